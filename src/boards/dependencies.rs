@@ -1,0 +1,138 @@
+//! Cycles among dependencies, for any format that has them.
+
+use std::cell::RefCell;
+use std::collections::{HashMap, VecDeque};
+
+use super::{Item, View};
+use crate::error::Result;
+use crate::finding::Finding;
+use crate::rules::Rule;
+use crate::words::list;
+
+/// Beyond this, a tangle is named by its members rather than searched for its shortest cycle.
+const LARGEST_TRACED: usize = 200;
+
+type DependenciesOf = fn(&Item) -> Vec<&str>;
+
+/// The strongly connected components of one board, found as they are asked for, so that checking every item of a board
+/// reads each once.
+#[derive(Default)]
+pub struct Cycles(RefCell<Components>);
+
+#[derive(Default)]
+struct Components {
+    places: HashMap<String, usize>,
+    nodes: Vec<Visited>,
+    /// The sorted members of each component of several, by its root.
+    members: HashMap<usize, Vec<String>>,
+}
+
+struct Visited {
+    id: String,
+    dependencies: Vec<String>,
+    lowest_reached: usize,
+    root: Option<usize>,
+}
+
+impl Cycles {
+    /// A cycle that leaves `item` by one of its `new` dependencies, as a finding at the field `key`.
+    pub fn through(
+        &self,
+        item: &Item,
+        key: &str,
+        new: &[&str],
+        board: &dyn View,
+        dependencies_of: DependenciesOf,
+    ) -> Result<Option<Finding>> {
+        if new.is_empty() {
+            return Ok(None);
+        }
+        let mut components = self.0.borrow_mut();
+        components.explore(&item.id, board, dependencies_of)?;
+        let root = components.root_of(&item.id);
+        let first = new.iter().find(|id| **id != item.id && components.root_of(id) == root);
+        let Some((first, members)) = first.zip(root.and_then(|root| components.members.get(&root))) else {
+            return Ok(None);
+        };
+        let message = match members.len() {
+            ..=LARGEST_TRACED => {
+                format!("dependencies form a cycle: {}", components.trace(&item.id, first).join(" -> "))
+            }
+            _ => format!("dependencies form a cycle among {}", list(members, "and")),
+        };
+        Ok(Some(item.at(key, Rule::DependencyCycle, message, "remove one of these dependencies.")))
+    }
+}
+
+impl Components {
+    fn node(&self, id: &str) -> Option<&Visited> {
+        self.nodes.get(*self.places.get(id)?)
+    }
+
+    fn root_of(&self, id: &str) -> Option<usize> {
+        self.node(id)?.root
+    }
+
+    /// Tarjan's algorithm, with a stack of its own because a pusher chooses the depth.
+    fn explore(&mut self, start: &str, board: &dyn View, dependencies_of: DependenciesOf) -> Result<()> {
+        let (mut path, mut open) = (Vec::<(usize, usize)>::new(), Vec::<usize>::new());
+        let mut next = (!self.places.contains_key(start)).then(|| start.to_owned());
+        loop {
+            if let Some(id) = next.take() {
+                let place = self.nodes.len();
+                let dependencies =
+                    board.item(&id)?.iter().flat_map(|item| dependencies_of(item)).map(str::to_owned).collect();
+                self.places.insert(id.clone(), place);
+                self.nodes.push(Visited { id, dependencies, lowest_reached: place, root: None });
+                path.push((place, 0));
+                open.push(place);
+            }
+            let Some((place, followed)) = path.pop() else { return Ok(()) };
+            let Some(dependency) = self.nodes[place].dependencies.get(followed) else {
+                if self.nodes[place].lowest_reached == place {
+                    self.close(open.split_off(open.partition_point(|member| *member < place)), place);
+                }
+                continue;
+            };
+            match self.node(dependency) {
+                // Come back to this dependency once it has been visited.
+                None => next = Some(dependency.clone()),
+                Some(Visited { root: None, lowest_reached, .. }) => {
+                    self.nodes[place].lowest_reached = self.nodes[place].lowest_reached.min(*lowest_reached);
+                }
+                Some(_) => {}
+            }
+            path.push((place, followed + usize::from(next.is_none())));
+        }
+    }
+
+    fn close(&mut self, members: Vec<usize>, root: usize) {
+        members.iter().for_each(|member| self.nodes[*member].root = Some(root));
+        if members.len() > 1 {
+            let mut ids: Vec<String> = members.into_iter().map(|member| self.nodes[member].id.clone()).collect();
+            ids.sort();
+            self.members.insert(root, ids);
+        }
+    }
+
+    /// The shortest cycle from `id` through `first`. It starts at its lowest id, so that every member reports one fault.
+    fn trace<'a>(&'a self, id: &'a str, first: &'a str) -> Vec<&'a str> {
+        let mut reached_from = HashMap::from([(first, id)]);
+        let mut queue = VecDeque::from([first]);
+        while let Some(at) = queue.pop_front().filter(|_| !reached_from.contains_key(id)) {
+            for next in self.node(at).into_iter().flat_map(|node| &node.dependencies) {
+                if self.root_of(next) == self.root_of(id) && !reached_from.contains_key(next.as_str()) {
+                    reached_from.insert(next, at);
+                    queue.push_back(next);
+                }
+            }
+        }
+        let back = std::iter::successors(Some(id), |at| reached_from.get(at).copied().filter(|before| *before != id));
+        let mut cycle: Vec<&str> = back.collect();
+        cycle.reverse();
+        let lowest = (0..cycle.len()).min_by_key(|at| cycle[*at]).unwrap_or_default();
+        cycle.rotate_left(lowest);
+        cycle.extend(cycle.first().copied());
+        cycle
+    }
+}

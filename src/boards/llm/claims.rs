@@ -1,0 +1,247 @@
+//! Claims, reclaims, heartbeats and releases.
+
+use chrono::TimeDelta;
+
+use super::story::{ACTIVITY, BACKLOG, ClaimChange, IN_PROGRESS, IN_REVIEW, READY, Story};
+use super::{LlmBoard, links};
+use crate::actors::same_handle;
+use crate::boards::{Step, clock};
+use crate::document::time::show;
+use crate::error::Result;
+use crate::finding::{Finding, Remedy, Weight};
+use crate::rules::Rule;
+use crate::words::{choose, clip, duration, list};
+
+const LEASE_SLACK: TimeDelta = TimeDelta::minutes(1);
+
+pub fn check(
+    board: &LlmBoard,
+    step: &Step<'_>,
+    old: Story<'_>,
+    new: Story<'_>,
+    change: ClaimChange,
+    out: &mut Vec<Finding>,
+) -> Result<()> {
+    let claims = Claims { board, step, old, new };
+    out.extend(claims.generation(change));
+    if !change.is_new_claim() {
+        out.extend(claims.not_holder(change));
+        if change == ClaimChange::Kept {
+            out.extend(claims.heartbeat());
+            out.extend(claims.in_future("heartbeat_at"));
+        }
+        return Ok(());
+    }
+    out.extend(claims.wrong_status());
+    out.extend(claims.unregistered());
+    out.extend(claims.first_lease());
+    out.extend(claims.in_future("claimed_at").or_else(|| claims.in_future("heartbeat_at")));
+    out.extend(claims.not_alone()?);
+    out.extend(claims.off_branch());
+    out.extend(match change {
+        ClaimChange::Reclaim => claims.still_held().or_else(|| claims.unrecorded()),
+        _ => claims.open_dependencies()?,
+    });
+    Ok(())
+}
+
+struct Claims<'a> {
+    board: &'a LlmBoard,
+    step: &'a Step<'a>,
+    old: Story<'a>,
+    new: Story<'a>,
+}
+
+impl Claims<'_> {
+    /// A fall is the engine's to report.
+    fn generation(&self, change: ClaimChange) -> Option<Finding> {
+        let (id, before, after) = (&self.new.id, self.old.generation()?, self.new.generation()?);
+        let wanted = before + u64::from(change.is_new_claim());
+        if after >= before && after != wanted {
+            let message = match change.is_new_claim() {
+                true => format!("{id} is claimed at generation {after}, but the next one is {wanted}"),
+                false => format!("the generation of {id} rises from {before} to {after} without a new claim"),
+            };
+            let help =
+                format!("write `claim_generation: {wanted}`. It rises by 1 with each new `claim_id`, and only then.");
+            return Some(self.new.at("claim_generation", Rule::BadGeneration, message, help));
+        }
+        let kept = self
+            .new
+            .text("claim_id")
+            .filter(|claim| change.is_new_claim() && self.old.text("claim_id") == Some(claim))?;
+        let message = format!("{id} is reclaimed under the old claim id {}", clip(kept));
+        Some(self.new.at("claim_id", Rule::BadGeneration, message, "give each claim an id of its own."))
+    }
+
+    /// A claim at `backlog` or `ready` is a fault of the content already.
+    fn wrong_status(&self) -> Option<Finding> {
+        let status = Some(self.new.status()).filter(|status| ![IN_PROGRESS, BACKLOG, READY].contains(status))?;
+        let message = format!("{} is claimed but left at {}", self.new.id, clip(status));
+        Some(self.new.at(
+            "status",
+            Rule::ClaimIncomplete,
+            message,
+            "a claim sets `status: in-progress`. Move on in a later commit.",
+        ))
+    }
+
+    fn unregistered(&self) -> Option<Finding> {
+        let (agents, holder) = (self.board.agents.as_ref()?, self.new.holder()?);
+        let handles = agents.iter().map(|agent| agent.handle.as_str());
+        if handles.clone().any(|handle| same_handle(handle, holder)) {
+            return None;
+        }
+        let message = format!("{} is claimed by {}, who is not in agents.yaml", self.new.id, clip(holder));
+        let mut help = "a new agent is registered by a maintainer, in an earlier commit.".to_owned();
+        if !agents.is_empty() {
+            help += &format!("\nIf you are registered, {}", choose(holder, handles));
+        }
+        Some(self.new.at("claimed_by", Rule::UnknownAgent, message, help))
+    }
+
+    fn first_lease(&self) -> Option<Finding> {
+        let (start, end, longest) =
+            (self.new.time("claimed_at")?, self.new.time("lease_until")?, self.board.schema.first_lease);
+        let what = match end - start {
+            lease if lease <= TimeDelta::zero() => "ends before it begins".to_owned(),
+            lease if lease > longest + LEASE_SLACK => {
+                format!("is {}, but a first lease is at most {}", duration(lease), duration(longest))
+            }
+            _ => return None,
+        };
+        let help = format!("write `lease_until: {}`. A heartbeat extends it later.", show(start + longest));
+        Some(self.new.at("lease_until", Rule::LeaseInvalid, format!("the lease on {} {what}", self.new.id), help))
+    }
+
+    fn heartbeat(&self) -> Option<Finding> {
+        let id = &self.new.id;
+        let times = |key: &str| self.old.time(key).zip(self.new.time(key));
+        let fault =
+            |key: &str, message: String, help: String| Some(self.new.at(key, Rule::LeaseInvalid, message, help));
+        if let Some((before, after)) = times("claimed_at").filter(|(before, after)| before != after) {
+            let message =
+                format!("`claimed_at` of {id} changes from {} to {} under one claim", show(before), show(after));
+            return fault(
+                "claimed_at",
+                message,
+                "set it back. A heartbeat changes only `heartbeat_at` and `lease_until`.".into(),
+            );
+        }
+        let grows = self.new.time("lease_until") > self.old.time("lease_until");
+        match times("heartbeat_at") {
+            Some((before, after)) if after < before => {
+                let message = format!("`heartbeat_at` of {id} goes back from {} to {}", show(before), show(after));
+                return fault("heartbeat_at", message, "write the current time in UTC.".into());
+            }
+            Some((before, after)) if after == before && grows && self.old.time("lease_until").is_some() => {
+                let message = format!("the lease on {id} grows without a heartbeat");
+                return fault("lease_until", message, "set `heartbeat_at` to the current time as well.".into());
+            }
+            Some((before, after)) if after == before && !grows => return None,
+            _ => {}
+        }
+        let (beat, end, longest) =
+            (self.new.time("heartbeat_at")?, self.new.time("lease_until")?, self.board.schema.lease);
+        if end - beat <= longest + LEASE_SLACK {
+            return None;
+        }
+        let message = format!(
+            "the lease on {id} is {} from its heartbeat, but may be at most {}",
+            duration(end - beat),
+            duration(longest)
+        );
+        fault("lease_until", message, format!("write `lease_until: {}`.", show(beat + longest)))
+    }
+
+    fn in_future(&self, key: &str) -> Option<Finding> {
+        let time = self.new.time(key).filter(|time| self.old.time(key) != Some(*time))?;
+        let (message, help) = clock::in_future(&format!("`{key}` of {}", self.new.id), time, self.step.now)?;
+        Some(self.new.at(key, Rule::FutureTimestamp, message, help))
+    }
+
+    fn not_alone(&self) -> Result<Option<Finding>> {
+        let others = (self.step.other_paths)(&self.new.path)?;
+        Ok((!others.is_empty()).then(|| {
+            let message = format!("the commit that claims {} also changes {}", self.new.id, list(others, "and"));
+            let help = "a claim is a commit of its story alone. Push it, then commit the rest.";
+            self.new.at("claimed_by", Rule::ClaimNotAlone, message, help).remedy(Remedy::Split)
+        }))
+    }
+
+    fn off_branch(&self) -> Option<Finding> {
+        let branch = self.step.bypassed_branch?;
+        let message = format!("the claim on {} is not on {branch}, so it locks nothing", self.new.id);
+        let help = format!("push the claim to {branch} at once; until then anyone can claim the story.");
+        Some(self.new.at("claimed_by", Rule::ClaimOffBranch, message, help).remedy(Remedy::None))
+    }
+
+    fn still_held(&self) -> Option<Finding> {
+        let (end, holder) = (self.old.time("lease_until")?, self.old.holder().unwrap_or("its holder"));
+        let (message, help) = clock::still_held(&self.new.id, holder, end, self.new.time("claimed_at"), self.step.now)?;
+        Some(self.new.at("claimed_by", Rule::ClaimHeld, message, help).remedy(Remedy::Undo))
+    }
+
+    fn unrecorded(&self) -> Option<Finding> {
+        let previous = self.old.holder()?;
+        if self.step.added(ACTIVITY).iter().any(|entry| mentions(&entry.text, previous)) {
+            return None;
+        }
+        let message = format!("{} is reclaimed without an Activity line that names {previous}", self.new.id);
+        let (when, who) = (self.new.text("claimed_at").unwrap_or("TIME"), self.new.holder().unwrap_or("HANDLE"));
+        let help = format!("add `- {when} {who}: reclaimed from {previous}` under Activity.");
+        Some(self.new.at("claimed_by", Rule::ReclaimUnrecorded, message, help))
+    }
+
+    fn open_dependencies(&self) -> Result<Option<Finding>> {
+        let boards: Vec<_> = [self.step.after].into_iter().chain(self.step.landed).collect();
+        let open = links::open_dependencies([self.old.dependencies(), self.new.dependencies()].concat(), &boards)?;
+        Ok((!open.is_empty()).then(|| {
+            let message = format!("{} is claimed while it waits for {}", self.new.id, list(open, "and"));
+            let help = "pick a story whose dependencies are done; `kanban-guard status` lists them.";
+            self.new.at("depends_on", Rule::DependencyOpen, message, help).remedy(Remedy::Undo)
+        }))
+    }
+
+    fn not_holder(&self, change: ClaimChange) -> Option<Finding> {
+        let (old, new, author) = (self.old, self.new, self.step.actor.author);
+        let holder = old.holder()?;
+        if author.is(holder)
+            || author.is_maintainer
+            || old.text("acceptance_owner").is_some_and(|owner| author.is(owner))
+        {
+            return None;
+        }
+        let in_progress = old.status() == IN_PROGRESS;
+        let renewed = ["heartbeat_at", "lease_until"]
+            .into_iter()
+            .find(|key| change == ClaimChange::Kept && old.differs(new, key));
+        let (key, deed) = match renewed {
+            _ if in_progress && new.status() != IN_PROGRESS => ("status", "moves"),
+            Some(key) => (key, "changes the lease on"),
+            None if in_progress && old.differs(new, "acceptance_owner") => {
+                ("acceptance_owner", "changes the acceptance owner of")
+            }
+            None => return None,
+        };
+        let is_release = key == "status" && change == ClaimChange::Release && new.status() != IN_REVIEW;
+        let message = format!("{} {deed} {}, which {holder} holds", author.label(), new.id);
+        let help = format!("leave it to {holder}. Once the lease has run out, reclaim it instead.");
+        let finding = new.at(key, Rule::NotHolder, message, help).remedy(Remedy::Undo);
+        if author.is_registered {
+            return Some(finding);
+        }
+        let help = format!("make sure that {holder} has stopped.\n{}", author.mapping_to(holder));
+        (is_release && !author.has_handle(&old.handles())).then(|| Finding { help, ..finding }.weight(Weight::Capped))
+    }
+}
+
+/// Whether `handle` stands in `line` as a word, so that `agent-10` does not name `agent-1`.
+fn mentions(line: &str, handle: &str) -> bool {
+    let (line, handle) = (line.to_lowercase(), handle.to_lowercase());
+    let joins = |c: char| c.is_ascii_alphanumeric();
+    line.match_indices(&handle).any(|(at, _)| {
+        let after = &line[at + handle.len()..];
+        !line[..at].ends_with(joins) && !after.strip_prefix(['-', '_']).unwrap_or(after).starts_with(joins)
+    })
+}

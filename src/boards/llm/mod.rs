@@ -1,0 +1,173 @@
+//! llm-kanban: one story a file, with its status and claim in the frontmatter.
+
+mod acceptance;
+mod claims;
+mod config;
+mod content;
+mod links;
+mod moves;
+mod records;
+mod sprints;
+mod story;
+
+use std::sync::Arc;
+
+use self::config::Schema;
+use self::story::{ACTIVITY, CLAIM_FIELDS, DONE, READY, SECTIONS, Story};
+use super::{
+    Board, Card, ConfigFiles, Configured, Format, Group, Index, Item, Links, Placement, Records, Role, State, Step,
+    View,
+};
+use crate::actors::Member;
+use crate::document::{Document, Unreadable};
+use crate::error::Result;
+use crate::finding::Finding;
+use crate::git::EntryKind;
+
+pub const NAME: &str = "llm-kanban";
+
+pub fn place(placement: Placement<'_>) -> Result<Arc<dyn Format>, Unreadable> {
+    Ok(Arc::new(LlmKanban { root: placement.root }))
+}
+
+struct LlmKanban {
+    root: String,
+}
+
+impl Format for LlmKanban {
+    fn name(&self) -> &'static str {
+        NAME
+    }
+
+    fn root(&self) -> &str {
+        &self.root
+    }
+
+    fn is_present(&self, files: &dyn View, config: &ConfigFiles) -> Result<bool> {
+        let is_story = |name: &str| name.strip_suffix(".md").is_some_and(story::is_id);
+        Ok(config::declares_board(config) || files.any_entry("stories", &mut |name, _| is_story(name))?)
+    }
+
+    fn config_paths(&self) -> &'static [&'static str] {
+        &[config::SCHEMA, config::AGENTS]
+    }
+
+    fn configure(&self, config: &ConfigFiles, next: Option<&ConfigFiles>) -> Configured {
+        config::configure(config, next)
+    }
+
+    fn role(&self, path: &str, _: EntryKind) -> Role {
+        let name = path.rsplit('/').next().unwrap_or(path);
+        let in_layout = ["stories/", "sprints/", "retros/"].iter().any(|folder| path.starts_with(folder))
+            || matches!(
+                path,
+                "schema.yaml" | "agents.yaml" | "board.md" | "status.md" | "backlog.md" | "index.md" | "schema.md"
+            );
+        if story::name_in(path).is_some() && !story::is_aside(name) {
+            Role::Item
+        } else if in_layout || !self.root.is_empty() {
+            Role::Record
+        } else {
+            Role::Foreign
+        }
+    }
+
+    fn key_in_path(&self, path: &str) -> Option<String> {
+        story::name_in(path).map(str::to_owned)
+    }
+
+    fn paths_for(&self, id: &str, _: &dyn View) -> Result<Option<Vec<String>>> {
+        Ok(Some(vec![format!("stories/{id}.md")]))
+    }
+
+    fn read(&self, path: &str, text: &str) -> Result<Item, Unreadable> {
+        let document = Document::with_frontmatter(text)?;
+        let id = story::name_in(path).unwrap_or(path).to_owned();
+        let mut item = Item { path: path.to_owned(), id, fields: document.fields()?, ..Item::default() };
+        item.read_body(document.body, document.body_line, &SECTIONS.map(|(title, _)| title), &[ACTIVITY]);
+        Ok(item)
+    }
+}
+
+struct LlmBoard {
+    schema: Schema,
+    /// `None` without an `agents.yaml`.
+    agents: Option<Vec<Member>>,
+}
+
+impl Board for LlmBoard {
+    fn state(&self, item: &Item) -> State {
+        Story(item).state()
+    }
+
+    fn content(&self, item: &Item, out: &mut Vec<Finding>) {
+        content::check(&self.schema, Story(item), out);
+    }
+
+    fn step(&self, step: &Step<'_>, out: &mut Vec<Finding>) -> Result<()> {
+        moves::check(self, step, out)
+    }
+
+    fn links(&self, change: &Links<'_>, out: &mut Vec<Finding>) -> Result<()> {
+        links::check(&self.schema, change, out)
+    }
+
+    fn card(&self, item: &Item, board: &dyn View) -> Result<Card> {
+        let story = Story(item);
+        let text = |key: &str| story.text(key).map(str::to_owned);
+        let is_fit = story.status() == READY && !story.is_blocked() && content::unready(story).is_empty();
+        let counts = story.status() == DONE && !story.is_superseded();
+        Ok(Card {
+            title: text("title").unwrap_or_default(),
+            claimable: is_fit && links::open_dependencies(story.dependencies(), &[board])?.is_empty(),
+            blocker: story.is_blocked().then(|| (text("blocked_owner"), text("action_needed"))),
+            accepted: text("sprint").map(|sprint| (sprint, story.points().filter(|_| counts).unwrap_or(0))),
+        })
+    }
+
+    fn columns(&self) -> Vec<String> {
+        self.schema.statuses.clone()
+    }
+
+    fn version_fault(&self, old: Option<&Item>, new: Option<&Item>) -> Option<Finding> {
+        content::version_fault(old.map(Story), new.map(Story))
+    }
+
+    fn may_delete_unreadable(&self, path: &str) -> bool {
+        !story::name_in(path).is_some_and(story::is_id)
+    }
+
+    fn records(&self, records: &Records<'_>, out: &mut Vec<Finding>) -> Result<()> {
+        records::check(&self.schema, records, out)
+    }
+
+    fn group(&self, key: &str) -> Group {
+        match key {
+            "status" | "completed" | "superseded_by" => Group::Status,
+            "updated" => Group::Bookkeeping,
+            _ if key == "claim_generation" || CLAIM_FIELDS.contains(&key) => Group::Claim,
+            _ => Group::Alone,
+        }
+    }
+
+    fn generation_field(&self) -> Option<&'static str> {
+        Some("claim_generation")
+    }
+
+    fn gates(&self) -> &'static [&'static str] {
+        &["requires_acceptance", "acceptance_owner", "depends_on"]
+    }
+
+    fn registry(&self) -> &[Member] {
+        self.agents.as_deref().unwrap_or_default()
+    }
+
+    fn held_index(&self) -> Option<&'static Index> {
+        Some(&links::IN_PROGRESS_STORIES)
+    }
+
+    fn renewal_advice(&self) -> &'static str {
+        "if you hold it, push a heartbeat now: set `heartbeat_at` to now and extend `lease_until`.\n\
+         Until then anyone may reclaim it, and unpushed work would go stale."
+    }
+}

@@ -1,0 +1,96 @@
+//! Sprint files. Their faults are warnings.
+
+use std::collections::HashSet;
+
+use super::records::Page;
+use super::story::{DONE, Story};
+use crate::boards::{Index, View};
+use crate::document::{Document, Map};
+use crate::error::Result;
+use crate::finding::{Finding, Remedy};
+use crate::rules::Rule;
+use crate::words::{clip, list};
+
+const PLAN: [&str; 5] = ["goal", "start", "end", "capacity_points", "capacity_actions"];
+const OUTCOME: [&str; 4] = ["completed_points", "accepted_points", "carried_points", "retro"];
+
+static BY_SPRINT: Index =
+    Index { name: "sprint", sieve: |_, _| true, keys: |item| item.fields.texts("sprint").map(str::to_owned).collect() };
+
+pub fn unknown_sprint(story: Story<'_>, board: &dyn View) -> Result<Option<Finding>> {
+    let Some(sprint) = story.text("sprint") else { return Ok(None) };
+    if board.any_entry("sprints", &mut |name, _| name.rsplit_once('.').is_some_and(|(stem, _)| stem == sprint))? {
+        return Ok(None);
+    }
+    let message = format!("{} is in sprint {}, which has no file", story.id, clip(sprint));
+    let help = format!("add sprints/{}.md, or correct `sprint`.", clip(sprint));
+    Ok(Some(story.at("sprint", Rule::SprintRecord, message, help).remedy(Remedy::None)))
+}
+
+pub fn check(page: &Page<'_>, out: &mut Vec<Finding>) -> Result<()> {
+    let read =
+        Document::split(page.text).and_then(|document| document.frontmatter.map(|_| document.fields()).transpose());
+    let named: Vec<(&str, u32)> = match &read {
+        Err(why) => {
+            out.push(Finding { rule: Rule::SprintRecord, ..Finding::unreadable(Rule::SprintRecord, page.path, why) });
+            return Ok(());
+        }
+        Ok(None) => {
+            page.text.lines().zip(1..).flat_map(|(text, line)| page.ids_in(text).map(move |id| (id, line))).collect()
+        }
+        Ok(Some(fields)) => {
+            record(page, fields, out)?;
+            fields.texts("committed").map(|id| (id, fields.line("committed").unwrap_or(1))).collect()
+        }
+    };
+    let mut seen = HashSet::new();
+    for (id, line) in named {
+        if seen.insert(id) && page.board.find(id)?.is_empty() {
+            let what = format!("names {}, which does not exist", clip(id));
+            out.push(page.warning(Rule::SprintRecord, line, &what, "correct the id, or add that story."));
+        }
+    }
+    Ok(())
+}
+
+fn record(page: &Page<'_>, fields: &Map, out: &mut Vec<Finding>) -> Result<()> {
+    let mut warn = |key: &str, what: String, help: &str| {
+        out.push(page.warning(Rule::SprintRecord, fields.line(key).unwrap_or(1), &what, help))
+    };
+    let is_closed = fields.text("status").is_some_and(|status| status.eq_ignore_ascii_case("closed"));
+    let required = PLAN.iter().chain(OUTCOME.iter().filter(|_| is_closed));
+    let missing: Vec<String> = required.filter(|key| fields.get(key).is_none()).map(|key| format!("`{key}`")).collect();
+    if !missing.is_empty() {
+        warn("", format!("has no {}", list(missing, "or")), "add what is missing to its frontmatter.");
+    }
+    if !is_closed {
+        return Ok(());
+    }
+    if let Some(retro) = fields.text("retro") {
+        // A name, a path or a Markdown link all end in the file's name.
+        let name = retro.trim_end_matches([')', ']']).rsplit(['/', '(', '[']).next().unwrap_or(retro);
+        if page.board.text(&format!("retros/{}.md", name.trim_end_matches(".md")))?.is_none() {
+            warn("retro", format!("names the retro {}, which does not exist", clip(retro)), "add it under retros/.");
+        }
+    }
+    if let Some(stated) = fields.get("accepted_points") {
+        let sum = accepted_points(page, fields)?;
+        if stated.integer() != Some(sum) {
+            let what = format!("has `accepted_points` {}, but its done stories add up to {sum}", stated.describe());
+            warn("accepted_points", what, "count only stories that are done and not superseded.");
+        }
+    }
+    Ok(())
+}
+
+/// A sprint's stories are those that name it, and those it committed to that name no sprint.
+fn accepted_points(page: &Page<'_>, fields: &Map) -> Result<i64> {
+    let name = page.path.rsplit('/').next().unwrap_or(page.path).trim_end_matches(".md");
+    let mut stories = page.board.indexed(&BY_SPRINT, name)?;
+    for id in fields.texts("committed").collect::<HashSet<_>>() {
+        stories.extend(page.board.item(id)?.filter(|story| !Story(story).has("sprint")));
+    }
+    let accepted =
+        stories.iter().map(|story| Story(story)).filter(|story| story.status() == DONE && !story.is_superseded());
+    Ok(accepted.filter_map(Story::points).fold(0, i64::saturating_add))
+}

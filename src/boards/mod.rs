@@ -1,0 +1,83 @@
+//! Board formats: pure functions from items to findings.
+//!
+//! A format is a folder here and a row in [`KINDS`]. It implements [`Format`], which finds and reads a board, and
+//! [`Board`], which judges items under one configuration. Logs, merges, the fence, old faults and levels are the engine's.
+
+mod clock;
+mod dependencies;
+mod item;
+mod llm;
+mod traits;
+
+use std::sync::Arc;
+
+pub use dependencies::Cycles;
+pub use item::{Claim, Item, Log, LogEntry, Prose, State};
+pub use traits::*;
+
+use crate::document::{Map, Node, Unreadable};
+use crate::settings::{map, mistyped, one_of, reject_unknown_keys, word};
+
+/// Where a board is, and what the settings say about it.
+pub struct Placement<'a> {
+    /// From the top of the repository, without a slash at either end.
+    pub root: String,
+    /// Its entry under `boards`, if the settings list it.
+    pub listed: Option<&'a Map>,
+}
+
+struct Kind {
+    name: &'static str,
+    usual_path: Option<&'static str>,
+    /// The keys that its entry under `boards` may have besides `format` and `path`.
+    keys: &'static [&'static str],
+    place: fn(Placement<'_>) -> Result<Arc<dyn Format>, Unreadable>,
+}
+
+const KINDS: &[Kind] = &[Kind { name: llm::NAME, usual_path: Some("kanban"), keys: &[], place: llm::place }];
+
+pub fn at_usual_paths() -> Vec<Arc<dyn Format>> {
+    let place = |kind: &Kind| (kind.place)(Placement { root: kind.usual_path?.to_owned(), listed: None }).ok();
+    KINDS.iter().filter_map(place).collect()
+}
+
+/// The boards under the `boards` setting.
+pub fn listed(node: &Node) -> Result<Vec<Arc<dyn Format>>, Unreadable> {
+    let entries =
+        node.list().ok_or_else(|| mistyped("boards", node, "a list, as in `- {format: llm-kanban, path: kanban}`"))?;
+    if entries.len() > crate::limits::BOARDS {
+        let cause = format!("it lists over {} boards", crate::limits::BOARDS);
+        return Err(Unreadable::limit(node.line, cause, "list fewer boards."));
+    }
+    let mut boards: Vec<Arc<dyn Format>> = Vec::new();
+    for entry in entries {
+        let board = one_listed(entry)?;
+        if boards.iter().any(|other| other.root() == board.root() && other.name() == board.name()) {
+            return Err(Unreadable::new(entry.line, format!("it lists `{}` twice", board.root()), "keep one entry."));
+        }
+        boards.push(board);
+    }
+    Ok(boards)
+}
+
+fn one_listed(entry: &Node) -> Result<Arc<dyn Format>, Unreadable> {
+    let lacks = |key: &str| Unreadable::new(entry.line, format!("a board has no `{key}`"), format!("add its `{key}`."));
+    let keys = map("boards", entry)?;
+    let names: Vec<&str> = KINDS.iter().map(|kind| kind.name).collect();
+    let name = one_of("format", keys.get("format").ok_or_else(|| lacks("format"))?, &names)?;
+    let kind = KINDS.iter().find(|kind| kind.name == name).ok_or_else(|| lacks("format"))?;
+    reject_unknown_keys(keys, &[&["format", "path"], kind.keys].concat())?;
+    let root = match keys.get("path") {
+        Some(path) => folder(path)?,
+        None => kind.usual_path.ok_or_else(|| lacks("path"))?.to_owned(),
+    };
+    (kind.place)(Placement { root, listed: Some(keys) })
+}
+
+fn folder(node: &Node) -> Result<String, Unreadable> {
+    let names: Vec<&str> = word("path", node)?.split(['/', '\\']).filter(|name| !matches!(*name, "" | ".")).collect();
+    if names.contains(&"..") {
+        return Err(mistyped("path", node, "a folder inside the repository, from its top"));
+    }
+    Ok(names.join("/"))
+}

@@ -1,0 +1,281 @@
+//! What a format gives the engine, and what the engine gives a format. Paths are from the board's folder.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::{Cycles, Item, LogEntry, State};
+use crate::actors::{Actor, Member};
+use crate::document::{Time, Unreadable};
+use crate::error::Result;
+use crate::finding::Finding;
+use crate::git::EntryKind;
+use crate::rules::Rule;
+
+/// A kind of board at one place in the repository. It is fixed for a run.
+pub trait Format: Send + Sync {
+    fn name(&self) -> &'static str;
+
+    fn root(&self) -> &str;
+
+    /// Whether the folder holds such a board, going by its content.
+    fn is_present(&self, files: &dyn View, config: &ConfigFiles) -> Result<bool>;
+
+    fn config_paths(&self) -> &'static [&'static str];
+
+    /// The board under `config`. With `next`, the configuration that a commit leaves, it also allows what a commit may
+    /// both add and use. A broken file is a fault, and defaults stand in for it.
+    fn configure(&self, config: &ConfigFiles, next: Option<&ConfigFiles>) -> Configured;
+
+    fn role(&self, path: &str, kind: EntryKind) -> Role;
+
+    /// Whether no file in its folder is [`Role::Foreign`], so that a search for work need not look there.
+    fn owns_folder(&self) -> bool {
+        !self.root().is_empty()
+    }
+
+    /// What pairs the versions of an item, if its path tells. Otherwise its id does, in lower case.
+    fn key_in_path(&self, path: &str) -> Option<String>;
+
+    /// The paths at which the item `id` may be, if they can be told without reading every item.
+    fn paths_for(&self, id: &str, files: &dyn View) -> Result<Option<Vec<String>>>;
+
+    /// Reads decoded text. The engine fills in [`Item::text`].
+    fn read(&self, path: &str, text: &str) -> Result<Item, Unreadable>;
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Item,
+    /// It is read for [`View::indexed`], so that it can be referred to, but is not judged.
+    Shelved,
+    /// Any other file of the board.
+    Record,
+    /// It only shares the board's folder, and counts as work.
+    Foreign,
+}
+
+/// The text of each of [`Format::config_paths`] that exists.
+pub type ConfigFiles = BTreeMap<&'static str, Result<String, Unreadable>>;
+
+/// What a configuration means, as names and values. A change to these is a policy change; other edits are free.
+pub type Facts = BTreeMap<String, String>;
+
+pub struct Configured {
+    pub board: Box<dyn Board>,
+    /// For each file, what it says.
+    pub facts: BTreeMap<&'static str, Facts>,
+    /// What makes the board unfit to judge by: `config-invalid` and the like.
+    pub faults: Vec<Finding>,
+    /// It has a schema version that is not known yet, so that not even a mend can be judged.
+    pub from_future: bool,
+    /// Warnings for the commit that brings this configuration.
+    pub remarks: Vec<Finding>,
+}
+
+/// A board's rules under one configuration.
+pub trait Board: Send + Sync {
+    fn state(&self, item: &Item) -> State;
+
+    /// Faults of one version by itself. Those that the version before had become warnings.
+    fn content(&self, item: &Item, out: &mut Vec<Finding>);
+
+    /// Faults of a change. The engine has checked that the logs only grew and that the generation did not fall.
+    fn step(&self, step: &Step<'_>, out: &mut Vec<Finding>) -> Result<()>;
+
+    /// Faults among items that this change to one of them brings about. It also runs on the two sides of a merge,
+    /// and with no old version for `check` and imports. It should cost nothing when no link has changed.
+    fn links(&self, change: &Links<'_>, out: &mut Vec<Finding>) -> Result<()>;
+
+    /// Title, creation time or whatever else tells two items apart that were issued one id.
+    fn identity(&self, item: &Item) -> String {
+        let created = item.fields.get("created").and_then(|node| node.date()).map(|time| time.date_naive());
+        format!("{:?} {created:?}", item.fields.text("title").map(str::trim))
+    }
+
+    /// What `status` shows of an item.
+    fn card(&self, item: &Item, board: &dyn View) -> Result<Card>;
+
+    /// The statuses, in the board's order.
+    fn columns(&self) -> Vec<String>;
+
+    /// A schema version that cannot be judged. Nothing else is then reported for the file.
+    fn version_fault(&self, _old: Option<&Item>, _new: Option<&Item>) -> Option<Finding> {
+        None
+    }
+
+    /// Whether a file that cannot be read may be deleted rather than mended.
+    fn may_delete_unreadable(&self, _path: &str) -> bool {
+        true
+    }
+
+    /// Faults of the files that are no items, and of the board as a whole.
+    fn records(&self, _records: &Records<'_>, _out: &mut Vec<Finding>) -> Result<()> {
+        Ok(())
+    }
+
+    /// Which fields travel together in a merge. An item's path travels with its status.
+    fn group(&self, _key: &str) -> Group {
+        Group::Alone
+    }
+
+    /// The field that holds the generation, unless that is counted from a log.
+    fn generation_field(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Fields that gate an item. An old fork must pass under the board branch's values of them too.
+    fn gates(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    fn registry(&self) -> &[Member] {
+        &[]
+    }
+
+    /// Keys each item that may be in progress by [`HELD`]. Formats without claims have none.
+    fn held_index(&self) -> Option<&'static Index> {
+        None
+    }
+
+    /// Whether claimed items leave git, so that a claim line may name an item that is not there.
+    fn hides_claims(&self) -> bool {
+        false
+    }
+
+    /// What to do about a lease that has run out, for its holder.
+    fn renewal_advice(&self) -> &'static str {
+        "if you hold it, finish it or give it up before someone takes it over."
+    }
+
+    /// Why nothing on this board is judged, if so.
+    fn not_judged(&self) -> Option<String> {
+        None
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Group {
+    Status,
+    Claim,
+    /// A counter or date that every change touches, so that losing one side's value loses nothing.
+    Bookkeeping,
+    Alone,
+}
+
+/// One change to one item. In a merge, `old` is what the parents' changes add up to.
+#[derive(Clone, Copy)]
+pub struct Step<'a> {
+    pub old: Option<&'a Item>,
+    pub new: Option<&'a Item>,
+    pub actor: &'a Actor<'a>,
+    pub now: Time,
+    pub before: &'a dyn View,
+    pub after: &'a dyn View,
+    /// The board branch, when an old fork is judged under its gates.
+    pub landed: Option<&'a dyn View>,
+    /// The board branch's name, when the commit is pushed to another branch.
+    pub bypassed_branch: Option<&'a str>,
+    /// Some of the paths that the commit changes besides the one given, from the top of the repository.
+    pub other_paths: &'a dyn Fn(&str) -> Result<Vec<String>>,
+}
+
+impl<'a> Step<'a> {
+    /// The entries of a log that the old version lacks, in order.
+    pub fn added(&self, log: &str) -> Vec<&'a LogEntry> {
+        let entries = |item: Option<&'a Item>| item.map(|item| item.log(log)).unwrap_or_default();
+        LogEntry::surplus(entries(self.new), entries(self.old))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Links<'a> {
+    pub old: Option<&'a Item>,
+    pub new: Option<&'a Item>,
+    /// The board that holds `new`.
+    pub board: &'a dyn View,
+    /// The judge's clock, or none where there is no history to say what was new when.
+    pub now: Option<Time>,
+    /// What earlier calls about the same `board` found out.
+    pub cycles: &'a Cycles,
+}
+
+pub struct Records<'a> {
+    /// The paths, items too, that differ from every parent. For `check` and imports, all there are.
+    pub changed: &'a [&'a str],
+    /// The boards that must not be undone: the parent's, or those of a merge's binding parents.
+    pub before: &'a [&'a dyn View],
+    pub after: &'a dyn View,
+    /// The board is looked at as it stands, by `check`.
+    pub standing: bool,
+}
+
+/// An item for `status`.
+#[derive(Debug, Default)]
+pub struct Card {
+    pub title: String,
+    pub claimable: bool,
+    /// Who must act and what is needed, if it is blocked.
+    pub blocker: Option<(Option<String>, Option<String>)>,
+    /// The sprint, and the points that it counts as accepted there.
+    pub accepted: Option<(String, i64)>,
+}
+
+/// A board's folder in one commit.
+pub trait View {
+    /// Visits the entries directly in a folder until `visit` returns true, and tells whether it did.
+    fn any_entry(&self, folder: &str, visit: &mut dyn FnMut(&str, EntryKind) -> bool) -> Result<bool>;
+
+    /// Whether any file at any depth is an item.
+    fn has_items(&self) -> Result<bool>;
+
+    /// The decoded text of any file.
+    fn text(&self, path: &str) -> Result<Option<Result<String, Unreadable>>>;
+
+    /// Every file that is the item `id`. There is one, unless the board has a fault.
+    fn find(&self, id: &str) -> Result<Vec<Version>>;
+
+    /// The readable items, shelved ones too, that `index` files under `key`, in path order.
+    fn indexed(&self, index: &'static Index, key: &str) -> Result<Vec<Arc<Item>>>;
+
+    /// The item `id`, if it exists and can be read.
+    fn item(&self, id: &str) -> Result<Option<Arc<Item>>> {
+        Ok(self.find(id)?.into_iter().find_map(|version| version.item.ok()))
+    }
+}
+
+/// A file in an item's place.
+#[derive(Debug, Clone)]
+pub struct Version {
+    pub path: String,
+    pub item: Result<Arc<Item>, Arc<Unreadable>>,
+}
+
+impl Version {
+    pub fn readable(&self) -> Option<&Item> {
+        self.item.as_deref().ok()
+    }
+
+    pub fn fault(&self) -> Option<Finding> {
+        self.item.as_ref().err().map(|why| Finding::unreadable(Rule::Unreadable, &self.path, why))
+    }
+}
+
+/// A way to look items up. The engine builds it on first use and then keeps it up to date from commit to commit.
+pub struct Index {
+    /// Unique within a format.
+    pub name: &'static str,
+    /// Spares parsing: false only if the file at this path with these bytes can have no key.
+    pub sieve: fn(&str, &[u8]) -> bool,
+    pub keys: fn(&Item) -> Vec<String>,
+}
+
+/// Items by id in lower case, for formats whose paths do not tell.
+pub static BY_ID: Index = Index { name: "id", sieve: |_, _| true, keys: |item| vec![item.id.to_lowercase()] };
+
+/// The one key of [`Board::held_index`].
+pub const HELD: &str = "held";
+
+/// Whether YAML in `bytes` could spell `word`, which has no spaces or quotes: outright, or with escapes.
+pub fn may_spell(bytes: &[u8], word: &memchr::memmem::Finder<'_>) -> bool {
+    word.find(bytes).is_some() || memchr::memchr(b'\\', bytes).is_some()
+}

@@ -1,0 +1,34 @@
+//! The commands. Each one's own arguments stand in its file.
+
+use clap::{Parser, Subcommand};
+
+use super::session::Judging;
+use super::{adopt, check, check_range, commit_hooks, explain, push_hooks};
+
+/// Enforces the rules of a kanban board kept as Markdown files in git
+#[derive(Parser)]
+#[command(name = "kanban-guard", version, after_help = "Exit codes: 0 accepted, 1 refused, 2 could not judge.")]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Judge the board as it stands, without history
+    Check(check::Args),
+    /// Judge a range of commits as a proposal for the board branch
+    CheckRange(check_range::Args),
+    /// Set the claim that this work tree stamps on its commits
+    Adopt(adopt::Args),
+    /// Explain a rule, or list them all
+    Explain(explain::Args),
+    /// Hook: judge the index as the commit about to be made
+    PreCommit(Judging),
+    /// Hook: stamp the author's claim on a message, and judge its claims
+    CommitMsg(commit_hooks::MessageArgs),
+    /// Hook: judge a push as the server would, from what has been fetched
+    PrePush(push_hooks::PrePushArgs),
+    /// Hook: judge the `old new ref` lines on standard input
+    PreReceive(Judging),
+}

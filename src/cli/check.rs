@@ -1,0 +1,76 @@
+//! `check`.
+
+use std::path::{Component, Path, PathBuf};
+
+use super::Outcome;
+use super::session::{Audience, Judging};
+use crate::engine::Source;
+use crate::error::{Error, Result};
+use crate::git::Repo;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Report only on these files and folders
+    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    source: SourceArgs,
+    #[command(flatten)]
+    judging: Judging,
+}
+
+#[derive(clap::Args)]
+pub struct SourceArgs {
+    /// Look at this commit [default: the work tree, or HEAD where there is none]
+    #[arg(long, value_name = "REV")]
+    rev: Option<String>,
+}
+
+impl SourceArgs {
+    pub fn resolve(&self, repo: &Repo) -> Result<Source> {
+        match self.rev.as_deref().or(repo.work_dir().is_none().then_some("HEAD")) {
+            Some(revision) => repo.resolve(revision).map(Source::Commit),
+            None => Ok(Source::WorkTree),
+        }
+    }
+}
+
+pub fn run(args: &Args) -> Result<Outcome> {
+    args.judging.judge(Audience::Command, |guard| {
+        let source = args.source.resolve(guard.repo)?;
+        let paths: Vec<String> =
+            args.paths.iter().map(|path| from_top(guard.repo, path, source)).collect::<Result<_>>()?;
+        guard.check(source, &paths)
+    })
+}
+
+/// A path as the user gave it, from the top of the repository. A misspelt one must not look like a clean one.
+fn from_top(repo: &Repo, path: &Path, source: Source) -> Result<String> {
+    let missing = || Error::usage(format!("{} is not in the repository", path.display()));
+    let real =
+        |path: &Path| path.canonicalize().map_err(|error| Error::io(format_args!("find {}", path.display()), error));
+    let mut full = real(Path::new("."))?;
+    let top = repo.work_dir().map_or_else(|| Ok(full.clone()), real)?;
+    // Only the folder is resolved, because an item may be a symlink, or exist only in the commit.
+    let located = path
+        .parent()
+        .filter(|_| path.is_absolute())
+        .and_then(|folder| Some(real(folder).ok()?.join(path.file_name()?)));
+    for part in located.as_deref().unwrap_or(path).components() {
+        if part == Component::ParentDir {
+            full.pop();
+        } else {
+            full.push(part);
+        }
+    }
+    let names: Vec<_> =
+        full.strip_prefix(&top).map_err(|_| missing())?.iter().map(|name| name.to_string_lossy()).collect();
+    let relative = names.join("/");
+    let exists = match source {
+        Source::WorkTree => full.symlink_metadata().is_ok(),
+        Source::Commit(commit) => {
+            let tree = repo.objects.commit(commit)?.tree;
+            repo.objects.folder(tree, &relative)?.is_some() || repo.objects.file(tree, &relative)?.is_some()
+        }
+    };
+    if exists { Ok(relative) } else { Err(missing()) }
+}

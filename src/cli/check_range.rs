@@ -1,0 +1,53 @@
+//! `check-range`.
+
+use super::Outcome;
+use super::session::{Audience, Judging};
+use crate::engine::{BoardBranch, Range};
+use crate::error::{Error, Result};
+use crate::git::{Oid, Repo};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// BASE..HEAD, BASE...HEAD or BASE HEAD. One revision alone, or an all-zero BASE, means its whole history
+    /// [default: the CI event's range, else the remote's board branch..HEAD]
+    #[arg(value_name = "RANGE", num_args = 0..=2)]
+    revisions: Vec<String>,
+    /// HEAD replaced BASE, so that a force-push counts as one
+    #[arg(long)]
+    update: bool,
+    #[command(flatten)]
+    judging: Judging,
+}
+
+pub fn run(args: &Args) -> Result<Outcome> {
+    args.judging.judge(Audience::Command, |guard| {
+        let repo = guard.repo;
+        let (base, head) = match &args.revisions[..] {
+            [] => (Some(remote_board_branch(repo)?), "HEAD"),
+            [base, head, ..] => (resolve_base(repo, base)?, head.as_str()),
+            [range] => match range.split_once("...").or_else(|| range.split_once("..")) {
+                Some((base, head)) => (resolve_base(repo, or_head(base))?, or_head(head)),
+                None => (None, range.as_str()),
+            },
+        };
+        guard.check_range(Range { base, head: repo.resolve(head)?, is_update: args.update })
+    })
+}
+
+fn or_head(revision: &str) -> &str {
+    if revision.is_empty() { "HEAD" } else { revision }
+}
+
+fn resolve_base(repo: &Repo, base: &str) -> Result<Option<Oid>> {
+    let is_zero = base.len() >= 7 && base.bytes().all(|digit| digit == b'0');
+    (!is_zero).then(|| repo.resolve(base)).transpose()
+}
+
+fn remote_board_branch(repo: &Repo) -> Result<Oid> {
+    BoardBranch::of_clone(repo)?.filter(|branch| branch.remote.is_some()).and_then(|branch| branch.tip).ok_or_else(
+        || {
+            Error::usage("no range is given, and no remote's board branch has been fetched")
+                .hint("name a range such as `main..HEAD`, or `HEAD` for the whole history.")
+        },
+    )
+}

@@ -1,0 +1,43 @@
+//! `pre-commit` and `commit-msg`.
+
+use std::path::PathBuf;
+
+use super::session::{Audience, Judging, variable};
+use super::{Outcome, caller};
+use crate::engine::Invocation;
+use crate::error::{Error, Result};
+use crate::git::Repo;
+
+#[derive(clap::Args)]
+pub struct MessageArgs {
+    /// The file that holds the message
+    file: PathBuf,
+    #[command(flatten)]
+    judging: Judging,
+}
+
+pub fn pre_commit(judging: &Judging) -> Result<Outcome> {
+    judging.judge(Audience::Hook, |guard| guard.pre_commit(&invocation(guard.repo)))
+}
+
+pub fn commit_msg(args: &MessageArgs) -> Result<Outcome> {
+    args.judging.judge(Audience::Hook, |guard| {
+        let failed = |verb: &str, error: std::io::Error| {
+            Error::io(format_args!("{verb} the message in {}", args.file.display()), error)
+        };
+        let written = std::fs::read(&args.file).map_err(|error| failed("read", error))?;
+        let mut message = written.clone();
+        let verdict = guard.commit_msg(&invocation(guard.repo), &mut message)?;
+        if message != written {
+            std::fs::write(&args.file, message).map_err(|error| failed("stamp", error))?;
+        }
+        Ok(verdict)
+    })
+}
+
+fn invocation(repo: &Repo) -> Invocation {
+    let amends = caller::commit_amends(repo);
+    let override_line =
+        variable("KANBAN_GUARD_OVERRIDE").map(|line| line.split_whitespace().collect::<Vec<_>>().join(" "));
+    Invocation { amends: amends == Some(true), ran_pre_commit: amends.is_some(), override_line }
+}

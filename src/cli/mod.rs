@@ -1,0 +1,58 @@
+//! The command line: the only place that reads arguments and the environment, or prints.
+
+mod adopt;
+mod args;
+mod caller;
+mod check;
+mod check_range;
+mod commit_hooks;
+mod explain;
+mod output;
+mod push_hooks;
+mod session;
+
+use std::panic::{self, AssertUnwindSafe};
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use self::args::{Cli, Command};
+use crate::error::{Error, ErrorKind, Result};
+
+/// How a command ends, unless it fails.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Outcome {
+    Accepted,
+    Refused,
+}
+
+/// Runs the command that the process was started with. The code is 0 for accepted, 1 for refused and 2 for not judged.
+pub fn run() -> ExitCode {
+    let cli = Cli::parse();
+    panic::set_hook(Box::new(|panic| {
+        let error = Error::new(ErrorKind::Io, format!("internal error, so nothing is accepted: {panic}"));
+        output::error(&error.hint("this is a bug in kanban-guard; please report it."));
+    }));
+    match panic::catch_unwind(AssertUnwindSafe(|| dispatch(cli.command))) {
+        Ok(Ok(Outcome::Accepted)) => ExitCode::SUCCESS,
+        Ok(Ok(Outcome::Refused)) => ExitCode::from(1),
+        Ok(Err(error)) => {
+            output::error(&error);
+            ExitCode::from(2)
+        }
+        Err(_) => ExitCode::from(2),
+    }
+}
+
+fn dispatch(command: Command) -> Result<Outcome> {
+    match command {
+        Command::PreCommit(args) => commit_hooks::pre_commit(&args),
+        Command::CommitMsg(args) => commit_hooks::commit_msg(&args),
+        Command::PrePush(args) => push_hooks::pre_push(&args),
+        Command::PreReceive(args) => push_hooks::pre_receive(&args),
+        Command::CheckRange(args) => check_range::run(&args),
+        Command::Check(args) => check::run(&args),
+        Command::Adopt(args) => adopt::run(&args),
+        Command::Explain(args) => explain::run(&args),
+    }
+}

@@ -1,0 +1,27 @@
+//! Writing to the standard streams. Colour is kept only on a terminal that wants it.
+
+use std::io::{ErrorKind, Write};
+
+use crate::error::{Error, Result};
+use crate::report;
+
+pub fn to_stdout(text: &str) -> Result<()> {
+    if text.is_empty() { Ok(()) } else { write(anstream::stdout(), text) }
+}
+
+pub fn to_stderr(text: &str) -> Result<()> {
+    if text.is_empty() { Ok(()) } else { write(anstream::stderr(), text) }
+}
+
+pub fn error(error: &Error) {
+    // There is nowhere left to report a failure to report.
+    let _ = to_stderr(&report::render_error(error));
+}
+
+/// A reader that has gone away, as after `| head`, changes no verdict.
+fn write(mut stream: impl Write, text: &str) -> Result<()> {
+    match stream.write_all(text.as_bytes()).and_then(|()| stream.flush()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(Error::io("write the output", error)),
+        _ => Ok(()),
+    }
+}

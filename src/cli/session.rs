@@ -1,0 +1,107 @@
+//! What every judging command shares: the repository, the clock, the administrator's settings and the report.
+
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::{Outcome, output};
+use crate::document::{self, Time, time};
+use crate::engine::{Guard, Verdict};
+use crate::error::{Error, Result};
+use crate::git::Repo;
+use crate::report::{self, OutputFormat};
+use crate::settings::Settings;
+
+/// Fewer commits are judged before a progress bar could be read.
+const COMMITS_WORTH_A_BAR: usize = 2000;
+
+#[derive(clap::Args)]
+pub struct Setting {
+    /// The judge's clock, as in 2026-06-01T09:00:00Z
+    #[arg(long, env = "KANBAN_GUARD_NOW", value_name = "TIME", hide_env_values = true)]
+    now: Option<String>,
+    /// Settings that override the repository's, key by key [default: git config kanban-guard.config]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct Judging {
+    /// How findings are written
+    #[arg(long, value_enum)]
+    pub format: Option<OutputFormat>,
+    #[command(flatten)]
+    pub setting: Setting,
+}
+
+/// Who reads a verdict.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Audience {
+    /// Findings go to stderr, and nothing is said when all is well.
+    Hook,
+    /// Findings go to stdout, with a line that says what was looked at.
+    Command,
+}
+
+impl Setting {
+    pub fn with_guard<T>(&self, act: impl FnOnce(&Guard<'_>) -> Result<T>) -> Result<T> {
+        let repo = Repo::discover()?;
+        let bar = OnceLock::new();
+        let progress = |done: usize, total: usize| {
+            if total >= COMMITS_WORTH_A_BAR && std::io::stderr().is_terminal() {
+                bar.get_or_init(|| progress_bar(total)).set_position(done as u64);
+            }
+        };
+        let overlay = self.overlay_path(&repo).map(|path| read_overlay(&path)).transpose()?;
+        let threads = variable("KANBAN_GUARD_THREADS").map(|threads| threads.parse()).transpose();
+        let threads = threads.map_err(|_| Error::usage("KANBAN_GUARD_THREADS must be a number"))?;
+        let result = act(&Guard { repo: &repo, now: self.now()?, overlay, threads, progress: &progress });
+        bar.get().inspect(|bar| bar.finish_and_clear());
+        result
+    }
+
+    /// The administrator's settings file. In git config, a relative path starts at the git directory.
+    pub fn overlay_path(&self, repo: &Repo) -> Option<PathBuf> {
+        self.config.clone().or_else(|| Some(repo.common_dir().join(repo.config_path("kanban-guard.config")?)))
+    }
+
+    fn now(&self) -> Result<Time> {
+        let Some(text) = self.now.as_ref().filter(|text| !text.is_empty()) else { return Ok(chrono::Utc::now()) };
+        time::date_or_timestamp(text).ok_or_else(|| {
+            Error::usage(format!("`{text}` is no time"))
+                .hint("give `--now` or KANBAN_GUARD_NOW as in 2026-06-01T09:00:00Z.")
+        })
+    }
+}
+
+impl Judging {
+    pub fn judge(&self, audience: Audience, act: impl FnOnce(&Guard<'_>) -> Result<Verdict>) -> Result<Outcome> {
+        let format = self.format.unwrap_or(OutputFormat::Human);
+        let write = if audience == Audience::Hook { output::to_stderr } else { output::to_stdout };
+        let verdict =
+            self.setting.with_guard(act).inspect_err(|error| drop(write(&report::render_failure(error, format))))?;
+        write(&report::render(&verdict, format, audience == Audience::Command))?;
+        Ok(if verdict.is_accepted() { Outcome::Accepted } else { Outcome::Refused })
+    }
+}
+
+/// An environment variable, unless it is unset or empty.
+pub fn variable(name: &str) -> Option<String> {
+    std::env::var_os(name).map(|value| value.to_string_lossy().into_owned()).filter(|value| !value.is_empty())
+}
+
+fn read_overlay(path: &Path) -> Result<Settings> {
+    let bytes = std::fs::read(path)
+        .map_err(|error| Error::io(format_args!("read the settings in {}", path.display()), error))?;
+    document::decode(&bytes).and_then(|text| Settings::parse(&text)).map_err(|why| {
+        Error::usage(format!("the settings in {}:{} cannot be read: {}", path.display(), why.line, why.cause))
+            .hint(why.help)
+    })
+}
+
+fn progress_bar(total: usize) -> ProgressBar {
+    let style = ProgressStyle::with_template("Judging {bar:40} {pos}/{len} commits");
+    ProgressBar::new(total as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+}

@@ -1,0 +1,146 @@
+//! The structure of a Markdown body: lines, code fences, sections and checklists.
+
+use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
+
+#[derive(Debug, Clone, Copy)]
+pub struct Line<'a> {
+    pub number: u32,
+    pub text: &'a str,
+    /// Inside a code fence, or one of its two fence lines.
+    pub fenced: bool,
+    /// Whether the checklist item that starts on this line is ticked.
+    pub checkbox: Option<bool>,
+}
+
+/// A heading and the lines under it. The text before the first heading has an empty title.
+#[derive(Debug)]
+pub struct Section<'a> {
+    /// In lower case, without markup or a final colon.
+    pub title: String,
+    pub line: u32,
+    pub lines: Vec<Line<'a>>,
+}
+
+struct Heading {
+    /// Indices of its first and last line; an underlined heading has two.
+    first: usize,
+    last: usize,
+    level: usize,
+    title: String,
+}
+
+pub fn lines(body: &str, first_line: u32) -> Vec<Line<'_>> {
+    scan(body, first_line).0
+}
+
+/// Cuts `body` at its headings. A section named in `known` keeps its deeper headings, unless they are known too.
+pub fn sections<'a>(body: &'a str, first_line: u32, known: &[impl AsRef<str>]) -> Vec<Section<'a>> {
+    let is_known = |title: &str| known.iter().any(|name| name.as_ref() == title);
+    let (lines, headings) = scan(body, first_line);
+    let mut sections = Vec::with_capacity(headings.len() + 1);
+    let (mut title, mut line, mut level, mut start) = (String::new(), first_line, 0, 0);
+    for heading in headings {
+        if is_known(&title) && heading.level > level && !is_known(&heading.title) {
+            continue;
+        }
+        sections.push(Section { title, line, lines: lines.get(start..heading.first).unwrap_or_default().to_vec() });
+        line = lines.get(heading.first).map_or(line, |first| first.number);
+        (title, level, start) = (heading.title, heading.level, heading.last + 1);
+    }
+    sections.push(Section { title, line, lines: lines.get(start..).unwrap_or_default().to_vec() });
+    sections
+}
+
+/// A heading's words in the form that [`Section::title`] has.
+pub fn title(words: &str) -> String {
+    words.trim().trim_end_matches(':').trim_end().to_lowercase()
+}
+
+/// A line as logs compare it: without trailing space, and with `-` for any bullet. `None` if it is blank.
+pub fn comparable(line: &str) -> Option<String> {
+    let line = line.trim_end();
+    let text = line.trim_start();
+    match text.strip_prefix(['-', '*', '+']).filter(|rest| rest.starts_with([' ', '\t'])) {
+        Some(rest) => Some(["- ", rest.trim_start()].concat()),
+        None => (!text.is_empty()).then(|| text.to_owned()),
+    }
+}
+
+/// Whether `text` says nothing: it is blank but for HTML comments, as in a template.
+pub fn is_placeholder(mut text: &str) -> bool {
+    while let Some((_, rest)) = text.trim_start().strip_prefix("<!--").and_then(|comment| comment.split_once("-->")) {
+        text = rest;
+    }
+    text.trim().is_empty()
+}
+
+fn scan(body: &str, first_line: u32) -> (Vec<Line<'_>>, Vec<Heading>) {
+    let starts: Vec<usize> = memchr::memchr_iter(b'\n', body.as_bytes()).map(|at| at + 1).collect();
+    let index_of = |offset: usize| starts.partition_point(|start| *start <= offset);
+    let numbered = body.lines().zip(first_line..);
+    let mut lines: Vec<Line<'_>> =
+        numbered.map(|(text, number)| Line { number, text, fenced: false, checkbox: None }).collect();
+    let mut headings = Vec::new();
+    let mut open: Option<Heading> = None;
+    let mut containers = 0_usize;
+    for (event, range) in Parser::new_ext(body, Options::ENABLE_TASKLISTS).into_offset_iter() {
+        let span = || (index_of(range.start), index_of(range.end.saturating_sub(1)));
+        match event {
+            Event::Start(Tag::BlockQuote(_) | Tag::List(_)) => containers += 1,
+            Event::End(TagEnd::BlockQuote(_) | TagEnd::List(_)) => containers = containers.saturating_sub(1),
+            // A heading quoted in a list item or a block quote does not start a section.
+            Event::Start(Tag::Heading { level, .. }) if containers == 0 => {
+                let (first, last) = span();
+                open = Some(Heading { first, last, level: level as usize, title: String::new() });
+            }
+            Event::Text(words) | Event::Code(words) => open.iter_mut().for_each(|open| open.title.push_str(&words)),
+            Event::End(TagEnd::Heading(_)) => {
+                headings.extend(open.take().map(|heading| Heading { title: title(&heading.title), ..heading }));
+            }
+            Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_))) => {
+                let (first, last) = span();
+                lines.get_mut(first..=last).into_iter().flatten().for_each(|line| line.fenced = true);
+            }
+            Event::TaskListMarker(ticked) => {
+                lines.get_mut(span().1).into_iter().for_each(|line| line.checkbox = Some(ticked));
+            }
+            _ => {}
+        }
+    }
+    (lines, headings)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn outline(body: &str) -> Vec<(String, u32, usize)> {
+        let found = sections(body, 1, &["evidence", "activity"]);
+        found.into_iter().map(|section| (section.title, section.line, section.lines.len())).collect()
+    }
+
+    #[test]
+    fn headings_match_at_any_level_and_case() {
+        let expected = [(String::new(), 1, 1), ("evidence".into(), 2, 1), ("activity".into(), 4, 1)];
+        assert_eq!(outline("intro\n#### **EVIDENCE:**\n\nActivity\n---\n- x"), expected);
+    }
+
+    #[test]
+    fn fenced_and_deeper_headings_stay_in_their_section() {
+        let expected = [(String::new(), 1, 0), ("evidence".into(), 1, 4), ("other".into(), 6, 0)];
+        assert_eq!(outline("## Evidence\n```\n## Activity\n```\n### Logs\n## Other\n"), expected);
+    }
+
+    #[test]
+    fn checkboxes_outside_fences_count() {
+        let boxes: Vec<_> =
+            lines("* [X] a\n  - [ ] b\n\n```\n- [ ] c\n```\n", 1).iter().filter_map(|l| l.checkbox).collect();
+        assert_eq!(boxes, [true, false]);
+    }
+
+    #[test]
+    fn bullets_and_trailing_space_do_not_matter() {
+        assert_eq!(comparable("*   done  "), comparable("- done"));
+        assert_eq!(comparable("  "), None);
+    }
+}

@@ -1,0 +1,37 @@
+//! Bytes to fields with positions, sections and timestamps. The only place that parses YAML or Markdown.
+
+pub mod markdown;
+mod text;
+pub mod time;
+mod value;
+pub mod yaml;
+
+pub use text::{Document, decode};
+pub use time::Time;
+pub use value::{Field, Map, Node, Value};
+
+/// Why a file cannot be read.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Unreadable {
+    pub line: u32,
+    pub cause: String,
+    pub help: String,
+    /// The file may be well formed, but is beyond a limit.
+    pub over_limit: bool,
+}
+
+impl Unreadable {
+    pub fn new(line: u32, cause: impl Into<String>, help: impl Into<String>) -> Self {
+        Self { line, cause: cause.into(), help: help.into(), over_limit: false }
+    }
+
+    pub fn limit(line: u32, cause: impl Into<String>, help: impl Into<String>) -> Self {
+        Self { over_limit: true, ..Self::new(line, cause, help) }
+    }
+}
+
+/// The number of the line that holds byte `offset`, counting from 1.
+fn line_at(bytes: &[u8], offset: usize) -> u32 {
+    let breaks = memchr::memchr_iter(b'\n', bytes.get(..offset).unwrap_or(bytes)).count();
+    u32::try_from(breaks).map_or(u32::MAX, |breaks| breaks.saturating_add(1))
+}

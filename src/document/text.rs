@@ -1,0 +1,128 @@
+//! A file as people save it: its encoding, line ends and frontmatter fences.
+
+use super::{Map, Unreadable, line_at, markdown, yaml};
+
+/// The text of a file, without a byte order mark and with `\n` line ends.
+pub fn decode(bytes: &[u8]) -> Result<String, Unreadable> {
+    let refuse = |line: u32, what: &str| Unreadable::new(line, what, "save the file as UTF-8.");
+    match bytes {
+        [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => return Err(refuse(1, "it is UTF-32, not UTF-8")),
+        [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [1..=255, 0, 1..=255, 0, ..] | [0, 1..=255, 0, 1..=255, ..] => {
+            return Err(refuse(1, "it is UTF-16, not UTF-8"));
+        }
+        _ => {}
+    }
+    let text = str::from_utf8(bytes).map_err(|error| {
+        let at = error.valid_up_to();
+        let byte = bytes.get(at).copied().unwrap_or_default();
+        refuse(line_at(bytes, at), &format!("byte 0x{byte:02X} is not UTF-8 (it may be Windows-1252 or Latin-1)"))
+    })?;
+    let text = text.trim_start_matches('\u{feff}');
+    Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.to_owned() })
+}
+
+/// Decoded text, cut at its frontmatter fences.
+#[derive(Debug)]
+pub struct Document<'a> {
+    /// The YAML between the fences. It starts on line 2.
+    pub frontmatter: Option<&'a str>,
+    pub body: &'a str,
+    pub body_line: u32,
+}
+
+impl<'a> Document<'a> {
+    /// Splits a file that need not have frontmatter.
+    pub fn split(text: &'a str) -> Result<Self, Unreadable> {
+        let document = Self::at_fences(text)?;
+        let marker = document
+            .frontmatter
+            .and_then(|yaml| conflict_marker(yaml.lines().zip(2..)))
+            .or_else(|| document.conflict_in_body());
+        match marker {
+            Some(line) => Err(conflict(line)),
+            None => Ok(document),
+        }
+    }
+
+    /// Splits a file that must have frontmatter.
+    pub fn with_frontmatter(text: &'a str) -> Result<Self, Unreadable> {
+        let document = Self::split(text)?;
+        match document.frontmatter {
+            Some(_) => Ok(document),
+            None => Err(Unreadable::new(
+                1,
+                "it has no frontmatter",
+                "make `---` the very first line, followed by the fields and another `---` line.",
+            )),
+        }
+    }
+
+    pub fn fields(&self) -> Result<Map, Unreadable> {
+        yaml::parse_map(self.frontmatter.unwrap_or_default(), 2)
+    }
+
+    fn at_fences(text: &'a str) -> Result<Self, Unreadable> {
+        let is_fence = |line: &str| line.starts_with("---") && line.trim_end() == "---";
+        let mut lines = text.split_inclusive('\n');
+        let Some(opening) = lines.next().filter(|line| is_fence(line)) else {
+            return Ok(Self { frontmatter: None, body: text, body_line: 1 });
+        };
+        let mut end = opening.len();
+        for (line, body_line) in lines.zip(3..) {
+            if is_fence(line) {
+                let frontmatter = Some(&text[opening.len()..end]);
+                return Ok(Self { frontmatter, body: &text[end + line.len()..], body_line });
+            }
+            end += line.len();
+        }
+        Err(Unreadable::new(1, "its frontmatter is never closed", "add a `---` line after the last field."))
+    }
+
+    fn conflict_in_body(&self) -> Option<u32> {
+        conflict_marker(self.body.lines().zip(self.body_line..))?;
+        let prose = markdown::lines(self.body, self.body_line).into_iter().filter(|line| !line.fenced);
+        conflict_marker(prose.map(|line| (line.text, line.number)))
+    }
+}
+
+/// A line of equals signs alone is no marker: it also underlines a heading.
+pub(super) fn conflict_marker<'a>(mut lines: impl Iterator<Item = (&'a str, u32)>) -> Option<u32> {
+    let is_marker = |line: &str| {
+        let rest = line.strip_prefix("<<<<<<<").or_else(|| line.strip_prefix(">>>>>>>"));
+        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
+    };
+    lines.find(|(line, _)| is_marker(line)).map(|(_, number)| number)
+}
+
+pub(super) fn conflict(line: u32) -> Unreadable {
+    Unreadable::new(line, "it holds a conflict marker", "finish resolving the conflict, and remove the markers.")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn windows_files_decode_like_any_other() {
+        assert_eq!(decode("\u{feff}---\r\na: 1\r\n".as_bytes()).unwrap(), "---\na: 1\n");
+    }
+
+    #[test]
+    fn other_encodings_are_named() {
+        assert!(decode(b"\xFF\xFE-\0-\0").unwrap_err().cause.contains("UTF-16"));
+        assert!(decode(b"-\0-\0-\0").unwrap_err().cause.contains("UTF-16"));
+        assert_eq!(decode(b"---\ntitle: caf\xE9\n").unwrap_err().line, 2);
+    }
+
+    #[test]
+    fn fences_may_trail_spaces_and_end_the_file() {
+        let document = Document::split("--- \na: 1\n---\t").unwrap();
+        assert_eq!((document.frontmatter, document.body, document.body_line), (Some("a: 1\n"), "", 4));
+    }
+
+    #[test]
+    fn conflict_markers_count_only_outside_code_fences() {
+        assert_eq!(Document::split("---\n---\nx\n<<<<<<< HEAD\n").unwrap_err().line, 4);
+        assert!(Document::split("---\n---\n```\n<<<<<<< HEAD\n```\nTitle\n=======\n").is_ok());
+    }
+}

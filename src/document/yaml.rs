@@ -1,0 +1,249 @@
+//! YAML from parser events, so that depth and alias expansion are bounded before they cost anything.
+
+use std::collections::{HashMap, HashSet};
+
+use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError};
+
+use super::text::{conflict, conflict_marker};
+use super::{Field, Map, Node, Unreadable, Value};
+use crate::limits::{FILE_BYTES, YAML_DEPTH, mebibytes};
+use crate::words::clip;
+
+/// Parses one YAML (or JSON) document that starts on line `first_line` of its file.
+pub fn parse(text: &str, first_line: u32) -> Result<Node, Unreadable> {
+    let file_line = |line: usize| u32::try_from(line).unwrap_or(u32::MAX).saturating_add(first_line).saturating_sub(1);
+    let mut builder = Builder::default();
+    for parsed in Parser::new_from_str(text) {
+        let (event, span) = parsed.map_err(|error| match conflict_marker(text.lines().zip(first_line..)) {
+            Some(line) => conflict(line),
+            None => syntax_error(&error, file_line(error.marker().line())),
+        })?;
+        builder.take(event, file_line(span.start.line()))?;
+    }
+    Ok(builder.root.unwrap_or(Node { line: first_line, value: Value::Null }))
+}
+
+/// Parses a document of `key: value` fields. An empty one has none.
+pub fn parse_map(text: &str, first_line: u32) -> Result<Map, Unreadable> {
+    let node = parse(text, first_line)?;
+    match node.value {
+        Value::Map(map) => Ok(map),
+        Value::Null => Ok(Map::default()),
+        _ => Err(Unreadable::new(
+            node.line,
+            "its YAML is not a set of fields",
+            "write one `key: value` a line, with a space after the colon.",
+        )),
+    }
+}
+
+fn syntax_error(error: &ScanError, line: u32) -> Unreadable {
+    if matches!(error.kind(), ErrorKind::RecursionLimitExceeded) {
+        return too_deep(line);
+    }
+    Unreadable::new(
+        line,
+        format!("its YAML is invalid: {}", error.info()),
+        "put double quotes round a value that holds `: ` or starts with a symbol, and indent with spaces.",
+    )
+}
+
+fn too_deep(line: u32) -> Unreadable {
+    Unreadable::limit(line, format!("its YAML is nested over {YAML_DEPTH} deep"), "flatten the nested values.")
+}
+
+/// A finished node with what it would cost to copy.
+#[derive(Clone)]
+struct Built {
+    node: Node,
+    bytes: usize,
+    depth: usize,
+}
+
+struct OpenCollection {
+    line: u32,
+    anchor: usize,
+    is_map: bool,
+    children: Vec<Node>,
+    bytes: usize,
+    depth: usize,
+}
+
+#[derive(Default)]
+struct Builder {
+    open: Vec<OpenCollection>,
+    anchors: HashMap<usize, Built>,
+    copied_bytes: usize,
+    root: Option<Node>,
+}
+
+impl Builder {
+    fn take(&mut self, event: Event<'_>, line: u32) -> Result<(), Unreadable> {
+        match event {
+            Event::Scalar { value, style, anchor_id, tag, .. } => {
+                let untyped = matches!(style, ScalarStyle::Plain { .. })
+                    && !tag.is_some_and(|tag| tag.is_yaml_core_schema_tag("str"));
+                let is_null = value.is_empty() || untyped && matches!(&*value, "~" | "null" | "Null" | "NULL");
+                let bytes = value.len() + size_of::<Node>();
+                let value = if is_null { Value::Null } else { Value::Text(value.into_owned()) };
+                self.finish(Built { node: Node { line, value }, bytes, depth: 0 }, anchor_id)
+            }
+            Event::Alias { anchor_id, .. } => {
+                let mut built = self.anchors.get(&anchor_id).cloned().ok_or_else(|| {
+                    Unreadable::new(line, "a YAML alias refers to the value it is part of", "write the value out.")
+                })?;
+                self.charge_copy(built.bytes, line)?;
+                if self.open.len() + built.depth > YAML_DEPTH {
+                    return Err(too_deep(line));
+                }
+                built.node.line = line;
+                self.finish(built, 0)
+            }
+            Event::SequenceStart { anchor_id, .. } => self.begin(line, anchor_id, false),
+            Event::MappingStart { anchor_id, .. } => self.begin(line, anchor_id, true),
+            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => self.end(),
+            Event::DocumentStart { .. } if self.root.is_some() => {
+                Err(Unreadable::new(line, "it holds a second YAML document", "keep all fields in one document."))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn begin(&mut self, line: u32, anchor: usize, is_map: bool) -> Result<(), Unreadable> {
+        if self.open.len() == YAML_DEPTH {
+            return Err(too_deep(line));
+        }
+        let children = Vec::with_capacity(if self.open.is_empty() { 64 } else { 0 });
+        self.open.push(OpenCollection { line, anchor, is_map, children, bytes: size_of::<Node>(), depth: 1 });
+        Ok(())
+    }
+
+    fn end(&mut self) -> Result<(), Unreadable> {
+        let Some(done) = self.open.pop() else { return Ok(()) };
+        let value = if done.is_map { Value::Map(pair_up(done.children)?) } else { Value::List(done.children) };
+        self.finish(Built { node: Node { line: done.line, value }, bytes: done.bytes, depth: done.depth }, done.anchor)
+    }
+
+    fn finish(&mut self, built: Built, anchor: usize) -> Result<(), Unreadable> {
+        if anchor != 0 {
+            self.charge_copy(built.bytes, built.node.line)?;
+            self.anchors.insert(anchor, built.clone());
+        }
+        match self.open.last_mut() {
+            Some(parent) => {
+                parent.bytes += built.bytes;
+                parent.depth = parent.depth.max(built.depth + 1);
+                parent.children.push(built.node);
+            }
+            None => self.root = Some(built.node),
+        }
+        Ok(())
+    }
+
+    fn charge_copy(&mut self, bytes: usize, line: u32) -> Result<(), Unreadable> {
+        self.copied_bytes += bytes;
+        if self.copied_bytes > FILE_BYTES {
+            let cause = format!("its YAML aliases expand past {}", mebibytes(FILE_BYTES));
+            return Err(Unreadable::limit(line, cause, "write the values out without anchors and aliases."));
+        }
+        Ok(())
+    }
+}
+
+/// Alternating keys and values, as a map.
+fn pair_up(children: Vec<Node>) -> Result<Map, Unreadable> {
+    let mut fields = Vec::with_capacity(children.len() / 2);
+    let mut children = children.into_iter();
+    while let (Some(key), Some(node)) = (children.next(), children.next()) {
+        let name = match key.value {
+            Value::Text(text) => text,
+            _ => key.canonical(),
+        };
+        fields.push(Field { key: name, node: Node { line: key.line, value: node.value } });
+    }
+    if let Some(repeat) = repeated_key(&fields) {
+        let key = clip(&repeat.key);
+        return Err(Unreadable::new(
+            repeat.node.line,
+            format!("it sets `{key}` twice"),
+            format!("keep one `{key}` line."),
+        ));
+    }
+    inherit(&mut fields);
+    Ok(Map(fields))
+}
+
+fn repeated_key(fields: &[Field]) -> Option<&Field> {
+    // Comparing every pair beats hashing for a frontmatter's few dozen keys.
+    if fields.len() <= 64 {
+        let is_repeat = |(at, field): &(usize, &Field)| fields[..*at].iter().any(|earlier| earlier.key == field.key);
+        return fields.iter().enumerate().find(is_repeat).map(|(_, field)| field);
+    }
+    let mut seen = HashSet::new();
+    fields.iter().find(|field| !seen.insert(&field.key))
+}
+
+/// Applies a `<<` merge key, as the YAML libraries of the boards' own tools do.
+fn inherit(fields: &mut Vec<Field>) {
+    let Some(at) = fields.iter().position(|field| field.key == "<<") else { return };
+    let merged = fields.remove(at).node;
+    let mut taken: HashSet<String> = fields.iter().map(|field| field.key.clone()).collect();
+    let inherited = merged.entries().iter().filter_map(Node::map).flat_map(|map| &map.0);
+    fields.extend(inherited.filter(|field| taken.insert(field.key.clone())).cloned());
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn scalars_keep_their_text_and_line() {
+        let map = parse_map("# note\nclaim_id: 1234e56\nnothing: ~\nword: 'null'\n", 2).unwrap();
+        assert_eq!((map.text("claim_id"), map.line("claim_id")), (Some("1234e56"), Some(3)));
+        assert!(map.get("nothing").is_none());
+        assert_eq!(map.text("word"), Some("null"));
+    }
+
+    #[test]
+    fn a_line_separator_sets_no_second_key() {
+        assert!(parse_map("title: a\u{2028}status: done\n", 1).is_err());
+        assert_eq!(parse_map("title: a\u{2028}b\n", 1).unwrap().text("title"), Some("a\u{2028}b"));
+    }
+
+    #[test]
+    fn duplicate_keys_are_found_however_spelt() {
+        assert_eq!(parse_map("status: a\n\"stat\\x75s\": b\n", 1).unwrap_err().line, 2);
+        let many: String = (0..100).chain([7]).map(|n| format!("k{n}: 1\n")).collect();
+        assert_eq!(parse_map(&many, 1).unwrap_err().line, 101);
+    }
+
+    #[test]
+    fn aliases_and_merge_keys_resolve() {
+        let map = parse_map("base: &b {x: 1, y: 2}\n<<: *b\ny: 3\n", 1).unwrap();
+        assert_eq!((map.text("x"), map.text("y")), (Some("1"), Some("3")));
+    }
+
+    #[test]
+    fn depth_is_limited_exactly() {
+        let nested = |depth| format!("{}{}", "[".repeat(depth), "]".repeat(depth));
+        assert!(parse(&nested(64), 1).is_ok());
+        assert!(parse(&nested(65), 1).unwrap_err().over_limit);
+        assert!(parse(&nested(100_000), 1).unwrap_err().over_limit);
+    }
+
+    #[test]
+    fn alias_bombs_are_refused() {
+        let levels: String = (1..30).map(|n| format!("a{n}: &a{n} [*a{0}, *a{0}, *a{0}]\n", n - 1)).collect();
+        assert!(parse(&format!("a0: &a0 x\n{levels}"), 1).unwrap_err().over_limit);
+    }
+
+    #[test]
+    fn spelling_does_not_change_the_canonical_form() {
+        let canonical = |text| parse(text, 1).unwrap().canonical();
+        assert_eq!(
+            canonical("{a: yes, b: '3', c: [], t: 2026-06-01 09:00}"),
+            canonical("t: 2026-06-01T09:00:00Z\nb: 3\na: true")
+        );
+        assert_ne!(canonical("[a, b]"), canonical("['a, b']"));
+    }
+}

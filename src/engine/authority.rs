@@ -1,0 +1,187 @@
+//! What only a maintainer may do: change the rules, and override them.
+
+use std::collections::BTreeSet;
+
+use super::commit::Context;
+use super::merge::FactsMerge;
+use super::reader::{BoardAt, Setup};
+use super::scope::invalid_settings;
+use crate::actors::{Actor, Roster};
+use crate::boards::Facts;
+use crate::error::{Error, ErrorKind, Result};
+use crate::finding::{Finding, Remedy, Shown, Weight};
+use crate::git::Oid;
+use crate::limits::MESSAGE_DIRECTIVES;
+use crate::message::{self, OVERRIDE_KEY};
+use crate::rules::Rule;
+use crate::settings::{SETTINGS_FILE, Settings};
+use crate::words::{clip, list};
+
+const FACTS_SHOWN: usize = 6;
+
+impl<'a> Context<'a> {
+    /// The values of the message's lines that start with `key`.
+    pub fn directives(&self, key: &'a str) -> Result<Vec<&'a str>> {
+        let values: Vec<&str> = message::values(&self.commit.message, key).take(MESSAGE_DIRECTIVES + 1).collect();
+        match values.len() {
+            ..=MESSAGE_DIRECTIVES => Ok(values),
+            _ => Err(Error::new(ErrorKind::Limit, format!("the message has over {MESSAGE_DIRECTIVES} {key} lines"))),
+        }
+    }
+
+    pub fn overrides(&self, out: &mut Vec<Finding>, lifts: &mut Vec<Rule>) -> Result<()> {
+        let (author, maintainers) = (self.actor.author, &self.roster.settings.maintainers);
+        for value in self.directives(OVERRIDE_KEY)? {
+            let denied = |message: String, help: String| {
+                let line = Shown::Unchanged(format!("{OVERRIDE_KEY}: {}", clip(value)));
+                Finding::new(Rule::OverrideDenied, message, help).remedy(Remedy::Reword).show(line)
+            };
+            match (message::parse_override(value), author.handle.filter(|_| author.is_maintainer)) {
+                (_, None) if maintainers.is_empty() => out.push(denied(
+                    "nobody can override a rule, because the settings name no maintainers".into(),
+                    "remove the line, and mend what the rule objects to.".into(),
+                )),
+                (_, None) => out.push(denied(
+                    format!("{} overrides a rule, but is no maintainer", author.label()),
+                    format!(
+                        "remove the line. Mend what the rule objects to, or ask {} to make the commit.",
+                        list(maintainers, "or")
+                    ),
+                )),
+                (Err(flaw), Some(_)) => {
+                    out.push(denied(
+                        format!("the override {flaw}"),
+                        format!("write `{OVERRIDE_KEY}: rule-name the reason`."),
+                    ));
+                }
+                (Ok(rule), Some(handle)) => {
+                    out.extend(self.actor.doubt_pusher(Rule::OverrideDenied, handle, "a rule is overridden", &[]));
+                    lifts.push(rule);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn settings_change(&self, out: &mut Vec<Finding>) -> Result<()> {
+        let file = |tree: Oid| self.reader.objects.file(tree, SETTINGS_FILE);
+        let (own, parents) =
+            (file(self.commit.tree)?, self.job.parents.iter().map(|tree| file(*tree)).collect::<Result<Vec<_>>>()?);
+        if parents.iter().all(|parent| *parent == own) && (own.is_none() || !parents.is_empty()) {
+            return Ok(());
+        }
+        if let Some(why) =
+            self.reader.settings(self.commit.tree)?.as_ref().as_ref().err().filter(|_| !parents.contains(&own))
+        {
+            out.push(invalid_settings(why));
+            if self.roster.settings.maintainers.is_empty() {
+                return Ok(());
+            }
+        }
+        let facts =
+            |tree: Oid| Ok(self.reader.settings(tree)?.as_ref().as_ref().map(Settings::facts).unwrap_or_default());
+        self.facts_change(SETTINGS_FILE, &facts, self.job.parents.is_empty(), out)
+    }
+
+    pub fn configuration_change(
+        &self,
+        before: BoardAt<'_>,
+        after: BoardAt<'_>,
+        is_import: bool,
+        out: &mut Vec<Finding>,
+    ) -> Result<()> {
+        let setup = |tree: Oid| self.reader.board(after.place, tree)?.setup();
+        let own = after.setup()?;
+        let parents = match self.job.merge {
+            Some(_) => self.job.parents.iter().map(|tree| setup(*tree)).collect::<Result<_>>()?,
+            None => vec![before.setup()?],
+        };
+        let is_same = |parent: &Option<std::rc::Rc<Setup>>| {
+            parent.as_ref().map(|setup| &setup.files) == own.as_ref().map(|setup| &setup.files)
+        };
+        if parents.iter().all(is_same) {
+            return Ok(());
+        }
+        if let Some(own) = own.as_ref().filter(|_| !parents.iter().any(is_same)) {
+            let is_new = |remark: &&Finding| {
+                !parents.iter().flatten().flat_map(|setup| &setup.rules.remarks).any(|old| old.is_same_fault(remark))
+            };
+            out.extend(own.rules.faults.iter().chain(own.rules.remarks.iter().filter(is_new)).cloned());
+            if !own.rules.faults.is_empty() && self.roster.settings.maintainers.is_empty() {
+                return Ok(());
+            }
+        }
+        for path in after.format().config_paths() {
+            let facts =
+                |tree: Oid| Ok(setup(tree)?.and_then(|setup| setup.rules.facts.get(path).cloned()).unwrap_or_default());
+            self.facts_change(path, &facts, is_import, out)?;
+        }
+        Ok(())
+    }
+
+    /// Judges the change to what the file at `path` says. `is_first` if there were no rules to change before.
+    fn facts_change(
+        &self,
+        path: &str,
+        facts: &dyn Fn(Oid) -> Result<Facts>,
+        is_first: bool,
+        out: &mut Vec<Finding>,
+    ) -> Result<()> {
+        let own = facts(self.commit.tree)?;
+        let expected = match self.job.merge.as_deref().map(|merge| FactsMerge::of(merge, &own, facts)).transpose()? {
+            None => facts(self.parent)?,
+            Some(FactsMerge::Whole) => return Ok(()),
+            Some(FactsMerge::Differs(expected)) => expected,
+            Some(FactsMerge::Dropped) => {
+                let help = "if that was not meant, make the merge again and keep both sides' changes.";
+                out.push(
+                    Finding::new(Rule::MergeDropped, format!("the merge drops one side's change to {path}"), help)
+                        .path(path),
+                );
+                return Ok(());
+            }
+        };
+        if own != expected {
+            let objection = self.policy_objection(path, is_first)?;
+            out.extend(objection.map(|finding| Finding { excerpt: difference(&expected, &own), ..finding.path(path) }));
+        }
+        Ok(())
+    }
+
+    fn policy_objection(&self, path: &str, is_first: bool) -> Result<Option<Finding>> {
+        // The local hooks go by the index's settings, but these must not make their own author a maintainer.
+        let committed = self.scope.pending.map(|_| self.reader.settings(self.parent)).transpose()?;
+        let committed = committed.as_deref().map(|read| Settings::in_force(read, self.scope.overlay));
+        let roster = Roster {
+            settings: committed.as_deref().unwrap_or(self.roster.settings),
+            registry: self.roster.registry.clone(),
+        };
+        let actor = Actor { author: roster.author(&self.commit.author), ..self.actor };
+        let (author, maintainers) = (actor.author, &roster.settings.maintainers);
+        if maintainers.is_empty() {
+            let message = format!("{} changes the rules in {path}, which no maintainers guard", author.label());
+            let help = format!("once {SETTINGS_FILE} names `maintainers`, only they can change the rules.");
+            return Ok((!is_first).then(|| Finding::new(Rule::PolicyChange, message, help).weight(Weight::Capped)));
+        }
+        if let Some(handle) = author.handle.filter(|_| author.is_maintainer) {
+            return Ok(actor.doubt_pusher(Rule::PolicyChange, handle, &format!("{path} is changed"), &[]));
+        }
+        let message = format!("{} changes the rules in {path}, but is no maintainer", author.label());
+        let mut help = format!("leave the rules as they are, or ask {} to change them.", list(maintainers, "or"));
+        if author.handle.is_none() {
+            help = format!("{help}\n{}", author.mapping_to(&maintainers[0]));
+        }
+        Ok(Some(Finding::new(Rule::PolicyChange, message, help).remedy(Remedy::Undo)))
+    }
+}
+
+fn difference(old: &Facts, new: &Facts) -> Vec<Shown> {
+    let line = |facts: &Facts, name: &String| {
+        facts.get(name).map(|value| clip(&if value == "listed" { name.clone() } else { format!("{name}: {value}") }))
+    };
+    let names: BTreeSet<&String> =
+        old.keys().chain(new.keys()).filter(|name| old.get(*name) != new.get(*name)).collect();
+    let lines =
+        names.into_iter().flat_map(|name| [line(old, name).map(Shown::Removed), line(new, name).map(Shown::Added)]);
+    lines.flatten().take(FACTS_SHOWN).collect()
+}

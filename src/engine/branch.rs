@@ -1,0 +1,87 @@
+//! Which branch is the board branch, on a server and in a clone.
+
+use crate::error::Result;
+use crate::git::{Oid, Repo};
+
+/// The branches of the repository that is pushed to, as they are known here.
+pub struct Remote<'a> {
+    repo: &'a Repo,
+    /// What its branches' names start with.
+    prefix: String,
+    /// The symbolic ref to its default branch.
+    head: Option<String>,
+}
+
+impl<'a> Remote<'a> {
+    /// This repository, as a server.
+    pub fn server(repo: &'a Repo) -> Self {
+        Self { repo, prefix: "refs/heads/".into(), head: Some("HEAD".into()) }
+    }
+
+    /// A remote, from what has been fetched.
+    pub fn fetched(repo: &'a Repo, name: &str) -> Self {
+        Self { repo, prefix: format!("refs/remotes/{name}/"), head: Some(format!("refs/remotes/{name}/HEAD")) }
+    }
+
+    /// This clone's own branches. Its HEAD is only the branch in hand.
+    fn local(repo: &'a Repo) -> Self {
+        Self { head: repo.work_dir().is_none().then(|| "HEAD".into()), ..Self::server(repo) }
+    }
+
+    pub fn tip(&self, branch: &str) -> Result<Option<Oid>> {
+        self.repo.find_ref(&format!("{}{branch}", self.prefix))
+    }
+
+    pub fn branches(&self) -> Result<Vec<(String, Oid)>> {
+        self.repo.refs_under(&self.prefix)
+    }
+
+    /// The branch that a push to `branch` moves: another one, if it is a symbolic ref.
+    pub fn target_of(&self, branch: &str) -> Result<String> {
+        let target = self.repo.follow(&format!("{}{branch}", self.prefix))?;
+        Ok(target.strip_prefix(&self.prefix).unwrap_or(branch).to_owned())
+    }
+
+    /// The board branch, given the branches being `pushed`. `None` leaves it to the branch in hand.
+    pub fn board_branch(&self, pushed: &[&str]) -> Result<Option<String>> {
+        if let Some(configured) = self.repo.config("kanban-guard.branch") {
+            return Ok(Some(configured.strip_prefix("refs/heads/").unwrap_or(&configured).to_owned()));
+        }
+        let default = self.head.as_ref().map(|head| self.repo.follow(head)).transpose()?;
+        let default =
+            default.as_deref().and_then(|target| target.strip_prefix(&self.prefix)).filter(|name| *name != "HEAD");
+        for branch in default.into_iter().chain(["main", "master"]) {
+            if pushed.contains(&branch) || self.tip(branch)?.is_some() {
+                return Ok(Some(branch.to_owned()));
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// The board branch as a clone knows it.
+pub struct BoardBranch {
+    pub name: String,
+    pub tip: Option<Oid>,
+    /// The remote whose branch it is, or none if it is the clone's own.
+    pub remote: Option<String>,
+}
+
+impl BoardBranch {
+    /// The remote's board branch, else the clone's own, else the branch in hand.
+    pub fn of_clone(repo: &Repo) -> Result<Option<Self>> {
+        let current = repo.current_branch()?;
+        let remote = repo.default_remote()?.filter(|_| repo.work_dir().is_some());
+        if let Some(remote) = remote {
+            let fetched = Remote::fetched(repo, &remote);
+            if let Some(name) = fetched.board_branch(&[])?.or_else(|| current.clone())
+                && let Some(tip) = fetched.tip(&name)?
+            {
+                return Ok(Some(Self { name, tip: Some(tip), remote: Some(remote) }));
+            }
+        }
+        let local = Remote::local(repo);
+        let Some(name) = local.board_branch(&[])?.or(current) else { return Ok(None) };
+        Ok(Some(Self { tip: local.tip(&name)?, name, remote: None }))
+    }
+}

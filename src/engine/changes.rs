@@ -1,0 +1,162 @@
+//! The difference between two versions of a board, sorted into items and other files.
+
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
+
+use super::reader::{BoardAt, Reader};
+use crate::boards::{Role, Version, View};
+use crate::error::Result;
+use crate::git::{Change, Entry, Oid};
+use crate::settings::SETTINGS_FILE;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct File {
+    pub path: String,
+    pub entry: Entry,
+}
+
+/// The changed files of one item. It has several at once only where the board has a fault.
+#[derive(Debug, Default)]
+pub struct Files {
+    pub old: Vec<File>,
+    pub new: Vec<File>,
+}
+
+pub struct Changes {
+    pub items: BTreeMap<String, Files>,
+    /// Every changed path of the board, items too.
+    pub paths: Vec<String>,
+}
+
+#[derive(Debug)]
+pub struct Pair {
+    pub old: Option<File>,
+    pub new: Option<File>,
+}
+
+impl BoardAt<'_> {
+    pub fn read(&self, file: &File) -> Result<Version> {
+        self.version(&file.path, file.entry)
+    }
+
+    pub fn read_some(&self, file: Option<&File>) -> Result<Option<Version>> {
+        file.map(|file| self.read(file)).transpose()
+    }
+
+    pub fn changes_to(&self, after: &BoardAt<'_>) -> Result<Changes> {
+        let mut changes = Changes { items: BTreeMap::new(), paths: Vec::new() };
+        for Change { path, old, new } in self.reader.objects.diff(self.tree, after.tree)? {
+            let role = |entry: Entry| self.format().role(&path, entry.kind);
+            let file = |entry: Option<Entry>| {
+                Some(File { path: path.clone(), entry: entry.filter(|entry| role(*entry) == Role::Item)? })
+            };
+            if let Some(old) = file(old) {
+                changes.items.entry(self.key(&old)?).or_default().old.push(old);
+            }
+            if let Some(new) = file(new) {
+                changes.items.entry(self.key(&new)?).or_default().new.push(new);
+            }
+            if old.into_iter().chain(new).any(|entry| role(entry) != Role::Foreign) {
+                changes.paths.push(path);
+            }
+        }
+        Ok(changes)
+    }
+
+    fn key(&self, file: &File) -> Result<String> {
+        match self.format().key_in_path(&file.path) {
+            Some(key) => Ok(key),
+            // No id has a line break, so an unreadable file is mistaken for no item.
+            None => Ok(self
+                .read(file)?
+                .readable()
+                .map_or_else(|| format!("\n{}", file.path), |item| item.id.to_lowercase())),
+        }
+    }
+
+    /// Pairs each item's old and new file, where `self` is the board after the change.
+    pub fn pair(&self, items: BTreeMap<String, Files>) -> Result<Vec<Pair>> {
+        let (mut pairs, mut gone, mut added) = (Vec::new(), Vec::new(), BTreeMap::new());
+        for Files { old, new } in items.into_values() {
+            let mut new: BTreeMap<String, File> = new.into_iter().map(|file| (file.path.clone(), file)).collect();
+            let (stayed, moved): (Vec<File>, Vec<File>) =
+                old.into_iter().partition(|file| new.contains_key(&file.path));
+            pairs.extend(stayed.into_iter().map(|old| Pair { new: new.remove(&old.path), old: Some(old) }));
+            for old in moved {
+                match new.pop_first() {
+                    Some((_, new)) => pairs.push(Pair { old: Some(old), new: Some(new) }),
+                    None => gone.push(old),
+                }
+            }
+            added.extend(new);
+        }
+        for old in gone {
+            let new = self.successor(&old, &added)?.and_then(|path| added.remove(&path));
+            pairs.push(Pair { old: Some(old), new });
+        }
+        pairs.extend(added.into_values().map(|new| Pair { old: None, new: Some(new) }));
+        Ok(pairs)
+    }
+
+    /// The added file that carries on a vanished one under another key: one of them is unreadable, or a misnamed or
+    /// duplicate item is being mended.
+    fn successor(&self, old: &File, added: &BTreeMap<String, File>) -> Result<Option<String>> {
+        if added.is_empty() {
+            return Ok(None);
+        }
+        let before = self.read(old)?;
+        if let Some(new) = added.get(&old.path) {
+            let is_mend = match before.readable() {
+                Some(item) => self.read(new)?.readable().is_none() || !self.find(&item.id)?.is_empty(),
+                None => true,
+            };
+            return Ok(is_mend.then(|| old.path.clone()));
+        }
+        let own_id = before.readable().and_then(|item| item.fields.text("id").filter(|id| *id != item.id));
+        let proper_paths = own_id.map(|id| self.format().paths_for(id, self)).transpose()?.flatten();
+        Ok(proper_paths.into_iter().flatten().find(|path| added.contains_key(path)))
+    }
+}
+
+impl Reader<'_> {
+    /// Visits the changed files that belong to no board, until `stop` holds for one. Tells whether it did.
+    pub fn any_work(&self, old: Oid, new: Oid, stop: &mut dyn FnMut(&Change) -> Result<bool>) -> Result<bool> {
+        let mut stopped = false;
+        let enter = |folder: &str| !self.formats.iter().any(|format| format.root() == folder && format.owns_folder());
+        self.objects.visit_diff(old, new, &enter, &mut |change| {
+            stopped = !self.is_on_a_board(&change) && stop(&change)?;
+            Ok(if stopped { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+        })?;
+        Ok(stopped)
+    }
+
+    /// Whether two commits differ in nothing but work.
+    pub fn same_boards(&self, a: Oid, b: Oid) -> Result<bool> {
+        let mut same = true;
+        let leads_to_a_board = |folder: &str| {
+            self.formats
+                .iter()
+                .any(|format| inside(folder, format.root()).is_some() || inside(format.root(), folder).is_some())
+        };
+        self.objects.visit_diff(a, b, &leads_to_a_board, &mut |change| {
+            same = !self.is_on_a_board(&change);
+            Ok(if same { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
+        })?;
+        Ok(same)
+    }
+
+    fn is_on_a_board(&self, change: &Change) -> bool {
+        let owns = |entry: Entry| {
+            self.formats.iter().any(|format| {
+                inside(&change.path, format.root()).is_some_and(|path| format.role(path, entry.kind) != Role::Foreign)
+            })
+        };
+        change.path == SETTINGS_FILE || change.old.into_iter().chain(change.new).any(owns)
+    }
+}
+
+/// `path` from `folder`, if it is that folder or lies in it.
+pub fn inside<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
+    let rest = path.strip_prefix(folder)?;
+    if folder.is_empty() || rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
+}

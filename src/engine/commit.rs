@@ -1,0 +1,203 @@
+//! One commit: who made it, its message, and each board that it changes.
+
+use std::rc::Rc;
+
+use super::items::ItemJudge;
+use super::plan::{Job, Plan};
+use super::reader::{BoardAt, Reader, Setup};
+use super::scope::{Pending, Scope};
+use crate::actors::{Actor, Roster};
+use crate::boards::{Records, View};
+use crate::error::{Error, ErrorKind, Result};
+use crate::finding::{CommitLabel, Finding, Remedy};
+use crate::git::{Commit, Oid, join};
+use crate::rules::Rule;
+use crate::settings::Settings;
+use crate::words::clip;
+
+pub struct Judged {
+    pub commit: Oid,
+    pub findings: Vec<Finding>,
+    /// The rules that a maintainer's override lifts.
+    pub lifts: Vec<Rule>,
+}
+
+impl Judged {
+    pub fn new(commit: &Commit, mut findings: Vec<Finding>, lifts: Vec<Rule>) -> Self {
+        for finding in &mut findings {
+            finding.commit = Some(CommitLabel { id: commit.id, subject: clip(commit.subject()) });
+        }
+        Self { commit: commit.id, findings, lifts }
+    }
+
+    pub fn is_silent(&self) -> bool {
+        self.findings.is_empty() && self.lifts.is_empty()
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub scope: &'a Scope<'a>,
+    pub plan: &'a Plan,
+    pub reader: &'a Reader<'a>,
+    pub job: &'a Job,
+    pub commit: &'a Commit,
+    /// The tree that the commit is measured against: its parent's, or that of a merge's leading parent.
+    pub parent: Oid,
+    pub roster: &'a Roster<'a>,
+    pub actor: Actor<'a>,
+}
+
+pub fn judge(scope: &Scope<'_>, plan: &Plan, reader: &Reader<'_>, job: &Job) -> Result<Judged> {
+    let commit = reader.objects.commit(job.commit)?;
+    let (mut findings, mut lifts) = (Vec::new(), Vec::new());
+    match in_context(scope, plan, reader, job, &commit, |context| context.judge(&mut findings, &mut lifts)) {
+        Err(error) if error.kind == ErrorKind::Limit => findings.push(beyond_limit(error)),
+        other => other?,
+    }
+    Ok(Judged::new(&commit, findings, lifts))
+}
+
+pub fn beyond_limit(error: Error) -> Finding {
+    Finding::new(Rule::LimitExceeded, error.cause, "make the commit again without that, or split it into smaller ones.")
+        .remedy(Remedy::None)
+}
+
+pub fn in_context<T>(
+    scope: &Scope<'_>,
+    plan: &Plan,
+    reader: &Reader<'_>,
+    job: &Job,
+    commit: &Commit,
+    act: impl FnOnce(&Context<'_>) -> Result<T>,
+) -> Result<T> {
+    let parent = match &job.merge {
+        Some(merge) => super::merge::leading_parent(reader, merge, commit.tree)?,
+        None => job.parents.first().copied().unwrap_or_else(|| reader.objects.empty_tree()),
+    };
+    let parental = scope.authority_from_parents.then(|| reader.settings(parent)).transpose()?;
+    let parental = parental.as_deref().map(|read| Settings::in_force(read, scope.overlay));
+    let settings = parental.as_deref().unwrap_or(&scope.settings);
+    let setups = |tree: Oid| reader.boards(tree).filter_map(|board| board.and_then(|board| board.setup()).transpose());
+    let own: Vec<Rc<Setup>> = setups(parent).collect::<Result<_>>()?;
+    let roster = Roster { settings, registry: own.iter().flat_map(|setup| setup.rules.board.registry()).collect() };
+
+    // A pusher stays known even if its own commits take it out of the registry.
+    let landed: Vec<Rc<Setup>> = scope
+        .landed
+        .filter(|_| scope.pusher.is_some())
+        .iter()
+        .flat_map(|tip| setups(tip.tree))
+        .collect::<Result<_>>()?;
+    let everyone = Roster {
+        settings,
+        registry: landed.iter().chain(&own).flat_map(|setup| setup.rules.board.registry()).collect(),
+    };
+    let pusher = scope.pusher.map(|login| everyone.pusher(login));
+    let actor = Actor { author: roster.author(&commit.author), pusher, strict_pusher: scope.settings.strict_pusher };
+    act(&Context { scope, plan, reader, job, commit, parent, roster: &roster, actor })
+}
+
+/// The rules that a commit's changes to one board are judged by.
+pub struct Law {
+    pub setup: Rc<Setup>,
+    /// The board first appears here, so only content is judged.
+    pub is_import: bool,
+}
+
+impl<'a> Context<'a> {
+    fn judge(&self, out: &mut Vec<Finding>, lifts: &mut Vec<Rule>) -> Result<()> {
+        if self.job.fence_only {
+            return self.fence_lines(out);
+        }
+        self.overrides(out, lifts)?;
+        if self.scope.pending != Some(Pending::Files) {
+            self.fence(out)?;
+        }
+        if self.scope.pending == Some(Pending::Message) {
+            return Ok(());
+        }
+        self.settings_change(out)?;
+        for after in self.reader.boards(self.commit.tree) {
+            let after = after?;
+            let mut findings = Vec::new();
+            match &self.job.merge {
+                Some(merge) => self.merged_board(merge, after, &mut findings)?,
+                None => self.changed_board(after, &mut findings)?,
+            }
+            out.extend(findings.into_iter().map(|finding| after.place(finding)));
+        }
+        Ok(())
+    }
+
+    pub fn landed_board(&self, place: usize) -> Result<Option<BoardAt<'a>>> {
+        self.scope.landed.map(|landed| self.reader.board(place, landed.tree)).transpose()
+    }
+
+    fn changed_board(&self, after: BoardAt<'a>, out: &mut Vec<Finding>) -> Result<()> {
+        let before = self.reader.board(after.place, self.parent)?;
+        if before.tree == after.tree {
+            return Ok(());
+        }
+        let Some(law) = self.law(before, after)? else { return Ok(()) };
+        self.configuration_change(before, after, law.is_import, out)?;
+        let before = if law.is_import { before.emptied() } else { before };
+        let changes = before.changes_to(&after)?;
+        if !self.can_judge(&law, after, !changes.items.is_empty(), out)? {
+            return Ok(());
+        }
+        let items = ItemJudge::new(*self, &law, before, after);
+        for pair in after.pair(changes.items)? {
+            items.pair(&pair, out)?;
+        }
+        let changed: Vec<&str> = changes.paths.iter().map(String::as_str).collect();
+        let parents: &[&dyn View] = if law.is_import { &[] } else { &[&before] };
+        law.setup
+            .rules
+            .board
+            .records(&Records { changed: &changed, before: parents, after: &after, standing: false }, out)
+    }
+
+    /// A commit cannot permit itself, so the configuration is its parent's, unless the commit mends or brings it.
+    pub fn law(&self, before: BoardAt<'_>, after: BoardAt<'_>) -> Result<Option<Law>> {
+        let own = after.setup()?;
+        let inherited = match before.setup()? {
+            None => self.landed_board(after.place)?.map(|landed| landed.setup()).transpose()?.flatten(),
+            parental => parental,
+        };
+        Ok(match (inherited, own) {
+            (None, own) => own.map(|setup| Law { setup, is_import: true }),
+            (Some(old), Some(new)) if old.files != new.files && !old.rules.from_future => {
+                let is_mend = !old.rules.faults.is_empty() && new.rules.faults.is_empty();
+                let setup = if is_mend { new } else { Setup::new(after.format(), old.files.clone(), Some(&new)) };
+                Some(Law { setup, is_import: false })
+            }
+            (Some(setup), _) => Some(Law { setup, is_import: false }),
+        })
+    }
+
+    /// Refuses to guess how a configuration that cannot be read would judge a change to the items.
+    pub fn can_judge(&self, law: &Law, after: BoardAt<'_>, items_change: bool, out: &mut Vec<Finding>) -> Result<bool> {
+        let rules = &law.setup.rules;
+        let is_rewritten = rules.from_future && after.setup()?.is_none_or(|own| own.files != law.setup.files);
+        if items_change || is_rewritten {
+            let unreported = rules.faults.iter().filter(|fault| !out.iter().any(|known| known.is_same_fault(fault)));
+            let faults: Vec<Finding> = unreported.cloned().map(mend_first).collect();
+            out.extend(faults);
+        }
+        Ok(!rules.from_future && rules.board.not_judged().is_none())
+    }
+}
+
+fn mend_first(fault: Finding) -> Finding {
+    let help = format!("{}\nNo change to the board can be judged until that has landed.", fault.help);
+    Finding { help, ..fault }.remedy(Remedy::None)
+}
+
+impl BoardAt<'_> {
+    /// Makes a format's finding relative to the repository.
+    pub fn place(&self, finding: Finding) -> Finding {
+        let rooted = |path: Option<String>| path.map(|path| join(self.format().root(), &path));
+        Finding { path: rooted(finding.path), former_path: rooted(finding.former_path), ..finding }
+    }
+}

@@ -1,0 +1,105 @@
+//! An old fork is no way round a newer gate: its commits must also pass under what the board branch has changed since.
+
+use std::rc::Rc;
+
+use super::items::{ItemJudge, content_faults};
+use super::reader::{BoardAt, Setup};
+use crate::actors::{Actor, Roster};
+use crate::boards::{Cycles, Item, Links, View};
+use crate::document::Node;
+use crate::error::Result;
+use crate::finding::Finding;
+
+impl ItemJudge<'_> {
+    /// What a change would be refused for if the fork had the board branch's gates and configuration.
+    pub fn under_newer_gates(&self, old: Option<&Item>, new: Option<&Item>) -> Result<Vec<Finding>> {
+        let (context, mut found) = (&self.context, Vec::new());
+        let (Some(forks), Some(landed)) = (&context.job.forks, context.landed_board(self.after.place)?) else {
+            return Ok(found);
+        };
+        let forks: Vec<BoardAt<'_>> =
+            forks.iter().map(|fork| context.reader.board(landed.place, *fork)).collect::<Result<_>>()?;
+        if forks.iter().any(|fork| fork.tree == landed.tree) {
+            return Ok(found);
+        }
+        let newer_setup = self.newer_configuration(landed, &forks)?;
+        let gated = old.map(|old| self.with_newer_gates(old, new, landed, &forks)).transpose()?.flatten();
+        if newer_setup.is_none() && gated.is_none() {
+            return Ok(found);
+        }
+        let (old, new) = gated.as_ref().map_or((old, new), |(old, new)| (Some(old), new.as_ref()));
+        let rules = &newer_setup.as_ref().unwrap_or(&self.law.setup).rules;
+        let board = &*rules.board;
+        let registry = board.registry().iter().chain(context.roster.registry.iter().copied()).collect();
+        let roster = Roster { settings: context.roster.settings, registry };
+        let actor = Actor { author: roster.author(&context.commit.author), ..context.actor };
+        found.extend(rules.faults.iter().filter(|_| newer_setup.is_some()).cloned());
+        self.format_step(board, &actor, old, new, Some(&landed), &mut found)?;
+        if newer_setup.is_some() {
+            let now = Some(context.scope.now);
+            let mut standing = new.map(|new| content_faults(board, old.into_iter(), new)).unwrap_or_default();
+            board.links(&Links { old, new, board: &self.after, now, cycles: &Cycles::default() }, &mut standing)?;
+            // What also fails under the fork's own configuration is reported there.
+            let mut own = new.map(|new| content_faults(self.board, old.into_iter(), new)).unwrap_or_default();
+            self.board.links(&Links { old, new, board: &self.after, now, cycles: &self.cycles }, &mut own)?;
+            found.extend(standing.into_iter().filter(|fault| !own.iter().any(|known| known.rule == fault.rule)));
+        }
+        found.retain(Finding::is_grave);
+        for finding in &mut found {
+            finding.message +=
+                &format!(" (by what {} has changed since this commit forked from it)", context.scope.branch_label());
+        }
+        Ok(found)
+    }
+
+    /// The commit's configuration, with each file that the board branch has changed since replaced by that branch's.
+    fn newer_configuration(&self, landed: BoardAt<'_>, forks: &[BoardAt<'_>]) -> Result<Option<Rc<Setup>>> {
+        let Some(current) = landed.setup()? else { return Ok(None) };
+        let forked: Vec<Rc<Setup>> = forks.iter().filter_map(|fork| fork.setup().transpose()).collect::<Result<_>>()?;
+        if forked
+            .iter()
+            .chain([&self.law.setup])
+            .any(|setup| setup.files == current.files || setup.rules.facts == current.rules.facts)
+        {
+            return Ok(None);
+        }
+        let mut files = self.law.setup.files.clone();
+        for path in landed.format().config_paths() {
+            if forked.iter().all(|fork| fork.files.get(path) != current.files.get(path)) {
+                files.remove(path);
+                files.extend(current.files.get(path).map(|text| (*path, text.clone())));
+            }
+        }
+        Ok(Some(Setup::new(landed.format(), files, self.after.setup()?.as_deref())))
+    }
+
+    /// Both versions as they would be with the gates that the board branch has changed since.
+    fn with_newer_gates(
+        &self,
+        old: &Item,
+        new: Option<&Item>,
+        landed: BoardAt<'_>,
+        forks: &[BoardAt<'_>],
+    ) -> Result<Option<(Item, Option<Item>)>> {
+        if self.board.gates().is_empty() {
+            return Ok(None);
+        }
+        // An item that the fork lacks is this branch's own, even if the board branch has issued the same id since.
+        let forked: Vec<_> = forks.iter().filter_map(|fork| fork.item(&old.id).transpose()).collect::<Result<_>>()?;
+        let is_same_item =
+            |current: &Item| !forked.is_empty() || self.board.identity(current) == self.board.identity(old);
+        let Some(current) = landed.item(&old.id)?.filter(|current| is_same_item(current)) else { return Ok(None) };
+        let differ = |a: &Item, b: &Item, key: &str| !Node::same(a.fields.get(key), b.fields.get(key));
+        let is_newer =
+            |key: &&&str| differ(old, &current, key) && forked.iter().all(|fork| differ(fork, &current, key));
+        let mut gated: Option<(Item, Option<Item>)> = None;
+        for key in self.board.gates().iter().filter(is_newer) {
+            let (gated_old, gated_new) = gated.get_or_insert_with(|| (old.clone(), new.cloned()));
+            gated_old.fields.copy_from(&current.fields, key);
+            if let Some(gated_new) = gated_new.as_mut().filter(|new| !differ(old, new, key)) {
+                gated_new.fields.copy_from(&current.fields, key);
+            }
+        }
+        Ok(gated)
+    }
+}

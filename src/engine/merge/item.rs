@@ -1,0 +1,303 @@
+//! The items that a merge does not simply take from the side that changed them.
+
+use std::sync::Arc;
+
+use super::expected::Parts;
+use super::fork::{Fork, Side};
+use super::state::{Settlement, StateSide, States};
+use super::versions::Contested;
+use crate::boards::{Group, Item, State, Version};
+use crate::engine::items::{ItemJudge, decorate};
+use crate::engine::plan::MergePlan;
+use crate::error::Result;
+use crate::finding::{Finding, Remedy, Weight};
+use crate::rules::Rule;
+use crate::words::{clip, list};
+
+pub struct MergeJudge<'a> {
+    items: &'a ItemJudge<'a>,
+    merge: &'a MergePlan,
+    /// Newcomers that lost their id to another item, and may have been renumbered.
+    displaced: Vec<Arc<Item>>,
+}
+
+/// A contested item, read.
+struct Case {
+    merged: Option<Version>,
+    sides: Vec<Side<Option<Version>>>,
+    /// The places in `sides` of those that changed it.
+    changed: Vec<usize>,
+    fork: Fork<Option<Arc<Item>>>,
+    /// No merge base has it.
+    is_new: bool,
+}
+
+impl Case {
+    fn versions(&self) -> Vec<&Version> {
+        self.sides.iter().filter_map(|side| side.value.as_ref()).collect()
+    }
+
+    fn readable(&self) -> Vec<Side<Arc<Item>>> {
+        let read = |side: &Side<Option<Version>>| {
+            Some(Side { parent: side.parent, binding: side.binding, value: side.value.clone()?.item.ok()? })
+        };
+        self.sides.iter().filter_map(read).collect()
+    }
+
+    /// The binding side that changed it, if one did.
+    fn binding_change(&self) -> Option<&Side<Option<Version>>> {
+        self.changed.iter().map(|at| &self.sides[*at]).find(|side| side.binding)
+    }
+
+    /// The side that findings are shown against and that remedies go back to.
+    fn leader(&self) -> Option<&Side<Option<Version>>> {
+        self.binding_change().or_else(|| {
+            self.sides.iter().max_by_key(|side| (side.binding, side.value.is_some(), std::cmp::Reverse(side.parent)))
+        })
+    }
+}
+
+impl<'a> MergeJudge<'a> {
+    pub fn new(items: &'a ItemJudge<'a>, merge: &'a MergePlan) -> Self {
+        Self { items, merge, displaced: Vec::new() }
+    }
+
+    pub fn judge(mut self, contested: &[Contested], out: &mut Vec<Finding>) -> Result<()> {
+        // Items that no parent has come last, when it is known which newcomers they may be.
+        let is_own = |item: &&Contested| item.contest.sides.iter().all(|side| side.value.is_none());
+        for item in contested.iter().filter(|item| !is_own(item)).chain(contested.iter().filter(is_own)) {
+            let case = self.read(item)?;
+            let start = out.len();
+            self.case(&case, out)?;
+            let leader = case.leader();
+            decorate(&mut out[start..], leader.and_then(|side| side.value.as_ref()), case.merged.as_ref());
+            for finding in out[start..].iter_mut().filter(|finding| finding.remedy == Remedy::Undo) {
+                finding.remedy =
+                    leader.map_or(Remedy::Edit, |side| Remedy::TakeFrom(self.merge.parents[side.parent].commit));
+            }
+        }
+        out.extend(self.displaced.iter().map(|item| dropped(item, &[format!("its own {}", item.id)])));
+        Ok(())
+    }
+
+    fn read(&self, Contested { merged, contest }: &Contested) -> Result<Case> {
+        let board = self.items.after;
+        let read = |side: &Side<_>| {
+            Ok(Side {
+                parent: side.parent,
+                binding: side.binding,
+                value: board.read_some(Option::as_ref(&side.value))?,
+            })
+        };
+        let changed: Vec<usize> = contest.changed().map(|side| side.parent).collect();
+        Ok(Case {
+            merged: board.read_some(merged.as_ref())?,
+            sides: contest.sides.iter().map(read).collect::<Result<_>>()?,
+            changed: (0..contest.sides.len()).filter(|at| changed.contains(&contest.sides[*at].parent)).collect(),
+            fork: contest
+                .fork
+                .try_map(&|file| Ok(board.read_some(file.as_ref())?.and_then(|version| version.item.ok())))?,
+            is_new: contest.fork.values.iter().all(Option::is_none),
+        })
+    }
+
+    fn case(&mut self, case: &Case, out: &mut Vec<Finding>) -> Result<()> {
+        let mut olds = case.versions();
+        // The first is the one whose schema version counts.
+        olds.splice(0..0, case.leader().and_then(|side| side.value.as_ref()));
+        let renumbered = self.take_renumbered(case);
+        olds.extend(&renumbered);
+        if !self.content(case, &olds, out) || self.items.law.is_import {
+            return Ok(());
+        }
+        let (sides, merged) = (case.readable(), case.merged.as_ref().and_then(Version::readable));
+        let Some(merged) = merged else { return self.removed(case, &sides, out) };
+        if case.binding_change().is_some_and(|side| side.value.is_none()) {
+            return self.undoing(None, Some(merged), &["the removal".into()], out);
+        }
+        match sides.len() {
+            // An unreadable file may be replaced by any valid one.
+            0 if !case.versions().is_empty() => Ok(()),
+            0 => self.own_edit(renumbered.as_ref().and_then(Version::readable), None, merged, out),
+            2.. if case.is_new => self.added_twice(&sides, merged, out),
+            _ => self.combined(case, &sides, merged, out),
+        }
+    }
+
+    /// Reports the content faults that no parent had, and tells whether to go on.
+    fn content(&self, case: &Case, olds: &[&Version], out: &mut Vec<Finding>) -> bool {
+        let mut faults = Vec::new();
+        let goes_on = self.items.content(olds, case.merged.as_ref(), &mut faults);
+        faults.retain(|fault| fault.weight != Weight::Capped);
+        let was_mended =
+            case.binding_change().is_some_and(|side| side.value.as_ref().is_none_or(|theirs| theirs.item.is_ok()));
+        if let Some(broken) = case.merged.as_ref().filter(|_| !goes_on && faults.is_empty() && was_mended) {
+            faults.push(self.rewound(&broken.path, &broken.path, &["its mending".into()]));
+        }
+        out.extend(faults);
+        goes_on
+    }
+
+    /// The displaced newcomer that an item which no parent has carries on.
+    fn take_renumbered(&mut self, case: &Case) -> Option<Version> {
+        let board = self.items.board;
+        let merged = case.merged.as_ref().and_then(Version::readable).filter(|_| case.versions().is_empty())?;
+        let at = self.displaced.iter().position(|item| board.identity(item) == board.identity(merged))?;
+        let mut item = Arc::unwrap_or_clone(self.displaced.remove(at));
+        item.fields.copy_from(&merged.fields, "id");
+        let item = Item { id: merged.id.clone(), path: item.path.replace(&item.id, &merged.id), ..item };
+        Some(Version { path: item.path.clone(), item: Ok(Arc::new(item)) })
+    }
+
+    fn removed(&mut self, case: &Case, sides: &[Side<Arc<Item>>], out: &mut Vec<Finding>) -> Result<()> {
+        if let Some(theirs) = case.binding_change().and_then(|side| side.value.as_ref()) {
+            return match theirs.readable() {
+                Some(item) => self.undoing(Some(item), None, &["the item".into()], out),
+                None => {
+                    out.extend(self.items.unreadable_deleted(theirs));
+                    Ok(())
+                }
+            };
+        }
+        match (sides.first(), case.versions().first()) {
+            (Some(side), _) if case.is_new => self.displaced.push(Arc::clone(&side.value)),
+            (Some(side), _) if case.versions().len() < case.sides.len() => {
+                out.push(dropped(&side.value, &["the item".into()]))
+            }
+            (Some(side), _) => self.items.step(Some(&side.value), None, out)?,
+            (None, unreadable) => out
+                .extend(unreadable.filter(|_| !case.is_new).and_then(|version| self.items.unreadable_deleted(version))),
+        }
+        Ok(())
+    }
+
+    /// Both sides issued this id. The merge's version is an edit of the one that landed.
+    fn added_twice(&mut self, sides: &[Side<Arc<Item>>], merged: &Item, out: &mut Vec<Finding>) -> Result<()> {
+        let board = self.items.board;
+        let any_binds = sides.iter().any(|side| side.binding);
+        let is_same = |side: &&Side<Arc<Item>>| board.identity(&side.value) == board.identity(merged);
+        let mut verdicts = Vec::new();
+        for side in sides.iter().filter(|side| side.binding || !any_binds).filter(is_same) {
+            let mut found = Vec::new();
+            self.own_edit(Some(&side.value), None, merged, &mut found)?;
+            verdicts.push(found);
+        }
+        match verdicts.into_iter().min_by_key(|found| found.iter().filter(|fault| fault.is_grave()).count()) {
+            Some(found) => {
+                out.extend(found);
+                self.displaced.extend(sides.iter().filter(|side| !is_same(side)).map(|side| Arc::clone(&side.value)));
+            }
+            None => {
+                let message =
+                    format!("both sides added {}, and the merge does not keep the one that landed first", merged.id);
+                let help = "keep that one, and give the newcomer the next free id, in this merge.";
+                out.push(merged.at("title", Rule::DuplicateId, message, help));
+            }
+        }
+        Ok(())
+    }
+
+    fn combined(&self, case: &Case, sides: &[Side<Arc<Item>>], merged: &Item, out: &mut Vec<Finding>) -> Result<()> {
+        let board = self.items.board;
+        let state_side = |side: &Side<Arc<Item>>| StateSide {
+            commit: self.merge.parents[side.parent].commit,
+            binding: side.binding,
+            state: board.state(&side.value),
+        };
+        let states = States {
+            board: self.items.after,
+            id: &merged.id,
+            sides: sides.iter().map(state_side).collect(),
+            fork: case.fork.try_map(&|item| Ok(item.as_deref().map(|item| board.state(item))))?,
+        };
+        let (sources, drops, reverts) = match states.settle(&board.state(merged))? {
+            Settlement::From { sources, drops, reverts } => (Some(sources), drops, reverts),
+            Settlement::Unmoved { drops } => (None, drops, false),
+            Settlement::Lost { winner, loser } => {
+                let loss = states.describe_loss(winner, loser, self.items.context.scope.branch_label());
+                let key = merged.fields.iter().map(|(key, _)| key).find(|key| board.group(key) == Group::Claim);
+                out.push(
+                    merged
+                        .at(key.unwrap_or_default(), loss.rule, loss.message, loss.help)
+                        .remedy(Remedy::TakeFrom(states.sides[winner].commit)),
+                );
+                return Ok(());
+            }
+        };
+        let mut expected = Parts { board, sides, fork: &case.fork, merged }.expected(sources)?;
+        let start = out.len();
+        let ours = case.binding_change().is_some();
+        out.extend(
+            expected.lost_entries.into_iter().map(|fault| if ours { fault.remedy(Remedy::Undo) } else { fault }),
+        );
+        self.own_edit(Some(&expected.item), sources.map(|sources| &states.sides[sources.claim].state), merged, out)?;
+        if !out[start..].iter().any(Finding::is_grave) {
+            expected.undone.extend(reverts.then(|| "the status or claim".to_owned()));
+            expected.dropped.extend(drops.then(|| "the status or claim".to_owned()));
+            expected
+                .dropped
+                .extend((!case.is_new && case.versions().len() < case.sides.len()).then(|| "the removal".to_owned()));
+            out.extend((!expected.undone.is_empty()).then(|| self.rewound(&merged.path, &merged.id, &expected.undone)));
+            out.extend((!expected.dropped.is_empty()).then(|| dropped(merged, &expected.dropped)));
+        }
+        Ok(())
+    }
+
+    /// Judges what the merge holds beyond `expected`, whose claim is that of `claim_from` if a side's was chosen.
+    fn own_edit(
+        &self,
+        expected: Option<&Item>,
+        claim_from: Option<&State>,
+        merged: &Item,
+        out: &mut Vec<Finding>,
+    ) -> Result<()> {
+        let board = self.items.board;
+        let (before, after) = (
+            claim_from.cloned().or_else(|| expected.map(|item| board.state(item))).unwrap_or_default(),
+            board.state(merged),
+        );
+        let is_other_claim = after.claim.is_some() && after.claim_id.is_some() && after.claim_id != before.claim_id;
+        if after.generation > before.generation || after.generation == before.generation && is_other_claim {
+            let help = "a merge never claims. Finish the merge without the claim, then claim in a commit of its own.";
+            let message = format!("the merge gives {} a claim that its parents do not lead to", merged.id);
+            out.push(
+                merged
+                    .at(board.generation_field().unwrap_or_default(), Rule::ClaimNotAlone, message, help)
+                    .remedy(Remedy::Undo),
+            );
+            return Ok(());
+        }
+        let start = out.len();
+        self.items.step(expected, Some(merged), out)?;
+        if !out[start..].iter().any(|fault| fault.rule == Rule::StaleGeneration) {
+            out.extend(self.items.fallen_generation(before.generation, merged));
+        }
+        Ok(())
+    }
+
+    /// Undoing a binding side's change is what the same change breaks in a plain commit, else `board-rewound`.
+    fn undoing(&self, old: Option<&Item>, new: Option<&Item>, what: &[String], out: &mut Vec<Finding>) -> Result<()> {
+        let start = out.len();
+        self.items.step(old, new, out)?;
+        match new.or(old) {
+            Some(item) if !out[start..].iter().any(Finding::is_grave) => {
+                out.push(self.rewound(&item.path, &item.id, what))
+            }
+            _ => out[start..].iter_mut().for_each(|fault| fault.remedy = Remedy::Undo),
+        }
+        Ok(())
+    }
+
+    fn rewound(&self, path: &str, id: &str, what: &[String]) -> Finding {
+        let branch = self.items.context.scope.branch_label();
+        let message = format!("the merge undoes what {branch} has of {}: {}", clip(id), list(what, "and"));
+        let help = "a merge keeps what has landed; never resolve a board's conflict with \"ours\".";
+        let field = what.first().and_then(|name| name.strip_prefix('`')?.strip_suffix('`')).map(str::to_owned);
+        Finding { field, ..Finding::new(Rule::BoardRewound, message, help).path(path).item(id).remedy(Remedy::Undo) }
+    }
+}
+
+fn dropped(item: &Item, what: &[String]) -> Finding {
+    let message = format!("the merge drops one side's change to {}: {}", item.id, list(what, "and"));
+    item.finding(Rule::MergeDropped, message, "if that was not meant, make the change again in a new commit.")
+}

@@ -1,0 +1,191 @@
+//! An item's state in a merge: whether claims are contested, and whose status and claim the merge should have.
+
+use super::fork::Fork;
+use crate::boards::{Claim, State};
+use crate::engine::reader::BoardAt;
+use crate::error::Result;
+use crate::finding::Finding;
+use crate::git::Oid;
+use crate::rules::Rule;
+use crate::words::clip;
+
+pub struct StateSide {
+    pub commit: Oid,
+    pub binding: bool,
+    pub state: State,
+}
+
+pub struct States<'a> {
+    pub board: BoardAt<'a>,
+    pub id: &'a str,
+    pub sides: Vec<StateSide>,
+    pub fork: Fork<Option<State>>,
+}
+
+/// The sides that a merge's status and claim come from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Sources {
+    pub status: usize,
+    pub claim: usize,
+}
+
+pub enum Settlement {
+    /// The merge does not keep the state of the `winner` of a contest whole.
+    Lost {
+        winner: usize,
+        loser: usize,
+    },
+    /// No side's move is to be kept.
+    Unmoved {
+        drops: bool,
+    },
+    From {
+        sources: Sources,
+        drops: bool,
+        reverts: bool,
+    },
+}
+
+type ClaimPart<'a> = (&'a Option<Claim>, u64, &'a Option<String>);
+
+fn claim_part(state: &State) -> ClaimPart<'_> {
+    (&state.claim, state.generation, &state.claim_id)
+}
+
+impl States<'_> {
+    pub fn settle(&self, merged: &State) -> Result<Settlement> {
+        let rivals = self.rivals()?;
+        if !rivals.is_empty() {
+            let eligible = self.binding_or_all(&rivals);
+            return Ok(match eligible.iter().find(|side| self.sides[**side].state == *merged) {
+                Some(kept) => {
+                    Settlement::From { sources: Sources { status: *kept, claim: *kept }, drops: true, reverts: false }
+                }
+                None => self.loss(&rivals),
+            });
+        }
+        let movers: Vec<usize> = (0..self.sides.len()).filter(|side| self.moves(&self.sides[*side].state)).collect();
+        let leaders = self.binding_or_all(&movers);
+        let Some(first) = leaders.first().copied() else { return Ok(Settlement::Unmoved { drops: false }) };
+        let binds = self.sides[first].binding;
+        if !binds && !self.moves(merged) {
+            return Ok(Settlement::Unmoved { drops: true });
+        }
+        let combined = leaders.iter().flat_map(|leader| {
+            movers.iter().filter(move |other| *other != leader).map(|other| (self.combine(*leader, *other), false))
+        });
+        let alone = leaders.iter().map(|leader| (Sources { status: *leader, claim: *leader }, movers.len() > 1));
+        let candidates: Vec<(Sources, bool)> = combined.chain(alone).collect();
+        let has_status = |(sources, _): &&(Sources, bool)| self.sides[sources.status].state.status == merged.status;
+        let has_claim =
+            |(sources, _): &&(Sources, bool)| claim_part(&self.sides[sources.claim].state) == claim_part(merged);
+        let (sources, drops) = *candidates
+            .iter()
+            .filter(has_status)
+            .find(has_claim)
+            .or_else(|| candidates.iter().find(has_status))
+            .unwrap_or(&candidates[0]);
+        let expected_status = &self.sides[sources.status];
+        let expected_claim = &self.sides[sources.claim];
+        let reverts =
+            expected_status.binding && self.changes_status(&expected_status.state) && !self.changes_status(merged)
+                || expected_claim.binding && self.changes_claim(&expected_claim.state) && !self.changes_claim(merged);
+        Ok(Settlement::From { sources, drops, reverts })
+    }
+
+    /// The sides that changed the state under a claim that another such side is not under.
+    pub fn rivals(&self) -> Result<Vec<usize>> {
+        let blocks = |state: &State| {
+            self.fork.aspect(&|forked| forked.as_ref().map(|forked| forked.blocked)) != Some(Some(state.blocked))
+        };
+        let contests = |side: &usize| {
+            self.moves(&self.sides[*side].state) || self.sides[*side].binding && blocks(&self.sides[*side].state)
+        };
+        let contestants: Vec<usize> = (0..self.sides.len()).filter(contests).collect();
+        for pair in contestants.windows(2) {
+            if !self.under_one_claim(&self.sides[pair[0]], &self.sides[pair[1]])? {
+                return Ok(contestants);
+            }
+        }
+        Ok(Vec::new())
+    }
+
+    pub fn loss(&self, rivals: &[usize]) -> Settlement {
+        let winner = self
+            .binding_or_all(rivals)
+            .into_iter()
+            .max_by_key(|side| self.sides[*side].state.generation)
+            .unwrap_or_default();
+        let loser = rivals.iter().copied().find(|side| *side != winner).unwrap_or(winner);
+        Settlement::Lost { winner, loser }
+    }
+
+    /// `branch` is what to call a binding side.
+    pub fn describe_loss(&self, winner: usize, loser: usize, branch: &str) -> Finding {
+        let (id, won, lost) = (self.id, &self.sides[winner], &self.sides[loser].state);
+        let there = format!("on {} {}", if won.binding { branch } else { "the other side" }, won.state.whereabouts());
+        let (rule, message) = match &lost.claim {
+            _ if lost.generation < won.state.generation => {
+                (Rule::StaleGeneration, format!("{id} was changed under generation {}, but {there}", lost.generation))
+            }
+            Some(claim) => {
+                (Rule::ClaimRace, format!("the claim of {} on {id} lost the race: {there}", clip(&claim.holder)))
+            }
+            None => (Rule::ClaimRace, format!("{id} was changed under a claim that lost the race: {there}")),
+        };
+        Finding::new(rule, message, format!("the first push wins. Give {id} up and pick other work.")).item(id)
+    }
+
+    fn under_one_claim(&self, a: &StateSide, b: &StateSide) -> Result<bool> {
+        let generation = a.state.generation;
+        if generation != b.state.generation {
+            return Ok(false);
+        }
+        let is_inherited =
+            self.fork.aspect(&|forked| forked.as_ref().map_or(0, |forked| forked.generation)) == Some(generation);
+        if is_inherited && (a.state.claim_id.is_none() || b.state.claim_id.is_none()) {
+            return Ok(true);
+        }
+        Ok(self.issued_to(a)? == self.issued_to(b)?)
+    }
+
+    /// The claim id of a side's generation, from its history if a release has erased it.
+    fn issued_to(&self, side: &StateSide) -> Result<Option<String>> {
+        if side.state.claim_id.is_some() {
+            return Ok(side.state.claim_id.clone());
+        }
+        let trail = self.board.reader.trail(self.board.place, side.commit, self.id, side.state.generation)?;
+        Ok(trail.into_iter().find_map(|(_, state)| state.claim_id))
+    }
+
+    /// Two moves under one claim. The leader wins a conflict, except that the later heartbeat does.
+    fn combine(&self, leader: usize, other: usize) -> Sources {
+        let (ours, theirs) = (&self.sides[leader].state, &self.sides[other].state);
+        let status = if self.changes_status(ours) { leader } else { other };
+        let claim = match (&ours.claim, &theirs.claim) {
+            _ if !self.changes_claim(ours) => other,
+            _ if !self.changes_claim(theirs) => leader,
+            (Some(ours), Some(theirs)) if theirs.heartbeat > ours.heartbeat => other,
+            (Some(_), None) => status,
+            _ => leader,
+        };
+        Sources { status, claim }
+    }
+
+    fn binding_or_all(&self, sides: &[usize]) -> Vec<usize> {
+        let any_binds = sides.iter().any(|side| self.sides[*side].binding);
+        sides.iter().copied().filter(|side| self.sides[*side].binding || !any_binds).collect()
+    }
+
+    fn moves(&self, state: &State) -> bool {
+        self.changes_status(state) || self.changes_claim(state)
+    }
+
+    fn changes_status(&self, state: &State) -> bool {
+        self.fork.aspect(&|forked| forked.as_ref().map(|forked| &forked.status)) != Some(Some(&state.status))
+    }
+
+    fn changes_claim(&self, state: &State) -> bool {
+        self.fork.aspect(&|forked| forked.as_ref().map(claim_part)) != Some(Some(claim_part(state)))
+    }
+}

@@ -1,0 +1,123 @@
+//! A push: which of its refs are judged, and against what.
+
+use super::branch::Remote;
+use super::range::within_limits;
+use super::scope::{Scope, Tip};
+use super::verdict::{Held, apply_levels};
+use super::{Guard, Verdict, rewrite};
+use crate::error::Result;
+use crate::git::{Graph, Oid, OidSet};
+
+/// One ref of a push.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Update {
+    /// In full, as the server calls it.
+    pub name: String,
+    pub old: Option<Oid>,
+    pub new: Option<Oid>,
+}
+
+struct Push<'a> {
+    guard: &'a Guard<'a>,
+    remote: &'a Remote<'a>,
+    pusher: Option<&'a str>,
+    only_with_settings: bool,
+}
+
+impl Guard<'_> {
+    /// With `only_with_settings`, a repository without a settings file is left alone.
+    pub fn check_push(
+        &self,
+        remote: &Remote<'_>,
+        updates: &[Update],
+        pusher: Option<&str>,
+        only_with_settings: bool,
+    ) -> Result<Verdict> {
+        let push = Push { guard: self, remote, pusher, only_with_settings };
+        let mut branches = Vec::new();
+        for update in updates {
+            let Some(branch) = update.name.strip_prefix("refs/heads/") else { continue };
+            branches.push(Update { name: remote.target_of(branch)?, ..*update });
+        }
+        let pushed: Vec<&str> =
+            branches.iter().filter(|update| update.new.is_some()).map(|update| update.name.as_str()).collect();
+        let board_branch = remote.board_branch(&pushed)?;
+        let is_board = |update: &&Update| board_branch.as_ref().is_none_or(|name| *name == update.name);
+        let mut graph = Graph::new(&self.repo.objects);
+        let mut verdict = Verdict::default();
+        for update in branches.iter().filter(is_board) {
+            verdict.absorb(within_limits(|| push.board_branch(&mut graph, update, board_branch.is_some()))?);
+        }
+        if let Some(name) = &board_branch {
+            let moved = branches.iter().filter(is_board).find_map(|update| update.new);
+            for update in branches.iter().filter(|update| !is_board(update)) {
+                verdict.absorb(within_limits(|| push.other_branch(&mut graph, update, name, moved))?);
+            }
+        }
+        Ok(verdict)
+    }
+}
+
+impl Push<'_> {
+    /// `is_named` unless the branch is the board branch only for being the one in hand.
+    fn board_branch(&self, graph: &mut Graph<'_>, update: &Update, is_named: bool) -> Result<Verdict> {
+        // Git deletes a ref even when the client names an old value that it never had.
+        let old = if update.new.is_some() { update.old } else { self.remote.tip(&update.name)?.or(update.old) };
+        let (old, new) = (self.tip(old)?, self.tip(update.new)?);
+        let Some(head) = new.or(old) else { return Ok(Verdict::default()) };
+        let scope =
+            Scope { branch: Some(update.name.clone()), pusher: self.pusher, ..self.guard.scope_between(old, head)? };
+        if self.is_exempt(&scope) || !is_named && scope.is_unguarded(&update.name) {
+            return Ok(Verdict::default());
+        }
+        if new.is_none() {
+            return Ok(scope.verdict(apply_levels(&scope.settings, vec![rewrite::deletion(&scope)]), 0));
+        }
+        let draft = self.guard.update(&scope, graph, head)?;
+        self.guard.conclude(&scope, graph, draft, &Held::ExcusesPusher(self.remote))
+    }
+
+    /// `moved` is where this same push takes the board branch.
+    fn other_branch(
+        &self,
+        graph: &mut Graph<'_>,
+        update: &Update,
+        board_branch: &str,
+        moved: Option<Oid>,
+    ) -> Result<Verdict> {
+        let Some(head) = self.tip(update.new)? else { return Ok(Verdict::default()) };
+        let (old, moved) = (self.tip(self.remote.tip(board_branch)?)?, self.tip(moved)?);
+        let ruling = self.guard.scope(old.or(moved).unwrap_or(head).tree, &[head.tree, moved.unwrap_or(head).tree])?;
+        let landed = moved.or(old);
+        let branch = Some(board_branch.to_owned());
+        let scope = Scope {
+            landed,
+            branch,
+            off_branch: true,
+            pusher: self.pusher,
+            authority_from_parents: landed.is_none(),
+            ..ruling
+        };
+        if self.is_exempt(&scope) || scope.is_unguarded(&update.name) {
+            return Ok(Verdict::default());
+        }
+        let range = self.guard.new_commits(&scope, graph, head.commit)?;
+        // What the branch itself held is skipped at once. Other branches are consulted only if something is found.
+        let held_here = match self.tip(update.old)? {
+            Some(before) => graph.exclusive(&[before.commit], landed.map(|tip| tip.commit).as_slice())?,
+            None => OidSet::default(),
+        };
+        let plan = self.guard.plan(&scope, graph, head.commit, &range, &|commit| !held_here.contains(&commit))?;
+        let draft = self.guard.branch(&scope, graph, head, &range, plan)?;
+        self.guard.conclude(&scope, graph, draft, &Held::ExcusesAll(self.remote))
+    }
+
+    fn is_exempt(&self, scope: &Scope<'_>) -> bool {
+        scope.is_idle() || self.only_with_settings && !scope.has_settings
+    }
+
+    fn tip(&self, id: Option<Oid>) -> Result<Option<Tip>> {
+        let commit = id.map(|id| self.guard.repo.objects.peel_to_commit(id)).transpose()?.flatten();
+        commit.map(|commit| self.guard.tip(commit)).transpose()
+    }
+}

@@ -1,0 +1,129 @@
+//! What holds for every commit of one ref: the settings in force, the boards, and the board branch.
+
+use std::sync::Arc;
+
+use super::reader::Reader;
+use super::{Guard, Verdict};
+use crate::boards::Format;
+use crate::document::{Time, Unreadable};
+use crate::error::Result;
+use crate::finding::Finding;
+use crate::git::Oid;
+use crate::rules::Rule;
+use crate::settings::{SETTINGS_FILE, Settings};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Tip {
+    pub commit: Oid,
+    pub tree: Oid,
+}
+
+/// Which hook is looking at a commit that has not been made yet.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Pending {
+    /// The message is not written yet.
+    Files,
+    Message,
+    Both,
+}
+
+#[derive(Clone)]
+pub struct Scope<'a> {
+    pub settings: Settings,
+    pub overlay: Option<&'a Settings>,
+    /// Why the repository's own settings are not in force.
+    pub broken_settings: Option<Unreadable>,
+    /// Whether any tip has a settings file.
+    pub has_settings: bool,
+    /// The boards that any tip has.
+    pub formats: Vec<Arc<dyn Format>>,
+    pub labels: Vec<String>,
+    pub now: Time,
+    /// The board branch's name, if it is known.
+    pub branch: Option<String>,
+    /// The board branch as it stood before.
+    pub landed: Option<Tip>,
+    /// The commits are pushed to another branch than the board branch.
+    pub off_branch: bool,
+    pub pusher: Option<&'a str>,
+    pub pending: Option<Pending>,
+    /// There is no old tip, so each commit's parent says who is who.
+    pub authority_from_parents: bool,
+}
+
+impl Guard<'_> {
+    pub(super) fn tip(&self, commit: Oid) -> Result<Tip> {
+        Ok(Tip { commit, tree: self.repo.objects.commit(commit)?.tree })
+    }
+
+    /// The scope under the settings in the tree `ruling`, for the boards in it or in `others`.
+    pub(super) fn scope(&self, ruling: Oid, others: &[Oid]) -> Result<Scope<'_>> {
+        let objects = &self.repo.objects;
+        let read = Reader::new(objects, &[], None).settings(ruling)?;
+        let settings = Settings::in_force(&read, self.overlay.as_ref()).into_owned();
+        let reader = Reader::new(objects, &settings.boards, self.threads);
+        let (mut formats, mut labels, mut has_settings) = (Vec::new(), Vec::new(), false);
+        let trees = || [ruling].into_iter().chain(others.iter().copied());
+        for tree in trees() {
+            has_settings |= objects.file(tree, SETTINGS_FILE)?.is_some();
+        }
+        for (place, format) in settings.boards.iter().enumerate() {
+            let setup = trees().find_map(|tree| reader.board(place, tree).and_then(|board| board.setup()).transpose());
+            if let Some(setup) = setup.transpose()? {
+                let remark =
+                    setup.rules.board.not_judged().map(|why| format!(" (not judged: {why})")).unwrap_or_default();
+                labels.push(format!(
+                    "{} at {}/{remark}",
+                    format.name(),
+                    if format.root().is_empty() { "." } else { format.root() }
+                ));
+                formats.push(Arc::clone(format));
+            }
+        }
+        Ok(Scope {
+            settings,
+            overlay: self.overlay.as_ref(),
+            broken_settings: read.as_ref().as_ref().err().cloned(),
+            has_settings,
+            formats,
+            labels,
+            now: self.now,
+            branch: None,
+            landed: None,
+            off_branch: false,
+            pusher: None,
+            pending: None,
+            authority_from_parents: false,
+        })
+    }
+
+    /// The scope for judging `head` against a board branch that stands at `landed`.
+    pub(super) fn scope_between(&self, landed: Option<Tip>, head: Tip) -> Result<Scope<'_>> {
+        let scope = self.scope(landed.unwrap_or(head).tree, &[head.tree])?;
+        Ok(Scope { landed, authority_from_parents: landed.is_none(), ..scope })
+    }
+}
+
+impl Scope<'_> {
+    /// There is nothing to judge, so the history need not be read.
+    pub fn is_idle(&self) -> bool {
+        self.formats.is_empty() && !self.has_settings
+    }
+
+    /// The board branch, for a sentence.
+    pub fn branch_label(&self) -> &str {
+        self.branch.as_deref().unwrap_or("the board branch")
+    }
+
+    pub fn is_unguarded(&self, branch: &str) -> bool {
+        self.settings.unguarded.iter().any(|pattern| crate::git::name_matches(pattern, branch))
+    }
+
+    pub fn verdict(&self, findings: Vec<Finding>, commits: usize) -> Verdict {
+        Verdict { findings, boards: self.labels.clone(), commits: Some(commits), items: None }
+    }
+}
+
+pub fn invalid_settings(why: &Unreadable) -> Finding {
+    Finding::unreadable(Rule::ConfigInvalid, SETTINGS_FILE, why)
+}

@@ -1,0 +1,261 @@
+//! Objects from every store git would use, the quarantine of a push included, and from memory.
+
+use std::cell::{OnceCell, RefCell};
+use std::path::PathBuf;
+use std::sync::{Arc, PoisonError, RwLock};
+
+use gix::objs::{Exists, Find, FindHeader, Kind};
+use gix::odb;
+
+use super::tree::Tree;
+use super::{Cache, Commit, Entry, EntryKind, Oid, OidMap, name_to_text};
+use crate::error::{Error, ErrorKind, Result};
+use crate::limits::{COMMIT_BYTES, FILE_BYTES, TREE_BYTES, mebibytes};
+
+const DELTA_CACHE_BYTES: usize = 24 << 20;
+const TREE_CACHE_BYTES: usize = 8 << 20;
+/// A small object may be stored as a delta against a large one.
+const DELTA_BASE_BYTES: usize = 256 << 20;
+
+/// What the readers of all threads share.
+pub(super) struct Stores {
+    /// The quarantine first, if there is one.
+    pub folders: Vec<PathBuf>,
+    pub quarantined: bool,
+    pub hash: gix::hash::Kind,
+    pub shallow: bool,
+    pub partial: bool,
+    pub in_memory: RwLock<OidMap<(Kind, Vec<u8>)>>,
+}
+
+/// One thread's reader. A clone shares the stores and has caches of its own.
+pub struct Objects {
+    stores: Arc<Stores>,
+    /// These refuse to allocate more than a file's limit, which spares a look at each object's size.
+    small: Vec<odb::Handle>,
+    large: OnceCell<Vec<odb::Handle>>,
+    trees: RefCell<Cache<Oid, Arc<Tree>>>,
+    buffer: RefCell<Vec<u8>>,
+}
+
+impl Clone for Objects {
+    fn clone(&self) -> Self {
+        Self::over(Arc::clone(&self.stores), self.small.clone())
+    }
+}
+
+impl Objects {
+    pub(super) fn open(stores: Stores) -> Result<Self> {
+        let small = open_handles(&stores, FILE_BYTES)?;
+        Ok(Self::over(Arc::new(stores), small))
+    }
+
+    fn over(stores: Arc<Stores>, small: Vec<odb::Handle>) -> Self {
+        let trees = RefCell::new(Cache::new(TREE_CACHE_BYTES));
+        Self { stores, small, large: OnceCell::new(), trees, buffer: RefCell::default() }
+    }
+
+    pub fn empty_tree(&self) -> Oid {
+        Oid::empty_tree(self.stores.hash)
+    }
+
+    pub fn contains(&self, id: Oid) -> bool {
+        self.small.iter().any(|store| store.exists(&id)) || self.with_memory(id, |_, _| ()).is_some()
+    }
+
+    /// Whether the object came with the push being received, so that no ref can hold it yet.
+    pub fn is_only_quarantined(&self, id: Oid) -> bool {
+        self.stores.quarantined && !self.small.iter().skip(1).any(|store| store.exists(&id))
+    }
+
+    pub(super) fn is_shallow(&self) -> bool {
+        self.stores.shallow
+    }
+
+    /// Looks at a file's bytes without copying them, or gives its size if it is too large.
+    pub fn scan_blob<T>(&self, id: Oid, look: impl FnOnce(&[u8]) -> T) -> Result<Result<T, u64>> {
+        self.read(id, Kind::Blob, FILE_BYTES, look)
+    }
+
+    pub fn commit(&self, id: Oid) -> Result<Commit> {
+        self.with_commit(id, |data| Commit::parse(id, data))
+    }
+
+    pub(super) fn with_commit<T>(&self, id: Oid, parse: impl FnOnce(&[u8]) -> Option<T>) -> Result<T> {
+        let parsed = self.read(id, Kind::Commit, COMMIT_BYTES, parse)?;
+        parsed.map_err(|_| too_large("commit", id, COMMIT_BYTES))?.ok_or_else(|| damaged(id, "is a malformed commit"))
+    }
+
+    /// The commit that `id` is, or that the tag `id` leads to.
+    pub fn peel_to_commit(&self, mut id: Oid) -> Result<Option<Oid>> {
+        loop {
+            match self.header(id)?.0 {
+                Kind::Commit => return Ok(Some(id)),
+                Kind::Tag => {
+                    let target = |data: &[u8]| gix::objs::TagRefIter::from_bytes(data, id.kind()).target_id().ok();
+                    let target = self.read(id, Kind::Tag, COMMIT_BYTES, target)?.ok().flatten();
+                    id = target.ok_or_else(|| damaged(id, "is a malformed tag"))?;
+                }
+                Kind::Tree | Kind::Blob => return Ok(None),
+            }
+        }
+    }
+
+    /// The one commit whose id starts with `hex`.
+    pub fn commit_by_prefix(&self, hex: &str) -> Option<Oid> {
+        let fits = hex.len() <= self.stores.hash.len_in_hex();
+        let prefix = gix::hash::Prefix::from_hex(hex).ok().filter(|_| fits)?;
+        let mut candidates = std::collections::HashSet::new();
+        for store in &self.small {
+            store.lookup_prefix(prefix, Some(&mut candidates)).ok()?;
+        }
+        let mut commits = candidates.into_iter().filter(|id| matches!(self.header(*id), Ok((Kind::Commit, _))));
+        commits.next().filter(|_| commits.next().is_none())
+    }
+
+    /// The folder at `path` under `tree`.
+    pub fn folder(&self, tree: Oid, path: &str) -> Result<Option<Oid>> {
+        let mut at = tree;
+        for name in path.split('/').filter(|name| !name.is_empty()) {
+            match self.tree(at, None)?.find(name.as_bytes(), true) {
+                Some(entry) => at = entry.id,
+                None => return Ok(None),
+            }
+        }
+        Ok(Some(at))
+    }
+
+    /// What stands at `path` under `tree`, unless it is a folder.
+    pub fn file(&self, tree: Oid, path: &str) -> Result<Option<Entry>> {
+        let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+        let Some(folder) = self.folder(tree, folder)? else { return Ok(None) };
+        Ok(self.tree(folder, None)?.find(name.as_bytes(), false))
+    }
+
+    /// Visits the entries directly in a folder until `visit` returns true, and tells whether it did.
+    pub fn any_entry(&self, folder: Oid, mut visit: impl FnMut(&str, EntryKind) -> bool) -> Result<bool> {
+        Ok(self.tree(folder, None)?.iter().any(|named| match str::from_utf8(named.name) {
+            Ok(name) => visit(name, named.entry.kind),
+            Err(_) => visit(&name_to_text(named.name), named.entry.kind),
+        }))
+    }
+
+    pub(super) fn tree(&self, id: Oid, similar: Option<&Tree>) -> Result<Arc<Tree>> {
+        if id == self.empty_tree() {
+            return Ok(Arc::default());
+        }
+        if let Some(tree) = self.cached_tree(id) {
+            return Ok(tree);
+        }
+        let data = self.read(id, Kind::Tree, TREE_BYTES, <[u8]>::to_vec)?;
+        let data = data.map_err(|_| too_large("the folder listing", id, TREE_BYTES))?;
+        let parsed = Tree::parse(data, self.stores.hash.len_in_bytes(), similar);
+        let tree = Arc::new(parsed.map_err(|fault| damaged(id, &format!("is a tree that {fault}")))?);
+        self.trees.borrow_mut().insert(id, Arc::clone(&tree), tree.bytes_held());
+        Ok(tree)
+    }
+
+    pub(super) fn cached_tree(&self, id: Oid) -> Option<Arc<Tree>> {
+        self.trees.borrow_mut().get(&id)
+    }
+
+    /// Makes an object readable for the rest of the run without writing it anywhere.
+    pub(super) fn imagine(&self, kind: Kind, data: Vec<u8>) -> Result<Oid> {
+        let id = gix::objs::compute_hash(self.stores.hash, kind, &data)
+            .map_err(|error| Error::io("hash an object", error))?;
+        self.stores.in_memory.write().unwrap_or_else(PoisonError::into_inner).insert(id, (kind, data));
+        Ok(id)
+    }
+
+    fn with_memory<T>(&self, id: Oid, look: impl FnOnce(Kind, &[u8]) -> T) -> Option<T> {
+        let memory = self.stores.in_memory.read().unwrap_or_else(PoisonError::into_inner);
+        memory.get(&id).map(|(kind, data)| look(*kind, data))
+    }
+
+    /// The inner error is the size of an object over `limit`.
+    fn read<T>(&self, id: Oid, kind: Kind, limit: usize, look: impl FnOnce(&[u8]) -> T) -> Result<Result<T, u64>> {
+        let mut buffer = self.buffer.borrow_mut();
+        let found = match self.fetch(&self.small, id, &mut buffer) {
+            Ok(found) => found,
+            Err(_) => match self.header(id)?.1 {
+                size if size > limit as u64 => return Ok(Err(size)),
+                _ => self.fetch(self.large()?, id, &mut buffer)?,
+            },
+        };
+        match buffer.len() {
+            _ if found != kind => Err(damaged(id, &format!("is a {found} where a {kind} belongs"))),
+            size if size > limit => Ok(Err(size as u64)),
+            _ => Ok(Ok(look(&buffer))),
+        }
+    }
+
+    /// Leaves exactly the object's bytes in `buffer`.
+    fn fetch(&self, stores: &[odb::Handle], id: Oid, buffer: &mut Vec<u8>) -> Result<Kind> {
+        if let Some(kind) = self.with_memory(id, |kind, data| (data.clone_into(buffer), kind).1) {
+            return Ok(kind);
+        }
+        for store in stores.iter().rev() {
+            if let Some(object) = store.try_find(&id, buffer).map_err(|error| corrupt(id, &error))? {
+                let (kind, size) = (object.kind, object.data.len());
+                buffer.truncate(size);
+                return Ok(kind);
+            }
+        }
+        Err(self.missing(id))
+    }
+
+    fn header(&self, id: Oid) -> Result<(Kind, u64)> {
+        if let Some(header) = self.with_memory(id, |kind, data| (kind, data.len() as u64)) {
+            return Ok(header);
+        }
+        for store in &self.small {
+            if let Some(header) = store.try_header(&id).map_err(|error| corrupt(id, &error))? {
+                return Ok((header.kind, header.size));
+            }
+        }
+        Err(self.missing(id))
+    }
+
+    fn large(&self) -> Result<&[odb::Handle]> {
+        if let Some(handles) = self.large.get() {
+            return Ok(handles);
+        }
+        let handles = open_handles(&self.stores, DELTA_BASE_BYTES)?;
+        Ok(self.large.get_or_init(|| handles))
+    }
+
+    fn missing(&self, id: Oid) -> Error {
+        let error = |whose: &str| Error::new(ErrorKind::Object, format!("object {id} is not in this {whose}"));
+        if self.stores.partial {
+            error("partial clone, and the guard never fetches")
+                .hint("get the files it left out:\n    git fetch --refetch --no-filter")
+        } else if self.stores.shallow {
+            error("shallow clone").hint(super::graph::UNSHALLOW)
+        } else {
+            error("repository").hint("get it, or find what is damaged:\n    git fetch --all\n    git fsck")
+        }
+    }
+}
+
+fn open_handles(stores: &Stores, alloc_limit: usize) -> Result<Vec<odb::Handle>> {
+    let open = |folder: &PathBuf| {
+        let options = odb::store::init::Options { alloc_limit_bytes: Some(alloc_limit), ..Default::default() };
+        // No replacements: refs/replace would let a pusher show the guard another history than the real one.
+        let handle = odb::at_opts(folder, stores.hash, None, options)
+            .map_err(|error| Error::io(format_args!("open the objects in {}", folder.display()), error))?;
+        Ok(handle.with_pack_cache(|| Box::new(odb::pack::cache::lru::MemoryCappedHashmap::new(DELTA_CACHE_BYTES))))
+    };
+    stores.folders.iter().map(open).collect()
+}
+
+fn too_large(what: &str, id: Oid, limit: usize) -> Error {
+    Error::new(ErrorKind::Limit, format!("{what} {id} is over {}", mebibytes(limit)))
+}
+
+fn corrupt(id: Oid, source: &gix::Error) -> Error {
+    damaged(id, &format!("is corrupt: {source}"))
+}
+
+fn damaged(id: Oid, how: &str) -> Error {
+    Error::new(ErrorKind::Object, format!("object {id} {how}")).hint("find what is damaged:\n    git fsck")
+}

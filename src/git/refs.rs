@@ -1,0 +1,86 @@
+//! Refs and revisions. gix opens a reftable repository but sees no refs in it, so there `git` is asked.
+
+use super::{Oid, Repo, name_to_text, parse_id};
+use crate::error::{Error, Result};
+
+impl Repo {
+    /// Where the ref with this full name points, if it exists.
+    pub fn find_ref(&self, name: &str) -> Result<Option<Oid>> {
+        if self.uses_reftable() {
+            return Ok(self
+                .ask_git(&["rev-parse", "-q", "--verify", "--end-of-options", name])?
+                .and_then(|id| parse_id(&id)));
+        }
+        let target = self.follow(name)?;
+        Ok(self.lookup(&target)?.and_then(|found| found.target.try_id().map(ToOwned::to_owned)))
+    }
+
+    /// The ref that `name` leads to: itself, unless it is symbolic. That ref need not exist.
+    pub fn follow(&self, name: &str) -> Result<String> {
+        if self.uses_reftable() {
+            return Ok(self.ask_git(&["symbolic-ref", "-q", name])?.unwrap_or_else(|| name.to_owned()));
+        }
+        let mut name = name.to_owned();
+        // Git gives up at this depth too.
+        for _ in 0..5 {
+            match self.lookup(&name)?.as_ref().and_then(|found| found.target.try_name()) {
+                Some(target) => name = name_to_text(target.as_bstr()),
+                None => break,
+            }
+        }
+        Ok(name)
+    }
+
+    /// The branch that HEAD is on.
+    pub fn current_branch(&self) -> Result<Option<String>> {
+        Ok(self.follow("HEAD")?.strip_prefix("refs/heads/").map(str::to_owned))
+    }
+
+    /// The direct refs under `prefix`, which ends in a slash, by the rest of their names.
+    pub fn refs_under(&self, prefix: &str) -> Result<Vec<(String, Oid)>> {
+        let named = |name: &str, id: Oid| Some((name.strip_prefix(prefix)?.to_owned(), id));
+        if self.uses_reftable() {
+            let listing = self.ask_git(&["for-each-ref", "--format=%(objectname) %(refname) %(symref)", prefix])?;
+            let direct =
+                |line: &str| line.strip_suffix(' ')?.split_once(' ').and_then(|(id, name)| named(name, parse_id(id)?));
+            return Ok(listing.unwrap_or_default().lines().filter_map(direct).collect());
+        }
+        let failed = |error: &dyn std::fmt::Display| Error::io(format_args!("list {prefix}"), error);
+        let platform = self.gix.references().map_err(|error| failed(&error))?;
+        let mut refs = Vec::new();
+        for found in platform.prefixed(prefix).map_err(|error| failed(&error))? {
+            let found = found.map_err(|error| failed(&error))?.detach();
+            refs.extend(found.target.try_id().and_then(|id| named(&name_to_text(found.name.as_bstr()), id.to_owned())));
+        }
+        Ok(refs)
+    }
+
+    /// The commit that a revision such as `main~2` or `v1.0` names.
+    pub fn resolve(&self, revision: &str) -> Result<Oid> {
+        let id = match parse_id(revision) {
+            Some(id) => Some(id).filter(|id| self.objects.contains(*id)),
+            None if self.uses_reftable() => self.find_ref(revision)?,
+            None => self.gix.rev_parse_single(revision).ok().map(gix::Id::detach),
+        };
+        let Some(id) = id else {
+            let hint = if self.objects.is_shallow() {
+                super::graph::UNSHALLOW
+            } else {
+                "check the spelling, or get it:\n    git fetch --all"
+            };
+            return Err(Error::usage(format!("`{revision}` names no commit in this repository")).hint(hint));
+        };
+        self.objects.peel_to_commit(id)?.ok_or_else(|| Error::usage(format!("`{revision}` is not a commit")))
+    }
+
+    fn lookup(&self, name: &str) -> Result<Option<gix::refs::Reference>> {
+        let Ok(full) = <&gix::refs::FullNameRef>::try_from(name) else { return Ok(None) };
+        let found = self.gix.refs.try_find(full).map_err(|error| Error::io(format_args!("read {name}"), error))?;
+        // gix also tries the name as an abbreviation, which a pushed `refs/tags/refs/heads/main` would satisfy.
+        Ok(found.filter(|found| found.name.as_ref() == full))
+    }
+
+    fn uses_reftable(&self) -> bool {
+        self.config("extensions.refStorage").is_some_and(|storage| storage.starts_with("reftable"))
+    }
+}

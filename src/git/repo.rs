@@ -1,0 +1,142 @@
+//! The repository that git would use here, with its configuration.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use gix::bstr::ByteSlice;
+
+use super::objects::Stores;
+use super::{Objects, Oid, Person, parse_id};
+use crate::error::{Error, Result};
+
+pub struct Repo {
+    pub(super) gix: gix::Repository,
+    pub objects: Objects,
+}
+
+impl Repo {
+    /// Finds the repository from the current folder and git's environment variables.
+    pub fn discover() -> Result<Self> {
+        let found = gix::ThreadSafeRepository::discover_with_environment_overrides(".").map_err(|error| {
+            Error::usage(format!("no git repository can be opened here: {error}"))
+                .hint("run this inside the repository that holds the board.")
+        })?;
+        Self::over(found.to_thread_local())
+    }
+
+    fn over(mut gix: gix::Repository) -> Result<Self> {
+        gix.objects.ignore_replacements = true;
+        let own = gix.common_dir().join("objects");
+        let mut folders: Vec<PathBuf> = env::var_os("GIT_OBJECT_DIRECTORY").map(PathBuf::from).into_iter().collect();
+        for folder in alternates()?.into_iter().chain([own]).filter(|folder| folder.is_dir()) {
+            let folder = folder.canonicalize().unwrap_or(folder);
+            if !folders.contains(&folder) {
+                folders.push(folder);
+            }
+        }
+        let config = gix.config_snapshot();
+        let promises =
+            |name: &gix::bstr::BString| config.boolean(format!("remote.{name}.promisor").as_str()) == Some(true);
+        let stores = Stores {
+            quarantined: env::var_os("GIT_QUARANTINE_PATH").is_some() && folders.len() > 1,
+            folders,
+            hash: gix.object_hash(),
+            shallow: gix.common_dir().join("shallow").exists() || env::var_os("GIT_SHALLOW_FILE").is_some(),
+            partial: gix.remote_names().iter().any(promises),
+            in_memory: Default::default(),
+        };
+        Ok(Self { objects: Objects::open(stores)?, gix })
+    }
+
+    /// This work tree's own git directory.
+    pub fn git_dir(&self) -> &Path {
+        self.gix.git_dir()
+    }
+
+    /// The git directory that all work trees share.
+    pub fn common_dir(&self) -> &Path {
+        self.gix.common_dir()
+    }
+
+    pub fn work_dir(&self) -> Option<&Path> {
+        self.gix.workdir()
+    }
+
+    pub fn config(&self, key: &str) -> Option<String> {
+        self.gix.config_snapshot().string(key).map(|value| value.to_string()).filter(|value| !value.is_empty())
+    }
+
+    pub fn config_flag(&self, key: &str) -> Result<bool> {
+        let flag = self.gix.config_snapshot().try_boolean(key);
+        flag.map(|flag| flag == Some(true))
+            .map_err(|_| Error::usage(format!("git config `{key}` must be true or false")))
+    }
+
+    /// A path from the configuration, with `~` expanded.
+    pub fn config_path(&self, key: &str) -> Option<PathBuf> {
+        let value = self.config(key)?;
+        Some(
+            value
+                .strip_prefix("~/")
+                .zip(env::home_dir())
+                .map_or_else(|| value.clone().into(), |(rest, home)| home.join(rest)),
+        )
+    }
+
+    /// The remote that the current branch follows, else `origin`, else the only one.
+    pub fn default_remote(&self) -> Result<Option<String>> {
+        let names: Vec<String> = self.gix.remote_names().iter().map(ToString::to_string).collect();
+        let followed = self.current_branch()?.and_then(|branch| self.config(&format!("branch.{branch}.remote")));
+        let preferred = followed.into_iter().chain(["origin".to_owned()]).find(|name| names.contains(name));
+        Ok(preferred.or_else(|| names.first().filter(|_| names.len() == 1).cloned()))
+    }
+
+    /// The remote with this address, for a push that names the address instead of the remote.
+    pub fn remote_at(&self, address: &str) -> Option<String> {
+        let has_address = |name: &String| {
+            ["url", "pushurl"]
+                .iter()
+                .any(|key| self.config(&format!("remote.{name}.{key}")).as_deref() == Some(address))
+        };
+        self.gix.remote_names().iter().map(ToString::to_string).find(has_address)
+    }
+
+    /// Who a commit made now would be by.
+    pub fn author(&self) -> Person {
+        let part = |variable: &str, key: &str| {
+            let given = env::var_os(variable).map(|value| value.to_string_lossy().into_owned());
+            given.or_else(|| self.config(&format!("author.{key}"))).or_else(|| self.config(&format!("user.{key}")))
+        };
+        let email = part("GIT_AUTHOR_EMAIL", "email").or_else(|| env::var("EMAIL").ok());
+        Person { name: part("GIT_AUTHOR_NAME", "name").unwrap_or_default(), email: email.unwrap_or_default() }
+    }
+
+    /// The commits being merged into HEAD.
+    pub fn merge_heads(&self) -> Result<Vec<Oid>> {
+        let listed = match std::fs::read_to_string(self.git_dir().join("MERGE_HEAD")) {
+            Ok(listed) => listed,
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(Vec::new()),
+            Err(error) => return Err(Error::io("read MERGE_HEAD", error)),
+        };
+        let commit = |line: &str| {
+            let peeled = parse_id(line).map(|id| self.objects.peel_to_commit(id)).transpose()?.flatten();
+            peeled.ok_or_else(|| Error::usage("MERGE_HEAD names no commit").hint("start again:\n    git merge --abort"))
+        };
+        listed.lines().map(commit).collect()
+    }
+}
+
+/// The folders in `GIT_ALTERNATE_OBJECT_DIRECTORIES`, where git quotes those that hold the separator.
+fn alternates() -> Result<Vec<PathBuf>> {
+    let malformed = || Error::usage("GIT_ALTERNATE_OBJECT_DIRECTORIES is malformed");
+    let separator = if cfg!(windows) { b';' } else { b':' };
+    let listed = env::var_os("GIT_ALTERNATE_OBJECT_DIRECTORIES").unwrap_or_default();
+    let (mut rest, mut folders) = (listed.as_encoded_bytes(), Vec::new());
+    while !rest.is_empty() {
+        let end = if rest.starts_with(b"\"") { rest.len() } else { rest.find_byte(separator).unwrap_or(rest.len()) };
+        let (folder, used) = gix::quote::ansi_c::undo(rest[..end].as_bstr()).map_err(|_| malformed())?;
+        folders.push(folder.to_path().map_err(|_| malformed())?.to_owned());
+        rest = rest.get(used + 1..).unwrap_or_default();
+    }
+    Ok(folders)
+}

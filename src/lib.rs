@@ -1,0 +1,29 @@
+//! kanban-guard enforces the rules of a kanban board that is kept as Markdown files in git.
+//!
+//! Its interface is the command line; this library only lets the binary, and the fuzz targets, in.
+
+mod actors;
+mod boards;
+mod cli;
+mod document;
+mod engine;
+mod error;
+mod finding;
+mod git;
+mod hook_input;
+mod limits;
+mod message;
+mod parallel;
+mod report;
+mod rules;
+mod settings;
+mod words;
+
+pub use cli::run;
+
+/// Property tests run the same cases every time, and leave no files behind.
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}

@@ -1,0 +1,27 @@
+//! Bounds on everything a pusher controls, each far above real use.
+
+const MIB: usize = 1 << 20;
+
+/// An item or configuration file, and what its YAML aliases expand to.
+pub const FILE_BYTES: usize = 4 * MIB;
+pub const YAML_DEPTH: usize = 64;
+/// A commit with its message, or an annotated tag.
+pub const COMMIT_BYTES: usize = 16 * MIB;
+/// One folder's listing: about a million entries.
+pub const TREE_BYTES: usize = 64 * MIB;
+pub const FOLDER_DEPTH: usize = 256;
+/// Files and folders visited to compare two commits. A few nested trees can spell billions of paths.
+pub const PATHS_COMPARED: usize = 1_000_000;
+/// The length of those paths together.
+pub const PATH_BYTES_COMPARED: usize = 64 * MIB;
+pub const MERGE_PARENTS: usize = 128;
+/// Entries under the `boards` setting.
+pub const BOARDS: usize = 1024;
+/// Statuses, types or stages that one board declares.
+pub const STATUSES: usize = 256;
+/// `Kanban-Claim` and `Kanban-Override` lines in one message.
+pub const MESSAGE_DIRECTIVES: usize = 10_000;
+
+pub fn mebibytes(bytes: usize) -> String {
+    if bytes.is_multiple_of(MIB) { format!("{} MiB", bytes / MIB) } else { format!("{bytes} bytes") }
+}

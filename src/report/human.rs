@@ -1,0 +1,60 @@
+//! Findings for people and agents to read, after rustc's.
+
+use owo_colors::{OwoColorize, Style};
+
+use super::{harmless, summary};
+use crate::engine::Verdict;
+use crate::error::Error;
+use crate::finding::{Finding, Shown};
+use crate::rules::Level;
+use crate::words::count;
+
+const FINDINGS_SHOWN: usize = 50;
+
+pub fn render(verdict: &Verdict, with_summary: bool) -> String {
+    // Warnings give way to errors, so that a refusal always shows its cause.
+    let mut warnings_left = FINDINGS_SHOWN.saturating_sub(verdict.count(Level::Error));
+    let fits = |finding: &&Finding| {
+        finding.level == Level::Error || warnings_left.checked_sub(1).map(|left| warnings_left = left).is_some()
+    };
+    let mut blocks: Vec<String> = verdict.findings.iter().filter(fits).take(FINDINGS_SHOWN).map(block).collect();
+    if let hidden @ 1.. = verdict.findings.len() - blocks.len() {
+        blocks.push(format!("… and {}; `--format json` lists them all.\n", count(hidden, "more finding")));
+    }
+    if with_summary {
+        blocks.push(format!("{}\n", harmless(&summary(verdict))));
+    }
+    blocks.join("\n")
+}
+
+pub fn render_error(error: &Error) -> String {
+    let title = format!("{}: {}\n", "error".red().bold(), harmless(&format!("kanban-guard: {}", error.cause)).bold());
+    title + &error.hint.as_deref().map(help).unwrap_or_default()
+}
+
+fn block(finding: &Finding) -> String {
+    let colour = if finding.level == Level::Error { Style::new().red() } else { Style::new().yellow() };
+    let label = format!("{}[{}]", finding.level.name(), finding.rule.name());
+    let mut block = format!("{}: {}\n", label.style(colour.bold()), harmless(&finding.message).bold());
+    let place =
+        finding.path.as_ref().map(|path| finding.line.map_or_else(|| path.clone(), |line| format!("{path}:{line}")));
+    let commit =
+        finding.commit.as_ref().map(|commit| format!("{} \"{}\"", commit.id.to_hex_with_len(7), commit.subject));
+    let whereabouts: Vec<String> = place.into_iter().chain(commit).collect();
+    if !whereabouts.is_empty() {
+        block += &format!("  {} {}\n", "-->".blue().bold(), harmless(&whereabouts.join(" in ")));
+    }
+    for shown in &finding.excerpt {
+        block += &match shown {
+            Shown::Removed(line) => format!("   {}\n", harmless(&format!("- {line}")).red()),
+            Shown::Added(line) => format!("   {}\n", harmless(&format!("+ {line}")).green()),
+            Shown::Unchanged(line) => format!("   {}\n", harmless(&format!("| {line}"))),
+        };
+    }
+    block + &help(&finding.help)
+}
+
+fn help(text: &str) -> String {
+    let lines: Vec<String> = text.split('\n').map(harmless).collect();
+    format!("  {}: {}\n", "help".cyan().bold(), lines.join("\n        "))
+}

@@ -1,0 +1,69 @@
+//! One JSON object, whose keys scripts rely on.
+
+use serde::Serialize;
+
+use crate::engine::Verdict;
+use crate::error::Error;
+
+const VERSION: u32 = 1;
+
+#[derive(Serialize)]
+struct Report<'a> {
+    version: u32,
+    ok: bool,
+    findings: Vec<Entry<'a>>,
+    summary: Option<String>,
+    /// Why nothing could be judged.
+    error: Option<Failure<'a>>,
+}
+
+#[derive(Serialize)]
+struct Entry<'a> {
+    rule: &'static str,
+    level: &'static str,
+    commit: Option<String>,
+    path: Option<&'a str>,
+    line: Option<u32>,
+    item: Option<&'a str>,
+    message: &'a str,
+    help: &'a str,
+}
+
+#[derive(Serialize)]
+struct Failure<'a> {
+    message: &'a str,
+    help: Option<&'a str>,
+}
+
+pub fn render(verdict: &Verdict) -> String {
+    let findings = verdict.findings.iter().map(|finding| Entry {
+        rule: finding.rule.name(),
+        level: finding.level.name(),
+        commit: finding.commit.as_ref().map(|commit| commit.id.to_string()),
+        path: finding.path.as_deref(),
+        line: finding.line,
+        item: finding.item.as_deref(),
+        message: &finding.message,
+        help: &finding.help,
+    });
+    let summary = Some(super::summary(verdict));
+    to_line(&Report { version: VERSION, ok: verdict.is_accepted(), findings: findings.collect(), summary, error: None })
+}
+
+pub fn render_failure(error: &Error) -> String {
+    let error = Some(Failure { message: &error.cause, help: error.hint.as_deref() });
+    to_line(&Report { version: VERSION, ok: false, findings: Vec::new(), summary: None, error })
+}
+
+/// JSON with the same meaning and nothing that a terminal or a CI runner would act on.
+pub fn to_line(value: &impl Serialize) -> String {
+    let mut line = String::new();
+    for c in serde_json::to_string(value).unwrap_or_default().chars() {
+        match c {
+            '#' if line.ends_with('#') => line.push_str("\\u0023"),
+            c if super::is_active(c) => line.push_str(&format!("\\u{:04x}", u32::from(c))),
+            c => line.push(c),
+        }
+    }
+    line + "\n"
+}

@@ -1,0 +1,589 @@
+//! Every rule, once. `explain`, the rules page and the `rules` setting all read this table.
+
+use super::{About, Level};
+
+macro_rules! catalogue {
+    ($($rule:ident { $($field:ident: $value:expr,)* })*) => {
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum Rule { $($rule),* }
+
+        impl Rule {
+            pub const ALL: &[Self] = &[$(Self::$rule),*];
+
+            pub fn about(self) -> &'static About {
+                match self { $(Self::$rule => &About { $($field: $value),* }),* }
+            }
+        }
+    };
+}
+
+catalogue! {
+    Unreadable {
+        name: "unreadable",
+        level: Level::Error,
+        formats: "all",
+        summary: "An item cannot be read",
+        when: "The file is not UTF-8, has no frontmatter or an unclosed one, has invalid YAML, a duplicate key or \
+            conflict markers outside a code fence, or is a symlink or a submodule.",
+        why: "What cannot be read cannot be judged, and the board's own tool would skip it or misread it.",
+        bad: "`title: Export: the report`",
+        good: "`title: \"Export: the report\"`",
+    }
+    LimitExceeded {
+        name: "limit-exceeded",
+        level: Level::Error,
+        formats: "all",
+        summary: "A file, commit or folder is beyond a size limit",
+        when: "An item or configuration file is over 4 MiB, its YAML is nested over 64 deep or its aliases expand \
+            past 4 MiB; or a commit is beyond one of the limits on messages, folders, parents and paths.",
+        why: "A server must answer every push quickly and in bounded memory.",
+        bad: "a 10 MiB test log pasted into a story",
+        good: "the log in a file of its own, linked from the story",
+    }
+    UnknownSchemaVersion {
+        name: "unknown-schema-version",
+        level: Level::Error,
+        formats: "llm-kanban, generic, backlog-md",
+        summary: "A file has a schema version this guard does not know",
+        when: "A changed item's version is missing or unknown, or was from the future before the change; or \
+            `schema.yaml` names an unknown version while it or a story changes. Nothing else is reported for \
+            that file.",
+        why: "A later version may give the same fields another meaning, so judging it would be a guess.",
+        bad: "`schema_version: 2`",
+        good: "`schema_version: 1`",
+    }
+    InvalidField {
+        name: "invalid-field",
+        level: Level::Error,
+        formats: "all",
+        summary: "A field is missing, mistyped or outside its set",
+        when: "A required field is missing, or a value has the wrong type or is not one the format allows. Each \
+            format's page lists its fields.",
+        why: "Frontmatter is the board's database, and every tool that reads it relies on these types.",
+        bad: "`points: 4`",
+        good: "`points: 5`",
+    }
+    IdMismatch {
+        name: "id-mismatch",
+        level: Level::Error,
+        formats: "llm-kanban, pi-kanban",
+        summary: "An item's id is not its file's name",
+        when: "`id` differs from the file's name, or a story is not directly in `stories/`.",
+        why: "Tools find an item by its file's name and refer to it by its id.",
+        bad: "`id: WB-004` in `WB-003.md`",
+        good: "`id: WB-003` in `WB-003.md`",
+    }
+    DuplicateId {
+        name: "duplicate-id",
+        level: Level::Error,
+        formats: "all",
+        summary: "Two items have one id",
+        when: "Two files hold the same id or slug; or both sides of a merge added one id, and the merge replaces \
+            the board branch's item with one of another title or creation time.",
+        why: "Clones issue ids without asking each other, and git merges the two files without a word.",
+        bad: "two branches each add `task-7`, and a merge keeps both",
+        good: "the merge renumbers the newcomer to `task-8`",
+    }
+    ItemDeleted {
+        name: "item-deleted",
+        level: Level::Error,
+        formats: "llm-kanban, maildir, generic",
+        summary: "An item is deleted",
+        when: "A story is deleted, renamed or moved; a maildir task that is not open disappears; or an item of a \
+            generic board is deleted without `allow_delete`.",
+        why: "An item is the record of its work, and keeping it stops its id from being issued again.",
+        bad: "`git rm kanban/stories/WB-001.md`",
+        good: "closing WB-001 with `superseded_by: WB-002`",
+    }
+    ImmutableField {
+        name: "immutable-field",
+        level: Level::Error,
+        formats: "llm-kanban, pi-kanban, generic",
+        summary: "A field that is written once changes",
+        when: "`created` changes; `completed`, `accepted_by` or `superseded_by` changes on a story that was already \
+            done; or a field listed under `immutable` changes. A missing or invalid value may be set.",
+        why: "These fields say what happened, and reports are built on them.",
+        bad: "`created: 2026-06-01` becomes `2026-05-01`",
+        good: "`updated` changes instead",
+    }
+    IllegalTransition {
+        name: "illegal-transition",
+        level: Level::Error,
+        formats: "all",
+        summary: "An item makes a move its board does not allow",
+        when: "The change of status is not in the board's table of transitions, a new item starts where it may not, \
+            or replaying the item's new log entries does not lead to where it now is.",
+        why: "A skipped status is a skipped claim or review.",
+        bad: "`ready` to `done` in one commit",
+        good: "`ready`, `in-progress`, `in-review`, `done`, a commit each",
+    }
+    LogRewritten {
+        name: "log-rewritten",
+        level: Level::Error,
+        formats: "all",
+        summary: "An append-only log loses or changes an entry",
+        when: "An old line of Activity, a history entry, a comment, a maildir entry or a line of an `append_only` \
+            section is changed, removed or reordered. New entries may stand between old ones.",
+        why: "The log is how the next agent learns what happened.",
+        bad: "correcting the author of an old Activity line",
+        good: "adding a line that says who it really was",
+    }
+    DanglingReference {
+        name: "dangling-reference",
+        level: Level::Error,
+        formats: "all",
+        summary: "A reference names no item",
+        when: "A new dependency or other reference names the item itself or one that does not exist, or `epic` \
+            names a story that is no epic. It is a warning on Backlog.md boards and with the maildir-shared \
+            backend.",
+        why: "A dependency on nothing can never be met.",
+        bad: "`depends_on: [WB-099]` with no such story",
+        good: "adding WB-099 in the same commit",
+    }
+    DependencyCycle {
+        name: "dependency-cycle",
+        level: Level::Error,
+        formats: "llm-kanban, maildir",
+        summary: "Dependencies form a cycle",
+        when: "A new dependency leads back to the item that has it, in one commit or when two branches are merged.",
+        why: "No item in a cycle can ever be claimed.",
+        bad: "WB-001 depends on WB-002, which depends on WB-001",
+        good: "only one of the two depends on the other",
+    }
+    DependencyOpen {
+        name: "dependency-open",
+        level: Level::Error,
+        formats: "llm-kanban, maildir",
+        summary: "An item is claimed before its dependencies are done",
+        when: "A claim is made while a dependency is not done. On an llm-kanban board, one that the same commit \
+            removes still counts.",
+        why: "Work on top of unfinished work has to be done twice.",
+        bad: "claiming WB-002 while WB-001, which it depends on, is in review",
+        good: "claiming it once WB-001 is done",
+    }
+    BlockedIncomplete {
+        name: "blocked-incomplete",
+        level: Level::Error,
+        formats: "llm-kanban",
+        summary: "A blocker does not say who must do what",
+        when: "`blocked` is true without `blocked_owner`, `blocked_since` and `action_needed`.",
+        why: "Nobody clears a blocker that names nobody.",
+        bad: "`blocked: true` alone",
+        good: "`blocked: true` with all three fields",
+    }
+    NotReady {
+        name: "not-ready",
+        level: Level::Error,
+        formats: "llm-kanban",
+        summary: "A story is not fit to be ready or claimed",
+        when: "A ready story, or one being claimed from `ready`, lacks points, has more than 8, or has no checklist \
+            item under Acceptance criteria. A blocked story is created ready, moves there from `backlog`, or is \
+            claimed.",
+        why: "An agent takes a ready story without asking, so it must be small and say when it is finished.",
+        bad: "moving a story of 13 points to `ready`",
+        good: "splitting it into stories of 8 and 5",
+    }
+    NotDone {
+        name: "not-done",
+        level: Level::Error,
+        formats: "llm-kanban",
+        summary: "A story is closed without meeting the definition of done",
+        when: "A done story lacks `completed`. Unless it is superseded or an epic: it lacks points, has an unticked \
+            criterion or an empty Evidence section, or is blocked.",
+        why: "Velocity and dependent stories take `done` at its word.",
+        bad: "closing with an empty Evidence section",
+        good: "closing with the test run under Evidence",
+    }
+    AcceptanceRequired {
+        name: "acceptance-required",
+        level: Level::Error,
+        formats: "llm-kanban",
+        summary: "Someone other than the acceptance owner passes or lifts a gate",
+        when: "On a story with `requires_acceptance`, anyone but its `acceptance_owner` closes it or sets \
+            `accepted_by`, or it closes without that owner in `accepted_by`. Anyone but that owner or a \
+            maintainer lifts the gate or changes its owner. On a server the pusher must be that person or a \
+            maintainer too.",
+        why: "The gate exists so that a person sees the work before it counts.",
+        bad: "an agent closes the story with `accepted_by: lead`",
+        good: "`lead` makes that commit",
+    }
+    ClaimIncomplete {
+        name: "claim-incomplete",
+        level: Level::Error,
+        formats: "llm-kanban",
+        summary: "A claim is partial or does not fit the status",
+        when: "Some of the five claim fields are set and some are not; an in-progress story has no claim; a backlog \
+            or ready story has one; or a claim leaves the story anywhere but `in-progress`.",
+        why: "The claim is the lock, and half a lock is read differently by every tool.",
+        bad: "`status: in-progress` with `claimed_by: null`",
+        good: "the status and all five fields in one commit",
+    }
+    ClaimNotAlone {
+        name: "claim-not-alone",
+        level: Level::Error,
+        formats: "llm-kanban; in merges, every format with claims",
+        summary: "A claim shares its commit",
+        when: "A commit that claims or reclaims a story changes any other path, or a merge creates a claim.",
+        why: "A claim must be pushed at once and may lose the race, so it has to be a commit that can be dropped.",
+        bad: "the claim and a regenerated `board.md` in one commit",
+        good: "the claim, a push, and then the rest",
+    }
+    BadGeneration {
+        name: "bad-generation",
+        level: Level::Error,
+        formats: "llm-kanban",
+        summary: "The generation does not count the claims",
+        when: "A claim or reclaim does not raise `claim_generation` by exactly 1 or keeps the old `claim_id`, or \
+            the generation rises without one.",
+        why: "The generation is the fencing token that tells old work from current work.",
+        bad: "claiming a released story and leaving `claim_generation: 1`",
+        good: "claiming it with `claim_generation: 2`",
+    }
+    ClaimHeld {
+        name: "claim-held",
+        level: Level::Error,
+        formats: "llm-kanban, pi-kanban, maildir",
+        summary: "Someone else still holds the item",
+        when: "A reclaim or rescue comes before the lease has run out, by its own timestamp or by the judge's \
+            clock. In pi-kanban, someone other than the holder assigns, releases or moves the task without \
+            force, or `assignee` differs from what the history says.",
+        why: "Two holders do the same work twice and overwrite each other.",
+        bad: "reclaiming 30 minutes into a lease of one hour",
+        good: "reclaiming after 61 minutes",
+    }
+    ReclaimUnrecorded {
+        name: "reclaim-unrecorded",
+        level: Level::Error,
+        formats: "llm-kanban",
+        summary: "A reclaim does not name the previous holder",
+        when: "No new Activity line of a reclaim names the previous holder.",
+        why: "The reclaim overwrites the claim, so the log is the only record of who had it.",
+        bad: "`- 2026-06-01T11:00:00Z agent-b: took over`",
+        good: "`- 2026-06-01T11:00:00Z agent-b: reclaimed from agent-a`",
+    }
+    NotHolder {
+        name: "not-holder",
+        level: Level::Error,
+        formats: "llm-kanban",
+        summary: "An agent acts on another agent's claim",
+        when: "A registered agent that is not the holder, the acceptance owner or a maintainer sends a heartbeat, \
+            moves the story out of `in-progress` or changes its `acceptance_owner` there, even after the lease \
+            has run out. A release by an author who maps to no handle is a warning.",
+        why: "Releasing a claim and claiming afresh would be a way round the lease.",
+        bad: "agent-b moves agent-a's story back to `ready`",
+        good: "agent-b reclaims it once the lease has run out",
+    }
+    LeaseInvalid {
+        name: "lease-invalid",
+        level: Level::Error,
+        formats: "llm-kanban",
+        summary: "A lease is too long or its times are inconsistent",
+        when: "A claim's lease is not after `claimed_at` or is longer than `first_lease_hours`; a heartbeat's is \
+            longer than `lease_hours` (a minute of slack for both). Under one claim, `heartbeat_at` goes back, \
+            `claimed_at` changes, or `lease_until` grows without a heartbeat.",
+        why: "A story is stuck for as long as a dead agent's lease lasts.",
+        bad: "a claim with a lease of four hours",
+        good: "a claim for one hour, then a heartbeat for four",
+    }
+    FutureTimestamp {
+        name: "future-timestamp",
+        level: Level::Error,
+        formats: "llm-kanban, maildir",
+        summary: "A claim or heartbeat is dated in the future",
+        when: "A new claim, heartbeat or rescue is more than 5 minutes ahead of the judge's clock.",
+        why: "A future date would stretch a lease, or end another's early.",
+        bad: "local time in Berlin written with a `Z`",
+        good: "the output of `date -u +%Y-%m-%dT%H:%M:%SZ`",
+    }
+    ClaimLimit {
+        name: "claim-limit",
+        level: Level::Error,
+        formats: "llm-kanban",
+        summary: "An agent holds too many claims",
+        when: "A claim, a reclaim, a late heartbeat or a merge gives an agent more than `max_active_claims` stories \
+            that are in progress with a live lease.",
+        why: "Hoarded stories wait while other agents are idle.",
+        bad: "claiming WB-002 while holding WB-001",
+        good: "claiming WB-002 once WB-001 is in review",
+    }
+    UnknownAgent {
+        name: "unknown-agent",
+        level: Level::Error,
+        formats: "llm-kanban",
+        summary: "A claim names an agent that is not registered",
+        when: "`agents.yaml` exists and a new claim's `claimed_by` is not in it.",
+        why: "A misspelt handle holds a story that nobody is working on.",
+        bad: "`claimed_by: agnet-a`",
+        good: "`claimed_by: agent-a`",
+    }
+    StaleGeneration {
+        name: "stale-generation",
+        level: Level::Error,
+        formats: "llm-kanban, pi-kanban, maildir",
+        summary: "Work or state comes from a claim that has been replaced",
+        when: "A claim line's generation is lower than the current one, or equal with another claim id. A commit \
+            without a line changes files outside the board while its author holds, in its own tree, a claim that \
+            has since been replaced. A commit lowers a generation; or a merge or an unmerged branch carries \
+            state from an older generation than the board branch's.",
+        why: "An agent that wakes after its lease is gone must not land work over the new holder's.",
+        bad: "pushing work stamped `generation=1` after a reclaim made it 2",
+        good: "pushing it to `salvage/…`, for the new holder to adopt",
+    }
+    ClaimRace {
+        name: "claim-race",
+        level: Level::Error,
+        formats: "llm-kanban, pi-kanban, maildir",
+        summary: "A claim lost the race to the board branch",
+        when: "Both sides changed an item's state under different claims, and the merge does not keep the board \
+            branch's state whole; or an unmerged branch is in that position.",
+        why: "The first push wins. Resolving the conflict with \"ours\" would give one generation two holders.",
+        bad: "keeping your own claim when `git pull` conflicts",
+        good: "taking the board branch's file and picking another item",
+    }
+    UnknownClaim {
+        name: "unknown-claim",
+        level: Level::Error,
+        formats: "all",
+        summary: "A claim line names no claim",
+        when: "A `Kanban-Claim` line is malformed, or names an item or a generation that does not exist.",
+        why: "A line that names nothing fences nothing.",
+        bad: "`Kanban-Claim: WB-001 generation=7` on a story at generation 1",
+        good: "`Kanban-Claim: WB-001 generation=1`",
+    }
+    ClaimRequired {
+        name: "claim-required",
+        level: Level::Off,
+        formats: "llm-kanban",
+        summary: "An agent's work names no claim",
+        when: "A registered agent's commit changes files outside the board without a claim line. A merge counts \
+            only for files that match no parent and that not both sides changed.",
+        why: "Stale work that has no claim line and was rebased shows no sign of its claim. This rule closes that \
+            gap.",
+        bad: "a registered agent commits code with the hooks skipped",
+        good: "the commit carries the line that `commit-msg` adds",
+    }
+    ClaimOffBranch {
+        name: "claim-off-branch",
+        level: Level::Warning,
+        formats: "llm-kanban",
+        summary: "A claim is pushed where it locks nothing",
+        when: "A claim or reclaim is pushed to a branch other than the board branch.",
+        why: "Other agents read only the board branch, so they can still claim the story.",
+        bad: "pushing the claim to `report`",
+        good: "pushing the claim to `main`, then branching",
+    }
+    LeaseExpired {
+        name: "lease-expired",
+        level: Level::Warning,
+        formats: "llm-kanban, pi-kanban, maildir",
+        summary: "A lease has run out",
+        when: "In `check` and `commit-msg` only: an item is in progress past its lease (24 hours in pi-kanban, the \
+            timeout in maildir) and nobody has taken it over.",
+        why: "Anyone may now take the item, and the holder's unpushed work would then be stale.",
+        bad: "committing work five hours after the last heartbeat",
+        good: "sending a heartbeat first",
+    }
+    BoardRewound {
+        name: "board-rewound",
+        level: Level::Error,
+        formats: "all",
+        summary: "Something that landed on the board branch is undone",
+        when: "A merge returns a field, a move or a heartbeat of the board branch to the fork's value. A force-push \
+            drops the boards or settings of the old tip, or the board branch is deleted.",
+        why: "Everyone has acted on what landed.",
+        bad: "`git merge -s ours origin/main`",
+        good: "a merge that keeps the board branch's changes",
+    }
+    MergeDropped {
+        name: "merge-dropped",
+        level: Level::Warning,
+        formats: "all",
+        summary: "A merge drops changes that had not landed",
+        when: "A merge leaves out a change to an item or to the configuration made by a parent that is not binding.",
+        why: "That is how a race is lost, but it can also be an accident.",
+        bad: "resolving a conflict with the board branch's file, which loses your note",
+        good: "keeping both sides' lines",
+    }
+    ConfigInvalid {
+        name: "config-invalid",
+        level: Level::Error,
+        formats: "all",
+        summary: "The settings or a board's configuration are broken",
+        when: "A commit leaves `.kanban-guard.yaml` or a board's configuration unreadable or contradictory, or \
+            changes items while the configuration is so. While the settings in force are broken, only a push \
+            that mends them passes.",
+        why: "A misspelt key would silently leave a rule at its default.",
+        bad: "`rules: {ilegal-transition: warning}`",
+        good: "`rules: {illegal-transition: warning}`",
+    }
+    PolicyChange {
+        name: "policy-change",
+        level: Level::Error,
+        formats: "all",
+        summary: "Someone who is no maintainer changes the rules",
+        when: "`maintainers` is set, and someone else changes the settings or a board's configuration, or undoes \
+            such a change in a merge. Without `maintainers` it is a warning. Comments, layout and keys that \
+            belong to other tools are free.",
+        why: "An agent that can edit the rules will edit them to get its push through.",
+        bad: "an agent sets `lease_hours: 400`",
+        good: "a maintainer makes that commit",
+    }
+    OverrideDenied {
+        name: "override-denied",
+        level: Level::Error,
+        formats: "all",
+        summary: "An override is malformed or not a maintainer's",
+        when: "A `Kanban-Override` line names no rule, gives no reason, or is in a commit that a maintainer did not \
+            write or push.",
+        why: "An exception needs someone who answers for it, and a reason that stays in history.",
+        bad: "`Kanban-Override: item-deleted` by an agent",
+        good: "`Kanban-Override: item-deleted it held a password` by a maintainer",
+    }
+    BodyLayout {
+        name: "body-layout",
+        level: Level::Warning,
+        formats: "llm-kanban",
+        summary: "A story's body departs from the standard layout",
+        when: "The user story or a section is missing or out of order, or a new Activity entry has no timestamp or \
+            nothing after it.",
+        why: "Agents and tools look for each part in its place.",
+        bad: "`- did some work` under Activity",
+        good: "`- 2026-06-01T09:30:00Z agent-a: added the export`",
+    }
+    NonstandardBoard {
+        name: "nonstandard-board",
+        level: Level::Warning,
+        formats: "llm-kanban",
+        summary: "The board departs from the llm-kanban standard",
+        when: "`schema.yaml` changes to statuses or types other than the standard's. `check` also reports such a \
+            schema as it stands, and a missing `AGENTS.md`.",
+        why: "The standard has agents stop and flag a board that disagrees with it.",
+        bad: "adding a status `qa`",
+        good: "the five standard statuses, in any order",
+    }
+    RenderStale {
+        name: "render-stale",
+        level: Level::Warning,
+        formats: "llm-kanban",
+        summary: "A generated page disagrees with the stories",
+        when: "A commit changes `board.md` or `status.md` so that it names a story that does not exist, or lists \
+            one under the heading of another status.",
+        why: "These pages are generated; a disagreement means a hand edit or an old render.",
+        bad: "moving WB-001 under `## Done` in `board.md` by hand",
+        good: "regenerating the page after closing the story",
+    }
+    SprintRecord {
+        name: "sprint-record",
+        level: Level::Warning,
+        formats: "llm-kanban",
+        summary: "A sprint's record is missing or incomplete",
+        when: "`sprint` names no file in `sprints/`. A changed sprint lacks its goal, dates or capacity, or commits \
+            to an unknown story. A closed one lacks its point totals or its retro, or `accepted_points` is not \
+            the sum over its done, unsuperseded stories.",
+        why: "The next sprint is planned from these numbers.",
+        bad: "`sprint: 2026-S09` with no `sprints/2026-S09.md`",
+        good: "adding that file first",
+    }
+    RetroAction {
+        name: "retro-action",
+        level: Level::Warning,
+        formats: "llm-kanban",
+        summary: "A retro's action item goes nowhere",
+        when: "An item under a changed retro's \"Action items\" neither names an existing story nor stands in \
+            `backlog.md`.",
+        why: "An action that is on no list is never done.",
+        bad: "`- Speed up the build`, and nowhere else",
+        good: "the same line in `backlog.md`",
+    }
+    TerminalAssigned {
+        name: "terminal-assigned",
+        level: Level::Error,
+        formats: "pi-kanban",
+        summary: "A finished task still has an assignee",
+        when: "A task in a terminal status has an assignee.",
+        why: "The tool releases a task when it ends, so this is a hand edit.",
+        bad: "`status: done` with `assignee: coder-1`",
+        good: "the move to `done`, followed by its `unassign` entry",
+    }
+    BadRev {
+        name: "bad-rev",
+        level: Level::Error,
+        formats: "pi-kanban",
+        summary: "`rev` does not count the changes",
+        when: "`rev` falls, or rises by less than the new moves and comments of an existing task, and by at least 1 \
+            if its history grew.",
+        why: "Callers pass `expectedRev` to find out that a task has changed under them.",
+        bad: "a new move with `rev` unchanged",
+        good: "a new move with `rev` one higher",
+    }
+    IdReused {
+        name: "id-reused",
+        level: Level::Error,
+        formats: "pi-kanban",
+        summary: "A new task takes an id that was already issued",
+        when: "A new task's number is below the counter of the parent commit.",
+        why: "Old commits and comments that name the id would now mean another task.",
+        bad: "adding T-0001 again after deleting it",
+        good: "adding the task under the counter's number",
+    }
+    CounterLow {
+        name: "counter-low",
+        level: Level::Error,
+        formats: "pi-kanban",
+        summary: "The id counter would issue an id again",
+        when: "`counter.json` falls, is removed, or is not above every task's number.",
+        why: "The next task would overwrite or revive an old one.",
+        bad: "adding T-0002 with `{\"next\": 2}`",
+        good: "adding T-0002 with `{\"next\": 3}`",
+    }
+    LockCommitted {
+        name: "lock-committed",
+        level: Level::Error,
+        formats: "pi-kanban",
+        summary: "Lock or temporary files are committed",
+        when: "`.lock*`, `*.tmp` or `.repair.*` is committed under the board.",
+        why: "A committed lock stalls the tool in every clone.",
+        bad: "committing `.pi/kanban/.lock/owner.json`",
+        good: "ignoring it in `.gitignore`",
+    }
+    UnannotatedForced {
+        name: "unannotated-forced",
+        level: Level::Warning,
+        formats: "pi-kanban",
+        summary: "A forced takeover gives no reason",
+        when: "A new `force-assign` entry has no `reason`.",
+        why: "The old holder should be able to see why the task was taken.",
+        bad: "a forced assignment alone",
+        good: "the same with `reason: coder-1 is offline`",
+    }
+    Drifted {
+        name: "drifted",
+        level: Level::Warning,
+        formats: "pi-kanban",
+        summary: "A task's status is not in the workflow",
+        when: "A task has a status that the workflow no longer declares. It may move anywhere from there.",
+        why: "The task shows in no column.",
+        bad: "`status: qa` after `qa` left the workflow",
+        good: "moving the task to a declared status",
+    }
+    InvalidEntry {
+        name: "invalid-entry",
+        level: Level::Error,
+        formats: "maildir",
+        summary: "A log entry is malformed",
+        when: "A new entry has an unknown kind or a bad timestamp, or lacks the keys or the reason its kind needs.",
+        why: "The script reads claims and timeouts from these entries.",
+        bad: "`- 2026-06-01T09:00:00Z cancelled`",
+        good: "`- 2026-06-01T09:00:00Z cancelled | no longer needed`",
+    }
+    SpecFrozen {
+        name: "spec-frozen",
+        level: Level::Error,
+        formats: "maildir",
+        summary: "A claimed task's description changes",
+        when: "The frontmatter or description of a task that was not open changes, and no new entry is `retried`.",
+        why: "The worker is judged against what the author asked for.",
+        bad: "dropping a requirement while the task is in `doing/`",
+        good: "a `progress` entry that says why it cannot be met",
+    }
+}
