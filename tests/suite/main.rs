@@ -1,0 +1,8 @@
+//! The binary as its users run it: with real git, real hooks and real pushes.
+
+// A test that cannot set itself up should stop there.
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+
+mod support;
+
+mod lifecycle;

@@ -1,0 +1,100 @@
+//! The llm-kanban fixture, and what an honest agent does to its stories.
+
+use super::{Checkout, Forge};
+
+pub const ONE: &str = "WB-001";
+pub const TWO: &str = "WB-002";
+pub const SETTINGS: &str = ".kanban-guard.yaml";
+pub const NO_CLAIM: [(&str, &str); 5] = [
+    ("claimed_by", "null"),
+    ("claim_id", "null"),
+    ("claimed_at", "null"),
+    ("heartbeat_at", "null"),
+    ("lease_until", "null"),
+];
+
+pub const FIXTURE: [(&str, &str); 5] = [
+    ("kanban/schema.yaml", include_str!("../../../fixtures/llm-kanban/kanban/schema.yaml")),
+    ("kanban/agents.yaml", include_str!("../../../fixtures/llm-kanban/kanban/agents.yaml")),
+    ("kanban/AGENTS.md", include_str!("../../../fixtures/llm-kanban/kanban/AGENTS.md")),
+    ("kanban/stories/WB-001.md", include_str!("../../../fixtures/llm-kanban/kanban/stories/WB-001.md")),
+    ("kanban/stories/WB-002.md", include_str!("../../../fixtures/llm-kanban/kanban/stories/WB-002.md")),
+];
+
+pub fn path(id: &str) -> String {
+    format!("kanban/stories/{id}.md")
+}
+
+/// A ready story with these fields changed.
+pub fn story(id: &str, fields: &[(&str, &str)]) -> String {
+    with_fields(&FIXTURE[3].1.replace(ONE, id), fields)
+}
+
+#[track_caller]
+pub fn with_fields(text: &str, fields: &[(&str, &str)]) -> String {
+    fields.iter().fold(text.to_owned(), |text, (key, value)| {
+        let line = text.lines().find(|line| line.starts_with(&format!("{key}:"))).expect(key);
+        text.replacen(&format!("\n{line}\n"), &format!("\n{key}: {value}\n"), 1)
+    })
+}
+
+impl Forge {
+    /// A server with the ready stories WB-001 and WB-002, overlaid with `files`.
+    pub fn llm(files: &[(&str, &str)]) -> Self {
+        let forge = Self::new();
+        forge.seed(&[&FIXTURE[..], files].concat());
+        forge
+    }
+}
+
+impl Checkout<'_> {
+    pub fn field(&self, id: &str, key: &str) -> String {
+        self.read(&path(id)).lines().find_map(|line| line.strip_prefix(&format!("{key}: "))).expect(key).to_owned()
+    }
+
+    pub fn set(&self, id: &str, fields: &[(&str, &str)]) -> &Self {
+        self.write(&path(id), with_fields(&self.read(&path(id)), fields))
+    }
+
+    pub fn note(&self, id: &str, text: &str) -> &Self {
+        self.append(&path(id), &format!("- {} {}: {text}\n", self.forge.time(0), self.who))
+    }
+
+    /// Claims the story, or reclaims it if it is held. The claim's id is the agent's handle and the generation: `agent-a.1`.
+    pub fn claim(&self, id: &str) -> &Self {
+        let (previous, now) = (self.field(id, "claimed_by"), self.forge.time(0));
+        let generation = (self.field(id, "claim_generation").parse::<u32>().unwrap() + 1).to_string();
+        self.set(
+            id,
+            &[
+                ("status", "in-progress"),
+                ("claimed_by", &self.who),
+                ("claim_id", &format!("{}.{generation}", self.who)),
+            ],
+        )
+        .set(id, &[("claimed_at", &now), ("heartbeat_at", &now), ("lease_until", &self.forge.time(60))])
+        .set(id, &[("claim_generation", &generation)])
+        .note(id, &if previous == "null" { "claimed".to_owned() } else { format!("reclaimed from {previous}") })
+    }
+
+    pub fn heartbeat(&self, id: &str) -> &Self {
+        self.set(id, &[("heartbeat_at", &self.forge.time(0)), ("lease_until", &self.forge.time(240))])
+    }
+
+    /// Meets the criteria and records the evidence.
+    pub fn prove(&self, id: &str) -> &Self {
+        self.replace(&path(id), "- [ ]", "- [x]").replace(
+            &path(id),
+            "## Evidence\n",
+            "## Evidence\n\nThe browser tests pass.\n",
+        )
+    }
+
+    pub fn review(&self, id: &str) -> &Self {
+        self.prove(id).set(id, &[("status", "in-review")]).note(id, "ready for review")
+    }
+
+    pub fn close(&self, id: &str) -> &Self {
+        self.set(id, &[("status", "done"), ("completed", "2026-06-01")]).set(id, &NO_CLAIM).note(id, "closed")
+    }
+}
