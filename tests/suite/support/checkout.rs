@@ -138,6 +138,23 @@ impl Checkout<'_> {
         ci
     }
 
+    /// The same clone in the hands of someone else.
+    pub fn by(&self, who: &str) -> Self {
+        Self { forge: self.forge, dir: self.dir.clone(), who: who.to_owned() }
+    }
+
+    /// Submits the work tree's change, then puts this clone and the server back, so that many cases can share them.
+    #[track_caller]
+    pub fn attempt(&self) -> Ran {
+        let ran = self.submit("Change the board");
+        self.run("git reset -q --hard HEAD~");
+        if ran.code == 0 {
+            self.forge.git(&["update-ref", "refs/heads/main", "main~"]).ok();
+            self.git(&["update-ref", "refs/remotes/origin/main", "HEAD"]).ok();
+        }
+        ran
+    }
+
     /// Commits the work tree's change and lands it, and makes sure that `pre-commit` agrees too.
     #[track_caller]
     pub fn submit(&self, message: &str) -> Ran {
@@ -150,6 +167,5 @@ impl Checkout<'_> {
 
 #[track_caller]
 fn assert_agree(a: &Ran, b: &Ran) {
-    let verdict = |ran: &Ran| (ran.code, ran.rules("error"), ran.rules("warning"));
-    assert_eq!(verdict(a), verdict(b), "two verdicts on one change:\n{}\n{}", a.text(), b.text());
+    assert_eq!(a.verdict(), b.verdict(), "two verdicts on one change:\n{}\n{}", a.text(), b.text());
 }

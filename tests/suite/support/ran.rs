@@ -28,6 +28,11 @@ impl Ran {
         rules.into_iter().collect()
     }
 
+    /// What two judges must agree on: the exit code, the errors and the warnings.
+    pub fn verdict(&self) -> (i32, Vec<String>, Vec<String>) {
+        (self.code, self.rules("error"), self.rules("warning"))
+    }
+
     pub fn json(&self) -> serde_json::Value {
         serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}:\n{}", self.text()))
     }
