@@ -11,6 +11,7 @@ mod error;
 mod finding;
 mod git;
 mod hook_input;
+mod install;
 mod limits;
 mod message;
 mod parallel;

@@ -3,7 +3,7 @@
 use clap::{Parser, Subcommand};
 
 use super::session::Judging;
-use super::{adopt, check, check_range, commit_hooks, explain, push_hooks};
+use super::{adopt, check, check_range, commit_hooks, explain, install, manual, push_hooks};
 
 /// Enforces the rules of a kanban board kept as Markdown files in git
 #[derive(Parser)]
@@ -15,6 +15,10 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Set up this repository's hooks; those that are there already keep running
+    Install(install::Args),
+    /// Take away what `install` set up, and put earlier hooks back
+    Uninstall,
     /// Judge the board as it stands, without history
     Check(check::Args),
     /// Judge a range of commits as a proposal for the board branch
@@ -23,6 +27,10 @@ pub enum Command {
     Adopt(adopt::Args),
     /// Explain a rule, or list them all
     Explain(explain::Args),
+    /// Print a shell's completion script
+    Completions(manual::CompletionsArgs),
+    /// Print the man page
+    Man,
     /// Hook: judge the index as the commit about to be made
     PreCommit(Judging),
     /// Hook: stamp the author's claim on a message, and judge its claims

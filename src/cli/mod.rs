@@ -7,6 +7,8 @@ mod check;
 mod check_range;
 mod commit_hooks;
 mod explain;
+mod install;
+mod manual;
 mod output;
 mod push_hooks;
 mod session;
@@ -46,6 +48,10 @@ pub fn run() -> ExitCode {
 
 fn dispatch(command: Command) -> Result<Outcome> {
     match command {
+        Command::Install(args) => install::install(&args),
+        Command::Uninstall => install::uninstall(),
+        Command::Completions(args) => manual::completions(&args),
+        Command::Man => manual::man(),
         Command::PreCommit(args) => commit_hooks::pre_commit(&args),
         Command::CommitMsg(args) => commit_hooks::commit_msg(&args),
         Command::PrePush(args) => push_hooks::pre_push(&args),

@@ -13,6 +13,11 @@ pub fn to_stderr(text: &str) -> Result<()> {
     if text.is_empty() { Ok(()) } else { write(anstream::stderr(), text) }
 }
 
+/// Lines that may quote the repository, for stdout.
+pub fn lines(lines: &[String]) -> Result<()> {
+    to_stdout(&lines.iter().map(|line| report::harmless(line) + "\n").collect::<String>())
+}
+
 pub fn error(error: &Error) {
     // There is nowhere left to report a failure to report.
     let _ = to_stderr(&report::render_error(error));

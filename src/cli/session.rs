@@ -17,7 +17,7 @@ use crate::settings::Settings;
 /// Fewer commits are judged before a progress bar could be read.
 const COMMITS_WORTH_A_BAR: usize = 2000;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 pub struct Setting {
     /// The judge's clock, as in 2026-06-01T09:00:00Z
     #[arg(long, env = "KANBAN_GUARD_NOW", value_name = "TIME", hide_env_values = true)]

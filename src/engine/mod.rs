@@ -24,6 +24,7 @@ mod rewrite;
 mod run;
 mod scope;
 mod squash;
+mod survey;
 mod verdict;
 
 pub use branch::{BoardBranch, Remote};

@@ -1,0 +1,52 @@
+//! `install` and `uninstall`.
+
+use std::env;
+use std::path::PathBuf;
+
+use super::session::Setting;
+use super::{Outcome, output};
+use crate::error::{Error, Result};
+use crate::git::Repo;
+use crate::install::{self, Side};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Judge the pushes that this repository receives, with a pre-receive hook
+    #[arg(long)]
+    server: bool,
+    /// Also merge llm-kanban stories field by field, so that a heartbeat and a note never conflict
+    #[arg(long, conflicts_with = "server")]
+    merge_driver: bool,
+}
+
+pub fn install(args: &Args) -> Result<Outcome> {
+    let (side, binary) = (if args.server { Side::Server } else { Side::Clone }, own_path()?);
+    output::lines(&Setting::default().with_guard(|guard| install::install(guard, side, &binary, args.merge_driver))?)?;
+    Ok(Outcome::Accepted)
+}
+
+pub fn uninstall() -> Result<Outcome> {
+    let mut steps = install::uninstall(&Repo::discover()?)?;
+    if steps.is_empty() {
+        steps.push("Nothing of kanban-guard is installed here.".into());
+    }
+    output::lines(&steps)?;
+    Ok(Outcome::Accepted)
+}
+
+/// Every `kanban-guard` that a shell would find, first to last.
+pub fn on_path() -> Vec<PathBuf> {
+    let name = format!("kanban-guard{}", env::consts::EXE_SUFFIX);
+    let folders = env::var_os("PATH").unwrap_or_default();
+    env::split_paths(&folders)
+        .map(|folder| folder.join(&name))
+        .filter(|path| path.is_absolute() && path.is_file())
+        .collect()
+}
+
+/// A package manager's link on `PATH` outlives the versioned file that it leads to, so it is preferred.
+fn own_path() -> Result<PathBuf> {
+    let file = env::current_exe().map_err(|error| Error::io("find the kanban-guard binary", error))?;
+    let real = file.canonicalize().ok();
+    Ok(on_path().into_iter().find(|link| link.canonicalize().ok() == real).unwrap_or(file))
+}

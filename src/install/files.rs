@@ -1,0 +1,91 @@
+//! Changing files so that nobody sees half a change.
+
+use std::fs;
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use crate::error::{Error, Result};
+
+/// For `map_err`. `verb` completes "cannot … PATH".
+pub fn cannot(verb: &str, path: &Path) -> impl FnOnce(io::Error) -> Error {
+    move |error| Error::io(format_args!("{verb} {}", path.display()), error)
+}
+
+/// Also true of a link that leads nowhere.
+pub fn exists(path: &Path) -> bool {
+    path.symlink_metadata().is_ok()
+}
+
+pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
+    match fs::read(path) {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+        read => read.map(Some).map_err(cannot("read", path)),
+    }
+}
+
+/// Whether the file can be read and holds `words`.
+pub fn mentions(path: &Path, words: &str) -> bool {
+    fs::read(path).is_ok_and(|bytes| memchr::memmem::find(&bytes, words.as_bytes()).is_some())
+}
+
+/// The paths in a folder, which need not exist.
+pub fn entries(folder: &Path) -> Vec<PathBuf> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
+}
+
+/// The path without links, as far as it exists.
+pub fn real(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| match path.parent().zip(path.file_name()) {
+        Some((folder, name)) => real(folder).join(name),
+        None => path.to_owned(),
+    })
+}
+
+/// Puts `content` at `path` in one step. A link there is replaced, not followed.
+pub fn replace(path: &Path, content: &[u8], mode: u32) -> Result<()> {
+    let write = || -> io::Result<()> {
+        let folder = path.parent().unwrap_or(Path::new("."));
+        fs::create_dir_all(folder)?;
+        // The name starts with a dot, so a forge that runs every file of the folder skips it.
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        file.write_all(content)?;
+        set_mode(file.as_file(), mode)?;
+        // Closed first, because a file that is open for writing cannot be run.
+        Ok(file.into_temp_path().persist(path)?)
+    };
+    write().map_err(cannot("write", path))
+}
+
+#[cfg(unix)]
+mod platform {
+    use std::os::unix::fs::PermissionsExt;
+    pub use std::os::unix::fs::symlink;
+
+    use super::{Path, fs, io};
+
+    pub fn set_mode(file: &fs::File, mode: u32) -> io::Result<()> {
+        file.set_permissions(fs::Permissions::from_mode(mode))
+    }
+
+    pub fn is_executable(path: &Path) -> bool {
+        path.metadata().is_ok_and(|about| about.is_file() && about.permissions().mode() & 0o111 != 0)
+    }
+}
+
+#[cfg(not(unix))]
+mod platform {
+    pub use std::os::windows::fs::symlink_file as symlink;
+
+    use super::{Path, fs, io};
+
+    pub fn set_mode(_: &fs::File, _: u32) -> io::Result<()> {
+        Ok(())
+    }
+
+    pub fn is_executable(path: &Path) -> bool {
+        path.is_file()
+    }
+}
+
+use platform::set_mode;
+pub use platform::{is_executable, symlink};

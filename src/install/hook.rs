@@ -1,0 +1,116 @@
+//! One hook on disk.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::files::{self, cannot};
+use super::kept::Kept;
+use crate::error::{Error, Result};
+use crate::words::shell;
+
+const SCRIPT: &str = include_str!("../../hooks/hook.sh");
+/// How every version of the script starts.
+const MARK: &str = "#!/bin/sh\n# kanban-guard hook:";
+
+pub struct Hook {
+    pub name: &'static str,
+    pub path: PathBuf,
+    /// Where an earlier hook goes. A forge's folder of hooks needs no such place.
+    kept: Option<Kept>,
+}
+
+impl Hook {
+    pub fn named(name: &'static str, folder: &Path) -> Self {
+        let at = |path: PathBuf| Self { name, path, kept: Some(Kept::beside(folder)) };
+        let (usual, legacy) = (at(folder.join(name)), at(folder.join(format!("{name}.legacy"))));
+        // The pre-commit framework renames the hook that it finds, and goes on running it.
+        if legacy.is_ours() && files::mentions(&usual.path, "hook-impl") { legacy } else { usual }
+    }
+
+    pub fn dropped_in(name: &'static str, folder: &Path) -> Self {
+        Self { name, path: folder.join("kanban-guard"), kept: None }
+    }
+
+    pub fn is_ours(&self) -> bool {
+        fs::read(&self.path).is_ok_and(|script| script.starts_with(MARK.as_bytes()))
+    }
+
+    /// Whether the earlier hook belongs to a manager that will write it again.
+    pub fn is_managed(&self) -> bool {
+        self.earlier().is_some_and(|earlier| {
+            files::mentions(&earlier, "lefthook") || self.path.iter().any(|folder| folder == ".husky")
+        })
+    }
+
+    /// The hook that was here first.
+    pub fn earlier(&self) -> Option<PathBuf> {
+        self.kept.as_ref().map(|kept| kept.path_of(self.name)).filter(|path| files::exists(path))
+    }
+
+    pub fn check_replaceable(&self) -> Result<()> {
+        if !self.is_foreign() {
+            return Ok(());
+        }
+        match &self.kept {
+            Some(kept) if !self.path.is_dir() => kept.check_room_for(&self.path, self.name),
+            _ => {
+                Err(Error::usage(format!("{} is in the way", self.path.display()))
+                    .hint("rename it, then run this again."))
+            }
+        }
+    }
+
+    /// Without `binary`, the script asks git config where it is.
+    pub fn install(&self, binary: Option<&str>) -> Result<String> {
+        if let Some(kept) = self.kept.as_ref().filter(|_| self.is_foreign()) {
+            kept.keep(&self.path, self.name)?;
+        }
+        let earlier = self.earlier();
+        let script = self.script(binary, self.kept.as_ref().filter(|_| earlier.is_some()));
+        let is_current =
+            files::is_executable(&self.path) && fs::read(&self.path).is_ok_and(|old| old == script.as_bytes());
+        if !is_current {
+            files::replace(&self.path, script.as_bytes(), 0o755)?;
+        }
+        let verb = if is_current { "Already installed:" } else { "Installed" };
+        let chained = earlier.map(|path| format!("; the hook that was there runs first, as {}", path.display()));
+        Ok(format!("{verb} {}{}", self.path.display(), chained.unwrap_or_default()))
+    }
+
+    pub fn uninstall(&self) -> Result<Option<String>> {
+        let path = self.path.display();
+        let step = match self.earlier() {
+            Some(earlier) if self.is_foreign() => {
+                format!(
+                    "Left {path}, which is not the guard's. The hook from before the guard is {}",
+                    earlier.display()
+                )
+            }
+            Some(earlier) => {
+                fs::rename(earlier, &self.path).map_err(cannot("restore", &self.path))?;
+                format!("Restored {path}")
+            }
+            None if self.is_ours() => {
+                fs::remove_file(&self.path).map_err(cannot("remove", &self.path))?;
+                format!("Removed {path}")
+            }
+            None => return Ok(None),
+        };
+        self.kept.as_ref().map(Kept::clear_away).transpose()?;
+        Ok(Some(step))
+    }
+
+    fn is_foreign(&self) -> bool {
+        files::exists(&self.path) && !self.is_ours()
+    }
+
+    fn script(&self, binary: Option<&str>, kept: Option<&Kept>) -> String {
+        let line = |line: &str| match line {
+            "hook=${0##*/}" => format!("hook={}\n", self.name),
+            "guard=" => format!("guard={}\n", binary.map(shell).unwrap_or_default()),
+            "kept=" => format!("kept={}\n", kept.map(|kept| shell(&kept.name())).unwrap_or_default()),
+            _ => format!("{line}\n"),
+        };
+        SCRIPT.lines().map(line).collect()
+    }
+}

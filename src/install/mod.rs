@@ -1,0 +1,101 @@
+//! Setting a repository up and leaving it again. Each step is atomic and can be repeated, so a run that was cut
+//! short is mended by the next.
+
+mod files;
+mod hook;
+mod kept;
+mod merge_driver;
+mod site;
+
+use std::fs::File;
+use std::path::Path;
+
+use self::hook::Hook;
+pub use self::site::Side;
+use self::site::Site;
+use crate::engine::{Guard, Memory};
+use crate::error::{Error, Result};
+use crate::git::Repo;
+
+/// Where hooks that may be committed find the binary.
+const PATH_KEY: &str = "kanban-guard.path";
+
+/// What was done, a line for each thing.
+pub type Steps = Vec<String>;
+
+/// Makes the hooks of `side` run `binary`.
+pub fn install(guard: &Guard<'_>, side: Side, binary: &Path, with_merge_driver: bool) -> Result<Steps> {
+    let repo = guard.repo;
+    if side == Side::Clone && repo.work_dir().is_none() {
+        return Err(Error::usage("this repository has no work tree, so nobody commits in it")
+            .hint("to judge the pushes that it receives:\n    kanban-guard install --server"));
+    }
+    let binary = binary.to_str().filter(|path| !path.contains(char::is_control)).ok_or_else(|| {
+        Error::usage(format!("a hook cannot name {binary:?}")).hint("move the binary to a path of plain UTF-8 text.")
+    })?;
+    let _turn = wait_for_turn(repo);
+    let site = Site::of(repo, side)?.owned(side)?;
+    let hooks = site.hooks(side);
+    // Whatever can be foreseen fails before the first file changes.
+    hooks.iter().try_for_each(Hook::check_replaceable)?;
+    let story_folders = with_merge_driver.then(|| guard.llm_kanban_roots()).transpose()?;
+
+    if site.in_work_tree {
+        set_config(repo, PATH_KEY, binary)?;
+    }
+    let mut steps = Steps::new();
+    for hook in &hooks {
+        steps.push(hook.install((!site.in_work_tree).then_some(binary))?);
+    }
+    if let Some(roots) = story_folders {
+        steps.push(merge_driver::install(repo, binary, &roots)?);
+    }
+    if site.in_work_tree {
+        steps.push(format!(
+            "{} is in the work tree. Commit it, with any folder beside it that is named above, and every clone and \
+             linked work tree has the hooks.",
+            site.folder.display()
+        ));
+    }
+    if hooks.iter().any(Hook::is_managed) {
+        steps.push(
+            "husky and lefthook write their hooks anew from time to time, which drops the guard. To keep it, call \
+             it from their configuration instead, as docs/install.md shows."
+                .into(),
+        );
+    }
+    Ok(steps)
+}
+
+/// Takes away all that [`install`] may have set up, on either side, and puts earlier hooks back.
+pub fn uninstall(repo: &Repo) -> Result<Steps> {
+    let _turn = wait_for_turn(repo);
+    let mut steps = Steps::new();
+    for side in [Side::Clone, Side::Server] {
+        for hook in Site::all(repo, side)?.iter().flat_map(|site| site.hooks(side)) {
+            steps.extend(hook.uninstall()?);
+        }
+    }
+    steps.extend(merge_driver::uninstall(repo)?);
+    unset_config(repo, PATH_KEY)?;
+    Memory::Blank.save(repo)?;
+    Ok(steps)
+}
+
+/// Two runs at once could each take the other's hook for the user's. Where locks are not supported, there is none.
+fn wait_for_turn(repo: &Repo) -> Option<File> {
+    File::open(repo.common_dir()).ok().filter(|folder| folder.lock().is_ok())
+}
+
+fn set_config(repo: &Repo, key: &str, value: &str) -> Result<()> {
+    repo.ask_git(&["config", "--local", "--replace-all", key, value]).map(drop)
+}
+
+/// Tells whether the key was set. Git drops a section with its last key.
+fn unset_config(repo: &Repo, key: &str) -> Result<bool> {
+    let is_set = repo.ask_git(&["config", "--local", "--get", key])?.is_some();
+    if is_set {
+        repo.ask_git(&["config", "--local", "--unset-all", key])?;
+    }
+    Ok(is_set)
+}
