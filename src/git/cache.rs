@@ -1,7 +1,8 @@
 //! A cache that holds about `budget` bytes of what was used last.
 
-use std::collections::HashMap;
 use std::hash::Hash;
+
+use foldhash::{HashMap, HashMapExt};
 
 /// Two generations: when the young one is full it becomes the old one, and the old one is dropped.
 pub struct Cache<K, V> {

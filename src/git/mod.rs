@@ -4,9 +4,11 @@
 
 mod cache;
 mod commit;
+mod delta;
 mod diff;
 mod graph;
 mod objects;
+mod packs;
 mod program;
 mod refs;
 mod repo;

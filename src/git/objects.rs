@@ -7,12 +7,13 @@ use std::sync::{Arc, PoisonError, RwLock};
 use gix::objs::{Exists, Find, FindHeader, Kind};
 use gix::odb;
 
+use super::delta::Bytes;
+use super::packs::{PackReader, Packs};
 use super::tree::Tree;
 use super::{Cache, Commit, Entry, EntryKind, Oid, OidMap, name_to_text};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::{COMMIT_BYTES, FILE_BYTES, TREE_BYTES, mebibytes};
 
-const DELTA_CACHE_BYTES: usize = 24 << 20;
 const TREE_CACHE_BYTES: usize = 8 << 20;
 /// A small object may be stored as a delta against a large one.
 const DELTA_BASE_BYTES: usize = 256 << 20;
@@ -25,34 +26,36 @@ pub(super) struct Stores {
     pub hash: gix::hash::Kind,
     pub shallow: bool,
     pub partial: bool,
-    pub in_memory: RwLock<OidMap<(Kind, Vec<u8>)>>,
+    pub in_memory: RwLock<OidMap<(Kind, Bytes)>>,
 }
 
 /// One thread's reader. A clone shares the stores and has caches of its own.
 pub struct Objects {
     stores: Arc<Stores>,
+    packs: Arc<Packs>,
+    pack_reader: RefCell<PackReader>,
     /// These refuse to allocate more than a file's limit, which spares a look at each object's size.
     small: Vec<odb::Handle>,
     large: OnceCell<Vec<odb::Handle>>,
     trees: RefCell<Cache<Oid, Arc<Tree>>>,
-    buffer: RefCell<Vec<u8>>,
 }
 
 impl Clone for Objects {
     fn clone(&self) -> Self {
-        Self::over(Arc::clone(&self.stores), self.small.clone())
+        Self::over(Arc::clone(&self.stores), Arc::clone(&self.packs), self.small.clone())
     }
 }
 
 impl Objects {
     pub(super) fn open(stores: Stores) -> Result<Self> {
         let small = open_handles(&stores, FILE_BYTES)?;
-        Ok(Self::over(Arc::new(stores), small))
+        let packs = Packs::open(&stores.folders, stores.hash);
+        Ok(Self::over(Arc::new(stores), Arc::new(packs), small))
     }
 
-    fn over(stores: Arc<Stores>, small: Vec<odb::Handle>) -> Self {
+    fn over(stores: Arc<Stores>, packs: Arc<Packs>, small: Vec<odb::Handle>) -> Self {
         let trees = RefCell::new(Cache::new(TREE_CACHE_BYTES));
-        Self { stores, small, large: OnceCell::new(), trees, buffer: RefCell::default() }
+        Self { stores, packs, pack_reader: RefCell::new(PackReader::new()), small, large: OnceCell::new(), trees }
     }
 
     pub fn empty_tree(&self) -> Oid {
@@ -60,7 +63,7 @@ impl Objects {
     }
 
     pub fn contains(&self, id: Oid) -> bool {
-        self.small.iter().any(|store| store.exists(&id)) || self.with_memory(id, |_, _| ()).is_some()
+        self.packs.contains(id) || self.imagined(id).is_some() || self.small.iter().any(|store| store.exists(&id))
     }
 
     /// Whether the object came with the push being received, so that no ref can hold it yet.
@@ -74,7 +77,7 @@ impl Objects {
 
     /// Looks at a file's bytes without copying them, or gives its size if it is too large.
     pub fn scan_blob<T>(&self, id: Oid, look: impl FnOnce(&[u8]) -> T) -> Result<Result<T, u64>> {
-        self.read(id, Kind::Blob, FILE_BYTES, look)
+        Ok(self.read(id, Kind::Blob, FILE_BYTES)?.map(|bytes| look(&bytes)))
     }
 
     pub fn commit(&self, id: Oid) -> Result<Commit> {
@@ -82,8 +85,8 @@ impl Objects {
     }
 
     pub(super) fn with_commit<T>(&self, id: Oid, parse: impl FnOnce(&[u8]) -> Option<T>) -> Result<T> {
-        let parsed = self.read(id, Kind::Commit, COMMIT_BYTES, parse)?;
-        parsed.map_err(|_| too_large("commit", id, COMMIT_BYTES))?.ok_or_else(|| damaged(id, "is a malformed commit"))
+        let data = self.read(id, Kind::Commit, COMMIT_BYTES)?.map_err(|_| too_large("commit", id, COMMIT_BYTES))?;
+        parse(&data).ok_or_else(|| damaged(id, "is a malformed commit"))
     }
 
     /// The commit that `id` is, or that the tag `id` leads to.
@@ -93,7 +96,7 @@ impl Objects {
                 Kind::Commit => return Ok(Some(id)),
                 Kind::Tag => {
                     let target = |data: &[u8]| gix::objs::TagRefIter::from_bytes(data, id.kind()).target_id().ok();
-                    let target = self.read(id, Kind::Tag, COMMIT_BYTES, target)?.ok().flatten();
+                    let target = self.read(id, Kind::Tag, COMMIT_BYTES)?.ok().and_then(|data| target(&data));
                     id = target.ok_or_else(|| damaged(id, "is a malformed tag"))?;
                 }
                 Kind::Tree | Kind::Blob => return Ok(None),
@@ -147,7 +150,7 @@ impl Objects {
         if let Some(tree) = self.cached_tree(id) {
             return Ok(tree);
         }
-        let data = self.read(id, Kind::Tree, TREE_BYTES, <[u8]>::to_vec)?;
+        let data = self.read(id, Kind::Tree, TREE_BYTES)?;
         let data = data.map_err(|_| too_large("the folder listing", id, TREE_BYTES))?;
         let parsed = Tree::parse(data, self.stores.hash.len_in_bytes(), similar);
         let tree = Arc::new(parsed.map_err(|fault| damaged(id, &format!("is a tree that {fault}")))?);
@@ -163,50 +166,47 @@ impl Objects {
     pub(super) fn imagine(&self, kind: Kind, data: Vec<u8>) -> Result<Oid> {
         let id = gix::objs::compute_hash(self.stores.hash, kind, &data)
             .map_err(|error| Error::io("hash an object", error))?;
-        self.stores.in_memory.write().unwrap_or_else(PoisonError::into_inner).insert(id, (kind, data));
+        self.stores.in_memory.write().unwrap_or_else(PoisonError::into_inner).insert(id, (kind, Arc::new(data)));
         Ok(id)
     }
 
-    fn with_memory<T>(&self, id: Oid, look: impl FnOnce(Kind, &[u8]) -> T) -> Option<T> {
-        let memory = self.stores.in_memory.read().unwrap_or_else(PoisonError::into_inner);
-        memory.get(&id).map(|(kind, data)| look(*kind, data))
+    fn imagined(&self, id: Oid) -> Option<(Kind, Bytes)> {
+        self.stores.in_memory.read().unwrap_or_else(PoisonError::into_inner).get(&id).cloned()
+    }
+
+    fn quickly(&self, id: Oid, limit: usize) -> Option<(Kind, Bytes)> {
+        self.pack_reader.borrow_mut().read(&self.packs, id, limit).or_else(|| self.imagined(id))
     }
 
     /// The inner error is the size of an object over `limit`.
-    fn read<T>(&self, id: Oid, kind: Kind, limit: usize, look: impl FnOnce(&[u8]) -> T) -> Result<Result<T, u64>> {
-        let mut buffer = self.buffer.borrow_mut();
-        let found = match self.fetch(&self.small, id, &mut buffer) {
+    fn read(&self, id: Oid, kind: Kind, limit: usize) -> Result<Result<Bytes, u64>> {
+        let (found, data) = match self.quickly(id, limit).map_or_else(|| self.fetch(&self.small, id), Ok) {
             Ok(found) => found,
             Err(_) => match self.header(id)?.1 {
                 size if size > limit as u64 => return Ok(Err(size)),
-                _ => self.fetch(self.large()?, id, &mut buffer)?,
+                _ => self.fetch(self.large()?, id)?,
             },
         };
-        match buffer.len() {
+        match data.len() {
             _ if found != kind => Err(damaged(id, &format!("is a {found} where a {kind} belongs"))),
             size if size > limit => Ok(Err(size as u64)),
-            _ => Ok(Ok(look(&buffer))),
+            _ => Ok(Ok(data)),
         }
     }
 
-    /// Leaves exactly the object's bytes in `buffer`.
-    fn fetch(&self, stores: &[odb::Handle], id: Oid, buffer: &mut Vec<u8>) -> Result<Kind> {
-        if let Some(kind) = self.with_memory(id, |kind, data| (data.clone_into(buffer), kind).1) {
-            return Ok(kind);
-        }
+    fn fetch(&self, stores: &[odb::Handle], id: Oid) -> Result<(Kind, Bytes)> {
+        let mut buffer = Vec::new();
         for store in stores.iter().rev() {
-            if let Some(object) = store.try_find(&id, buffer).map_err(|error| corrupt(id, &error))? {
-                let (kind, size) = (object.kind, object.data.len());
-                buffer.truncate(size);
-                return Ok(kind);
+            if let Some(object) = store.try_find(&id, &mut buffer).map_err(|error| corrupt(id, &error))? {
+                return Ok((object.kind, Arc::new(object.data.to_vec())));
             }
         }
         Err(self.missing(id))
     }
 
     fn header(&self, id: Oid) -> Result<(Kind, u64)> {
-        if let Some(header) = self.with_memory(id, |kind, data| (kind, data.len() as u64)) {
-            return Ok(header);
+        if let Some((kind, data)) = self.quickly(id, FILE_BYTES) {
+            return Ok((kind, data.len() as u64));
         }
         for store in &self.small {
             if let Some(header) = store.try_header(&id).map_err(|error| corrupt(id, &error))? {
@@ -241,9 +241,8 @@ fn open_handles(stores: &Stores, alloc_limit: usize) -> Result<Vec<odb::Handle>>
     let open = |folder: &PathBuf| {
         let options = odb::store::init::Options { alloc_limit_bytes: Some(alloc_limit), ..Default::default() };
         // No replacements: refs/replace would let a pusher show the guard another history than the real one.
-        let handle = odb::at_opts(folder, stores.hash, None, options)
-            .map_err(|error| Error::io(format_args!("open the objects in {}", folder.display()), error))?;
-        Ok(handle.with_pack_cache(|| Box::new(odb::pack::cache::lru::MemoryCappedHashmap::new(DELTA_CACHE_BYTES))))
+        odb::at_opts(folder, stores.hash, None, options)
+            .map_err(|error| Error::io(format_args!("open the objects in {}", folder.display()), error))
     };
     stores.folders.iter().map(open).collect()
 }

@@ -7,6 +7,7 @@ use std::cmp::Ordering;
 use std::ops::Range;
 
 use super::Oid;
+use super::delta::Bytes;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum EntryKind {
@@ -45,7 +46,7 @@ impl Named<'_> {
 
 #[derive(Default)]
 pub(super) struct Tree {
-    data: Vec<u8>,
+    data: Bytes,
     /// Where each entry starts, in git's order.
     starts: Vec<u32>,
     id_len: usize,
@@ -55,7 +56,7 @@ pub(super) struct Tree {
 
 impl Tree {
     /// The error completes "the tree …".
-    pub fn parse(data: Vec<u8>, id_len: usize, similar: Option<&Self>) -> Result<Self, &'static str> {
+    pub fn parse(data: Bytes, id_len: usize, similar: Option<&Self>) -> Result<Self, &'static str> {
         let empty = Self::default();
         let similar = similar.filter(|tree| !tree.resorted).unwrap_or(&empty);
         let mut tree = Self { data, starts: Vec::new(), id_len, resorted: false };
@@ -190,11 +191,10 @@ mod tests {
 
     use super::*;
 
-    fn bytes<'a>(entries: impl IntoIterator<Item = (&'a str, u8)>) -> Vec<u8> {
-        entries
-            .into_iter()
-            .flat_map(|(name, id)| [format!("100644 {name}\0").into_bytes(), vec![id; 20]].concat())
-            .collect()
+    fn bytes<'a>(entries: impl IntoIterator<Item = (&'a str, u8)>) -> Bytes {
+        let data =
+            entries.into_iter().flat_map(|(name, id)| [format!("100644 {name}\0").into_bytes(), vec![id; 20]].concat());
+        Bytes::new(data.collect())
     }
 
     fn of(files: &BTreeMap<String, u8>, similar: Option<&Tree>) -> Tree {
