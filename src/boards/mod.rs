@@ -14,6 +14,7 @@ use std::sync::Arc;
 pub use dependencies::Cycles;
 pub use item::{Claim, Item, Log, LogEntry, Prose, State};
 pub use llm::NAME as LLM_KANBAN;
+pub use llm::merge_story;
 pub use traits::*;
 
 use crate::document::{Map, Node, Unreadable};

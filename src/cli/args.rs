@@ -3,7 +3,7 @@
 use clap::{Parser, Subcommand};
 
 use super::session::Judging;
-use super::{adopt, check, check_range, commit_hooks, explain, install, manual, push_hooks};
+use super::{adopt, check, check_range, commit_hooks, explain, install, manual, merge_file, push_hooks, status};
 
 /// Enforces the rules of a kanban board kept as Markdown files in git
 #[derive(Parser)]
@@ -23,6 +23,8 @@ pub enum Command {
     Check(check::Args),
     /// Judge a range of commits as a proposal for the board branch
     CheckRange(check_range::Args),
+    /// Show the columns, who holds what, and what can be claimed now
+    Status(status::Args),
     /// Set the claim that this work tree stamps on its commits
     Adopt(adopt::Args),
     /// Explain a rule, or list them all
@@ -39,4 +41,6 @@ pub enum Command {
     PrePush(push_hooks::PrePushArgs),
     /// Hook: judge the `old new ref` lines on standard input
     PreReceive(Judging),
+    /// Merge driver: merge two versions of an llm-kanban story
+    MergeFile(merge_file::Args),
 }

@@ -9,9 +9,11 @@ mod commit_hooks;
 mod explain;
 mod install;
 mod manual;
+mod merge_file;
 mod output;
 mod push_hooks;
 mod session;
+mod status;
 
 use std::panic::{self, AssertUnwindSafe};
 use std::process::ExitCode;
@@ -58,6 +60,8 @@ fn dispatch(command: Command) -> Result<Outcome> {
         Command::PreReceive(args) => push_hooks::pre_receive(&args),
         Command::CheckRange(args) => check_range::run(&args),
         Command::Check(args) => check::run(&args),
+        Command::Status(args) => status::run(&args),
+        Command::MergeFile(args) => merge_file::run(&args),
         Command::Adopt(args) => adopt::run(&args),
         Command::Explain(args) => explain::run(&args),
     }

@@ -24,6 +24,7 @@ mod rewrite;
 mod run;
 mod scope;
 mod squash;
+pub mod status;
 mod survey;
 mod verdict;
 

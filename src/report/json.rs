@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::engine::Verdict;
 use crate::error::Error;
 
-const VERSION: u32 = 1;
+pub const VERSION: u32 = 1;
 
 #[derive(Serialize)]
 struct Report<'a> {

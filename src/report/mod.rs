@@ -2,6 +2,7 @@
 
 mod human;
 mod json;
+pub mod status;
 
 use crate::engine::Verdict;
 use crate::error::Error;

@@ -6,4 +6,6 @@
 mod support;
 
 mod lifecycle;
+mod merge_driver;
 mod simulation;
+mod status;

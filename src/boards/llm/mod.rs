@@ -5,12 +5,15 @@ mod claims;
 mod config;
 mod content;
 mod links;
+mod merge_driver;
 mod moves;
 mod records;
 mod sprints;
 mod story;
 
 use std::sync::Arc;
+
+pub use self::merge_driver::merge_story;
 
 use self::config::Schema;
 use self::story::{ACTIVITY, CLAIM_FIELDS, DONE, READY, SECTIONS, Story};

@@ -1,0 +1,215 @@
+//! A three-way merge of a story's text, for git's merge driver.
+//!
+//! Fields merge one by one and Activity lines are united, so a heartbeat and a note never conflict. Rival claims stay a
+//! conflict, because that conflict is the lock.
+
+use std::collections::{HashMap, HashSet};
+
+use diffy::{ConflictStyle, MergeOptions};
+
+use super::story::{CLAIM_FIELDS, SECTIONS, Story};
+use crate::boards::{Item, State};
+use crate::document::{self, Document, markdown};
+
+pub struct Merged {
+    pub bytes: Vec<u8>,
+    pub has_conflict: bool,
+}
+
+/// Files that are no stories are merged line by line, as git would.
+pub fn merge_story(base: &[u8], ours: &[u8], theirs: &[u8]) -> Merged {
+    as_stories(base, ours, theirs).unwrap_or_else(|| match options().merge_bytes(base, ours, theirs) {
+        Ok(bytes) => Merged { bytes, has_conflict: false },
+        Err(bytes) => Merged { bytes, has_conflict: true },
+    })
+}
+
+fn options() -> MergeOptions {
+    let mut options = MergeOptions::new();
+    options.set_conflict_style(ConflictStyle::Merge);
+    options
+}
+
+fn as_stories(base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Merged> {
+    let (base, mine, theirs) = (Pieces::cut(base)?, Pieces::cut(ours)?, Pieces::cut(theirs)?);
+    let mut merge = Merge { base: &base, ours: &mine, theirs: &theirs, text: String::new(), has_conflict: false };
+    merge.by_line(|pieces| &pieces.opening);
+    merge.fields();
+    merge.by_line(|pieces| &pieces.before_activity);
+    merge.text += &unite(&mine.activity, &theirs.activity);
+    merge.by_line(|pieces| &pieces.after_activity);
+    let Merge { mut text, has_conflict, .. } = merge;
+    if !has_conflict {
+        // An alias may have lost its anchor.
+        Document::with_frontmatter(&text).and_then(|document| document.fields()).ok()?;
+    }
+    if memchr::memmem::find(ours, b"\r\n").is_some() {
+        text = text.replace('\n', "\r\n");
+    }
+    let mark = if ours.starts_with("\u{feff}".as_bytes()) { "\u{feff}" } else { "" };
+    Some(Merged { bytes: [mark, &text].concat().into_bytes(), has_conflict })
+}
+
+/// A story's text, cut so that the pieces put together give it back.
+struct Pieces {
+    item: Item,
+    opening: String,
+    /// The lines of each field, with the comments that follow it.
+    fields: HashMap<String, String>,
+    before_activity: String,
+    activity: String,
+    after_activity: String,
+}
+
+impl Pieces {
+    fn cut(bytes: &[u8]) -> Option<Self> {
+        let mut text = document::decode(bytes).ok()?;
+        text.extend((!text.ends_with('\n')).then_some('\n'));
+        let document = Document::with_frontmatter(&text).ok()?;
+        let item = Item { fields: document.fields().ok()?, ..Item::default() };
+        let lines: Vec<&str> = text.split_inclusive('\n').collect();
+        let between = |first: u32, end: u32| Some(lines.get(first as usize - 1..end as usize - 1)?.concat());
+        let (fence, end) = (document.body_line - 1, u32::try_from(lines.len()).ok()? + 1);
+
+        let starts: Vec<u32> = item.fields.iter().map(|(_, node)| node.line).chain([fence]).collect();
+        let field = |((key, _), span): ((&str, _), &[u32])| {
+            Some((key.to_owned(), between(span[0], span[1]).filter(|text| !text.is_empty())?))
+        };
+        let fields = item.fields.iter().zip(starts.windows(2)).map(field).collect::<Option<_>>()?;
+
+        let sections = markdown::sections(document.body, document.body_line, &SECTIONS.map(|(title, _)| title));
+        let activity = sections.iter().find(|section| section.title == SECTIONS[3].0).map(|section| &section.lines);
+        let (first, last) = match activity
+            .and_then(|lines| lines.first().zip(lines.iter().rfind(|line| !line.text.trim().is_empty())))
+        {
+            Some((first, last)) => (first.number, last.number + 1),
+            None => (end, end),
+        };
+        Some(Self {
+            opening: between(1, starts[0])?,
+            before_activity: between(fence, first)?,
+            activity: between(first, last)?,
+            after_activity: between(last, end)?,
+            fields,
+            item,
+        })
+    }
+
+    fn story(&self) -> Story<'_> {
+        Story(&self.item)
+    }
+
+    fn field(&self, key: &str) -> &str {
+        self.fields.get(key).map_or("", String::as_str)
+    }
+}
+
+struct Merge<'a> {
+    base: &'a Pieces,
+    ours: &'a Pieces,
+    theirs: &'a Pieces,
+    text: String,
+    has_conflict: bool,
+}
+
+impl<'a> Merge<'a> {
+    fn by_line(&mut self, piece: impl Fn(&Pieces) -> &String) {
+        let merged = options().merge(piece(self.base), piece(self.ours), piece(self.theirs));
+        self.has_conflict |= merged.is_err();
+        self.text += &merged.unwrap_or_else(|marked| marked);
+    }
+
+    fn fields(&mut self) {
+        let (ours, theirs) = (self.ours, self.theirs);
+        let mut seen = HashSet::new();
+        let keys: Vec<&str> = ours
+            .item
+            .fields
+            .iter()
+            .chain(theirs.item.fields.iter())
+            .map(|(key, _)| key)
+            .filter(|key| seen.insert(*key))
+            .collect();
+        let is_state =
+            |key: &&str| ["status", "blocked", "claim_generation"].contains(key) || CLAIM_FIELDS.contains(key);
+        // One conflict for the whole state, so that nobody resolves it half each way.
+        let are_rivals = self.are_rivals();
+        let contested: Vec<&str> = keys
+            .iter()
+            .copied()
+            .filter(|key| are_rivals && is_state(key) && ours.story().differs(theirs.story(), key))
+            .collect();
+        for key in keys {
+            match self.source_of(key) {
+                _ if contested.first() == Some(&key) => self.conflict(&contested),
+                _ if contested.contains(&key) => {}
+                Some(side) => self.text += side.field(key),
+                None => self.conflict(&[key]),
+            }
+        }
+    }
+
+    fn source_of(&self, key: &str) -> Option<&'a Pieces> {
+        let (base, ours, theirs) = (self.base, self.ours, self.theirs);
+        let later = |time: &str| {
+            let at = |side: &Pieces| side.item.fields.get(time).and_then(|node| node.date());
+            if at(theirs) > at(ours) { theirs } else { ours }
+        };
+        let changes_claim = |side: &Pieces| CLAIM_FIELDS.iter().any(|key| side.story().differs(base.story(), key));
+        if CLAIM_FIELDS.contains(&key) && changes_claim(ours) && changes_claim(theirs) {
+            // Giving the claim up outlasts a heartbeat.
+            return Some(
+                [ours, theirs]
+                    .into_iter()
+                    .find(|side| side.story().holder().is_none())
+                    .unwrap_or_else(|| later("heartbeat_at")),
+            );
+        }
+        let same = |a: &Pieces, b: &Pieces| a.field(key) == b.field(key) || !a.story().differs(b.story(), key);
+        match key {
+            _ if ours.field(key) == base.field(key) => Some(theirs),
+            _ if same(theirs, base) || same(theirs, ours) => Some(ours),
+            _ if same(ours, base) => Some(theirs),
+            "updated" => Some(later(key)),
+            _ => None,
+        }
+    }
+
+    /// Whether one side's claim was made without knowing what the other side did to the story's state.
+    fn are_rivals(&self) -> bool {
+        let (base, ours, theirs) = (self.base.story().state(), self.ours.story().state(), self.theirs.story().state());
+        let is_one_claim = ours.generation == theirs.generation && ours.claim_id == theirs.claim_id;
+        let claims = |side: &State| {
+            side.generation != base.generation || side.claim_id.is_some() && side.claim_id != base.claim_id
+        };
+        ours != base && theirs != base && !is_one_claim && (claims(&ours) || claims(&theirs))
+    }
+
+    fn conflict(&mut self, keys: &[&str]) {
+        let lines = |side: &Pieces| keys.iter().map(|key| side.field(key)).collect::<String>();
+        self.text += &format!("<<<<<<< ours\n{}=======\n{}>>>>>>> theirs\n", lines(self.ours), lines(self.theirs));
+        self.has_conflict = true;
+    }
+}
+
+/// Every line of both logs, each log in its own order, and what they share once.
+fn unite(ours: &str, theirs: &str) -> String {
+    let mut to_come: HashMap<Option<String>, usize> = HashMap::new();
+    theirs.lines().for_each(|line| *to_come.entry(markdown::comparable(line)).or_default() += 1);
+    let (mut theirs, mut united) = (theirs.split_inclusive('\n'), String::new());
+    for line in ours.split_inclusive('\n') {
+        let form = markdown::comparable(line);
+        while form.is_some() && to_come.get(&form).is_some_and(|count| *count > 0) {
+            let Some(other) = theirs.next() else { break };
+            let other_form = markdown::comparable(other);
+            to_come.entry(other_form.clone()).and_modify(|count| *count -= 1);
+            if other_form == form {
+                break;
+            }
+            united.extend(other_form.map(|_| other));
+        }
+        united += line;
+    }
+    united.extend(theirs.skip_while(|line| !ours.is_empty() && line.trim().is_empty()));
+    united
+}

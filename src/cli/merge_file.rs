@@ -1,0 +1,31 @@
+//! `merge-file`, the merge driver.
+
+use std::path::{Path, PathBuf};
+
+use super::Outcome;
+use crate::boards::merge_story;
+use crate::error::{Error, Result};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The story where the sides forked (git's %O)
+    base: PathBuf,
+    /// This side's version, which the result replaces (%A)
+    ours: PathBuf,
+    /// The other side's version (%B)
+    theirs: PathBuf,
+    /// The story's path, for messages (%P)
+    path: Option<PathBuf>,
+}
+
+/// Exit code 1 tells git that the file has a conflict.
+pub fn run(args: &Args) -> Result<Outcome> {
+    let story = args.path.as_ref().unwrap_or(&args.ours).display();
+    let read = |path: &Path| {
+        std::fs::read(path).map_err(|error| Error::io(format_args!("read {} to merge {story}", path.display()), error))
+    };
+    let merged = merge_story(&read(&args.base)?, &read(&args.ours)?, &read(&args.theirs)?);
+    std::fs::write(&args.ours, merged.bytes)
+        .map_err(|error| Error::io(format_args!("write the merged {story}"), error))?;
+    Ok(if merged.has_conflict { Outcome::Refused } else { Outcome::Accepted })
+}

@@ -1,0 +1,33 @@
+//! `status`.
+
+use super::check::SourceArgs;
+use super::session::Setting;
+use super::{Outcome, output};
+use crate::error::Result;
+use crate::report::status;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// How the status is written
+    #[arg(long, value_enum, default_value_t = Layout::Human)]
+    format: Layout,
+    #[command(flatten)]
+    source: SourceArgs,
+    #[command(flatten)]
+    setting: Setting,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Layout {
+    Human,
+    Json,
+}
+
+pub fn run(args: &Args) -> Result<Outcome> {
+    let boards = args.setting.with_guard(|guard| guard.status(args.source.resolve(guard.repo)?))?;
+    output::to_stdout(&match args.format {
+        Layout::Human => status::as_table(&boards),
+        Layout::Json => status::as_json(&boards),
+    })?;
+    Ok(Outcome::Accepted)
+}
