@@ -1,0 +1,118 @@
+//! The figures of `docs/performance.md`, as Markdown tables. `cargo bench -- WORD` runs the parts that WORD names.
+
+#![allow(clippy::print_stdout)]
+
+mod boards;
+mod history;
+mod measure;
+
+use boards::Format;
+use history::{Shape, large_checkout};
+use measure::{Job, commit_id, medians};
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+type Part = fn() -> Result<()>;
+
+const USUAL: Shape = Shape { format: Format::Llm, items: 2000, commits: 5000, merges: false, refs: 0 };
+const WHOLE: &str = "kanban-guard check-range main";
+
+fn main() -> Result<()> {
+    let words: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let parts: [(&str, Part); 4] =
+        [("git", beside_git), ("scaling", scaling), ("memory", memory), ("linters", beside_linters)];
+    for (name, part) in parts.iter().filter(|(name, _)| words.is_empty() || words.iter().any(|word| word == name)) {
+        println!("\n## {name}\n");
+        part()?;
+    }
+    Ok(())
+}
+
+fn beside_git() -> Result<()> {
+    let (usual, board, plain) = (USUAL.repository()?, large_checkout(true)?, large_checkout(false)?);
+    let push = format!("{} {} refs/heads/main\n", commit_id(&plain, "main")?, commit_id(&plain, "staged")?);
+    let contests = [
+        ("The whole history", Job::new(&usual, WHOLE), "git log -p main"),
+        ("One heartbeat", Job::new(&usual, "kanban-guard check-range main~4..main~3"), "git diff main~4 main~3"),
+        ("One claim", Job::new(&usual, "kanban-guard check-range main~5..main~4"), "git grep -l agent-0 main~4"),
+        ("`pre-commit` among 100,000 files", Job::new(&board, "kanban-guard pre-commit"), "git diff --cached"),
+        (
+            "`pre-receive` with no board",
+            Job { input: push, ..Job::new(&plain, "kanban-guard pre-receive") },
+            "git rev-parse main",
+        ),
+    ];
+    println!("| Work | kanban-guard | git | Ratio |\n|---|---|---|---|");
+    for (work, job, peer) in contests {
+        let dir = job.dir;
+        let [ours, theirs] = medians([job, Job::new(dir, peer)])?;
+        println!("| {work} | {ours:.1} ms | `{peer}` {theirs:.1} ms | {:.2} |", ours / theirs);
+    }
+    Ok(())
+}
+
+fn scaling() -> Result<()> {
+    let small = Shape { commits: 1000, ..USUAL };
+    println!(
+        "| History | 2,000 items, 1,000 commits | Ten times the commits | Ten times the items |\n|---|---|---|---|"
+    );
+    let formats =
+        Format::ALL.into_iter().flat_map(|format| [false, true].map(|merges| Shape { format, merges, ..small }));
+    for shape in formats.chain([Shape { refs: 10_000, ..small }]) {
+        let dirs = [shape, Shape { commits: 10 * shape.commits, ..shape }, Shape { items: 10 * shape.items, ..shape }]
+            .map(Shape::repository);
+        let [a, b, c] = dirs;
+        let dirs = [a?, b?, c?];
+        let job = |at: usize| -> Result<Job<'_>> {
+            let push =
+                format!("{} {} refs/heads/main\n", commit_id(&dirs[at], "start")?, commit_id(&dirs[at], "main")?);
+            Ok(if shape.refs == 0 {
+                Job::new(&dirs[at], WHOLE)
+            } else {
+                Job { input: push, ..Job::new(&dirs[at], "kanban-guard pre-receive") }
+            })
+        };
+        let [base, commits, items] = medians([job(0)?, job(1)?, job(2)?])?;
+        let variant = if shape.merges {
+            ", a third merges"
+        } else if shape.refs > 0 {
+            ", pushed among 10,000 refs"
+        } else {
+            ""
+        };
+        println!("| {}{variant} | {base:.0} ms | {:.1}x | {:.1}x |", shape.format.name(), commits / base, items / base);
+    }
+    Ok(())
+}
+
+fn memory() -> Result<()> {
+    let dir = Shape { items: 10_000, commits: 50_000, ..USUAL }.repository()?;
+    let [time] = medians([Job::new(&dir, WHOLE)])?;
+    println!(
+        "10,000 stories and 50,000 commits: {time:.0} ms, {:.0} MiB of heap at most.",
+        Job::new(&dir, WHOLE).peak_heap()?
+    );
+    Ok(())
+}
+
+/// They read only the messages. Each runs if it is on `PATH`.
+fn beside_linters() -> Result<()> {
+    let dir = USUAL.repository()?;
+    std::fs::write(dir.join("commitlint.json"), r#"{"rules": {"header-max-length": [2, "always", 72]}}"#)?;
+    println!("| Range | kanban-guard | Linter | Times slower |\n|---|---|---|---|");
+    for commits in [1, 100] {
+        let (base, ours) = (format!("main~{commits}"), format!("kanban-guard check-range main~{commits}..main"));
+        let linters = [
+            ("gitlint", format!("gitlint --ignore-stdin --ignore body-is-missing --commits {base}..main")),
+            ("commitlint", format!("commitlint --config commitlint.json --from {base} --to main")),
+        ];
+        for (name, line) in &linters {
+            match medians([Job::new(&dir, &ours), Job::new(&dir, line)]) {
+                Ok([ours, theirs]) => {
+                    println!("| {commits} | {ours:.1} ms | {name} {theirs:.0} ms | {:.0} |", theirs / ours)
+                }
+                Err(error) => println!("| {commits} | | {name} did not run: {error} | |"),
+            }
+        }
+    }
+    Ok(())
+}
