@@ -5,15 +5,18 @@ const MIB: usize = 1 << 20;
 /// An item or configuration file, and what its YAML aliases expand to.
 pub const FILE_BYTES: usize = 4 * MIB;
 pub const YAML_DEPTH: usize = 64;
+/// Each line and each YAML value costs many times its bytes once it is parsed.
+pub const FILE_LINES: usize = 200_000;
+pub const YAML_VALUES: usize = 400_000;
 /// A commit with its message, or an annotated tag.
 pub const COMMIT_BYTES: usize = 16 * MIB;
-/// One folder's listing: about a million entries.
-pub const TREE_BYTES: usize = 64 * MIB;
+/// One folder's listing: about 800,000 entries.
+pub const TREE_BYTES: usize = 32 * MIB;
 pub const FOLDER_DEPTH: usize = 256;
 /// Files and folders visited to compare two commits. A few nested trees can spell billions of paths.
-pub const PATHS_COMPARED: usize = 1_000_000;
+pub const PATHS_COMPARED: usize = 500_000;
 /// The length of those paths together.
-pub const PATH_BYTES_COMPARED: usize = 64 * MIB;
+pub const PATH_BYTES_COMPARED: usize = 32 * MIB;
 pub const MERGE_PARENTS: usize = 128;
 /// Entries under the `boards` setting.
 pub const BOARDS: usize = 1024;

@@ -1,5 +1,7 @@
 //! Bytes to fields with positions, sections and timestamps. The only place that parses YAML or Markdown.
 
+#[cfg(test)]
+mod agreement;
 pub mod markdown;
 mod text;
 pub mod time;
@@ -27,6 +29,11 @@ impl Unreadable {
 
     pub fn limit(line: u32, cause: impl Into<String>, help: impl Into<String>) -> Self {
         Self { over_limit: true, ..Self::new(line, cause, help) }
+    }
+
+    /// `how` completes "it …".
+    pub fn too_large(how: &str) -> Self {
+        Self::limit(1, format!("it {how}"), "move the bulk into a file outside the board, and link to it.")
     }
 }
 

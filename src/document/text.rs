@@ -1,6 +1,7 @@
 //! A file as people save it: its encoding, line ends and frontmatter fences.
 
 use super::{Map, Unreadable, line_at, markdown, yaml};
+use crate::limits::FILE_LINES;
 
 /// The text of a file, without a byte order mark and with `\n` line ends.
 pub fn decode(bytes: &[u8]) -> Result<String, Unreadable> {
@@ -18,7 +19,11 @@ pub fn decode(bytes: &[u8]) -> Result<String, Unreadable> {
         refuse(line_at(bytes, at), &format!("byte 0x{byte:02X} is not UTF-8 (it may be Windows-1252 or Latin-1)"))
     })?;
     let text = text.trim_start_matches('\u{feff}');
-    Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.to_owned() })
+    let text = if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.to_owned() };
+    if text.len() > FILE_LINES && memchr::memchr_iter(b'\n', text.as_bytes()).count() > FILE_LINES {
+        return Err(Unreadable::too_large(&format!("has over {FILE_LINES} lines")));
+    }
+    Ok(text)
 }
 
 /// Decoded text, cut at its frontmatter fences.

@@ -6,7 +6,7 @@ use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError};
 
 use super::text::{conflict, conflict_marker};
 use super::{Field, Map, Node, Unreadable, Value};
-use crate::limits::{FILE_BYTES, YAML_DEPTH, mebibytes};
+use crate::limits::{FILE_BYTES, YAML_DEPTH, YAML_VALUES, mebibytes};
 use crate::words::clip;
 
 /// Parses one YAML (or JSON) document that starts on line `first_line` of its file.
@@ -74,6 +74,7 @@ struct Builder {
     open: Vec<OpenCollection>,
     anchors: HashMap<usize, Built>,
     copied_bytes: usize,
+    values: usize,
     root: Option<Node>,
 }
 
@@ -125,6 +126,10 @@ impl Builder {
     }
 
     fn finish(&mut self, built: Built, anchor: usize) -> Result<(), Unreadable> {
+        self.values += 1;
+        if self.values > YAML_VALUES {
+            return Err(Unreadable::too_large(&format!("has over {YAML_VALUES} YAML values")));
+        }
         if anchor != 0 {
             self.charge_copy(built.bytes, built.node.line)?;
             self.anchors.insert(anchor, built.clone());

@@ -197,9 +197,9 @@ pub fn read_text(objects: &Objects, entry: Entry) -> Result<Result<String, Unrea
     match entry.kind {
         EntryKind::Symlink => irregular("symlink"),
         EntryKind::Submodule | EntryKind::Folder => irregular("submodule"),
-        EntryKind::File => Ok(objects.scan_blob(entry.id, document::decode)?.unwrap_or_else(|_| {
-            let help = "move the bulk into a file outside the board, and link to it.";
-            Err(Unreadable::limit(1, format!("it is over {}", mebibytes(FILE_BYTES)), help))
-        })),
+        EntryKind::File => {
+            let too_large = |_| Err(Unreadable::too_large(&format!("is over {}", mebibytes(FILE_BYTES))));
+            Ok(objects.scan_blob(entry.id, document::decode)?.unwrap_or_else(too_large))
+        }
     }
 }

@@ -63,7 +63,7 @@ impl Objects {
     }
 
     pub fn contains(&self, id: Oid) -> bool {
-        self.packs.contains(id) || self.imagined(id).is_some() || self.small.iter().any(|store| store.exists(&id))
+        self.packs.contains(id) || self.imagined(id).is_some() || self.able(&self.small, id).any(|store| store.exists(&id))
     }
 
     /// Whether the object came with the push being received, so that no ref can hold it yet.
@@ -170,6 +170,11 @@ impl Objects {
         Ok(id)
     }
 
+    /// gix panics when it is asked for an id of another hash than the repository's.
+    fn able<'a>(&self, stores: &'a [odb::Handle], id: Oid) -> std::slice::Iter<'a, odb::Handle> {
+        if id.kind() == self.stores.hash { stores.iter() } else { [].iter() }
+    }
+
     fn imagined(&self, id: Oid) -> Option<(Kind, Bytes)> {
         self.stores.in_memory.read().unwrap_or_else(PoisonError::into_inner).get(&id).cloned()
     }
@@ -196,7 +201,7 @@ impl Objects {
 
     fn fetch(&self, stores: &[odb::Handle], id: Oid) -> Result<(Kind, Bytes)> {
         let mut buffer = Vec::new();
-        for store in stores.iter().rev() {
+        for store in self.able(stores, id).rev() {
             if let Some(object) = store.try_find(&id, &mut buffer).map_err(|error| corrupt(id, &error))? {
                 return Ok((object.kind, Arc::new(object.data.to_vec())));
             }
@@ -208,7 +213,7 @@ impl Objects {
         if let Some((kind, data)) = self.quickly(id, FILE_BYTES) {
             return Ok((kind, data.len() as u64));
         }
-        for store in &self.small {
+        for store in self.able(&self.small, id) {
             if let Some(header) = store.try_header(&id).map_err(|error| corrupt(id, &error))? {
                 return Ok((header.kind, header.size));
             }

@@ -7,5 +7,6 @@ mod support;
 
 mod lifecycle;
 mod merge_driver;
+mod robustness;
 mod simulation;
 mod status;
