@@ -9,6 +9,8 @@ mod document;
 mod engine;
 mod error;
 mod finding;
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
 mod git;
 mod hook_input;
 mod install;

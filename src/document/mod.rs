@@ -2,6 +2,7 @@
 
 #[cfg(test)]
 mod agreement;
+pub mod flat;
 pub mod markdown;
 mod text;
 pub mod time;

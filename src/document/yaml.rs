@@ -25,7 +25,13 @@ pub fn parse(text: &str, first_line: u32) -> Result<Node, Unreadable> {
 
 /// Parses a document of `key: value` fields. An empty one has none.
 pub fn parse_map(text: &str, first_line: u32) -> Result<Map, Unreadable> {
-    let node = parse(text, first_line)?;
+    match super::flat::fields(text, first_line).filter(|fields| repeated_key(fields).is_none()) {
+        Some(fields) => Ok(Map(fields)),
+        None => into_map(parse(text, first_line)?),
+    }
+}
+
+pub(super) fn into_map(node: Node) -> Result<Map, Unreadable> {
     match node.value {
         Value::Map(map) => Ok(map),
         Value::Null => Ok(Map::default()),

@@ -13,7 +13,7 @@ use crate::git::{Cache, Entry, EntryKind, Objects, Oid};
 use crate::limits::{FILE_BYTES, mebibytes};
 use crate::settings::{SETTINGS_FILE, Settings};
 
-const ITEM_CACHE_BYTES: usize = 16 << 20;
+const ITEM_CACHE_BYTES: usize = 4 << 20;
 const CONFIG_CACHE_BYTES: usize = 16 << 20;
 /// Parsed text takes about this many times its own size.
 const PARSED_SIZE: usize = 6;

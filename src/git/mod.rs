@@ -61,3 +61,23 @@ pub fn name_to_text(name: &[u8]) -> String {
     }
     text
 }
+
+/// Reads bytes as each of the things that this module parses by itself.
+#[cfg(any(test, fuzzing))]
+pub fn parse_raw(first: &[u8], second: &[u8]) {
+    let bytes = |data: &[u8]| delta::Bytes::new(data.to_vec());
+    Commit::parse(Oid::null(gix::hash::Kind::Sha1), first);
+    let mut patched = delta::Patched::new(bytes(first));
+    if patched.apply(second.to_vec(), 1 << 20).is_some() {
+        assert_eq!(Some(patched.bytes().len()), delta::result_size(second));
+    }
+    if let Ok(similar) = tree::Tree::parse(bytes(first), 20, None) {
+        let listing = |tree: tree::Tree| {
+            tree.differing(&similar);
+            tree.iter().map(|named| (named.name.to_vec(), named.entry)).collect::<Vec<_>>()
+        };
+        let [with, without] =
+            [Some(&similar), None].map(|similar| tree::Tree::parse(bytes(second), 20, similar).map(listing));
+        assert_eq!(with, without);
+    }
+}

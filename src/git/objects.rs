@@ -63,7 +63,9 @@ impl Objects {
     }
 
     pub fn contains(&self, id: Oid) -> bool {
-        self.packs.contains(id) || self.imagined(id).is_some() || self.able(&self.small, id).any(|store| store.exists(&id))
+        self.packs.contains(id)
+            || self.imagined(id).is_some()
+            || self.able(&self.small, id).any(|store| store.exists(&id))
     }
 
     /// Whether the object came with the push being received, so that no ref can hold it yet.

@@ -114,7 +114,8 @@ fn ordinary_ways_of_saving_never_change_the_verdict() {
         agent.guard(&["check-range", "HEAD~..HEAD"]).refused(&[
             "bad-generation",
             "claim-incomplete",
-            "illegal-transition", "lease-invalid",
+            "illegal-transition",
+            "lease-invalid",
             "log-rewritten",
         ]);
         Ok(())
