@@ -49,6 +49,8 @@ pub enum Remedy {
     None,
     /// Change the file as the help says, in the commit that is at fault.
     Edit,
+    /// Like `Edit`, but the change renames, removes or touches other files of the board.
+    Rearrange,
     /// Take the change to this file back.
     Undo,
     /// Take the file as it is in another commit: a merge's binding parent.

@@ -39,6 +39,17 @@ pub trait Format: Send + Sync {
     /// The paths at which the item `id` may be, if they can be told without reading every item.
     fn paths_for(&self, id: &str, files: &dyn View) -> Result<Option<Vec<String>>>;
 
+    /// What an item keeps when it is given another id. A file that vanishes and one that appears are one item if
+    /// this is equal, and [`Board::step`] says whether the id may change.
+    fn likeness(&self, _item: &Item) -> Option<String> {
+        None
+    }
+
+    /// Whether [`Format::configure`] allows all that `next` does, and not only what it adds.
+    fn follows_either_configuration(&self) -> bool {
+        false
+    }
+
     /// Reads decoded text. The engine fills in [`Item::text`].
     fn read(&self, path: &str, text: &str) -> Result<Item, Unreadable>;
 }
@@ -169,7 +180,6 @@ pub struct Step<'a> {
     pub new: Option<&'a Item>,
     pub actor: &'a Actor<'a>,
     pub now: Time,
-    pub before: &'a dyn View,
     pub after: &'a dyn View,
     /// The board branch, when an old fork is judged under its gates.
     pub landed: Option<&'a dyn View>,
@@ -184,6 +194,12 @@ impl<'a> Step<'a> {
     pub fn added(&self, log: &str) -> Vec<&'a LogEntry> {
         let entries = |item: Option<&'a Item>| item.map(|item| item.log(log)).unwrap_or_default();
         LogEntry::surplus(entries(self.new), entries(self.old))
+    }
+
+    /// The added entries less those that stand in for a lost one: an edited entry is no new event to replay.
+    pub fn events(&self, log: &str) -> Vec<&'a LogEntry> {
+        let lost = self.old.zip(self.new).map_or(0, |(old, new)| LogEntry::surplus(old.log(log), new.log(log)).len());
+        self.added(log).into_iter().skip(lost).collect()
     }
 }
 
@@ -202,6 +218,8 @@ pub struct Links<'a> {
 pub struct Records<'a> {
     /// The paths, items too, that differ from every parent. For `check` and imports, all there are.
     pub changed: &'a [&'a str],
+    /// The paths that differ from the first of `before`. In a merge, that includes what the other side brings.
+    pub arriving: &'a [&'a str],
     /// The boards that must not be undone: the parent's, or those of a merge's binding parents.
     pub before: &'a [&'a dyn View],
     pub after: &'a dyn View,
@@ -231,11 +249,14 @@ pub trait View {
     /// The decoded text of any file.
     fn text(&self, path: &str) -> Result<Option<Result<String, Unreadable>>>;
 
-    /// Every file that is the item `id`. There is one, unless the board has a fault.
+    /// The files that are the item `id`: one, unless the board has a fault, and of very many only the first.
     fn find(&self, id: &str) -> Result<Vec<Version>>;
 
     /// The readable items, shelved ones too, that `index` files under `key`, in path order.
     fn indexed(&self, index: &'static Index, key: &str) -> Result<Vec<Arc<Item>>>;
+
+    /// Whether [`View::indexed`] would find anything.
+    fn has_key(&self, index: &'static Index, key: &str) -> Result<bool>;
 
     /// The item `id`, if it exists and can be read.
     fn item(&self, id: &str) -> Result<Option<Arc<Item>>> {

@@ -99,7 +99,9 @@ impl<'a> Context<'a> {
         let is_same = |parent: &Option<std::rc::Rc<Setup>>| {
             parent.as_ref().map(|setup| &setup.files) == own.as_ref().map(|setup| &setup.files)
         };
-        if parents.iter().all(is_same) {
+        // A board that is recognised by its items ends with the last of them, and no rule has changed.
+        let ran_empty = own.is_none() && before.config_entries()? == after.config_entries()?;
+        if parents.iter().all(is_same) || ran_empty {
             return Ok(());
         }
         if let Some(own) = own.as_ref().filter(|_| !parents.iter().any(is_same)) {

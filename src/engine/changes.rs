@@ -90,12 +90,35 @@ impl BoardAt<'_> {
             }
             added.extend(new);
         }
+        let mut unmatched = Vec::new();
         for old in gone {
-            let new = self.successor(&old, &added)?.and_then(|path| added.remove(&path));
-            pairs.push(Pair { old: Some(old), new });
+            match self.successor(&old, &added)?.and_then(|path| added.remove(&path)) {
+                None => unmatched.push(old),
+                new => pairs.push(Pair { old: Some(old), new }),
+            }
         }
+        pairs.extend(self.pair_by_likeness(unmatched, &mut added)?);
         pairs.extend(added.into_values().map(|new| Pair { old: None, new: Some(new) }));
         Ok(pairs)
+    }
+
+    /// Pairs each vanished file with the one of `added` that is the same item under another id, if there is one.
+    fn pair_by_likeness(&self, gone: Vec<File>, added: &mut BTreeMap<String, File>) -> Result<Vec<Pair>> {
+        let likeness = |file: &File| -> Result<Option<String>> {
+            Ok(self.read(file)?.readable().and_then(|item| self.format().likeness(item)))
+        };
+        let mut candidates: BTreeMap<String, Vec<String>> = BTreeMap::new();
+        for file in added.values().rev().filter(|_| !gone.is_empty()) {
+            if let Some(likeness) = likeness(file)? {
+                candidates.entry(likeness).or_default().push(file.path.clone());
+            }
+        }
+        let pair = |old: File| {
+            let own = if candidates.is_empty() { None } else { likeness(&old)? };
+            let new = own.and_then(|own| added.remove(&candidates.get_mut(&own)?.pop()?));
+            Ok(Pair { old: Some(old), new })
+        };
+        gone.into_iter().map(pair).collect()
     }
 
     /// The added file that carries on a vanished one under another key: one of them is unreadable, or a misnamed or

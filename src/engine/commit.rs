@@ -152,10 +152,10 @@ impl<'a> Context<'a> {
         }
         let changed: Vec<&str> = changes.paths.iter().map(String::as_str).collect();
         let parents: &[&dyn View] = if law.is_import { &[] } else { &[&before] };
-        law.setup
-            .rules
-            .board
-            .records(&Records { changed: &changed, before: parents, after: &after, standing: false }, out)
+        law.setup.rules.board.records(
+            &Records { changed: &changed, arriving: &changed, before: parents, after: &after, standing: false },
+            out,
+        )
     }
 
     /// A commit cannot permit itself, so the configuration is its parent's, unless the commit mends or brings it.

@@ -70,7 +70,11 @@ impl ItemJudge<'_> {
                 files.extend(current.files.get(path).map(|text| (*path, text.clone())));
             }
         }
-        Ok(Some(Setup::new(landed.format(), files, self.after.setup()?.as_deref())))
+        // Where either configuration will do, offering the fork's own as the next would let it stand in for the newer.
+        let is_offered = |own: &Rc<Setup>| {
+            !landed.format().follows_either_configuration() || own.rules.facts != self.law.setup.rules.facts
+        };
+        Ok(Some(Setup::new(landed.format(), files, self.after.setup()?.filter(is_offered).as_deref())))
     }
 
     /// Both versions as they would be with the gates that the board branch has changed since.

@@ -24,12 +24,21 @@ struct Built {
 }
 
 impl Indexes {
-    pub fn lookup(&self, board: &BoardAt<'_>, index: &'static Index, key: &str) -> Result<Vec<(String, Entry)>> {
+    /// The first `limit` files under `key` that are `wanted`, in path order.
+    pub fn lookup(
+        &self,
+        board: &BoardAt<'_>,
+        index: &'static Index,
+        key: &str,
+        wanted: &dyn Fn(&str, Entry) -> bool,
+        limit: usize,
+    ) -> Result<Vec<(String, Entry)>> {
         let mut all = self.0.borrow_mut();
         let empty = || Built { tree: board.emptied().tree, files_by_key: HashMap::new(), keys_by_path: HashMap::new() };
         let built = all.entry((board.place, index.name)).or_insert_with(empty);
         built.move_to(board, index)?;
-        Ok(built.files_by_key.get(key).into_iter().flatten().map(|(path, entry)| (path.clone(), *entry)).collect())
+        let files = built.files_by_key.get(key).into_iter().flatten().filter(|(path, entry)| wanted(path, **entry));
+        Ok(files.take(limit).map(|(path, entry)| (path.clone(), *entry)).collect())
     }
 }
 

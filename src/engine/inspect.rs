@@ -90,7 +90,10 @@ impl Guard<'_> {
             decorate(&mut out[start..], Some(&version), Some(&version));
         }
         let changed: Vec<&str> = all.paths.iter().map(String::as_str).collect();
-        rules.records(&Records { changed: &changed, before: &[], after: &board, standing: true }, out)?;
+        rules.records(
+            &Records { changed: &changed, arriving: &changed, before: &[], after: &board, standing: true },
+            out,
+        )?;
         Ok(items)
     }
 }

@@ -131,7 +131,6 @@ impl<'a> ItemJudge<'a> {
             new,
             actor,
             now: scope.now,
-            before: &self.before,
             after: &self.after,
             landed,
             bypassed_branch: scope.off_branch.then_some(scope.branch_label()),

@@ -17,6 +17,8 @@ const ITEM_CACHE_BYTES: usize = 4 << 20;
 const CONFIG_CACHE_BYTES: usize = 16 << 20;
 /// Parsed text takes about this many times its own size.
 const PARSED_SIZE: usize = 6;
+/// Each file of an id looks the others up, so a flood of them must not all be read.
+const FILES_OF_ONE_ID: usize = 12;
 
 pub type ReadItem = Result<Arc<Item>, Arc<Unreadable>>;
 pub type ReadSettings = Rc<Result<Settings, Unreadable>>;
@@ -164,19 +166,24 @@ impl View for BoardAt<'_> {
     }
 
     fn find(&self, id: &str) -> Result<Vec<Version>> {
+        let is_item = |path: &str, entry: Entry| self.format().role(path, entry.kind) == Role::Item;
         let files = match self.format().paths_for(id, self)? {
-            None => self.reader.indexes.lookup(self, &BY_ID, &id.to_lowercase())?,
+            None => self.reader.indexes.lookup(self, &BY_ID, &id.to_lowercase(), &is_item, FILES_OF_ONE_ID)?,
             Some(paths) => {
                 let file = |path: String| Ok(self.reader.objects.file(self.tree, &path)?.map(|entry| (path, entry)));
                 paths.into_iter().map(file).filter_map(Result::transpose).collect::<Result<_>>()?
             }
         };
-        let items = files.iter().filter(|(path, entry)| self.format().role(path, entry.kind) == Role::Item);
+        let items = files.iter().filter(|(path, entry)| is_item(path, *entry));
         items.map(|(path, entry)| self.version(path, *entry)).collect()
     }
 
+    fn has_key(&self, index: &'static Index, key: &str) -> Result<bool> {
+        Ok(!self.reader.indexes.lookup(self, index, key, &|_, _| true, 1)?.is_empty())
+    }
+
     fn indexed(&self, index: &'static Index, key: &str) -> Result<Vec<Arc<Item>>> {
-        let files = self.reader.indexes.lookup(self, index, key)?;
+        let files = self.reader.indexes.lookup(self, index, key, &|_, _| true, usize::MAX)?;
         files
             .iter()
             .map(|(path, entry)| Ok(self.version(path, *entry)?.item.ok()))

@@ -114,7 +114,10 @@ impl<'a> Remedies<'a> {
             }
             _ if pending => "Then `git add` it and commit again.".to_owned(),
             _ => {
-                let add = format!("git add --all -- {}", if paths.is_empty() { ":/" } else { &pathspec });
+                // `git add` refuses a path that is gone, so where files move it is given their board.
+                let files_move = finding.remedy == Remedy::Rearrange || finding.former_path.is_some();
+                let staged = self.folder_of(finding).filter(|_| files_move).unwrap_or(pathspec);
+                let add = format!("git add --all -- {}", if paths.is_empty() { ":/" } else { &staged });
                 let intro = "A later commit would not clear this, so mend this one.";
                 match self.is_tip(commit) {
                     true => format!("{intro} Make the change, then:\n    {add}\n    {AMEND}"),
@@ -147,6 +150,12 @@ impl<'a> Remedies<'a> {
             finding.path.as_ref().filter(|_| !matches!(finding.remedy, Remedy::Reword | Remedy::AddTrailer(_)))?;
         let format = self.scope.formats.iter().find(|format| inside(path, format.root()).is_some())?;
         Some(shell(&format!(":/{}", if format.owns_folder() { format.root() } else { path })))
+    }
+
+    fn folder_of(&self, finding: &Finding) -> Option<String> {
+        let path = finding.path.as_ref()?;
+        let roots = self.scope.formats.iter().map(|format| format.root()).filter(|root| inside(path, root).is_some());
+        roots.max_by_key(|root| root.len()).map(|root| shell(&format!(":/{root}")))
     }
 
     fn changes_only(&self, commit: &Commit, parent: Oid, paths: &[&String]) -> Result<bool> {

@@ -145,7 +145,8 @@ impl<'a> MergeJudge<'a> {
         let at = self.displaced.iter().position(|item| board.identity(item) == board.identity(merged))?;
         let mut item = Arc::unwrap_or_clone(self.displaced.remove(at));
         item.fields.copy_from(&merged.fields, "id");
-        let item = Item { id: merged.id.clone(), path: item.path.replace(&item.id, &merged.id), ..item };
+        let renamed = item.path.rsplit_once(&item.id).map(|(start, end)| [start, &merged.id, end].concat());
+        let item = Item { id: merged.id.clone(), path: renamed.unwrap_or_else(|| merged.path.clone()), ..item };
         Some(Version { path: item.path.clone(), item: Ok(Arc::new(item)) })
     }
 

@@ -72,9 +72,13 @@ impl<'a> Context<'a> {
         merged_links(&items, &versions, merge, out)?;
 
         let changed = versions.own_paths(merge);
+        let arriving = versions.paths_differing_from(self.parent);
         let binding = parents.iter().enumerate().filter(|(at, _)| merge.is_binding(*at));
         let binding: Vec<&dyn View> = binding.map(|(_, parent)| parent as &dyn View).collect();
-        items.board.records(&Records { changed: &changed, before: &binding, after: &after, standing: false }, out)
+        items.board.records(
+            &Records { changed: &changed, arriving: &arriving, before: &binding, after: &after, standing: false },
+            out,
+        )
     }
 }
 

@@ -98,6 +98,10 @@ impl<'a> Versions<'a> {
         })
     }
 
+    pub fn paths_differing_from(&self, tree: Oid) -> Vec<&str> {
+        self.changes.get(&tree).into_iter().flat_map(|changes| &changes.paths).map(String::as_str).collect()
+    }
+
     /// The paths in which the merge differs from every parent.
     pub fn own_paths(&self, merge: &MergePlan) -> Vec<&str> {
         let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
