@@ -5,8 +5,12 @@
 
 mod clock;
 mod dependencies;
+mod duplicates;
+mod generic;
 mod item;
 mod llm;
+mod maildir;
+mod pi;
 mod traits;
 
 use std::sync::Arc;
@@ -36,7 +40,18 @@ struct Kind {
     place: fn(Placement<'_>) -> Result<Arc<dyn Format>, Unreadable>,
 }
 
-const KINDS: &[Kind] = &[Kind { name: llm::NAME, usual_path: Some("kanban"), keys: &[], place: llm::place }];
+const KINDS: &[Kind] = &[
+    Kind { name: llm::NAME, usual_path: Some("kanban"), keys: &[], place: llm::place },
+    Kind { name: pi::NAME, usual_path: Some(".pi/kanban"), keys: &[], place: pi::place },
+    Kind { name: maildir::NAME, usual_path: Some("backlog"), keys: &[], place: maildir::place },
+    Kind {
+        name: generic::BACKLOG_MD,
+        usual_path: Some("backlog"),
+        keys: &generic::KEYS,
+        place: generic::place_backlog_md,
+    },
+    Kind { name: generic::NAME, usual_path: None, keys: &generic::KEYS, place: generic::place },
+];
 
 pub fn at_usual_paths() -> Vec<Arc<dyn Format>> {
     let place = |kind: &Kind| (kind.place)(Placement { root: kind.usual_path?.to_owned(), listed: None }).ok();

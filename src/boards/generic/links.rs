@@ -1,0 +1,78 @@
+//! Rules that span items: one file an id, and references.
+
+use std::collections::HashSet;
+
+use super::description::{Description, Reference};
+use crate::boards::{BY_ID, Index, Item, Links, View, duplicates};
+use crate::document::Node;
+use crate::error::Result;
+use crate::finding::{Finding, Remedy, Weight};
+use crate::rules::Rule;
+use crate::words::{clip, list};
+
+const ONE_FILE: &str = "the file that landed first keeps the id. Give the newcomer the next free one, in its \
+                        frontmatter and its name.\nIf both are the same item, remove one.";
+
+/// Items by every plain value in their frontmatter: an index cannot know which fields are references.
+/// It is built only when an id leaves the board.
+static BY_VALUE: Index = Index {
+    name: "value",
+    sieve: |_, _| true,
+    keys: |item| item.fields.iter().flat_map(|(_, node)| node.entries()).filter_map(Node::text).map(fold).collect(),
+};
+
+fn fold(id: &str) -> String {
+    id.trim().to_lowercase()
+}
+
+/// Shelved items count: they can be referred to.
+fn exists(id: &str, board: &dyn View) -> Result<bool> {
+    board.has_key(&BY_ID, &fold(id))
+}
+
+pub fn check(description: &Description, change: &Links<'_>, out: &mut Vec<Finding>) -> Result<()> {
+    out.extend(duplicates::second_file(change, ONE_FILE)?);
+    if let Some(new) = change.new {
+        for reference in &description.references {
+            let field = &reference.field;
+            let mut seen: HashSet<String> =
+                change.old.iter().flat_map(|old| old.fields.texts(field)).map(fold).collect();
+            for id in new.fields.texts(field).filter(|id| seen.insert(fold(id))) {
+                if !exists(id, change.board)? {
+                    let message = format!("`{field}` of {} names {}, which does not exist", clip(&new.id), clip(id));
+                    let help = "correct the id, or add that item in the same commit.";
+                    out.push(new.at(field, Rule::DanglingReference, message, help).weight(weight(reference)));
+                }
+            }
+        }
+    }
+    match change.old.filter(|old| change.new.is_none_or(|new| new.id != old.id)) {
+        Some(old) if description.allow_delete => orphans(description, old, change.board, out),
+        _ => Ok(()),
+    }
+}
+
+/// The references that lose their target when `gone` leaves the board.
+fn orphans(description: &Description, gone: &Item, board: &dyn View, out: &mut Vec<Finding>) -> Result<()> {
+    if description.references.is_empty() || exists(&gone.id, board)? {
+        return Ok(());
+    }
+    let id = fold(&gone.id);
+    let candidates = board.indexed(&BY_VALUE, &id)?;
+    for reference in &description.references {
+        let refers = |item: &Item| item.fields.texts(&reference.field).any(|named| fold(named) == id);
+        let judged = candidates.iter().filter(|item| description.is_item(&item.path) && refers(item));
+        let names: Vec<String> = judged.map(|item| clip(&item.id)).collect();
+        if !names.is_empty() {
+            let (field, names) = (&reference.field, list(names, "and"));
+            let message = format!("{} is gone, but is named in `{field}` of {names}", clip(&gone.id));
+            let finding = gone.finding(Rule::DanglingReference, message, "change those references in the same commit.");
+            out.push(finding.weight(weight(reference)).remedy(Remedy::Rearrange));
+        }
+    }
+    Ok(())
+}
+
+fn weight(reference: &Reference) -> Weight {
+    if reference.is_lenient { Weight::Light } else { Weight::Full }
+}

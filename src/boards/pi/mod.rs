@@ -1,0 +1,150 @@
+//! pi-kanban: one task a file, with a history of the tool's calls in its frontmatter.
+
+mod content;
+mod counter;
+mod debris;
+mod history;
+mod replay;
+mod step;
+mod task;
+mod workflow;
+
+use std::sync::Arc;
+
+use self::task::{COMMENTS, HISTORY, Task};
+use self::workflow::Workflows;
+use super::{
+    Board, Card, ConfigFiles, Configured, Format, Group, Index, Item, Links, Placement, Records, Role, State, Step,
+    View,
+};
+use crate::document::Unreadable;
+use crate::error::Result;
+use crate::finding::Finding;
+use crate::git::EntryKind;
+
+pub const NAME: &str = "pi-kanban";
+
+pub fn place(placement: Placement<'_>) -> Result<Arc<dyn Format>, Unreadable> {
+    Ok(Arc::new(PiKanban { root: placement.root }))
+}
+
+struct PiKanban {
+    root: String,
+}
+
+impl Format for PiKanban {
+    fn name(&self) -> &'static str {
+        NAME
+    }
+
+    fn root(&self) -> &str {
+        &self.root
+    }
+
+    fn is_present(&self, files: &dyn View, config: &ConfigFiles) -> Result<bool> {
+        // A broken workflow counts by its looks, so that breaking it hides nothing.
+        let has_workflow = config.values().any(|text| text.as_ref().map_or(true, |text| text.contains("statuses")));
+        Ok(has_workflow || files.any_entry(task::FOLDER, &mut |name, _| task::id_of_file(name).is_some())?)
+    }
+
+    fn config_paths(&self) -> &'static [&'static str] {
+        &workflow::FILES
+    }
+
+    fn configure(&self, config: &ConfigFiles, next: Option<&ConfigFiles>) -> Configured {
+        let (workflows, facts, faults) = Workflows::read(config, next);
+        Configured { board: Box::new(PiBoard { workflows }), facts, faults, from_future: false, remarks: Vec::new() }
+    }
+
+    fn role(&self, path: &str, _: EntryKind) -> Role {
+        let top = path.split('/').next().unwrap_or(path);
+        let in_layout = [task::FOLDER, counter::FILE].contains(&top) || workflow::FILES.contains(&top);
+        match task::id_at(path) {
+            Some(_) => Role::Item,
+            None if self.owns_folder() || in_layout || debris::is_debris(top) => Role::Record,
+            None => Role::Foreign,
+        }
+    }
+
+    fn key_in_path(&self, path: &str) -> Option<String> {
+        task::id_at(path).map(str::to_owned)
+    }
+
+    fn paths_for(&self, id: &str, _: &dyn View) -> Result<Option<Vec<String>>> {
+        Ok(Some(vec![format!("{}/{id}.md", task::FOLDER)]))
+    }
+
+    fn likeness(&self, item: &Item) -> Option<String> {
+        let entries = item.log(HISTORY).iter().chain(item.log(COMMENTS)).map(|entry| entry.text.as_str());
+        Some(format!("{:?} {:?}", Task(item).time("created")?, entries.collect::<Vec<_>>()))
+    }
+
+    fn follows_either_configuration(&self) -> bool {
+        true
+    }
+
+    fn read(&self, path: &str, text: &str) -> Result<Item, Unreadable> {
+        task::read(path, text)
+    }
+}
+
+struct PiBoard {
+    workflows: Workflows,
+}
+
+impl Board for PiBoard {
+    fn state(&self, item: &Item) -> State {
+        Task(item).state(&self.workflows)
+    }
+
+    fn content(&self, item: &Item, out: &mut Vec<Finding>) {
+        content::check(&self.workflows, Task(item), out);
+    }
+
+    fn step(&self, step: &Step<'_>, out: &mut Vec<Finding>) -> Result<()> {
+        step::check(&self.workflows, step, out);
+        Ok(())
+    }
+
+    /// Tasks do not refer to each other.
+    fn links(&self, _: &Links<'_>, _: &mut Vec<Finding>) -> Result<()> {
+        Ok(())
+    }
+
+    fn identity(&self, item: &Item) -> String {
+        format!("{:?} {:?}", item.fields.text("title").map(str::trim), Task(item).time("created"))
+    }
+
+    fn card(&self, item: &Item, _: &dyn View) -> Result<Card> {
+        let task = Task(item);
+        let is_open = task.status().is_some_and(|status| self.workflows.is_open(status));
+        let title = item.fields.text("title").unwrap_or_default().to_owned();
+        Ok(Card { title, claimable: is_open && task.assignee().is_none(), ..Card::default() })
+    }
+
+    fn columns(&self) -> Vec<String> {
+        self.workflows.newest().into_iter().flat_map(|workflow| workflow.names()).map(str::to_owned).collect()
+    }
+
+    fn records(&self, records: &Records<'_>, out: &mut Vec<Finding>) -> Result<()> {
+        debris::check(records, out)?;
+        counter::check(records, out)
+    }
+
+    fn group(&self, key: &str) -> Group {
+        match key {
+            "status" => Group::Status,
+            "assignee" => Group::Claim,
+            "rev" | "updated" => Group::Bookkeeping,
+            _ => Group::Alone,
+        }
+    }
+
+    fn held_index(&self) -> Option<&'static Index> {
+        Some(&task::ASSIGNED)
+    }
+
+    fn renewal_advice(&self) -> &'static str {
+        "if you hold it, move it on or release it. Anyone else may take it with a forced `kanban_assign` and a reason."
+    }
+}
