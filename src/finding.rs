@@ -63,7 +63,7 @@ pub enum Remedy {
     AddTrailer(String),
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Weight {
     /// The rule's level.
     Full,

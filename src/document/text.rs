@@ -1,7 +1,7 @@
 //! A file as people save it: its encoding, line ends and frontmatter fences.
 
 use super::{Map, Unreadable, line_at, markdown, yaml};
-use crate::limits::FILE_LINES;
+use crate::limits::{FIELDS, FILE_LINES};
 
 /// The text of a file, without a byte order mark and with `\n` line ends.
 pub fn decode(bytes: &[u8]) -> Result<String, Unreadable> {
@@ -63,7 +63,12 @@ impl<'a> Document<'a> {
     }
 
     pub fn fields(&self) -> Result<Map, Unreadable> {
-        yaml::parse_map(self.frontmatter.unwrap_or_default(), 2)
+        let fields = yaml::parse_map(self.frontmatter.unwrap_or_default(), 2)?;
+        if fields.0.len() > FIELDS {
+            Err(Unreadable::too_large(&format!("has over {FIELDS} fields")))
+        } else {
+            Ok(fields)
+        }
     }
 
     fn at_fences(text: &'a str) -> Result<Self, Unreadable> {

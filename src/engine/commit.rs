@@ -1,5 +1,6 @@
 //! One commit: who made it, its message, and each board that it changes.
 
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::items::ItemJudge;
@@ -11,6 +12,7 @@ use crate::boards::{Records, View};
 use crate::error::{Error, ErrorKind, Result};
 use crate::finding::{CommitLabel, Finding, Remedy};
 use crate::git::{Commit, Oid, join};
+use crate::limits::FINDINGS_PER_FILE;
 use crate::rules::Rule;
 use crate::settings::Settings;
 use crate::words::clip;
@@ -24,6 +26,15 @@ pub struct Judged {
 
 impl Judged {
     pub fn new(commit: &Commit, mut findings: Vec<Finding>, lifts: Vec<Rule>) -> Self {
+        if findings.len() > FINDINGS_PER_FILE {
+            let mut counts = HashMap::new();
+            findings.retain(|finding| {
+                let count = counts.entry((finding.path.clone(), finding.rule, finding.weight)).or_insert(0);
+                *count += 1;
+                *count <= FINDINGS_PER_FILE
+            });
+            findings.shrink_to_fit();
+        }
         for finding in &mut findings {
             finding.commit = Some(CommitLabel { id: commit.id, subject: clip(commit.subject()) });
         }

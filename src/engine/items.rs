@@ -10,6 +10,7 @@ use crate::boards::{Board, Cycles, Item, Links, Log, LogEntry, Step, Version, Vi
 use crate::error::Result;
 use crate::finding::{Finding, Remedy, Shown, Weight};
 use crate::git::join;
+use crate::limits::FINDINGS_PER_FILE;
 use crate::rules::{Level, Rule};
 use crate::words::{clip, count};
 
@@ -207,9 +208,9 @@ pub fn decorate(findings: &mut [Finding], old: Option<&Version>, new: Option<&Ve
         item.text.lines().nth((number(item)? as usize).checked_sub(1)?)
     }
     let own_path = new.or(old).map(|version| &version.path);
-    for finding in findings.iter_mut().filter(|finding| finding.path.as_ref() == own_path) {
+    for (place, finding) in findings.iter_mut().filter(|finding| finding.path.as_ref() == own_path).enumerate() {
         finding.former_path = old.map(|old| old.path.clone()).filter(|path| Some(path) != own_path);
-        if !finding.excerpt.is_empty() || new.is_none() {
+        if !finding.excerpt.is_empty() || new.is_none() || place >= FINDINGS_PER_FILE {
             continue;
         }
         let (before, after) = match &finding.field {

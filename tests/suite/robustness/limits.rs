@@ -82,6 +82,21 @@ fn a_file_of_millions_of_lines() {
 }
 
 #[test]
+fn floods_of_fields_and_of_faults() {
+    let forge = Forge::llm(&[]);
+    let agent = forge.checkout("agent-a");
+    let with =
+        |line: &str, lines: String| agent.sync().replace(&path(ONE), line, &lines).commit("Flood").capped("HEAD");
+    let fields = |count: usize| (28..count).fold("epic: null".to_owned(), |text, n| format!("{text}\nk{n}: 1"));
+    with("epic: null", fields(1000)).clean();
+    with("epic: null", fields(1001)).refused(LIMIT);
+    let nowhere: Vec<String> = (0..100_000).map(|n| format!("X-{n}")).collect();
+    with("depends_on: []", format!("depends_on: [{}]", nowhere.join(",")))
+        .refused(&["dangling-reference"])
+        .says("100 errors");
+}
+
+#[test]
 fn folders_nested_too_deep() {
     let forge = Forge::llm(&[]);
     let agent = forge.checkout("agent-a");
