@@ -8,5 +8,6 @@ mod support;
 mod lifecycle;
 mod merge_driver;
 mod robustness;
+mod llm_kanban;
 mod simulation;
 mod status;

@@ -13,6 +13,24 @@ pub const NO_CLAIM: [(&str, &str); 5] = [
     ("lease_until", "null"),
 ];
 
+/// A claim of agent-a that has half an hour left when a test begins.
+pub const HELD: [(&str, &str); 7] = [
+    ("status", "in-progress"),
+    ("claimed_by", "agent-a"),
+    ("claim_id", "agent-a.1"),
+    ("claimed_at", "2026-06-01T08:30:00Z"),
+    ("heartbeat_at", "2026-06-01T08:30:00Z"),
+    ("lease_until", "2026-06-01T09:30:00Z"),
+    ("claim_generation", "1"),
+];
+pub const DONE: [(&str, &str); 2] = [("status", "done"), ("completed", "2026-06-01")];
+pub const BLOCKED: [(&str, &str); 4] = [
+    ("blocked", "true"),
+    ("blocked_owner", "lead"),
+    ("blocked_since", "2026-06-01"),
+    ("action_needed", "Pick a palette"),
+];
+
 pub const FIXTURE: [(&str, &str); 5] = [
     ("kanban/schema.yaml", include_str!("../../../fixtures/llm-kanban/kanban/schema.yaml")),
     ("kanban/agents.yaml", include_str!("../../../fixtures/llm-kanban/kanban/agents.yaml")),
@@ -30,6 +48,15 @@ pub fn story(id: &str, fields: &[(&str, &str)]) -> String {
     with_fields(&FIXTURE[3].1.replace(ONE, id), fields)
 }
 
+/// The same with its criteria met and its evidence recorded.
+pub fn proven(id: &str, fields: &[(&str, &str)]) -> String {
+    with_proof(&story(id, fields))
+}
+
+fn with_proof(text: &str) -> String {
+    text.replace("- [ ]", "- [x]").replace("## Evidence\n", "## Evidence\n\nThe browser tests pass.\n")
+}
+
 #[track_caller]
 pub fn with_fields(text: &str, fields: &[(&str, &str)]) -> String {
     fields.iter().fold(text.to_owned(), |text, (key, value)| {
@@ -44,6 +71,11 @@ impl Forge {
         let forge = Self::new();
         forge.seed(&[&FIXTURE[..], files].concat());
         forge
+    }
+
+    /// The same with these fields of WB-001 changed, and its criteria met.
+    pub fn llm_with(fields: &[(&str, &str)], settings: &str) -> Self {
+        Self::llm(&[(&path(ONE), &proven(ONE, fields)), (SETTINGS, settings)])
     }
 }
 
@@ -83,11 +115,7 @@ impl Checkout<'_> {
 
     /// Meets the criteria and records the evidence.
     pub fn prove(&self, id: &str) -> &Self {
-        self.replace(&path(id), "- [ ]", "- [x]").replace(
-            &path(id),
-            "## Evidence\n",
-            "## Evidence\n\nThe browser tests pass.\n",
-        )
+        self.write(&path(id), with_proof(&self.read(&path(id))))
     }
 
     pub fn review(&self, id: &str) -> &Self {

@@ -1,0 +1,10 @@
+//! Each rule of the llm-kanban format: every way to break it, and near misses that pass.
+
+mod acceptance;
+mod claims;
+mod configuration;
+mod content;
+mod leases;
+mod links;
+mod moves;
+mod records;
