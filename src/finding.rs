@@ -84,7 +84,7 @@ impl Finding {
             line: None,
             item: None,
             message: message.into(),
-            help: help.into(),
+            help: prose(&help.into()),
             excerpt: Vec::new(),
             field: None,
             remedy: Remedy::Edit,
@@ -125,6 +125,18 @@ impl Finding {
         self
     }
 
+    /// Adds sentences to the help.
+    pub fn advise(mut self, sentences: &str) -> Self {
+        self.help.extend(["\n", &prose(sentences)]);
+        self
+    }
+
+    /// Adds commands to the help. Whatever they quote from the repository must have passed through `words::shell`.
+    pub fn run(mut self, commands: &[impl AsRef<str>]) -> Self {
+        self.help.extend(commands.iter().flat_map(|command| ["\n    ", command.as_ref()]));
+        self
+    }
+
     pub fn show(mut self, line: Shown) -> Self {
         self.excerpt.push(line);
         self
@@ -138,4 +150,9 @@ impl Finding {
     pub fn is_grave(&self) -> bool {
         self.level == Level::Error && self.weight == Weight::Full
     }
+}
+
+/// Agents run the indented lines of a help, so a line break in a value that it quotes must not start one.
+fn prose(text: &str) -> String {
+    text.split('\n').map(str::trim_start).collect::<Vec<_>>().join("\n")
 }

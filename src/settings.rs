@@ -75,17 +75,21 @@ impl Settings {
         let mut facts = Facts::new();
         for (key, node) in self.written.iter() {
             match (key, node.map()) {
+                // `off` is a level here, not a spelling of `false`.
+                ("rules", _) => facts.extend(
+                    self.rules.iter().map(|(rule, level)| (format!("{key}.{}", rule.name()), level.name().into())),
+                ),
                 (_, Some(map)) => {
                     facts.extend(map.iter().map(|(name, node)| (format!("{key}.{name}"), node.canonical())))
                 }
+                // An empty list is not the default: `boards: []` switches the guard off.
+                _ if node.list().is_some_and(<[Node]>::is_empty) => facts.extend([(key.to_owned(), "[]".into())]),
                 ("maintainers" | "unguarded", _) => {
                     facts.extend(self.written.texts(key).map(|entry| (format!("{key}.{entry}"), "listed".into())));
-                    facts.extend(node.list().filter(|list| list.is_empty()).map(|_| (key.to_owned(), "[]".into())));
                 }
-                _ => facts.extend([(key.to_owned(), node.canonical())]),
+                _ => facts.extend((!node.is_null()).then(|| (key.to_owned(), node.canonical()))),
             }
         }
-        facts.retain(|_, value| !value.is_empty());
         facts
     }
 

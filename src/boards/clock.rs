@@ -24,5 +24,5 @@ pub fn still_held(id: &str, holder: &str, end: Time, taken: Option<Time>, now: T
         }
         _ => return None,
     };
-    Some((message, format!("pick other work, or take it over with a timestamp after {}.", show(end))))
+    Some((message, format!("pick other work. It can be taken over after {}, in a commit made then.", show(end))))
 }

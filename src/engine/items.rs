@@ -216,7 +216,7 @@ pub fn decorate(findings: &mut [Finding], old: Option<&Version>, new: Option<&Ve
         let (before, after) = match &finding.field {
             Some(key) => (line(old, |item| item.fields.line(key)), line(new, |item| item.fields.line(key))),
             None => {
-                let after = line(new, |_| finding.line.filter(|line| *line > 1));
+                let after = line(new, |_| finding.line.filter(|line| *line > 1)).filter(|text| !text.trim().is_empty());
                 let old_lines = old.and_then(Version::readable).map(|old| old.text.lines());
                 (old_lines.and_then(|mut lines| lines.find(|line| Some(*line) == after)), after)
             }

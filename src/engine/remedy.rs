@@ -61,86 +61,87 @@ impl<'a> Remedies<'a> {
     fn commands(&self, finding: &Finding, commit: &Commit) -> Result<String> {
         let paths: Vec<&String> = finding.path.iter().chain(&finding.former_path).collect();
         let pathspec = paths.iter().map(|path| shell(&format!(":/{path}"))).collect::<Vec<_>>().join(" ");
-        let claim = || {
-            format!(
-                "git commit -m {} -- {pathspec}",
-                shell(&format!("Claim {}", finding.item.as_deref().unwrap_or_default()))
-            )
+        let (own, parent) = (short(commit.id), commit.parents.first().copied());
+        let restoring = |intro: &str, source: Oid, pathspec: &str| {
+            let restore = format!("git restore --source={} --staged --worktree -- {pathspec}", short(source));
+            self.rewriting(commit, intro, &[restore], AMEND)
         };
-        let (own, pending) = (short(commit.id), self.scope.pending.is_some());
-        let parent = commit.parents.first().copied();
-        if let Some((parent, board)) =
-            parent.filter(|_| commit.subject().starts_with("Revert \"")).zip(self.board_of(finding))
-        {
-            return Ok(self.rewriting(
-                commit,
-                "To revert the code alone, and leave the board as it is:",
-                &[restore(parent, &board)],
-                AMEND,
-            ));
+        let reverted_board = self.board_of(finding).filter(|_| commit.subject().starts_with("Revert \""));
+        if let Some((parent, board)) = parent.zip(reverted_board) {
+            return Ok(restoring("To revert the code alone, and leave the board as it is:", parent, &board));
         }
+        let (is_merge, landed) = (commit.parents.len() > 1, self.scope.landed.map(|landed| landed.commit));
         Ok(match (&finding.remedy, parent) {
             (Remedy::Undo, Some(parent))
-                if !pending && commit.parents.len() == 1 && self.changes_only(commit, parent, &paths)? =>
+                if !self.is_being_made() && !is_merge && self.changes_only(commit, parent, &paths)? =>
             {
                 format!(
                     "To drop this commit:\n    git rebase --autostash --rebase-merges --onto {} {own}",
                     short(parent)
                 )
             }
-            (Remedy::Undo, Some(parent)) => {
-                let source = self
-                    .scope
-                    .landed
-                    .map(|landed| landed.commit)
-                    .filter(|_| commit.parents.len() > 1)
-                    .unwrap_or(parent);
-                self.rewriting(commit, "To take back the change to this file:", &[restore(source, &pathspec)], AMEND)
-            }
+            (Remedy::Undo, Some(parent)) => restoring(
+                "To take back the change to this file:",
+                landed.filter(|_| is_merge).unwrap_or(parent),
+                &pathspec,
+            ),
             (Remedy::TakeFrom(source), _) => {
-                self.rewriting(commit, "To take the file as that side has it:", &[restore(*source, &pathspec)], AMEND)
+                let side = if landed == Some(*source) { self.scope.branch_label().to_owned() } else { short(*source) };
+                restoring(&format!("To take the file as {side} has it:"), *source, &pathspec)
             }
-            (Remedy::Split, _) if pending => format!("To commit the claim alone:\n    {}", claim()),
             (Remedy::Split, Some(parent)) => {
-                let steps = [format!("git reset --soft {}", short(parent)), claim()];
-                self.rewriting(commit, "To split the commit:", &steps, &format!("git commit -C {own}"))
+                let subject = shell(&format!("Claim {}", finding.item.as_deref().unwrap_or_default()));
+                let reset = (!self.is_being_made()).then(|| format!("git reset --soft {}", short(parent)));
+                let steps = Vec::from_iter(reset.into_iter().chain([format!("git commit -m {subject} -- {pathspec}")]));
+                self.rewriting(
+                    commit,
+                    "To make the claim a commit of its own:",
+                    &steps,
+                    &format!("git commit -C {own}"),
+                )
             }
             (Remedy::AddTrailer(line), _) => {
                 self.rewriting(commit, "To add the line:", &[], &format!("{AMEND} --trailer {}", shell(line)))
             }
-            (Remedy::Reword, _) if pending => "Then commit again.".to_owned(),
+            (Remedy::Reword, _) if self.is_being_made() => "Then commit again.".to_owned(),
             (Remedy::Reword, _) => {
-                self.rewriting(commit, "To change the message:", &[], "git commit --amend --allow-empty")
+                let intro = "To change the message (add `-m` and the new one where there is no editor):";
+                self.rewriting(commit, intro, &[], "git commit --amend --allow-empty")
             }
-            _ if pending => "Then `git add` it and commit again.".to_owned(),
-            _ => {
-                // `git add` refuses a path that is gone, so where files move it is given their board.
-                let files_move = finding.remedy == Remedy::Rearrange || finding.former_path.is_some();
-                let staged = self.folder_of(finding).filter(|_| files_move).unwrap_or(pathspec);
-                let add = format!("git add --all -- {}", if paths.is_empty() { ":/" } else { &staged });
-                let intro = "A later commit would not clear this, so mend this one.";
-                match self.is_tip(commit) {
-                    true => format!("{intro} Make the change, then:\n    {add}\n    {AMEND}"),
-                    false => format!(
-                        "{intro} Go back to it:\n    git switch --detach {own}\nMake the change, then:\n    {add}\n    {AMEND}{}",
-                        replay(&own)
-                    ),
-                }
-            }
+            _ => self.mending(finding, commit, &pathspec),
         })
     }
 
-    fn is_tip(&self, commit: &Commit) -> bool {
-        commit.id == self.head
+    /// The steps around a change that the help asks for in words.
+    fn mending(&self, finding: &Finding, commit: &Commit, pathspec: &str) -> String {
+        // `git add` refuses a path that is gone, so where files move it is given their board.
+        let files_move = finding.remedy == Remedy::Rearrange || finding.former_path.is_some();
+        let board = self.folder_of(finding).filter(|_| files_move);
+        let files = board.as_deref().unwrap_or(if pathspec.is_empty() { ":/" } else { pathspec });
+        let (own, edit) = (short(commit.id), format!("Make the change, then:\n    git add --all -- {files}"));
+        let intro = "A later commit would not clear this, so mend this one.";
+        if self.is_being_made() {
+            format!("{edit}\nThen commit again.")
+        } else if commit.id == self.head {
+            format!("{intro} {edit}\n    {AMEND}")
+        } else {
+            format!("{intro} Go back to it:\n    git switch --detach {own}\n{edit}\n    {AMEND}{}", replay(&own))
+        }
+    }
+
+    fn is_being_made(&self) -> bool {
+        self.scope.pending.is_some()
     }
 
     /// `steps` and then `finish`, run on `commit` wherever it stands. A commit that is being made needs no `finish`.
     fn rewriting(&self, commit: &Commit, intro: &str, steps: &[String], finish: &str) -> String {
         let (own, steps) = (short(commit.id), steps.iter().flat_map(|step| ["\n    ", step]).collect::<String>());
-        match self.scope.pending {
-            Some(_) => format!("{intro}{steps}"),
-            None if self.is_tip(commit) => format!("{intro}{steps}\n    {finish}"),
-            None => format!("{intro}\n    git switch --detach {own}{steps}\n    {finish}{}", replay(&own)),
+        if self.is_being_made() {
+            format!("{intro}{steps}\nThen commit what is left, if anything.")
+        } else if commit.id == self.head {
+            format!("{intro}{steps}\n    {finish}")
+        } else {
+            format!("{intro}\n    git switch --detach {own}{steps}\n    {finish}{}", replay(&own))
         }
     }
 
@@ -168,11 +169,14 @@ impl<'a> Remedies<'a> {
     }
 }
 
-fn restore(source: Oid, pathspec: &str) -> String {
-    format!("git restore --source={} --staged --worktree -- {pathspec}", short(source))
+impl Scope<'_> {
+    /// The board branch as a clone has fetched it, for a command.
+    pub fn upstream(&self) -> String {
+        shell(&format!("origin/{}", self.branch.as_deref().unwrap_or("HEAD")))
+    }
 }
 
-/// Returns to the branch and moves its later commits from `old` onto the commit just made.
+/// Returns to the branch, or the detached HEAD, and moves its later commits from `old` onto the commit just made.
 fn replay(old: &str) -> String {
-    format!("\n    git switch -\n    git rebase --rebase-merges --onto 'HEAD@{{1}}' {old}")
+    format!("\n    git checkout -\n    git rebase --rebase-merges --onto 'HEAD@{{1}}' {old}")
 }

@@ -10,69 +10,73 @@ use super::scope::{Scope, Tip};
 use super::verdict::Draft;
 use crate::error::Result;
 use crate::finding::{Finding, Remedy};
-use crate::git::{Commit, Graph, Oid, OidSet, Person, short};
+use crate::git::{Commit, Graph, Oid, OidSet, Person};
 use crate::message::{self, CLAIM_KEY};
 use crate::rules::Rule;
-use crate::words::{count, shell};
+use crate::words::count;
 
 impl Guard<'_> {
     /// `head` replaces `old`, which is not its ancestor.
     pub(super) fn rewrite(&self, scope: &Scope<'_>, graph: &mut Graph<'_>, old: Tip, head: Tip) -> Result<Draft> {
         let split = graph.split(&[head.commit], &[old.commit])?;
-        let range: OidSet = split.ours.iter().copied().collect();
-        let whole = Plan::new(graph, head.commit, &range, None, &|_| true)?;
-        let reader = Reader::new(&self.repo.objects, &scope.formats, self.threads);
-        let mut stand_in = None;
-        for commit in split.bases.iter().copied().chain(whole.jobs.iter().map(|job| job.commit)) {
-            if stand_in.is_none() && reader.same_boards(old.tree, graph.tree(commit)?)? {
-                stand_in = Some(self.tip(commit)?);
-            }
-        }
+        let rewritten = Plan::new(graph, head.commit, &split.ours.iter().copied().collect(), None, &|_| true)?.jobs;
+        let oldest_first = split.bases.iter().copied().chain(rewritten.iter().map(|job| job.commit));
+        let stand_in = self.first_with_boards_of(old, oldest_first, scope)?;
         let mut dropped = Dropped::default();
         for commit in &split.theirs {
             dropped.add(self.repo.objects.commit(*commit)?);
         }
 
         // Without a stand-in the push is refused. What a maintainer's override would let through is still judged.
-        let landed = stand_in
-            .map_or_else(|| split.bases.first().map(|base| self.tip(*base)).transpose(), |tip| Ok(Some(tip)))?;
-        let after = Scope { landed, ..scope.clone() };
-        let unjudged = graph.exclusive(&[head.commit], landed.map(|tip| tip.commit).as_slice())?;
+        let landed = stand_in.or(split.bases.first().copied());
+        let after = Scope { landed: landed.map(|commit| self.tip(commit)).transpose()?, ..scope.clone() };
+        let unlanded = graph.exclusive(&[head.commit], landed.as_slice())?;
         let (mut to_judge, mut to_fence) = (OidSet::default(), Vec::new());
-        for job in whole.jobs {
+        for job in rewritten {
             let commit = self.repo.objects.commit(job.commit)?;
-            let has_new_lines = dropped.lacks_lines_of(&commit);
-            if unjudged.contains(&commit.id)
-                && (stand_in.is_some() || commit.id == head.commit || !dropped.had(&commit))
-            {
-                to_judge.insert(commit.id);
-            }
-            if has_new_lines && (stand_in.is_none() || !to_judge.contains(&commit.id)) {
+            let is_replayed = stand_in.is_none() && commit.id != head.commit && dropped.had(&commit);
+            let is_judged = unlanded.contains(&commit.id) && !is_replayed;
+            to_judge.extend(is_judged.then_some(commit.id));
+            // Judging fences a commit too, but against the old tip's claims only where there is a stand-in.
+            if dropped.lacks_lines_of(&commit) && !(is_judged && stand_in.is_some()) {
                 to_fence.push(Job { fence_only: true, bringer: None, ..job });
             }
         }
-        let plan = self.plan(&after, graph, head.commit, &unjudged, &|commit| to_judge.contains(&commit))?;
+        let plan = self.plan(&after, graph, head.commit, &unlanded, &|commit| to_judge.contains(&commit))?;
         let mut draft = self.draft(&after, head, plan)?;
         draft.judged.splice(0..0, self.run(scope, &Plan { jobs: to_fence, bringers: Vec::new() })?);
         if stand_in.is_none() {
-            let branch = scope.branch_label();
-            let message = format!(
-                "this force-push drops {} of {branch}, and with them changes to the board or its settings",
-                count(split.theirs.len(), "commit")
-            );
-            let help = format!(
-                "what has landed stays. Put your commits on top of it, and push without force:\n    git fetch origin\n    git rebase {}",
-                upstream(scope, old.commit)
-            );
-            let finding = Finding::new(Rule::BoardRewound, message, help).remedy(Remedy::None);
+            let finding = rewound(scope, split.theirs.len());
             draft.judged.insert(0, Judged::new(&self.repo.objects.commit(head.commit)?, vec![finding], Vec::new()));
         }
         Ok(draft)
     }
+
+    /// The first of `commits` whose boards and settings are those of `old`, and which so stands in for it.
+    fn first_with_boards_of(
+        &self,
+        old: Tip,
+        commits: impl Iterator<Item = Oid>,
+        scope: &Scope<'_>,
+    ) -> Result<Option<Oid>> {
+        let reader = Reader::new(&self.repo.objects, &scope.formats, self.threads);
+        for commit in commits {
+            if reader.same_boards(old.tree, self.tip(commit)?.tree)? {
+                return Ok(Some(commit));
+            }
+        }
+        Ok(None)
+    }
 }
 
-fn upstream(scope: &Scope<'_>, old: Oid) -> String {
-    scope.branch.as_ref().map_or_else(|| short(old), |branch| shell(&format!("origin/{branch}")))
+fn rewound(scope: &Scope<'_>, dropped: usize) -> Finding {
+    let (dropped, branch) = (count(dropped, "commit"), scope.branch_label());
+    let message =
+        format!("this force-push drops {dropped} of {branch}, and with that changes to the board or its settings");
+    let help = "what has landed stays. Put your commits on top of it, then push without force:";
+    Finding::new(Rule::BoardRewound, message, help)
+        .run(&["git fetch origin", &format!("git rebase {}", scope.upstream())])
+        .remedy(Remedy::None)
 }
 
 pub fn deletion(scope: &Scope<'_>) -> Finding {

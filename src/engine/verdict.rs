@@ -1,5 +1,6 @@
 //! From findings to a verdict. Levels, warn mode and overrides are applied here and nowhere else.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 
 use super::branch::Remote;
@@ -50,6 +51,7 @@ impl Guard<'_> {
         let jobs: OidMap<usize> =
             plan.jobs.iter().enumerate().filter(|_| !lifts.is_empty()).map(|(at, job)| (job.commit, at)).collect();
 
+        let settings = self.levelling(scope, &judged)?;
         let (mut remedies, mut all) = (Remedies::new(self, scope, head), Vec::new());
         for Judged { commit, findings, .. } in judged {
             let merges = jobs
@@ -59,7 +61,7 @@ impl Guard<'_> {
                 .map(|bringer| bringer.merge);
             let lifted: HashSet<&Rule> =
                 merges.chain([commit]).filter_map(|commit| lifts.get(&commit)).flatten().collect();
-            let mut findings = apply_levels(&scope.settings, findings);
+            let mut findings = apply_levels(&settings, findings);
             for finding in
                 findings.iter_mut().filter(|finding| finding.level == Level::Error && lifted.contains(&finding.rule))
             {
@@ -74,6 +76,17 @@ impl Guard<'_> {
             all.iter_mut().for_each(|finding| finding.commit = None);
         }
         Ok(scope.verdict(all, plan.jobs.len()))
+    }
+
+    /// The settings that give levels. The local hooks go by the index's, unless the commit has no right to change them.
+    fn levelling<'s>(&self, scope: &'s Scope<'_>, judged: &[Judged]) -> Result<Cow<'s, Settings>> {
+        let mut findings = judged.iter().flat_map(|judged| &judged.findings);
+        let usurps =
+            scope.pending.is_some() && findings.any(|fault| fault.rule == Rule::PolicyChange && fault.is_grave());
+        Ok(match scope.landed.filter(|_| usurps) {
+            Some(landed) => Cow::Owned(self.scope(landed.tree, &[])?.settings),
+            None => Cow::Borrowed(&scope.settings),
+        })
     }
 
     /// Looks at the other branches only when a finding hangs on them, as a server may have thousands.

@@ -6,8 +6,8 @@
 mod support;
 
 mod lifecycle;
+mod llm_kanban;
 mod merge_driver;
 mod robustness;
-mod llm_kanban;
 mod simulation;
 mod status;

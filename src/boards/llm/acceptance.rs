@@ -4,6 +4,7 @@ use super::story::{DONE, Story};
 use crate::actors::{Actor, same_handle};
 use crate::finding::{Finding, Remedy};
 use crate::rules::Rule;
+use crate::words::clip;
 
 pub fn check(actor: &Actor<'_>, old: Option<Story<'_>>, new: Story<'_>, out: &mut Vec<Finding>) {
     let was_gated = old.is_some_and(Story::is_gated);
@@ -56,7 +57,7 @@ impl Gate<'_> {
             let place = self.story.at(key, doubt.rule, doubt.message, doubt.help);
             return Some(Finding { blames_pusher: true, remedy: doubt.remedy, ..place });
         }
-        let owner = self.owner.unwrap_or("its acceptance owner");
+        let owner = &clip(self.owner.unwrap_or("its acceptance owner"));
         let entitled = if or_maintainer { format!("{owner} or a maintainer") } else { owner.to_owned() };
         let message = format!("{id} {deed} by {}, but only {entitled} may do that", author.label());
         let mut help = format!("leave the story in review, and ask {entitled}.");

@@ -10,7 +10,7 @@ use crate::document::time::show;
 use crate::error::Result;
 use crate::finding::{Finding, Remedy, Weight};
 use crate::rules::Rule;
-use crate::words::{choose, clip, duration, list};
+use crate::words::{clip, duration, list};
 
 const LEASE_SLACK: TimeDelta = TimeDelta::minutes(1);
 
@@ -88,15 +88,11 @@ impl Claims<'_> {
 
     fn unregistered(&self) -> Option<Finding> {
         let (agents, holder) = (self.board.agents.as_ref()?, self.new.holder()?);
-        let handles = agents.iter().map(|agent| agent.handle.as_str());
-        if handles.clone().any(|handle| same_handle(handle, holder)) {
+        if agents.iter().any(|agent| same_handle(&agent.handle, holder)) {
             return None;
         }
         let message = format!("{} is claimed by {}, who is not in agents.yaml", self.new.id, clip(holder));
-        let mut help = "a new agent is registered by a maintainer, in an earlier commit.".to_owned();
-        if !agents.is_empty() {
-            help += &format!("\nIf you are registered, {}", choose(holder, handles));
-        }
+        let help = "write your own handle as agents.yaml spells it. A new agent is registered by a maintainer first.";
         Some(self.new.at("claimed_by", Rule::UnknownAgent, message, help))
     }
 
@@ -225,14 +221,14 @@ impl Claims<'_> {
             None => return None,
         };
         let is_release = key == "status" && change == ClaimChange::Release && new.status() != IN_REVIEW;
+        let holder = &clip(holder);
         let message = format!("{} {deed} {}, which {holder} holds", author.label(), new.id);
-        let help = format!("leave it to {holder}. Once the lease has run out, reclaim it instead.");
-        let finding = new.at(key, Rule::NotHolder, message, help).remedy(Remedy::Undo);
+        let finding = |help: String| new.at(key, Rule::NotHolder, message, help).remedy(Remedy::Undo);
         if author.is_registered {
-            return Some(finding);
+            return Some(finding(format!("leave it to {holder}. Once the lease has run out, reclaim it instead.")));
         }
         let help = format!("make sure that {holder} has stopped.\n{}", author.mapping_to(holder));
-        (is_release && !author.has_handle(&old.handles())).then(|| Finding { help, ..finding }.weight(Weight::Capped))
+        (is_release && !author.has_handle(&old.handles())).then(|| finding(help).weight(Weight::Capped))
     }
 }
 

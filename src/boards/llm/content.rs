@@ -44,7 +44,7 @@ fn unknown_version(story: Story<'_>) -> Option<Finding> {
     let (message, help) = match story.fields.get("schema_version") {
         Some(version) if version.integer() == Some(1) => return None,
         Some(version) => (
-            format!("{} has `schema_version` {}, and this kanban-guard knows only 1", story.id, version.describe()),
+            format!("{} has schema version {}, and this kanban-guard knows only 1", story.id, version.describe()),
             "if the board has moved to a newer schema, upgrade kanban-guard. Otherwise write `schema_version: 1`.",
         ),
         None => (format!("{} has no `schema_version`", story.id), "add `schema_version: 1`."),
@@ -120,7 +120,7 @@ fn misplaced(story: Story<'_>) -> Option<Finding> {
     let id = story.text("id").filter(|id| *id != story.id)?;
     let message = format!("the story with id {} is in {}", clip(id), story.path);
     let help = format!("a story is the file `stories/ID.md`. Correct `id`, or name the file stories/{}.md.", clip(id));
-    Some(story.at("id", Rule::IdMismatch, message, help))
+    Some(story.at("id", Rule::IdMismatch, message, help).remedy(Remedy::Rearrange))
 }
 
 fn lacking(story: Story<'_>, keys: &[&str]) -> Vec<String> {

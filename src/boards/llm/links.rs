@@ -88,7 +88,8 @@ fn dangling(story: Story<'_>, key: &str, id: &str, board: &dyn View) -> Result<O
         None => fault(
             &format!("{}, which does not exist", clip(id)),
             "correct the id, or add that story in the same commit.",
-        ),
+        )
+        .map(|fault| fault.remedy(Remedy::Rearrange)),
         Some(target) if key == "epic" && target.readable().is_some_and(|target| !Story(target).is_epic()) => {
             Some(no_epic(story, id))
         }

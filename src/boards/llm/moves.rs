@@ -70,7 +70,7 @@ fn transition(schema: &Schema, step: &Step<'_>, old: Story<'_>, new: Story<'_>) 
     let mut help = match legal.as_slice() {
         [] if schema.has_status(from) => format!("{from} is final. Create a new story for what is left to do."),
         [] => "set a valid status that is not final first.".to_owned(),
-        _ => "make one move a commit.".to_owned(),
+        _ => "take one legal step in each commit.".to_owned(),
     };
     if to == DONE && old.is_epic() && new.is_epic() && schema.has_status(from) {
         let children = links::children(id, step.after)?;

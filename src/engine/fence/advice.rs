@@ -17,45 +17,43 @@ impl Context<'_> {
             _ => format!("generation {}", line.generation),
         };
         let message = format!("this work was done under {own} of {id}, but {}", state.whereabouts());
-        let finding = |help: String| Finding::new(Rule::StaleGeneration, message, help).path(&current.path).item(id);
-        if state.worker().is_some_and(|worker| self.actor.author.is(worker)) {
-            return match self.scope.pending {
-                None => finding(format!("you hold {id} now. If the work still fits, adopt it under that claim."))
-                    .remedy(Remedy::AddTrailer(state.line(id).to_string())),
-                Some(_) => finding(format!(
-                    "if the new claim is yours and the work still fits, adopt it and commit again:\n    kanban-guard adopt {}",
-                    shell(id)
-                ))
-                .remedy(Remedy::None),
-            };
+        let finding = |help: String| {
+            Finding::new(Rule::StaleGeneration, message, help).path(&current.path).item(id).remedy(Remedy::None)
+        };
+        let holds_it_now = state.worker().is_some_and(|worker| self.actor.author.is(worker));
+        match self.scope.pending {
+            _ if !holds_it_now => self.salvage(finding(hand_over(line, state)), line),
+            None => finding(format!("you hold {id} now. If the work still fits, adopt it under that claim."))
+                .remedy(Remedy::AddTrailer(state.line(id).to_string())),
+            Some(_) => finding("if the new claim is yours and the work still fits, adopt it and commit again:".into())
+                .run(&[format!("kanban-guard adopt {}", shell(id))]),
         }
-        finding(self.salvage(line, state)).remedy(Remedy::None)
     }
 
-    fn salvage(&self, line: &ClaimLine, current: &State) -> String {
+    /// Only the branch in hand is reset, and only once the server has all its commits.
+    fn salvage(&self, finding: Finding, line: &ClaimLine) -> Finding {
         let slug = line.item.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-        let heir = current.worker().map_or_else(|| "whoever claims it next".to_owned(), clip);
-        let intro = format!(
-            "stop working on {}. Keep the work for {heir}, who can adopt it with `git merge --squash`:",
-            clip(&line.item)
-        );
-        let commands = match self.scope.pending {
+        let keeping = match self.scope.pending {
             Some(_) => vec![
                 format!("git switch -c salvage/{slug}-{}", short(self.commit.tree)),
                 format!("git commit --all -m {}", shell(&format!("Unfinished work on {slug}"))),
                 "git push origin HEAD".to_owned(),
+                "git checkout -".to_owned(),
             ],
             None => vec![format!("git push origin HEAD:refs/heads/salvage/{slug}-{}", short(self.commit.id))],
         };
-        let restart = match &self.scope.branch {
-            Some(branch) => format!("git switch -C {} {}", shell(branch), shell(&format!("origin/{branch}"))),
-            None => "git switch --detach origin/HEAD".to_owned(),
-        };
-        format!(
-            "{intro}\n    {}\nThen start afresh:\n    git fetch origin\n    {restart}\n    kanban-guard adopt --none",
-            commands.join("\n    ")
-        )
+        let reset = format!("git reset --keep {}", self.scope.upstream());
+        finding.run(&keeping).advise("Then start afresh:").run(&[
+            "git fetch origin",
+            &reset,
+            "kanban-guard adopt --none",
+        ])
     }
+}
+
+fn hand_over(line: &ClaimLine, current: &State) -> String {
+    let (id, heir) = (clip(&line.item), current.worker().map_or_else(|| "whoever claims it next".to_owned(), clip));
+    format!("stop working on {id}. Keep the work for {heir}, who can adopt it with `git merge --squash`:")
 }
 
 impl State {

@@ -98,11 +98,12 @@ impl<'a> Context<'a> {
                 }
             }
         }
-        let adopted: HashSet<&str> = lines
-            .iter()
-            .filter(|(standing, ..)| self.adopts(standing))
-            .map(|(_, line, _)| line.item.as_str())
-            .collect();
+        let mut adopted = HashSet::new();
+        if lines.iter().any(|(standing, ..)| matches!(standing, Standing::Stale(_))) {
+            for (standing, line, _) in &lines {
+                adopted.extend(self.adopts(standing, line)?.then_some(line.item.as_str()));
+            }
+        }
         for (standing, line, shown) in &lines {
             let finding = match standing {
                 Standing::Current(sightings) => self.lapsed_lease(sightings),
@@ -116,10 +117,17 @@ impl<'a> Context<'a> {
     }
 
     /// A line for the current claim supersedes older ones, unless its author is known to be someone else.
-    fn adopts(&self, standing: &Standing) -> bool {
-        let Standing::Current(sightings) = standing else { return false };
-        let holder = sightings.iter().find_map(|sighting| sighting.state.claim.as_ref());
-        self.actor.author.handle.is_none() || holder.is_some_and(|claim| self.actor.author.is(&claim.holder))
+    fn adopts(&self, standing: &Standing, line: &ClaimLine) -> Result<bool> {
+        let Standing::Current(sightings) = standing else { return Ok(false) };
+        let mut claim = sightings.iter().find_map(|sighting| sighting.state.claim.clone());
+        // The commit that finishes an item may erase the claim that it was made under.
+        for place in 0..self.reader.formats.len() {
+            if claim.is_none() {
+                let trail = self.reader.trail(place, self.commit.id, &line.item, line.generation)?;
+                claim = trail.into_iter().find_map(|(_, state)| state.claim);
+            }
+        }
+        Ok(self.actor.author.handle.is_none() || claim.is_some_and(|claim| self.actor.author.is(&claim.holder)))
     }
 
     /// Two boards may have an item of one id; the line stands if it does on either.

@@ -74,7 +74,7 @@ impl Context<'_> {
             Some(line) if self.scope.pending.is_none() => Finding::new(
                 Rule::ClaimRequired,
                 message,
-                "name your claim in the message; `kanban-guard install` has that done for you.",
+                "name your claim in the message; after `kanban-guard install`, a hook adds it for you.",
             )
             .remedy(Remedy::AddTrailer(line.to_string())),
             _ => {

@@ -14,6 +14,8 @@ use crate::finding::{Finding, Remedy, Weight};
 use crate::rules::Rule;
 use crate::words::{clip, list};
 
+const KEEP_WHAT_LANDED: &str = "a merge keeps what has landed; never resolve a board's conflict with \"ours\".";
+
 pub struct MergeJudge<'a> {
     items: &'a ItemJudge<'a>,
     merge: &'a MergePlan,
@@ -192,7 +194,7 @@ impl<'a> MergeJudge<'a> {
                 let message =
                     format!("both sides added {}, and the merge does not keep the one that landed first", merged.id);
                 let help = "keep that one, and give the newcomer the next free id, in this merge.";
-                out.push(merged.at("title", Rule::DuplicateId, message, help));
+                out.push(merged.at("title", Rule::DuplicateId, message, help).remedy(Remedy::Rearrange));
             }
         }
         Ok(())
@@ -232,8 +234,11 @@ impl<'a> MergeJudge<'a> {
             expected.lost_entries.into_iter().map(|fault| if ours { fault.remedy(Remedy::Undo) } else { fault }),
         );
         self.own_edit(Some(&expected.item), sources.map(|sources| &states.sides[sources.claim].state), merged, out)?;
+        expected.undone.extend(reverts.then(|| "the status or claim".to_owned()));
+        if !expected.undone.is_empty() {
+            out[start..].iter_mut().for_each(insist_on_landed);
+        }
         if !out[start..].iter().any(Finding::is_grave) {
-            expected.undone.extend(reverts.then(|| "the status or claim".to_owned()));
             expected.dropped.extend(drops.then(|| "the status or claim".to_owned()));
             expected
                 .dropped
@@ -284,7 +289,7 @@ impl<'a> MergeJudge<'a> {
             Some(item) if !out[start..].iter().any(Finding::is_grave) => {
                 out.push(self.rewound(&item.path, &item.id, what))
             }
-            _ => out[start..].iter_mut().for_each(|fault| fault.remedy = Remedy::Undo),
+            _ => out[start..].iter_mut().for_each(insist_on_landed),
         }
         Ok(())
     }
@@ -292,9 +297,18 @@ impl<'a> MergeJudge<'a> {
     fn rewound(&self, path: &str, id: &str, what: &[String]) -> Finding {
         let branch = self.items.context.scope.branch_label();
         let message = format!("the merge undoes what {branch} has of {}: {}", clip(id), list(what, "and"));
-        let help = "a merge keeps what has landed; never resolve a board's conflict with \"ours\".";
         let field = what.first().and_then(|name| name.strip_prefix('`')?.strip_suffix('`')).map(str::to_owned);
-        Finding { field, ..Finding::new(Rule::BoardRewound, message, help).path(path).item(id).remedy(Remedy::Undo) }
+        Finding {
+            field,
+            ..Finding::new(Rule::BoardRewound, message, KEEP_WHAT_LANDED).path(path).item(id).remedy(Remedy::Undo)
+        }
+    }
+}
+
+/// The advice for a plain commit, such as to write a newer value, would not bring back what a merge has undone.
+fn insist_on_landed(fault: &mut Finding) {
+    if fault.is_grave() {
+        (fault.help, fault.remedy) = (KEEP_WHAT_LANDED.into(), Remedy::Undo);
     }
 }
 

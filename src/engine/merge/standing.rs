@@ -2,9 +2,9 @@
 
 use super::fork::Fork;
 use super::state::{Settlement, StateSide, States};
-use crate::boards::{Version, View};
+use crate::boards::{Board, Item, View};
 use crate::engine::plan::MergePlan;
-use crate::engine::reader::Reader;
+use crate::engine::reader::{BoardAt, Reader};
 use crate::engine::scope::Scope;
 use crate::error::Result;
 use crate::finding::{Finding, Remedy};
@@ -14,50 +14,59 @@ use crate::words::shell;
 impl MergePlan {
     /// The state that the first parent changed under a claim which the second, the board branch, has replaced or contested.
     pub fn lost_claims(&self, scope: &Scope<'_>, reader: &Reader<'_>) -> Result<Vec<Finding>> {
-        let (head, landed, mut found) = (self.parents[0], self.parents[1], Vec::new());
-        for ours in reader.boards(head.tree) {
+        let mut found = Vec::new();
+        let Some(fork) = self.common_base().trees.first() else { return Ok(found) };
+        for ours in reader.boards(self.parents[0].tree) {
             let ours = ours?;
-            let at = |tree: Oid| reader.board(ours.place, tree);
-            let (theirs, base) = (at(landed.tree)?, self.common_base());
-            let Some(setup) = theirs.setup()?.filter(|setup| setup.rules.board.held_index().is_some()) else {
-                continue;
-            };
-            let Some(forked) = base.trees.first() else { continue };
-            for file in at(*forked)?.changes_to(&ours)?.items.into_values().flat_map(|files| files.new) {
-                let Ok(item) = ours.read(&file)?.item else { continue };
-                let state = |tree: Oid| Ok(at(tree)?.item(&item.id)?.map(|item| setup.rules.board.state(&item)));
-                let (fork, Some(current)) = (Fork::at(base, &state)?, theirs.find(&item.id)?.into_iter().next()) else {
-                    continue;
-                };
-                let Some(landed_item) = Version::readable(&current).filter(|_| fork.values.iter().any(Option::is_some))
-                else {
-                    continue;
-                };
-                let sides = vec![
-                    StateSide { commit: head.commit, binding: false, state: setup.rules.board.state(&item) },
-                    StateSide { commit: landed.commit, binding: true, state: setup.rules.board.state(landed_item) },
-                ];
-                let states = States { board: ours, id: &item.id, sides, fork };
-                let rivals = states.rivals()?;
-                if let Some(Settlement::Lost { winner, loser }) = (!rivals.is_empty()).then(|| states.loss(&rivals)) {
-                    let loss = states.describe_loss(winner, loser, scope.branch_label());
-                    let mut paths = vec![&item.path, &current.path];
-                    paths.dedup();
-                    let paths: Vec<String> =
-                        paths.iter().map(|path| shell(&format!(":/{}", join(ours.format().root(), path)))).collect();
-                    let help = format!("{}\n{}", loss.help, yield_to(landed.commit, &paths.join(" ")));
-                    found.push(ours.place(Finding { help, ..loss }.path(&item.path).remedy(Remedy::None)));
+            let setup = reader.board(ours.place, self.parents[1].tree)?.setup()?;
+            let Some(setup) = setup.filter(|setup| setup.rules.board.held_index().is_some()) else { continue };
+            let changes = reader.board(ours.place, *fork)?.changes_to(&ours)?;
+            for file in changes.items.values().flat_map(|files| &files.new) {
+                if let Some(item) = ours.read(file)?.readable() {
+                    found.extend(self.lost_claim(scope, &*setup.rules.board, ours, item)?);
                 }
             }
         }
         Ok(found)
     }
+
+    fn lost_claim(
+        &self,
+        scope: &Scope<'_>,
+        rules: &dyn Board,
+        ours: BoardAt<'_>,
+        item: &Item,
+    ) -> Result<Option<Finding>> {
+        let (head, landed) = (self.parents[0], self.parents[1]);
+        let item_in = |tree: Oid| ours.reader.board(ours.place, tree)?.item(&item.id);
+        let fork = Fork::at(self.common_base(), &|tree| Ok(item_in(tree)?.map(|item| rules.state(&item))))?;
+        // An id that both sides issued is two items, which the merge will have to tell apart.
+        let Some(current) = item_in(landed.tree)?.filter(|_| fork.values.iter().any(Option::is_some)) else {
+            return Ok(None);
+        };
+        let sides = vec![
+            StateSide { commit: head.commit, binding: false, state: rules.state(item) },
+            StateSide { commit: landed.commit, binding: true, state: rules.state(&current) },
+        ];
+        let states = States { board: ours, id: &item.id, sides, fork };
+        let rivals = states.rivals()?;
+        let Some(Settlement::Lost { winner, loser }) = (!rivals.is_empty()).then(|| states.loss(&rivals)) else {
+            return Ok(None);
+        };
+        let mut paths =
+            [&item.path, &current.path].map(|path| shell(&format!(":/{}", join(ours.format().root(), path)))).to_vec();
+        paths.dedup();
+        let loss = states.describe_loss(winner, loser, scope.branch_label()).path(&item.path);
+        Ok(Some(ours.place(yield_to(loss, landed.commit, &paths.join(" ")))))
+    }
 }
 
-fn yield_to(landed: Oid, paths: &str) -> String {
+fn yield_to(loss: Finding, landed: Oid, paths: &str) -> Finding {
     let landed = short(landed);
-    format!(
-        "To go on with this branch, merge the board branch and take its version:\n    git fetch origin\n    \
-         git merge --no-commit --no-ff {landed} || true\n    git checkout --no-overlay {landed} -- {paths}\n    git commit --no-edit"
-    )
+    loss.remedy(Remedy::None).advise("To go on with this branch, merge the board branch and take its version:").run(&[
+        "git fetch origin",
+        &format!("git merge --no-commit --no-ff {landed} || true"),
+        &format!("git checkout --no-overlay {landed} -- {paths}"),
+        "git commit --no-edit",
+    ])
 }

@@ -72,7 +72,7 @@ impl States<'_> {
             return Ok(Settlement::Unmoved { drops: true });
         }
         let combined = leaders.iter().flat_map(|leader| {
-            movers.iter().filter(move |other| *other != leader).map(|other| (self.combine(*leader, *other), false))
+            movers.iter().filter(move |other| *other != leader).map(|other| self.combine(*leader, *other))
         });
         let alone = leaders.iter().map(|leader| (Sources { status: *leader, claim: *leader }, movers.len() > 1));
         let candidates: Vec<(Sources, bool)> = combined.chain(alone).collect();
@@ -123,7 +123,7 @@ impl States<'_> {
     /// `branch` is what to call a binding side.
     pub fn describe_loss(&self, winner: usize, loser: usize, branch: &str) -> Finding {
         let (id, won, lost) = (self.id, &self.sides[winner], &self.sides[loser].state);
-        let there = format!("on {} {}", if won.binding { branch } else { "the other side" }, won.state.whereabouts());
+        let there = format!("{} on {}", won.state.whereabouts(), if won.binding { branch } else { "the other side" });
         let (rule, message) = match &lost.claim {
             _ if lost.generation < won.state.generation => {
                 (Rule::StaleGeneration, format!("{id} was changed under generation {}, but {there}", lost.generation))
@@ -158,18 +158,21 @@ impl States<'_> {
         Ok(trail.into_iter().find_map(|(_, state)| state.claim_id))
     }
 
-    /// Two moves under one claim. The leader wins a conflict, except that the later heartbeat does.
-    fn combine(&self, leader: usize, other: usize) -> Sources {
+    /// Two moves under one claim. The leader wins a conflict, except that the later heartbeat does. Also tells whether
+    /// the other's change of status is dropped.
+    fn combine(&self, leader: usize, other: usize) -> (Sources, bool) {
         let (ours, theirs) = (&self.sides[leader].state, &self.sides[other].state);
         let status = if self.changes_status(ours) { leader } else { other };
         let claim = match (&ours.claim, &theirs.claim) {
+            // Work in progress keeps its claim, or a release from an old fork would take it from its holder.
+            (Some(_), None) if status == leader && ours.in_progress => leader,
             _ if !self.changes_claim(ours) => other,
             _ if !self.changes_claim(theirs) => leader,
             (Some(ours), Some(theirs)) if theirs.heartbeat > ours.heartbeat => other,
             (Some(_), None) => status,
             _ => leader,
         };
-        Sources { status, claim }
+        (Sources { status, claim }, status == leader && self.changes_status(theirs) && theirs.status != ours.status)
     }
 
     fn binding_or_all(&self, sides: &[usize]) -> Vec<usize> {
