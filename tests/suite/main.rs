@@ -5,6 +5,7 @@
 
 mod support;
 
+mod guard;
 mod lifecycle;
 mod llm_kanban;
 mod merge_driver;

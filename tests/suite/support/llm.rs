@@ -54,7 +54,7 @@ pub fn proven(id: &str, fields: &[(&str, &str)]) -> String {
 }
 
 fn with_proof(text: &str) -> String {
-    text.replace("- [ ]", "- [x]").replace("## Evidence\n", "## Evidence\n\nThe browser tests pass.\n")
+    text.replace("- [ ]", "- [x]").replace("## Evidence\n\n#", "## Evidence\n\nThe browser tests pass.\n\n#")
 }
 
 #[track_caller]

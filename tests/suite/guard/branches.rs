@@ -1,0 +1,149 @@
+//! Which commits are judged: the board branch, other refs, old forks and imports.
+
+use super::{MAINTAINED, SCHEMA, held, take_over};
+use crate::support::Forge;
+use crate::support::llm::{BLOCKED, DONE, FIXTURE, HELD, ONE, SETTINGS, TWO, path, proven, story};
+
+const ILLEGAL: [&str; 1] = ["illegal-transition"];
+
+#[test]
+fn the_board_branch_is_configured_else_the_default_else_main() {
+    let forge = Forge::llm(&[]);
+    let a = forge.checkout("agent-a");
+    a.sh("git push -q origin main:trunk main:board main:master").clean();
+    a.claim(ONE).commit("Claim WB-001");
+    let board_is = |branch: &str| {
+        a.push_to("HEAD:refs/heads/topic").warned(&["claim-off-branch"]).says(&format!("is not on {branch},"));
+        a.push_to(":topic").clean();
+    };
+    forge.git(&["symbolic-ref", "HEAD", "refs/heads/unborn"]).ok();
+    board_is("main");
+    forge.git(&["update-ref", "-d", "refs/heads/main"]).ok();
+    board_is("master");
+    forge.git(&["symbolic-ref", "HEAD", "refs/heads/trunk"]).ok();
+    board_is("trunk");
+    forge.git(&["config", "kanban-guard.branch", "board"]).ok();
+    board_is("board");
+}
+
+#[test]
+fn a_claim_on_another_branch_locks_nothing() {
+    let forge = Forge::llm(&[]);
+    let a = forge.checkout("agent-a");
+    a.claim(ONE)
+        .commit("Claim WB-001")
+        .push_to("HEAD:refs/heads/topic")
+        .warned(&["claim-off-branch"])
+        .snapshot("claim-off-branch");
+    a.sh("git push -q origin main main:other").clean();
+}
+
+#[test]
+fn unguarded_refs_take_anything_but_launder_nothing() {
+    let forge = Forge::llm(&[]);
+    let a = forge.checkout("agent-a");
+    a.jump(ONE, "Jump");
+    for name in ["heads/salvage/a/b", "heads/release/1", "tags/v1", "pull/1/head", "notes/x"] {
+        a.push_to(&format!("HEAD:refs/{name}")).clean();
+    }
+    a.push_to("HEAD:refs/heads/topic").refused(&ILLEGAL);
+    a.land().refused(&ILLEGAL);
+    a.shelve().merge("topic", |_| ()).land().refused(&ILLEGAL);
+}
+
+#[test]
+fn what_a_guarded_branch_holds_is_judged_again_only_for_the_board_branch() {
+    let forge = Forge::llm(&[]);
+    let a = forge.checkout("agent-a");
+    forge.unguarded(|| a.jump(ONE, "Jump").push_to("HEAD:refs/heads/old").ok());
+    a.work("Code").push_to("HEAD:refs/heads/old").clean();
+    a.work("More code").push_to("HEAD:refs/heads/new").clean();
+    a.land().refused(&ILLEGAL);
+    a.push_to(":old").clean();
+}
+
+#[test]
+fn a_later_commit_does_not_excuse_a_bad_step() {
+    let forge = Forge::llm(&[]);
+    forge.checkout("agent-a").jump(ONE, "Jump").run("git revert --no-edit HEAD").land().refused(&ILLEGAL);
+}
+
+#[test]
+fn an_unmerged_branch_is_held_against_the_board_branch() {
+    let forge = held();
+    let [a, c, lead] = ["agent-a", "agent-c", "lead"].map(|who| forge.checkout(who));
+    a.set(ONE, &[("status", "in-review")]).commit("Review WB-001").push_to("HEAD:refs/heads/early").clean();
+    take_over(&forge);
+    a.commit("Go on").push_to("HEAD:refs/heads/early").refused(&["stale-generation"]);
+    a.run("git fetch -q").guard(&["check-range"]).refused(&["stale-generation"]);
+    c.claim(ONE).commit("Reclaim WB-001").push_to("HEAD:refs/heads/rival").refused(&["claim-race"]);
+    lead.note(ONE, "a remark").set(ONE, &BLOCKED).commit("Block WB-001").push_to("HEAD:refs/heads/block").clean();
+}
+
+#[test]
+fn an_old_fork_must_pass_newer_gates() {
+    let in_review = [("status", "in-review")];
+    let forge = Forge::llm(&[(&path("WB-003"), &proven("WB-003", &in_review)), (SETTINGS, MAINTAINED)]);
+    let [closer, waiter, long, honest, lead] =
+        ["agent-a", "agent-b", "agent-c", "agent-c", "lead"].map(|who| forge.checkout(who));
+    closer.close("WB-003").commit("Close WB-003");
+    waiter.claim(TWO).set(TWO, &[("lease_until", &forge.time(20))]).commit("Claim WB-002");
+    long.claim(ONE).commit("Claim WB-001");
+    honest.claim(ONE).set(ONE, &[("lease_until", &forge.time(20))]).commit("Claim WB-001");
+    lead.set("WB-003", &[("requires_acceptance", "true")]).set(TWO, &[("depends_on", "[WB-003]")]);
+    lead.replace(SCHEMA, "first_lease_hours: 1", "first_lease_hours: 0.5").submit("Tighten the gates").clean();
+    for (agent, rule) in [(closer, "acceptance-required"), (waiter, "dependency-open"), (long, "lease-invalid")] {
+        agent.push_to("HEAD:refs/heads/topic").refused(&[rule]);
+        agent.pull().land().refused(&[rule]).says("since this commit forked");
+    }
+    honest.pull().land().clean();
+}
+
+#[test]
+fn an_old_fork_must_pass_a_newer_owner_and_registry() {
+    let gated = [("status", "in-review"), ("requires_acceptance", "true"), ("acceptance_owner", "product")];
+    let forge = Forge::llm_with(&gated, MAINTAINED);
+    let [former, c, lead] = ["product", "agent-c", "lead"].map(|who| forge.checkout(who));
+    former.close(ONE).set(ONE, &[("accepted_by", "product")]).commit("Accept WB-001");
+    c.claim(TWO).commit("Claim WB-002");
+    lead.set(ONE, &[("acceptance_owner", "lead")])
+        .replace("kanban/agents.yaml", "  - agent-c\n", "")
+        .submit("Reorganise")
+        .clean();
+    former.pull().land().refused(&["acceptance-required"]);
+    c.pull().land().refused(&["unknown-agent"]);
+}
+
+#[test]
+fn an_import_may_hold_any_state_but_only_valid_content() {
+    let forge = Forge::new();
+    let lead = forge.checkout("lead");
+    lead.work("Code").land().clean();
+    lead.write(&path(ONE), story(ONE, &HELD)).write(&path(TWO), story(TWO, &DONE)).attempt().refused(&["not-done"]);
+    lead.write(&path(ONE), story(ONE, &HELD))
+        .write(&path(TWO), proven(TWO, &DONE))
+        .write("code", "code")
+        .attempt()
+        .clean();
+}
+
+#[test]
+fn a_new_board_branch_is_judged_from_its_root() {
+    let forge = Forge::new();
+    let lead = forge.checkout("lead");
+    FIXTURE.iter().for_each(|(file, text)| _ = lead.write(file, text));
+    lead.commit("Set up the board").jump(ONE, "Jump").work("Code").land().refused(&ILLEGAL);
+}
+
+#[test]
+fn there_is_no_second_import() {
+    let forge = Forge::new();
+    let (lead, finished) = (forge.checkout("lead"), proven("WB-003", &DONE));
+    lead.work("Code").land().clean();
+    let [older, unrelated] = [forge.checkout("agent-a"), forge.checkout("agent-a")];
+    lead.write(&path(ONE), story(ONE, &[])).submit("Set up the board").clean();
+    unrelated.run("git switch -q --orphan other");
+    for agent in [older, unrelated] {
+        agent.write(&path("WB-003"), &finished).commit("Import").merge("origin/main", |_| ()).land().refused(&ILLEGAL);
+    }
+}

@@ -1,0 +1,68 @@
+//! Force-pushes to the board branch, and its deletion.
+
+use super::{FIRST_CLAIM, held, take_over};
+use crate::support::llm::{ONE, SETTINGS, TWO};
+use crate::support::{Checkout, Ran};
+
+const REWOUND: [&str; 1] = ["board-rewound"];
+
+/// Gives the verdict of `check-range --update`, which must be the server's.
+#[track_caller]
+fn force(from: &Checkout<'_>) -> Ran {
+    let ci = from.run("git fetch -q").guard(&["check-range", "--update", "origin/main..HEAD"]);
+    assert_eq!(from.push_to("+HEAD:main").verdict(), ci.verdict(), "{}", ci.text());
+    ci
+}
+
+#[test]
+fn what_has_landed_on_the_board_stays() {
+    let forge = held();
+    let a = forge.checkout("agent-a");
+    take_over(&forge);
+    force(&a).refused(&REWOUND);
+    force(a.heartbeat(ONE).commit("Heartbeat")).refused(&REWOUND).snapshot(REWOUND[0]);
+    force(a.run("git switch -q --orphan bare").work("Start again")).refused(&REWOUND);
+    forge.git(&["config", "receive.denyDeleteCurrent", "ignore"]).ok();
+    a.push_to(":main").refused(&REWOUND).says("deletes main");
+}
+
+#[test]
+fn so_do_the_settings() {
+    let forge = held();
+    let a = forge.checkout("agent-a");
+    forge.checkout("lead").append(SETTINGS, "squash: true\n").submit("Squash").clean();
+    force(&a).refused(&REWOUND);
+}
+
+#[test]
+fn history_may_be_rewritten_around_an_unchanged_board() {
+    let forge = held();
+    let a = forge.checkout("agent-a");
+    a.heartbeat(ONE).commit("Heartbeat").work("Add a secret").land().clean();
+    force(a.run("git reset -q --hard HEAD~")).clean();
+    force(a.run("git commit -q --amend -m Renew").note(TWO, "a remark").commit("Remark")).clean();
+    force(a.run("git checkout -q --orphan flat").commit("Flatten").jump(TWO, "Jump")).refused(&["illegal-transition"]);
+    force(a.run("git reset -q --hard HEAD~")).clean();
+}
+
+#[test]
+fn a_rewrite_keeps_work_that_landed_in_time_and_smuggles_in_none() {
+    let forge = held();
+    let a = forge.checkout("agent-a");
+    a.work_under(FIRST_CLAIM).land().clean();
+    let reclaim = take_over(&forge).head();
+    let replay = format!("git fetch -q; git cherry-pick {reclaim}");
+    force(a.work_under(FIRST_CLAIM).run(&replay)).refused(&["stale-generation"]);
+    force(a.run("git reset -q --hard HEAD~2; git commit -q --amend --no-edit").run(&replay)).clean();
+}
+
+#[test]
+fn a_maintainer_may_purge_a_secret_from_the_board() {
+    let forge = held();
+    let lead = forge.checkout("lead");
+    lead.note(TWO, "the password is swordfish").submit("Remark").clean();
+    let purge = "Purge\n\nKanban-Override: board-rewound it held a password";
+    force(lead.run("git reset -q --hard HEAD~").by("agent-a").commit(purge)).refused(&[REWOUND[0], "override-denied"]);
+    force(lead.run("git reset -q --hard HEAD~").commit(purge).work("Code")).refused(&REWOUND);
+    force(lead.run("git reset -q --hard HEAD~")).warned(&REWOUND);
+}

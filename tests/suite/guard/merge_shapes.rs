@@ -1,0 +1,95 @@
+//! Octopus, criss-cross and back-dated merges, merges before they land, and merges in the local hooks.
+
+use super::{held, take_over};
+use crate::support::Forge;
+use crate::support::llm::{ONE, TWO, path};
+
+#[test]
+fn an_octopus_is_judged_against_each_parent() {
+    let forge = held();
+    let a = forge.checkout("agent-a");
+    a.run("git switch -qc beat").heartbeat(ONE).commit("Heartbeat");
+    a.run("git switch -qc remark main").note(TWO, "a remark").commit("Remark");
+    a.run("git switch -qc code main").work("Code");
+    forge.checkout("lead").set(TWO, &[("priority", "P0")]).submit("Hurry").clean();
+    let octopus = |tree: &str, parents: &str| {
+        a.run(&format!(
+            "git reset -q --hard $(git commit-tree -m Octopus {tree}^{{tree}} -p {})",
+            parents.replace(' ', " -p ")
+        ))
+    };
+    a.sync().run("git merge -q --no-ff --no-edit beat remark code; git branch whole").guard(&["check-range"]).clean();
+    for parents in ["origin/main beat remark code", "remark code origin/main beat"] {
+        octopus("whole", parents).guard(&["check-range"]).clean();
+        octopus("remark", parents).land().refused(&["board-rewound"]);
+        octopus("origin/main", parents).guard(&["check-range"]).warned(&["merge-dropped"]);
+    }
+    take_over(&forge);
+    octopus("beat", &format!("code beat {}", a.sync().head())).land().refused(&["board-rewound", "stale-generation"]);
+}
+
+#[test]
+fn a_criss_cross_has_two_bases() {
+    let forge = held();
+    let [a, b] = ["agent-a", "agent-b"].map(|who| forge.checkout(who));
+    a.set(TWO, &[("priority", "P0")]).submit("Hurry").clean();
+    b.set(TWO, &[("title", "Keep the basket")]).commit("Retitle").push_to("HEAD:refs/heads/topic").clean();
+    b.pull();
+    a.merge("origin/topic", |_| ()).set(TWO, &[("priority", "P2")]).submit("Calm down").clean();
+    b.note(TWO, "a remark").commit("Remark").run("git branch crossed");
+    b.pull_taking("crossed").land().refused(&["board-rewound"]).says("`priority`");
+    b.run("git reset -q --hard crossed").pull().land().clean();
+}
+
+#[test]
+fn commit_dates_do_not_decide_which_side_has_landed() {
+    for date in ["2001-01-01T00:00:00Z", "2040-01-01T00:00:00Z"] {
+        let forge = Forge::llm(&[]);
+        let [a, b] = ["agent-a", "agent-b"].map(|who| forge.checkout(who));
+        let dated = |script: &str| format!("export GIT_AUTHOR_DATE={date} GIT_COMMITTER_DATE={date}; {script}");
+        a.claim(ONE).run(&dated("git commit -qam Claim")).work("Code").land().clean();
+        b.claim(ONE).run(&dated("git commit -qam Claim; git pull -q --no-rebase --no-edit -X ours"));
+        b.land().refused(&["claim-race"]);
+    }
+}
+
+#[test]
+fn a_bad_merge_is_found_under_a_clean_one() {
+    let forge = held();
+    let a = forge.checkout("agent-a");
+    forge.checkout("lead").set(TWO, &[("priority", "P0")]).submit("Hurry").clean();
+    a.work("Code").pull_taking("HEAD").push_to("HEAD:refs/heads/topic").refused(&["board-rewound"]);
+    a.shelve().merge("topic", |_| ()).land().refused(&["board-rewound"]);
+}
+
+#[test]
+fn between_two_unlanded_claims_a_merge_keeps_either_whole() {
+    let forge = Forge::llm(&[]);
+    let a = forge.checkout("agent-a");
+    a.by("agent-b").claim(ONE).commit("Claim WB-001").shelve();
+    a.claim(ONE).commit("Claim WB-001").run("git branch own");
+    let merge = |board: &str, fields: &[(&str, &str)]| {
+        a.run("git reset -q --hard own")
+            .merge("topic", |a| _ = a.take_board(board).set(ONE, fields))
+            .guard(&["check-range"])
+    };
+    merge("own", &[]).warned(&["merge-dropped"]);
+    merge("topic", &[]).warned(&["merge-dropped"]);
+    merge("own", &[("claimed_by", "agent-b")]).refused(&["claim-race"]);
+}
+
+#[test]
+fn the_local_hooks_judge_a_merge_with_or_without_a_conflict() {
+    let forge = held();
+    let [clean, conflicted, honest] = ["agent-a"; 3].map(|who| forge.checkout(who).with_hooks());
+    clean.set(ONE, &[("status", "in-review")]).commit("Review WB-001");
+    conflicted.heartbeat(ONE).commit("Heartbeat");
+    honest.note(TWO, "a remark").commit("Remark");
+    take_over(&forge);
+    clean.sh("git pull -q --no-rebase --no-edit").refused(&["stale-generation"]);
+    let resolve = |side: &str| conflicted.sh(&format!("git checkout -q {side} {}; git commit -q --no-edit", path(ONE)));
+    conflicted.sh("git pull -q --no-rebase").says("CONFLICT");
+    resolve("HEAD").refused(&["stale-generation"]);
+    assert_eq!(resolve("MERGE_HEAD").warned(&["merge-dropped"]).text().matches("warning[").count(), 1);
+    honest.sh("git pull -q --no-rebase --no-edit; git commit -q --amend -m Pull; git push -q").clean();
+}
