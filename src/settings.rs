@@ -70,6 +70,10 @@ impl Settings {
         self.rules.get(&rule).copied().unwrap_or(rule.about().level)
     }
 
+    pub fn is_unguarded(&self, branch: &str) -> bool {
+        self.unguarded.iter().any(|pattern| crate::git::name_matches(pattern, branch))
+    }
+
     /// What the settings say, however they are spelt.
     pub fn facts(&self) -> Facts {
         let mut facts = Facts::new();

@@ -2,8 +2,8 @@
 
 use clap::{Parser, Subcommand};
 
-use super::session::Judging;
-use super::{adopt, check, check_range, commit_hooks, explain, install, manual, merge_file, push_hooks, status};
+use super::session::{Judging, Setting};
+use super::{adopt, check, check_range, commit_hooks, explain, init, install, manual, merge_file, push_hooks, status};
 
 /// Enforces the rules of a kanban board kept as Markdown files in git
 #[derive(Parser)]
@@ -15,10 +15,14 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Start an llm-kanban board, or write the settings for a board that exists
+    Init(init::Args),
     /// Set up this repository's hooks; those that are there already keep running
     Install(install::Args),
     /// Take away what `install` set up, and put earlier hooks back
     Uninstall,
+    /// Show what is guarded here, by which settings, and what is not
+    Doctor(Setting),
     /// Judge the board as it stands, without history
     Check(check::Args),
     /// Judge a range of commits as a proposal for the board branch

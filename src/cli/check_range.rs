@@ -1,6 +1,7 @@
 //! `check-range`.
 
 use super::Outcome;
+use super::ci::Event;
 use super::session::{Audience, Judging};
 use crate::engine::{BoardBranch, Range};
 use crate::error::{Error, Result};
@@ -22,6 +23,12 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Outcome> {
     args.judging.judge(Audience::Command, |guard| {
         let repo = guard.repo;
+        if args.revisions.is_empty()
+            && let Some(event) = Event::of_this_job()?
+        {
+            let range = event.range(guard)?;
+            return guard.check_range(Range { is_update: range.is_update || args.update, ..range });
+        }
         let (base, head) = match &args.revisions[..] {
             [] => (Some(remote_board_branch(repo)?), "HEAD"),
             [base, head, ..] => (resolve_base(repo, base)?, head.as_str()),

@@ -5,8 +5,11 @@ mod args;
 mod caller;
 mod check;
 mod check_range;
+mod ci;
 mod commit_hooks;
+mod doctor;
 mod explain;
+mod init;
 mod install;
 mod manual;
 mod merge_file;
@@ -52,6 +55,8 @@ fn dispatch(command: Command) -> Result<Outcome> {
     match command {
         Command::Install(args) => install::install(&args),
         Command::Uninstall => install::uninstall(),
+        Command::Init(args) => init::run(&args),
+        Command::Doctor(setting) => doctor::run(&setting),
         Command::Completions(args) => manual::completions(&args),
         Command::Man => manual::man(),
         Command::PreCommit(args) => commit_hooks::pre_commit(&args),

@@ -1,16 +1,26 @@
 //! Writing to the standard streams. Colour is kept only on a terminal that wants it.
 
 use std::io::{ErrorKind, Write};
+use std::sync::OnceLock;
 
 use crate::error::{Error, Result};
 use crate::report;
+
+/// What each line on stderr starts with. It is global so that errors and panics get it too.
+static STDERR_PREFIX: OnceLock<&str> = OnceLock::new();
+
+pub fn prefix_stderr(prefix: &'static str) {
+    STDERR_PREFIX.get_or_init(|| prefix);
+}
 
 pub fn to_stdout(text: &str) -> Result<()> {
     if text.is_empty() { Ok(()) } else { write(anstream::stdout(), text) }
 }
 
 pub fn to_stderr(text: &str) -> Result<()> {
-    if text.is_empty() { Ok(()) } else { write(anstream::stderr(), text) }
+    let prefix = STDERR_PREFIX.get().copied().unwrap_or_default();
+    let text: String = text.split_inclusive('\n').flat_map(|line| [prefix, line]).collect();
+    if text.is_empty() { Ok(()) } else { write(anstream::stderr(), &text) }
 }
 
 /// Lines that may quote the repository, for stdout.

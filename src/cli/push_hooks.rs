@@ -2,10 +2,11 @@
 
 use std::io::Read;
 
-use super::Outcome;
 use super::session::{Audience, Judging, variable};
+use super::{Outcome, output};
 use crate::engine::{Remote, Update};
 use crate::error::{Error, Result};
+use crate::git::Repo;
 use crate::hook_input;
 
 /// Where each forge names the authenticated pusher, after the guard's own variable.
@@ -23,6 +24,10 @@ pub struct PrePushArgs {
 }
 
 pub fn pre_receive(judging: &Judging) -> Result<Outcome> {
+    // GitLab's web pages show only the lines that start so.
+    if ["GL_ID", "GL_USERNAME"].into_iter().any(|name| variable(name).is_some()) {
+        output::prefix_stderr("GL-HOOK-ERR: ");
+    }
     judging.judge(Audience::Hook, |guard| {
         let updates = hook_input::pre_receive(&standard_input()?)?;
         let pusher = PUSHER_VARIABLES.into_iter().find_map(variable);
@@ -38,17 +43,36 @@ pub fn pre_receive(judging: &Judging) -> Result<Outcome> {
 pub fn pre_push(args: &PrePushArgs) -> Result<Outcome> {
     args.judging.judge(Audience::Hook, |guard| {
         let repo = guard.repo;
-        let name = match &args.remote {
-            Some(remote) => repo.remote_at(remote).unwrap_or_else(|| remote.clone()),
+        let name = match args.remote.clone().or_else(|| variable("PRE_COMMIT_REMOTE_NAME")) {
+            Some(remote) => repo.remote_at(&remote).unwrap_or(remote),
             None => repo.default_remote()?.unwrap_or_else(|| "origin".into()),
         };
         let remote = Remote::fetched(repo, &name);
         let mut updates = hook_input::pre_push(&standard_input()?)?;
+        if updates.is_empty() {
+            updates.extend(update_from_pre_commit(repo, &remote)?);
+        }
         for update in updates.iter_mut().filter(|update| update.old.is_some_and(|old| !repo.objects.contains(old))) {
             fall_back_on_fetched(update, &remote)?;
         }
         guard.check_push(&remote, &updates, None, false)
     })
+}
+
+/// The pre-commit framework reads git's lines itself, and passes on the first ref that has anything new.
+fn update_from_pre_commit(repo: &Repo, remote: &Remote<'_>) -> Result<Option<Update>> {
+    let Some(name) = variable("PRE_COMMIT_REMOTE_BRANCH").filter(|name| name.starts_with("refs/heads/")) else {
+        return Ok(None);
+    };
+    // It names no commits when the push reaches back to the root.
+    let new = variable("PRE_COMMIT_TO_REF").or_else(|| variable("PRE_COMMIT_LOCAL_BRANCH"));
+    let mut update = Update { name, old: None, new: Some(repo.resolve(new.as_deref().unwrap_or("HEAD"))?) };
+    // Its "from" may be no more than where the new commits fork, so what has been fetched is the better guide.
+    fall_back_on_fetched(&mut update, remote)?;
+    if update.old.is_none() {
+        update.old = variable("PRE_COMMIT_FROM_REF").map(|from| repo.resolve(&from)).transpose()?;
+    }
+    Ok(Some(update))
 }
 
 /// The server's ref has moved since the last fetch. Git will refuse the push unless it is forced.

@@ -29,7 +29,7 @@ pub struct Setting {
 
 #[derive(clap::Args)]
 pub struct Judging {
-    /// How findings are written
+    /// How findings are written [default: human, or github for a check under GitHub Actions]
     #[arg(long, value_enum)]
     pub format: Option<OutputFormat>,
     #[command(flatten)]
@@ -78,7 +78,8 @@ impl Setting {
 
 impl Judging {
     pub fn judge(&self, audience: Audience, act: impl FnOnce(&Guard<'_>) -> Result<Verdict>) -> Result<Outcome> {
-        let format = self.format.unwrap_or(OutputFormat::Human);
+        let annotates = audience == Audience::Command && variable("GITHUB_ACTIONS").is_some_and(|flag| flag == "true");
+        let format = self.format.unwrap_or(if annotates { OutputFormat::Github } else { OutputFormat::Human });
         let write = if audience == Audience::Hook { output::to_stderr } else { output::to_stdout };
         let verdict =
             self.setting.with_guard(act).inspect_err(|error| drop(write(&report::render_failure(error, format))))?;

@@ -34,6 +34,7 @@ pub use memory::Memory;
 pub use pending::Invocation;
 pub use push::Update;
 pub use range::Range;
+pub use survey::Survey;
 
 use crate::document::Time;
 use crate::finding::Finding;

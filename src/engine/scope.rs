@@ -116,7 +116,7 @@ impl Scope<'_> {
     }
 
     pub fn is_unguarded(&self, branch: &str) -> bool {
-        self.settings.unguarded.iter().any(|pattern| crate::git::name_matches(pattern, branch))
+        self.settings.is_unguarded(branch)
     }
 
     pub fn verdict(&self, findings: Vec<Finding>, commits: usize) -> Verdict {

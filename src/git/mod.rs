@@ -37,6 +37,12 @@ pub fn parse_id(hex: &str) -> Option<Oid> {
     Oid::from_hex(hex.as_bytes()).ok()
 }
 
+/// A short text that stands for these bytes.
+pub fn digest(bytes: &[u8]) -> String {
+    let id = gix::objs::compute_hash(gix::hash::Kind::Sha256, gix::objs::Kind::Blob, bytes);
+    id.map(|id| id.to_hex_with_len(32).to_string()).unwrap_or_default()
+}
+
 /// Matches as git matches branch names: `*` crosses slashes.
 pub fn name_matches(pattern: &str, name: &str) -> bool {
     gix::glob::wildmatch(pattern.into(), name.into(), gix::glob::wildmatch::Mode::empty())

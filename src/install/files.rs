@@ -56,6 +56,15 @@ pub fn replace(path: &Path, content: &[u8], mode: u32) -> Result<()> {
     write().map_err(cannot("write", path))
 }
 
+/// Writes a new file, and tells whether it did: whatever is at `path` stays.
+pub fn create(path: &Path, content: &str) -> Result<bool> {
+    let write = || -> io::Result<()> {
+        fs::create_dir_all(path.parent().unwrap_or(Path::new(".")))?;
+        fs::File::create_new(path)?.write_all(content.as_bytes())
+    };
+    if exists(path) { Ok(false) } else { write().map(|()| true).map_err(cannot("write", path)) }
+}
+
 #[cfg(unix)]
 mod platform {
     use std::os::unix::fs::PermissionsExt;

@@ -35,6 +35,12 @@ impl Hook {
         fs::read(&self.path).is_ok_and(|script| script.starts_with(MARK.as_bytes()))
     }
 
+    /// The binary that the script names, if it names one.
+    pub fn binary(&self) -> Option<PathBuf> {
+        let script = fs::read_to_string(&self.path).ok()?;
+        shlex::split(script.lines().find_map(|line| line.strip_prefix("guard="))?)?.pop().map(PathBuf::from)
+    }
+
     /// Whether the earlier hook belongs to a manager that will write it again.
     pub fn is_managed(&self) -> bool {
         self.earlier().is_some_and(|earlier| {
@@ -60,11 +66,12 @@ impl Hook {
         }
     }
 
-    /// Without `binary`, the script asks git config where it is.
+    pub fn keep_earlier(&self) -> Result<()> {
+        self.kept.as_ref().filter(|_| self.is_foreign()).map_or(Ok(()), |kept| kept.keep(&self.path, self.name))
+    }
+
+    /// Replaces what [`Self::keep_earlier`] has kept. Without `binary`, the script asks git config where it is.
     pub fn install(&self, binary: Option<&str>) -> Result<String> {
-        if let Some(kept) = self.kept.as_ref().filter(|_| self.is_foreign()) {
-            kept.keep(&self.path, self.name)?;
-        }
         let earlier = self.earlier();
         let script = self.script(binary, self.kept.as_ref().filter(|_| earlier.is_some()));
         let is_current =

@@ -1,8 +1,10 @@
 //! Setting a repository up and leaving it again. Each step is atomic and can be repeated, so a run that was cut
 //! short is mended by the next.
 
+pub mod doctor;
 mod files;
 mod hook;
+mod init;
 mod kept;
 mod merge_driver;
 mod site;
@@ -11,6 +13,7 @@ use std::fs::File;
 use std::path::Path;
 
 use self::hook::Hook;
+pub use self::init::init;
 pub use self::site::Side;
 use self::site::Site;
 use crate::engine::{Guard, Memory};
@@ -43,6 +46,8 @@ pub fn install(guard: &Guard<'_>, side: Side, binary: &Path, with_merge_driver: 
     if site.in_work_tree {
         set_config(repo, PATH_KEY, binary)?;
     }
+    // All are kept before any is replaced, because one may be a link to another.
+    hooks.iter().try_for_each(Hook::keep_earlier)?;
     let mut steps = Steps::new();
     for hook in &hooks {
         steps.push(hook.install((!site.in_work_tree).then_some(binary))?);

@@ -22,6 +22,13 @@ impl Side {
             Self::Server => &["pre-receive"],
         }
     }
+
+    pub fn install_command(self) -> &'static str {
+        match self {
+            Self::Clone => "kanban-guard install",
+            Self::Server => "kanban-guard install --server",
+        }
+    }
 }
 
 const DROP_IN_FOLDER: &str = "pre-receive.d";
@@ -31,7 +38,7 @@ pub struct Site {
     pub folder: PathBuf,
     /// Its files may be committed.
     pub in_work_tree: bool,
-    /// Other repositories run it too.
+    /// Other repositories run it too, or it stands for no hooks at all, as `/dev/null` does.
     pub is_global: bool,
     /// A forge runs every file in it.
     is_drop_in: bool,
@@ -48,7 +55,9 @@ impl Site {
         let site = Self::configured(repo, side)?.unwrap_or_else(|| Self::at(repo, &git_dir.join("hooks")));
         // Git knows nothing of such a folder, so it counts only if the hook beside it looks there.
         let dispatcher = Hook::named("pre-receive", &site.folder);
-        let is_run = || !dispatcher.is_ours() && files::mentions(&dispatcher.path, ".d");
+        let is_run = || {
+            !dispatcher.is_ours() && [".d/", DROP_IN_FOLDER].iter().any(|sign| files::mentions(&dispatcher.path, sign))
+        };
         Ok(if side == Side::Server && site.folder.join(DROP_IN_FOLDER).is_dir() && is_run() {
             site.drop_in()
         } else {
@@ -73,16 +82,17 @@ impl Site {
         if !self.is_global {
             return Ok(self);
         }
+        let why =
+            if self.folder.exists() && !self.folder.is_dir() { "is no folder" } else { "other repositories use too" };
         let calls = side.hook_names().iter().map(|name| format!("`kanban-guard {name} \"$@\"`"));
-        Err(Error::usage(format!("core.hooksPath names {}, which other repositories use too", self.folder.display()))
-            .hint(format!(
-                "add {} to the hooks there; the guard passes any repository that has no board.\n\
+        Err(Error::usage(format!("core.hooksPath names {}, which {why}", self.folder.display())).hint(format!(
+            "add {} to the hooks there; the guard passes any repository that has no board.\n\
                  Or give this repository hooks of its own, in place of the shared ones:\n    \
                  git config core.hooksPath \"$(git rev-parse --path-format=absolute --git-common-dir)/hooks\"\n    \
-                 kanban-guard install{}",
-                crate::words::list(calls, "and"),
-                if side == Side::Server { " --server" } else { "" }
-            )))
+                 {}",
+            crate::words::list(calls, "and"),
+            side.install_command()
+        )))
     }
 
     pub fn hooks(&self, side: Side) -> Vec<Hook> {

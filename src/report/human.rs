@@ -54,7 +54,7 @@ fn block(finding: &Finding) -> String {
     block + &help(&finding.help)
 }
 
-fn help(text: &str) -> String {
+pub fn help(text: &str) -> String {
     let lines: Vec<String> = text.split('\n').map(harmless).collect();
     format!("  {}: {}\n", "help".cyan().bold(), lines.join("\n        "))
 }

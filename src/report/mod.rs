@@ -1,7 +1,12 @@
 //! Verdicts as text. Each file is one output format.
 
+mod ci;
+pub mod doctor;
+mod github;
+mod gitlab;
 mod human;
 mod json;
+mod sarif;
 pub mod status;
 
 use crate::engine::Verdict;
@@ -11,8 +16,16 @@ use crate::words::{count, list};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum OutputFormat {
+    /// For people and agents
     Human,
+    /// One JSON object
     Json,
+    /// The same as `human`, with annotations for GitHub Actions
+    Github,
+    /// SARIF 2.1.0
+    Sarif,
+    /// GitLab's Code Quality report
+    Gitlab,
 }
 
 /// Human output has colour codes, which the stream that it is written to removes where they are not wanted.
@@ -20,6 +33,9 @@ pub fn render(verdict: &Verdict, format: OutputFormat, with_summary: bool) -> St
     match format {
         OutputFormat::Human => human::render(verdict, with_summary),
         OutputFormat::Json => json::render(verdict),
+        OutputFormat::Github => github::render(verdict, with_summary),
+        OutputFormat::Sarif => sarif::render(verdict),
+        OutputFormat::Gitlab => gitlab::render(verdict),
     }
 }
 
@@ -33,6 +49,9 @@ pub fn render_failure(error: &Error, format: OutputFormat) -> String {
     match format {
         OutputFormat::Human => String::new(),
         OutputFormat::Json => json::render_failure(error),
+        OutputFormat::Github => github::render_failure(error),
+        OutputFormat::Sarif => sarif::render_failure(error),
+        OutputFormat::Gitlab => gitlab::render_failure(error),
     }
 }
 

@@ -6,6 +6,7 @@
 mod support;
 
 mod guard;
+mod adoption;
 mod lifecycle;
 mod llm_kanban;
 mod merge_driver;

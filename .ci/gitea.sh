@@ -1,0 +1,158 @@
+#!/usr/bin/env bash
+# The guard on a real Gitea, on loopback.
+# shellcheck source=.ci/sandbox.sh
+. "$(dirname "$0")/sandbox.sh"
+
+home=$sandbox/gitea
+password=only-for-this-check
+port=$("$tools/python/bin/python" -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])')
+mkdir "$home"
+
+# Gitea refuses to run as root.
+user=$(id -un)
+on_server=(env -i HOME="$home" USER="$user" PATH="$PATH")
+if [ "$UID" = 0 ]; then
+    user=nobody
+    on_server=(setpriv --reuid "$user" --regid "$(id -g "$user")" --clear-groups "${on_server[@]}" USER="$user")
+fi
+gitea=("${on_server[@]}" gitea --work-path "$home" --config "$home/app.ini")
+cat >"$home/app.ini" <<END
+RUN_USER = $user
+[server]
+HTTP_ADDR = 127.0.0.1
+HTTP_PORT = $port
+ROOT_URL = http://127.0.0.1:$port/
+LOCAL_ROOT_URL = http://127.0.0.1:$port/
+DISABLE_SSH = true
+OFFLINE_MODE = true
+[database]
+DB_TYPE = sqlite3
+PATH = $home/gitea.db
+SQLITE_TIMEOUT = 30000
+SQLITE_JOURNAL_MODE = WAL
+[repository]
+ROOT = $home/repositories
+[security]
+INSTALL_LOCK = true
+PASSWORD_HASH_ALGO = pbkdf2_v1
+[cron.update_checker]
+ENABLED = false
+END
+chown -R "$user" "$home"
+
+accepted "${gitea[@]}" migrate
+for login in lead agent-a agent-b; do
+    accepted "${gitea[@]}" admin user create --username "$login" --email "$login@example.com" --password "$password" \
+        --must-change-password=false
+done
+"${gitea[@]}" web >"$sandbox/gitea.log" 2>&1 &
+server=$!
+stop() {
+    [ $? = 0 ] || tail -n 30 "$sandbox/gitea.log"
+    kill -KILL "$server" 2>/dev/null || true
+    wait "$server" 2>/dev/null || true
+    # A git that it started may still be writing.
+    rm -rf "$sandbox" 2>/dev/null || { sleep 2 && rm -rf "$sandbox"; } || true
+}
+trap stop EXIT
+
+# api LOGIN METHOD PATH [JSON]
+api() {
+    curl -sS --fail-with-body --max-time 120 -u "$1:$password" -X "$2" -H 'Content-Type: application/json' \
+        ${4:+--data "$4"} "http://127.0.0.1:$port/api/v1/$3"
+}
+
+# Gitea starts, and examines a pull request, in its own time.
+eventually() {
+    for _ in {1..240}; do
+        "$@" >/dev/null 2>&1 && return
+        sleep 0.5
+    done
+    fail "$* never succeeded"$'\n'"$said"
+}
+
+url_for() {
+    echo "http://$1:$password@127.0.0.1:$port/lead/board.git"
+}
+
+# Goes to a fresh clone, whose author and pusher is the login given.
+clone_as() {
+    cd "$(mktemp -d "$sandbox/$1.XXXX")"
+    git clone -q "$(url_for "$1")" .
+    become "$1"
+}
+
+# open_pull BRANCH GENERATION: pushes work on WB-001, and sets `pull` to the path of its pull request.
+open_pull() {
+    git checkout -qb "$1"
+    echo "$1" >"$1.txt"
+    git add -A
+    git commit -qm "Work on $1" -m "Kanban-Claim: WB-001 generation=$2"
+    accepted git push origin "$1"
+    # The branch reaches Gitea's database after the push has returned.
+    eventually accepted_by_api "$(git config user.name)" POST repos/lead/board/pulls \
+        "{\"head\": \"$1\", \"base\": \"main\", \"title\": \"Work\"}"
+    pull=repos/lead/board/pulls/$(jq -e .number <<<"$said")
+}
+
+accepted_by_api() {
+    said=$(api "$@" 2>&1)
+}
+
+# merge_ends STYLE WORDS: whether a merge of the pull request is answered so. No words stand for success.
+merge_ends() {
+    if accepted_by_api lead POST "$pull/merge" "{\"Do\": \"$1\"}"; then
+        [ -z "$2" ] || fail "the pull request was merged"
+    else
+        [[ -n $2 && $said == *"$2"* ]]
+    fi
+}
+
+eventually api lead GET version
+accepted api lead POST user/repos '{"name": "board", "default_branch": "main"}'
+for login in agent-a agent-b; do
+    accepted api lead PUT "repos/lead/board/collaborators/$login" '{"permission": "write"}'
+done
+cd "$home/repositories/lead/board.git"
+accepted "${on_server[@]}" kanban-guard install --server
+says hooks/pre-receive.d/kanban-guard
+accepted "${gitea[@]}" admin regenerate hooks
+
+new_board first
+set_fields WB-002 status=in-review requires_acceptance=true
+sed -i 's/- \[ \]/- [x]/; s/^## Evidence$/&\n\nThe tests pass./' kanban/stories/WB-002.md
+git commit -qa --amend --no-edit
+accepted git push "$(url_for lead)" main
+
+clone_as agent-a
+set_fields WB-001 status=in-review
+git commit -qam Jump
+refused illegal-transition git push
+git reset -q --hard HEAD~
+claim WB-001 1 '-2 hours'
+accepted git push
+passed "a jump is refused, and a claim accepted"
+
+set_fields WB-002 status=done accepted_by=lead completed="$(date -u +%F)"
+git commit -qam 'Accept WB-002' --author 'lead <lead@example.com>'
+refused acceptance-required git push
+says 'agent-a pushed it'
+accepted git push "$(url_for lead)" main
+passed "an acceptance counts only when its author pushes it"
+
+open_pull overtaken 1
+clone_as agent-b
+claim WB-001 2 now 'reclaimed from agent-a'
+accepted git push
+for style in merge squash rebase; do
+    eventually merge_ends "$style" 'error[stale-generation]'
+done
+[ "$(git ls-remote origin main | cut -f1)" = "$(git rev-parse HEAD)" ] || fail "main has moved"
+passed "a pull request that went stale is refused at merge, squash and rebase"
+
+open_pull current 2
+eventually merge_ends merge ''
+git checkout -q main
+git pull -q
+[ -e current.txt ] || fail "the merge did not reach main"
+passed "the holder's pull request is merged"

@@ -1,0 +1,84 @@
+#!/usr/bin/env bash
+# The pre-commit framework, lefthook and husky, each set up as docs/install.md says.
+# shellcheck source=.ci/sandbox.sh
+. "$(dirname "$0")/sandbox.sh"
+export PRE_COMMIT_HOME=$sandbox/pre-commit-cache
+
+# The first code block under a heading of the page.
+documented() {
+    awk -v heading="### $1" '$0 == heading { found = 1 } found && /^```/ { if (inside++) exit; next } inside' \
+        "$project/docs/install.md"
+}
+
+# Commits the manager's files, then tries each of the three hooks.
+try_hooks() {
+    git add -A
+    accepted git commit -qm "Set up $1" --allow-empty
+    accepted kanban-guard doctor
+    become agent-a
+    claim WB-001 1
+    echo code >filter.txt
+    git add -A
+    accepted git commit -m Filter
+    accepted git log -1 --format='%(trailers)'
+    says 'Kanban-Claim: WB-001 generation=1'
+    accepted git push
+    echo "- $(utc now) agent-a: fuond it" >>kanban/stories/WB-001.md
+    accepted git commit -am Note
+    sed -i s/fuond/found/ kanban/stories/WB-001.md
+    accepted git commit -a --amend --no-edit
+    refused unknown-claim git commit --amend -m 'Kanban-Claim: WB-404 generation=1'
+    jump
+    refused illegal-transition git commit -am Jump
+    accepted git commit --no-verify -am Jump
+    refused illegal-transition git push
+    refused illegal-transition git push origin HEAD:side
+    accepted git push origin HEAD:salvage/jump
+    git reset -q --hard HEAD~
+    passed "$1"
+}
+
+git init -q source
+cp "$project/.pre-commit-hooks.yaml" source/
+git -C source add -A
+git -C source commit -qm Manifest
+new_pushed_board with-pre-commit
+documented pre-commit | sed "s|URL|$sandbox/source|; s|COMMIT|$(git -C ../source rev-parse HEAD)|" >.pre-commit-config.yaml
+accepted pre-commit install
+try_hooks pre-commit
+
+# Each of the two takes the other's hook for an earlier one.
+new_pushed_board around-pre-commit
+echo 'repos: []' >.pre-commit-config.yaml
+mkdir -p .git/hooks
+printf '#!/bin/sh\necho the first hook\n' | tee ../first >.git/hooks/pre-commit
+chmod +x .git/hooks/pre-commit
+accepted kanban-guard install
+accepted pre-commit install
+accepted kanban-guard install
+try_hooks "install, before and after pre-commit's own"
+accepted kanban-guard uninstall
+accepted git commit --allow-empty -m Unguarded
+says 'the first hook'
+accepted pre-commit uninstall
+cmp ../first .git/hooks/pre-commit
+
+new_pushed_board with-lefthook
+documented lefthook >lefthook.yml
+accepted lefthook install
+try_hooks lefthook
+
+new_pushed_board with-husky
+accepted husky
+accepted sh -ec "$(documented husky)"
+try_hooks husky
+
+new_pushed_board over-husky
+accepted husky
+echo 'echo from husky' >.husky/pre-commit
+accepted kanban-guard install
+says 'husky and lefthook write their hooks anew'
+try_hooks "install, over husky's hooks"
+accepted git commit --allow-empty -m Nothing
+says 'from husky'
+[ "$(git ls-files .husky)" = .husky/pre-commit ] || fail "husky's own files were committed"

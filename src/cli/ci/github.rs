@@ -1,0 +1,43 @@
+//! The event of a GitHub Actions job.
+
+use serde_json::Value;
+
+use super::{Change, Event, commit_id};
+use crate::cli::session::variable;
+use crate::error::{Error, Result};
+
+pub fn event() -> Result<Option<Event>> {
+    let Some((name, path)) = variable("GITHUB_EVENT_NAME").zip(variable("GITHUB_EVENT_PATH")) else { return Ok(None) };
+    let unreadable = |cause: &dyn std::fmt::Display| {
+        Error::io(format_args!("read the {name} event in {path}"), cause).hint("name a range, such as `main..HEAD`.")
+    };
+    let bytes = std::fs::read(&path).map_err(|error| unreadable(&error))?;
+    let payload: Value = serde_json::from_slice(&bytes).map_err(|error| unreadable(&error))?;
+    let text = |pointer: &str| payload.pointer(pointer).and_then(Value::as_str).map(str::to_owned);
+    let required = |pointer: &str| text(pointer).ok_or_else(|| unreadable(&format_args!("it has no {pointer}")));
+    let (change, head) = match name.as_str() {
+        "push" => {
+            let (pushed, after) = (text("/ref"), commit_id(Some(required("/after")?)));
+            let branch = pushed.as_ref().and_then(|name| name.strip_prefix("refs/heads/")).map(str::to_owned);
+            if after.is_none() || pushed.is_some() && branch.is_none() {
+                (Change::Unguarded, None)
+            } else {
+                (Change::Push { branch, before: commit_id(text("/before")) }, after)
+            }
+        }
+        // The job checks out a trial merge by GitHub, which is nobody's work.
+        _ if name.starts_with("pull_request") => (
+            Change::Proposal {
+                target: text("/pull_request/base/ref"),
+                base: commit_id(text("/pull_request/base/sha")),
+            },
+            Some(required("/pull_request/head/sha")?),
+        ),
+        "merge_group" => (
+            Change::Proposal { target: None, base: commit_id(text("/merge_group/base_sha")) },
+            Some(required("/merge_group/head_sha")?),
+        ),
+        _ => (Change::None, None),
+    };
+    Ok(Some(Event { change, head, default_branch: text("/repository/default_branch") }))
+}

@@ -1,0 +1,23 @@
+//! The variables of a GitLab CI job.
+
+use super::{Change, Event, commit_id};
+use crate::cli::session::variable;
+
+pub fn event() -> Option<Event> {
+    let commit = |name: &str| commit_id(variable(name));
+    let target = variable("CI_MERGE_REQUEST_TARGET_BRANCH_NAME");
+    let base = commit("CI_MERGE_REQUEST_TARGET_BRANCH_SHA").or_else(|| commit("CI_MERGE_REQUEST_DIFF_BASE_SHA"));
+    let change = if target.is_some() || base.is_some() {
+        Change::Proposal { target, base }
+    } else if variable("CI_COMMIT_BEFORE_SHA").is_none() {
+        return None;
+    } else if variable("CI_COMMIT_TAG").is_some() {
+        Change::Unguarded
+    } else {
+        let branch = variable("CI_COMMIT_BRANCH").or_else(|| variable("CI_COMMIT_REF_NAME"));
+        Change::Push { branch, before: commit("CI_COMMIT_BEFORE_SHA") }
+    };
+    // In a merged-results pipeline, the job's own commit is a trial merge by GitLab.
+    let head = commit("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA").or_else(|| commit("CI_COMMIT_SHA"));
+    Some(Event { change, head, default_branch: variable("CI_DEFAULT_BRANCH") })
+}

@@ -1,0 +1,119 @@
+//! The range that a CI job is about.
+
+mod github;
+mod gitlab;
+
+use crate::engine::{BoardBranch, Guard, Range, Remote, Source};
+use crate::error::{Error, Result};
+use crate::git::{Graph, Oid, Repo, parse_id};
+use crate::words::shell;
+
+/// What started the job. Commits are as the service names them; one that is absent or all zeros is `None`.
+pub struct Event {
+    change: Change,
+    head: Option<String>,
+    default_branch: Option<String>,
+}
+
+enum Change {
+    /// A service that names no branch is taken to mean the board branch.
+    Push {
+        branch: Option<String>,
+        before: Option<String>,
+    },
+    Proposal {
+        target: Option<String>,
+        base: Option<String>,
+    },
+    /// A tag, or the deletion of a branch.
+    Unguarded,
+    /// A job started by hand or by a schedule.
+    None,
+}
+
+impl Event {
+    pub fn of_this_job() -> Result<Option<Self>> {
+        Ok(github::event()?.or_else(gitlab::event))
+    }
+
+    pub fn range(&self, guard: &Guard<'_>) -> Result<Range> {
+        let repo = guard.repo;
+        let clone = Fetched { repo, remote: repo.default_remote()?.unwrap_or_else(|| "origin".into()) };
+        let head = self.head.as_deref().map_or_else(|| repo.resolve("HEAD"), |head| clone.commit(head))?;
+        let proposal = |base: Oid| Range { base: Some(base), head, is_update: false };
+        let board_branch = self.board_branch(repo)?;
+        match &self.change {
+            Change::Push { branch: Some(branch), .. } if *branch != board_branch => {
+                let base = clone.branch(&board_branch)?;
+                Ok(proposal(if guard.survey(Source::Commit(base))?.settings.is_unguarded(branch) {
+                    head
+                } else {
+                    base
+                }))
+            }
+            Change::Push { before, .. } => {
+                let base = before.as_deref().map(|before| clone.commit(before)).transpose()?;
+                Ok(Range { base, head, is_update: true })
+            }
+            Change::Proposal { target, base: Some(base) } => {
+                clone.latest(clone.commit(base)?, target.as_deref()).map(proposal)
+            }
+            Change::Proposal { target, base: None } => {
+                clone.branch(target.as_ref().unwrap_or(&board_branch)).map(proposal)
+            }
+            Change::Unguarded => Ok(proposal(head)),
+            Change::None => clone.branch(&board_branch).map(proposal),
+        }
+    }
+
+    /// A CI checkout does not record the remote's default branch, but the event does.
+    fn board_branch(&self, repo: &Repo) -> Result<String> {
+        match self.default_branch.clone().filter(|_| repo.config("kanban-guard.branch").is_none()) {
+            Some(default) => Ok(default),
+            None => Ok(BoardBranch::of_clone(repo)?.map_or_else(|| "main".into(), |branch| branch.name)),
+        }
+    }
+}
+
+/// The job's checkout, which may lack any part of the repository.
+struct Fetched<'a> {
+    repo: &'a Repo,
+    remote: String,
+}
+
+impl Fetched<'_> {
+    fn commit(&self, id: &str) -> Result<Oid> {
+        if parse_id(id).is_some_and(|id| !self.repo.objects.contains(id)) {
+            return Err(self.lacks(&format!("the commit {id}"), id));
+        }
+        self.repo.resolve(id)
+    }
+
+    fn branch(&self, name: &str) -> Result<Oid> {
+        let refspec = format!("+refs/heads/{name}:refs/remotes/{}/{name}", self.remote);
+        self.tip(name)?.ok_or_else(|| self.lacks(&format!("the branch {name}"), &refspec))
+    }
+
+    /// An event's base is as old as the event, or older. Work goes stale by what has landed on `target` since.
+    fn latest(&self, base: Oid, target: Option<&str>) -> Result<Oid> {
+        let Some(tip) = target.map(|target| self.tip(target)).transpose()?.flatten() else { return Ok(base) };
+        Ok(if tip == base || Graph::new(&self.repo.objects).reaches(&[tip], base)? { tip } else { base })
+    }
+
+    fn tip(&self, branch: &str) -> Result<Option<Oid>> {
+        Remote::fetched(self.repo, &self.remote).tip(branch)
+    }
+
+    fn lacks(&self, what: &str, refspec: &str) -> Error {
+        let deepen = if self.repo.common_dir().join("shallow").exists() { " --unshallow" } else { "" };
+        Error::usage(format!("this job's range needs {what}, which the checkout lacks")).hint(format!(
+            "fetch it before this step:\n    git fetch{deepen} {} {}",
+            shell(&self.remote),
+            shell(refspec)
+        ))
+    }
+}
+
+fn commit_id(id: Option<String>) -> Option<String> {
+    id.filter(|id| id.bytes().any(|digit| digit != b'0'))
+}

@@ -1,0 +1,20 @@
+//! `init`.
+
+use super::session::Setting;
+use super::{Outcome, output};
+use crate::error::Result;
+use crate::install;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// What a new board's story ids start with, as WB in WB-001 [default: the initials of the repository's folder]
+    #[arg(long)]
+    prefix: Option<String>,
+    #[command(flatten)]
+    setting: Setting,
+}
+
+pub fn run(args: &Args) -> Result<Outcome> {
+    output::lines(&args.setting.with_guard(|guard| install::init(guard, args.prefix.as_deref()))?)?;
+    Ok(Outcome::Accepted)
+}

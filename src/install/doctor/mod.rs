@@ -1,0 +1,130 @@
+//! What is guarded in this repository, and what is not.
+
+mod hooks;
+mod settings;
+
+use std::path::{Path, PathBuf};
+
+use super::Side;
+use crate::boards::LLM_KANBAN;
+use crate::engine::{BoardBranch, Guard, Memory, Source, Survey};
+use crate::error::Result;
+use crate::git::{Repo, join, short};
+use crate::rules::Level;
+use crate::settings::SETTINGS_FILE;
+use crate::words::{count, list};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Health {
+    Sound,
+    /// The guard works, but leaves something open.
+    Weak,
+    /// It does not do its job.
+    Broken,
+}
+
+pub struct Check {
+    pub health: Health,
+    pub topic: &'static str,
+    pub found: String,
+    pub details: Vec<String>,
+    pub help: Option<String>,
+}
+
+impl Check {
+    fn sound(topic: &'static str, found: impl Into<String>) -> Self {
+        Self { health: Health::Sound, topic, found: found.into(), details: Vec::new(), help: None }
+    }
+
+    fn weak(topic: &'static str, found: impl Into<String>, help: impl Into<String>) -> Self {
+        Self { health: Health::Weak, help: Some(help.into()), ..Self::sound(topic, found) }
+    }
+
+    fn broken(topic: &'static str, found: impl Into<String>, help: impl Into<String>) -> Self {
+        Self { health: Health::Broken, ..Self::weak(topic, found, help) }
+    }
+}
+
+/// `overlay` is the administrator's settings file, and `on_path` the binaries that a shell would find.
+pub fn diagnose(guard: &Guard<'_>, overlay: Option<&Path>, on_path: &[PathBuf]) -> Result<Vec<Check>> {
+    let repo = guard.repo;
+    let side = if repo.work_dir().is_some() { Side::Clone } else { Side::Server };
+    let branch = BoardBranch::of_clone(repo)?;
+    let tip = branch.as_ref().and_then(|branch| branch.tip).map(Source::Commit);
+    let source = if side == Side::Clone { Some(Source::WorkTree) } else { tip };
+    let survey = |source: Option<Source>| source.map(|source| guard.survey(source)).transpose();
+    let landed = survey(tip)?;
+    let unborn = || Survey { settings: guard.overlay.clone().unwrap_or_default(), ..Survey::default() };
+    let here = survey(source)?.unwrap_or_else(unborn);
+
+    let mut checks = hooks::check(repo, side, on_path)?;
+    checks.push(board(guard, &here, source)?);
+    checks.push(board_branch(repo, branch.as_ref()));
+    checks.extend(settings::check(guard, &here, landed.as_ref(), overlay)?);
+    if side == Side::Clone {
+        checks.extend([author(repo, &here), claim(repo)]);
+    }
+    checks.extend(here.boards.iter().filter(|board| board.format == LLM_KANBAN && board.registry.is_empty()).map(
+        |board| {
+            let found =
+                format!("{} has no registry of agents, so any name may claim, or move another's story", board.label);
+            Check::weak("registry", found, format!("list the agents' handles in {}.", join(&board.root, "agents.yaml")))
+        },
+    ));
+    Ok(checks)
+}
+
+fn board(guard: &Guard<'_>, here: &Survey, source: Option<Source>) -> Result<Check> {
+    let Some(source) = source else {
+        return Ok(Check::weak("board", "nothing has been pushed yet", "push the board branch."));
+    };
+    if here.boards.is_empty() {
+        let help = format!("start one with `kanban-guard init`, or say where it is under `boards` in {SETTINGS_FILE}.");
+        return Ok(Check::broken("board", "none was found, so every change passes", help));
+    }
+    let verdict = guard.check(source, &[])?;
+    let labels = list(here.boards.iter().map(|board| &board.label), "and");
+    let found = format!("{labels}, with {}", count(verdict.items.unwrap_or(0), "item"));
+    Ok(match verdict.count(Level::Error) {
+        0 => Check::sound("board", found),
+        errors => {
+            Check::weak("board", format!("{found} and {}", count(errors, "error")), "`kanban-guard check` lists them.")
+        }
+    })
+}
+
+fn board_branch(repo: &Repo, branch: Option<&BoardBranch>) -> Check {
+    let (topic, configured) = ("board branch", repo.config("kanban-guard.branch").is_some());
+    let choose = "name it:\n    git config kanban-guard.branch main";
+    let Some(branch) = branch else { return Check::weak(topic, "none was found", choose) };
+    let place = branch.remote.as_ref().map(|remote| format!(" of {remote}")).unwrap_or_default();
+    let named = format!("{}{place}{}", branch.name, if configured { " (git config kanban-guard.branch)" } else { "" });
+    match branch.tip {
+        Some(tip) => Check::sound(topic, format!("{named}, at {}", short(tip))),
+        None if configured => Check::weak(topic, format!("{named} does not exist"), "create it, or mend the name."),
+        None => Check::sound(topic, format!("{named}, which has no commits yet")),
+    }
+}
+
+fn author(repo: &Repo, here: &Survey) -> Check {
+    let (person, roster) = (repo.author(), here.roster());
+    if person.name.is_empty() && person.email.is_empty() {
+        return Check::weak("author", "git has no name for you", "set `user.name` and `user.email` with `git config`.");
+    }
+    let (identity, who) = (roster.author(&person), format!("{} <{}>", person.name, person.email));
+    let Some(handle) = identity.handle else {
+        let found = format!("{who} maps to no listed handle, only to one that is spelt like the name or the address");
+        return Check::weak("author", found, identity.mapping_to("HANDLE"));
+    };
+    let roles = [(identity.is_maintainer, ", a maintainer"), (identity.is_registered, ", a registered agent")];
+    let roles: String = roles.into_iter().filter_map(|(has, role)| has.then_some(role)).collect();
+    Check::sound("author", format!("{who} is {handle}{roles}"))
+}
+
+fn claim(repo: &Repo) -> Check {
+    match Memory::load(repo) {
+        Ok(Memory::Claim(line)) => Check::sound("claim", format!("this work tree remembers {line}")),
+        Ok(Memory::Blank | Memory::Declined) => Check::sound("claim", "this work tree remembers none"),
+        Err(error) => Check::broken("claim", error.cause, error.hint.unwrap_or_default()),
+    }
+}

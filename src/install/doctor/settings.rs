@@ -1,0 +1,87 @@
+//! The settings that a push is judged by, and where each comes from.
+
+use std::path::Path;
+
+use super::Check;
+use crate::engine::{Guard, Survey};
+use crate::error::Result;
+use crate::settings::{KEYS, SETTINGS_FILE, Settings};
+
+const TOPIC: &str = "settings";
+
+/// `landed` is the board branch, which rules once it exists.
+pub fn check(guard: &Guard<'_>, here: &Survey, landed: Option<&Survey>, overlay: Option<&Path>) -> Result<Vec<Check>> {
+    let ruling = landed.unwrap_or(here);
+    let (settings, place) = (&ruling.settings, if landed.is_some() { "on the board branch" } else { "here" });
+    let mut checks = vec![Check { details: values(guard, settings, overlay), ..file(ruling, place) }];
+    let is_pending = here.settings.facts() != settings.facts();
+    if here.broken_settings.is_some() && ruling.broken_settings.is_none() {
+        checks.push(file(here, "here"));
+    } else if is_pending {
+        let found = format!("{SETTINGS_FILE} here differs from the board branch's, which the server goes by");
+        checks.push(Check::weak(TOPIC, found, "if the change is yours, commit and push it. Otherwise pull."));
+    }
+    if settings.warn_only {
+        checks.push(Check::weak(
+            TOPIC,
+            "`mode` is `warn`, so nothing is refused",
+            "remove it once the warnings have stopped.",
+        ));
+    }
+    if guard.repo.config_flag("kanban-guard.optIn")? && !ruling.has_settings {
+        let found = "git config kanban-guard.optIn is set and there are no settings, so pre-receive passes everything";
+        checks.push(Check::weak(TOPIC, found, "run `kanban-guard init` in a clone, then commit and push."));
+    }
+    if settings.maintainers.is_empty() && (!is_pending || here.settings.maintainers.is_empty()) {
+        let help = if here.has_settings {
+            format!("add `maintainers: [HANDLE]` to {SETTINGS_FILE}.")
+        } else {
+            "run `kanban-guard init` in a clone to become one, then commit and push.".into()
+        };
+        checks.push(Check::weak("maintainers", "there are none, so anyone may loosen the rules", help));
+    }
+    Ok(checks)
+}
+
+fn file(survey: &Survey, place: &str) -> Check {
+    match &survey.broken_settings {
+        Some(why) => {
+            let found = format!("{SETTINGS_FILE}:{} {place} cannot be read: {}", why.line, why.cause);
+            Check::broken(TOPIC, found, &why.help)
+        }
+        None if survey.has_settings => Check::sound(TOPIC, format!("{SETTINGS_FILE} {place}")),
+        None => Check::sound(TOPIC, format!("there is no {SETTINGS_FILE} {place}")),
+    }
+}
+
+fn values(guard: &Guard<'_>, settings: &Settings, overlay: Option<&Path>) -> Vec<String> {
+    let sets = |settings: &Settings, key: &str| settings.written.line(key).is_some();
+    let line = |key: &str| {
+        let origin = match overlay.filter(|_| guard.overlay.as_ref().is_some_and(|overlay| sets(overlay, key))) {
+            Some(path) => path.display().to_string(),
+            None if sets(settings, key) => SETTINGS_FILE.into(),
+            None => "default".into(),
+        };
+        format!("{key}: {} ({origin})", value(settings, key))
+    };
+    KEYS.into_iter().map(line).collect()
+}
+
+fn value(settings: &Settings, key: &str) -> String {
+    let words: Vec<String> = match key {
+        "boards" => settings.boards.iter().map(|board| format!("{} at {}/", board.name(), board.root())).collect(),
+        "rules" => settings.rules.iter().map(|(rule, level)| format!("{} {}", rule.name(), level.name())).collect(),
+        "mode" => vec![if settings.warn_only { "warn" } else { "enforce" }.into()],
+        "since" => settings.since.iter().cloned().collect(),
+        "maintainers" => settings.maintainers.clone(),
+        "actors" => {
+            settings.actors.iter().map(|actor| format!("{} is {}", actor.handle, actor.aliases.join(" or "))).collect()
+        }
+        "unguarded" => settings.unguarded.clone(),
+        "stamp" => vec![settings.stamp.to_string()],
+        "squash" => vec![settings.squash.to_string()],
+        "strict_pusher" => vec![settings.strict_pusher.to_string()],
+        _ => settings.written.get(key).map(|node| node.canonical()).into_iter().collect(),
+    };
+    if words.is_empty() { "none".into() } else { words.join(", ") }
+}

@@ -1,0 +1,150 @@
+//! `init`, and the AGENTS.md that it writes.
+
+use super::{JUMP, contents, on_server};
+use crate::support::llm::{ONE, SETTINGS, path};
+use crate::support::{Checkout, Forge, Ran};
+
+/// Runs `init` and the commands that it names as the next.
+fn start(lead: &Checkout<'_>, args: &[&str]) -> Ran {
+    let said = lead.guard(&[&["init"], args].concat()).ok();
+    lead.run_indented(&said.stdout, 4);
+    said
+}
+
+/// A server with a new board, on which agent-a and agent-b are registered as `agents.yaml` says.
+fn new_board() -> Forge {
+    let forge = Forge::new();
+    let lead = forge.checkout("lead");
+    start(&lead, &["--prefix", "wb"]);
+    lead.git(&["push", "-q", "origin", "main"]).clean();
+    lead.append("kanban/agents.yaml", "  - id: agent-a\n  - id: agent-b\n").submit("Register the agents").clean();
+    forge
+}
+
+/// Does what the code blocks in these sections of AGENTS.md say. Gives the outcome of the last commands.
+#[track_caller]
+fn follow(agent: &Checkout<'_>, sections: &[&str]) -> Ran {
+    let (forge, mut last) = (agent.forge, None);
+    let generation = agent.field(ONE, "claim_generation").parse::<u32>().map_or(0, |number| number + 1);
+    let values = [
+        ("<id>", ONE.to_owned()),
+        ("<me>", agent.who.clone()),
+        ("<now>", forge.time(0)),
+        ("<now+1h>", forge.time(60)),
+        ("<now+4h>", forge.time(240)),
+        ("<today>", forge.time(0)[..10].to_owned()),
+        ("<generation+1>", generation.to_string()),
+        ("<previous>", agent.field(ONE, "claimed_by")),
+    ];
+    let manual = values.iter().fold(agent.read("kanban/AGENTS.md"), |text, (name, value)| text.replace(name, value));
+    for title in sections {
+        // `Claim:yaml` takes only that block of the section.
+        let (title, only) = title.split_once(':').unwrap_or((title, ""));
+        let section = manual.split("\n## ").find(|section| section.starts_with(&format!("{title}\n"))).expect(title);
+        for block in section.split("```").skip(1).step_by(2).filter(|block| block.starts_with(only)) {
+            match block.split_once('\n').unwrap() {
+                ("yaml", fields) => {
+                    agent.set(ONE, &fields.lines().map(|line| line.split_once(": ").unwrap()).collect::<Vec<_>>());
+                }
+                ("markdown", line) => _ = agent.append(&path(ONE), line),
+                (_, commands) => last = Some(agent.sh(commands)),
+            }
+        }
+    }
+    last.unwrap()
+}
+
+fn started<'a>(forge: &'a Forge, who: &str) -> Checkout<'a> {
+    let agent = forge.checkout(who);
+    follow(&agent, &["Start"]).ok();
+    agent
+}
+
+#[test]
+fn a_new_board_is_clean_and_guarded() {
+    let forge = new_board();
+    let lead = forge.checkout("lead").installed();
+    lead.guard(&["check"]).clean().says("Checked 1 item of llm-kanban at kanban/");
+    assert!(!lead.guard(&["doctor"]).ok().says("is lead, a maintainer").stdout.contains("warning"));
+    lead.run(
+        "ls PROJECT_CHARTER.md; cd kanban; ls schema.md index.md backlog.md sprints retros; ! grep -r '@[A-Z_]*@' .",
+    );
+    lead.jump().submit("Jump").refused(JUMP);
+}
+
+#[test]
+fn an_agent_that_follows_the_manual_finishes_a_story() {
+    let forge = new_board();
+    let agent = started(&forge, "agent-a");
+    follow(&agent, &["Claim", "Publish"]).clean();
+    agent.append("PROJECT_CHARTER.md", "\nSelling cars.\n");
+    forge.checkout("lead").work("Meanwhile").push().ok();
+    forge.wait_minutes(50);
+    follow(&agent, &["Heartbeat", "Publish"]).clean();
+    agent.commit_hooked().clean();
+    follow(agent.prove(ONE), &["Review", "Publish"]).clean();
+    follow(&agent, &["Finish", "Publish"]).clean();
+    assert_eq!(forge.checkout("lead").field(ONE, "status"), "done");
+}
+
+#[test]
+fn the_manual_covers_a_lost_race_a_reclaim_and_a_release() {
+    let forge = new_board();
+    let (winner, loser) = (started(&forge, "agent-a"), started(&forge, "agent-b"));
+    follow(&winner, &["Claim", "Publish"]).clean();
+    follow(&loser, &["Claim", "Publish"]).says("CONFLICT");
+    follow(&loser, &["Lost race"]).ok();
+    assert_eq!(loser.head(), winner.head());
+    forge.wait_minutes(61);
+    follow(&loser, &["Claim:yaml", "Reclaim", "Publish"]).clean();
+    follow(&loser, &["Release", "Publish"]).clean();
+    assert_eq!(forge.checkout("lead").field(ONE, "status"), "ready");
+}
+
+#[test]
+fn an_existing_board_gets_only_settings_that_excuse_its_past() {
+    let forge = Forge::llm(&[]);
+    let lead = forge.checkout("lead");
+    let head = lead.jump().commit("Jump").head();
+    lead.guard(&["check-range", "HEAD"]).refused(JUMP);
+    start(&lead, &[]).says("Found llm-kanban at kanban/");
+    assert_eq!(lead.git(&["diff", "--name-only", &head]).stdout.trim(), SETTINGS);
+    assert!(lead.read(SETTINGS).contains(&head));
+    lead.guard(&["check-range", "HEAD"]).ok();
+    lead.guard(&["doctor"]).says("is lead, a maintainer");
+}
+
+#[test]
+fn nothing_is_overwritten() {
+    let forge = Forge::new();
+    let lead = forge.checkout("lead");
+    lead.write("PROJECT_CHARTER.md", "Ours").write(SETTINGS, "boards: [{format: llm-kanban, path: plan}]\n");
+    let before = contents(&lead.dir);
+    lead.guard(&["init"]).ok().says("Kept PROJECT_CHARTER.md").says("Wrote plan/stories/LEA-001.md");
+    let after = contents(&lead.dir);
+    assert!(before.iter().all(|(path, content)| after[path] == *content));
+    lead.guard(&["init"]).ok().says("Kept .kanban-guard.yaml");
+    assert!(contents(&lead.dir) == after);
+}
+
+#[test]
+fn any_author_becomes_the_maintainer() {
+    let forge = Forge::new();
+    for (email, handle) in [("41+Lead@users.example.com", "lead"), ("null@example.com", "null"), ("", "zoë-a-b")] {
+        let (lead, author) = (forge.checkout("x"), [("GIT_AUTHOR_NAME", "Zoë \"a\": #b"), ("GIT_AUTHOR_EMAIL", email)]);
+        lead.guard_with(&author, &["init"]).ok();
+        lead.guard(&["check"]).clean();
+        lead.guard_with(&author, &["doctor"]).says(&format!("is {handle}, a maintainer"));
+    }
+}
+
+#[test]
+fn what_cannot_be_done_writes_nothing() {
+    let forge = Forge::new();
+    let lead = forge.checkout("lead");
+    on_server(&forge, &["init"]).unjudged("run this in a clone");
+    lead.guard(&["init", "--prefix", "../x"]).unjudged("cannot start an id");
+    lead.guard_with(&[("GIT_AUTHOR_NAME", ""), ("GIT_AUTHOR_EMAIL", "")], &["init"]).unjudged("user.name");
+    assert_eq!(lead.git(&["status", "--porcelain"]).stdout, "");
+    lead.write(SETTINGS, "boards: []\n").guard(&["init"]).unjudged("has no place for");
+}
