@@ -65,7 +65,7 @@ api() {
 # Gitea starts, and examines a pull request, in its own time.
 eventually() {
     for _ in {1..240}; do
-        "$@" >/dev/null 2>&1 && return
+        "$@" && return
         sleep 0.5
     done
     fail "$* never succeeded"$'\n'"$said"
@@ -99,16 +99,16 @@ accepted_by_api() {
     said=$(api "$@" 2>&1)
 }
 
-# merge_ends STYLE WORDS: whether a merge of the pull request is answered so. No words stand for success.
+# merge_ends STYLE WORDS [MESSAGE]: whether a merge of the pull request is answered so. No words stand for success.
 merge_ends() {
-    if accepted_by_api lead POST "$pull/merge" "{\"Do\": \"$1\"}"; then
+    if accepted_by_api lead POST "$pull/merge" "{\"Do\": \"$1\", \"MergeMessageField\": \"${3-}\"}"; then
         [ -z "$2" ] || fail "the pull request was merged"
     else
         [[ -n $2 && $said == *"$2"* ]]
     fi
 }
 
-eventually api lead GET version
+eventually accepted_by_api lead GET version
 accepted api lead POST user/repos '{"name": "board", "default_branch": "main"}'
 for login in agent-a agent-b; do
     accepted api lead PUT "repos/lead/board/collaborators/$login" '{"permission": "write"}'
@@ -119,6 +119,7 @@ says hooks/pre-receive.d/kanban-guard
 accepted "${gitea[@]}" admin regenerate hooks
 
 new_board first
+echo 'rules: {claim-required: error}' >>.kanban-guard.yaml
 set_fields WB-002 status=in-review requires_acceptance=true
 sed -i 's/- \[ \]/- [x]/; s/^## Evidence$/&\n\nThe tests pass./' kanban/stories/WB-002.md
 git commit -qa --amend --no-edit
@@ -144,9 +145,11 @@ open_pull overtaken 1
 clone_as agent-b
 claim WB-001 2 now 'reclaimed from agent-a'
 accepted git push
-for style in merge squash rebase; do
-    eventually merge_ends "$style" 'error[stale-generation]'
-done
+eventually merge_ends merge 'error[stale-generation]'
+eventually merge_ends rebase 'error[stale-generation]'
+eventually merge_ends squash 'error[stale-generation]' 'Kanban-Claim: WB-001 generation=1'
+# By default, a squash drops the messages, and the claim lines with them.
+eventually merge_ends squash 'error[claim-required]'
 [ "$(git ls-remote origin main | cut -f1)" = "$(git rev-parse HEAD)" ] || fail "main has moved"
 passed "a pull request that went stale is refused at merge, squash and rebase"
 

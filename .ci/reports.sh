@@ -3,13 +3,18 @@
 # shellcheck source=.ci/sandbox.sh
 . "$(dirname "$0")/sandbox.sh"
 
+# One of the schema's patterns is too loose for the default dialect.
+fits_schema() {
+    check-jsonschema --regex-variant python --schemafile "$tools/sarif-schema.json" "$1"
+}
+
 # sarif NAME EXIT-CODE ARGUMENT...
 sarif() {
     local report=$sandbox/$1.json wanted=$2 code=0
     shift 2
     kanban-guard "$@" --format sarif >"$report" 2>/dev/null || code=$?
     [ "$code" = "$wanted" ] || fail "kanban-guard $* exited with $code"
-    accepted check-jsonschema --schemafile "$tools/sarif-schema.json" "$report"
+    accepted fits_schema "$report"
 }
 
 new_board board
@@ -23,7 +28,7 @@ sarif findings 1 check-range HEAD~..HEAD
 sarif unjudged 2 check-range nothing
 accepted jq -e '[.runs[0].results[].level] | unique == ["error", "warning"]' ../findings.json
 jq '.runs[0].results[0].level = "fatal"' ../findings.json >../spoilt.json
-! check-jsonschema --schemafile "$tools/sarif-schema.json" ../spoilt.json >/dev/null || fail "the schema accepts anything"
+! fits_schema ../spoilt.json >/dev/null || fail "the schema accepts anything"
 passed "SARIF fits its schema"
 
 kanban-guard man >../page.1

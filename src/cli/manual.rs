@@ -19,7 +19,8 @@ pub struct CompletionsArgs {
 pub fn completions(args: &CompletionsArgs) -> Result<Outcome> {
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut Cli::command(), "kanban-guard", &mut script);
-    output::to_stdout(&String::from_utf8_lossy(&script))?;
+    // For bash, clap_complete 4.6 spells the hyphen in a binary's name in two ways, so no command's options complete.
+    output::to_stdout(&String::from_utf8_lossy(&script).replace("kanban__subcmd__guard", "kanban__guard"))?;
     Ok(Outcome::Accepted)
 }
 
