@@ -18,7 +18,8 @@ git -C source add -A
 git -C source commit -qm Source
 
 accepted cargo package --locked --no-verify --manifest-path source/Cargo.toml --target-dir packed
-tar -xzf packed/package/kanban-guard-*.crate
+# With fresh times, or cargo would take the project's own build for this one.
+tar -xzmf packed/package/kanban-guard-*.crate
 ls kanban-guard-*/{LICENSE-MIT,LICENSE-APACHE,README.md} >/dev/null
 accepted cargo install --debug --locked --path kanban-guard-*/ --root crate
 try_install crate

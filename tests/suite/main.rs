@@ -5,8 +5,8 @@
 
 mod support;
 
-mod guard;
 mod adoption;
+mod guard;
 mod lifecycle;
 mod llm_kanban;
 mod merge_driver;
