@@ -27,7 +27,7 @@ fn gitlab(job: &Checkout<'_>, variables: &[(&str, &str)]) -> Ran {
 /// A clone with a jump on top of `main`, and the commits before and after it.
 fn jumped(forge: &Forge) -> (Checkout<'_>, String, String) {
     let job = forge.checkout("agent-a");
-    let (base, head) = (job.head(), job.jump().commit("Jump").head());
+    let (base, head) = (job.head(), job.jump_to_done().commit("Jump").head());
     (job, base, head)
 }
 

@@ -11,7 +11,7 @@ const IN_ACTIONS: &[(&str, &str)] = &[("GITHUB_ACTIONS", "true")];
 /// A commit with a jump, and with two findings that have no file.
 fn faulty(forge: &Forge) -> Checkout<'_> {
     let agent = forge.checkout("agent-a");
-    agent.jump().commit("[Jump](x)\n\nKanban-Claim: WB-404 generation=1\nKanban-Claim: WB-405 generation=1");
+    agent.jump_to_done().commit("[Jump](x)\n\nKanban-Claim: WB-404 generation=1\nKanban-Claim: WB-405 generation=1");
     agent
 }
 
@@ -25,7 +25,7 @@ fn checks_annotate_under_github_actions_and_hooks_do_not() {
         .says("%0Ahelp: ");
     assert!(!agent.guard_with(IN_ACTIONS, &["check-range", "--format", "human"]).stdout.contains("::error"));
     agent.guard_with(IN_ACTIONS, &["check-range", "nothing"]).unjudged("::error title=kanban-guard::`nothing`");
-    let hook = agent.sync().jump().run("git add -A").guard_with(IN_ACTIONS, &["pre-commit"]).refused(JUMP);
+    let hook = agent.sync().jump_to_done().run("git add -A").guard_with(IN_ACTIONS, &["pre-commit"]).refused(JUMP);
     assert!(!hook.text().contains("::error"));
 }
 

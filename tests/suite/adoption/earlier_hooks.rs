@@ -29,7 +29,7 @@ fn its_refusal_stands_and_its_changes_are_judged() {
     let forge = Forge::llm(&[]);
     let agent = with_hook(&forge, "pre-commit", "[ ! -e veto ] || exit 7; git add kanban").installed();
     assert_eq!(agent.write("veto", "").sh(".git/hooks/pre-commit").code, 7);
-    agent.run("rm veto").jump().git(&["commit", "--allow-empty", "-m", "Nothing"]).refused(JUMP);
+    agent.run("rm veto").jump_to_done().git(&["commit", "--allow-empty", "-m", "Nothing"]).refused(JUMP);
 }
 
 #[test]
@@ -73,7 +73,7 @@ fn one_that_calls_the_guards_hook_back_does_not_recurse() {
     let forge = Forge::llm(&[]);
     let body = "echo ran >>.git/runs; [ $(wc -l <.git/runs) -lt 5 ] || exit 9; .git/hooks/pre-commit";
     let agent = with_hook(&forge, "pre-commit", body).installed();
-    agent.jump().commit_hooked().refused(JUMP);
+    agent.jump_to_done().commit_hooked().refused(JUMP);
     assert_eq!(agent.read(".git/runs"), "ran\n");
 }
 

@@ -69,7 +69,7 @@ fn a_new_board_is_clean_and_guarded() {
     lead.run(
         "ls PROJECT_CHARTER.md; cd kanban; ls schema.md index.md backlog.md sprints retros; ! grep -r '@[A-Z_]*@' .",
     );
-    lead.jump().submit("Jump").refused(JUMP);
+    lead.jump_to_done().submit("Jump").refused(JUMP);
 }
 
 #[test]
@@ -105,7 +105,7 @@ fn the_manual_covers_a_lost_race_a_reclaim_and_a_release() {
 fn an_existing_board_gets_only_settings_that_excuse_its_past() {
     let forge = Forge::llm(&[]);
     let lead = forge.checkout("lead");
-    let head = lead.jump().commit("Jump").head();
+    let head = lead.jump_to_done().commit("Jump").head();
     lead.guard(&["check-range", "HEAD"]).refused(JUMP);
     start(&lead, &[]).says("Found llm-kanban at kanban/");
     assert_eq!(lead.git(&["diff", "--name-only", &head]).stdout.trim(), SETTINGS);

@@ -50,7 +50,7 @@ fn the_hooks_need_no_path_and_refuse_once_the_binary_is_gone() {
         "mkdir \"$HOME/it's 100% here\"; cp '{BINARY}' \"$HOME\"/it*; \"$HOME\"/it*/kanban-guard install"
     ));
     let commit = format!("{BARE_PATH} $git commit -qam Change");
-    agent.jump().sh(&commit).refused(JUMP);
+    agent.jump_to_done().sh(&commit).refused(JUMP);
     agent.run("git reset -q --hard; rm \"$HOME\"/it*/kanban-guard").note(ONE, "seen");
     assert_eq!(agent.sh(&commit).says("cannot find kanban-guard").says("run 'kanban-guard install'").code, 1);
     agent.installed().sh(&commit).clean();
@@ -100,7 +100,7 @@ fn a_hooks_folder_that_is_a_link_into_the_work_tree_counts_as_tracked() {
     write_script(&agent.dir.join("tools/git/pre-commit"), "echo earlier hook");
     let agent = agent.run("ln -s ../tools/git .git/hooks; kanban-guard install");
     assert!(!agent.read("tools/git/pre-commit").contains(BINARY));
-    agent.jump().commit_hooked().refused(JUMP).says("earlier hook");
+    agent.jump_to_done().commit_hooked().refused(JUMP).says("earlier hook");
 }
 
 #[test]
@@ -162,7 +162,7 @@ fn the_scripts_work_when_copied_by_hand() {
 fn pre_push_reads_the_variables_of_the_pre_commit_framework() {
     let forge = Forge::llm(&[]);
     let agent = forge.checkout("agent-a");
-    let (base, head) = (agent.head(), agent.jump().commit("Jump").head());
+    let (base, head) = (agent.head(), agent.jump_to_done().commit("Jump").head());
     let to = |remote: &str, branch: &str, commits: &[(&str, &str)]| {
         let names = [("PRE_COMMIT_REMOTE_NAME", remote), ("PRE_COMMIT_REMOTE_BRANCH", branch)];
         agent.guard_with(&[&names, commits].concat(), &["pre-push"])

@@ -30,7 +30,7 @@ fn it_sets_up_a_server_under_a_relative_prefix() {
     std::fs::remove_file(forge.hook()).unwrap();
     install_sh(&agent, &["--prefix=../my tools", "--binary", BINARY, "--server", "../server.git"]).ok();
     assert!(std::fs::read_to_string(forge.hook()).unwrap().contains("/my tools/bin/kanban-guard"));
-    agent.jump().commit("Jump").push().refused(JUMP);
+    agent.jump_to_done().commit("Jump").push().refused(JUMP);
 }
 
 #[test]

@@ -26,7 +26,7 @@ impl Checkout<'_> {
     }
 
     /// Moves a ready story straight to done.
-    fn jump(&self) -> &Self {
+    fn jump_to_done(&self) -> &Self {
         self.prove(ONE).close(ONE)
     }
 
@@ -38,7 +38,7 @@ impl Checkout<'_> {
     /// Makes sure that each of the three hooks runs the guard, and leaves the clone on the server's `main`.
     #[track_caller]
     fn assert_guarded(&self) {
-        self.jump().git(&["commit", "-qam", "Jump"]).refused(JUMP);
+        self.jump_to_done().git(&["commit", "-qam", "Jump"]).refused(JUMP);
         self.git(&["commit", "-qam", "Jump", "--no-verify"]).ok();
         self.forge.unguarded(|| self.git(&["push", "-q", "origin", "HEAD:main"]).refused(JUMP));
         self.run("git reset -q --hard HEAD~").note(TWO, "seen");

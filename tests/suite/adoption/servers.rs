@@ -21,7 +21,7 @@ fn round_trip(body: Option<&str>, folder: &str, place: &str) -> Ran {
     on_server(&forge, &["install", "--server"]).ok().says("Already installed");
     on_server(&forge, &["doctor"]).ok().says(&format!("{place} runs "));
     let agent = forge.checkout("agent-a");
-    let refusal = agent.jump().commit("Jump").push();
+    let refusal = agent.jump_to_done().commit("Jump").push();
     assert_eq!(refusal.code, 1);
     on_server(&forge, &["uninstall"]).ok();
     assert!(contents(&forge.server) == before);
