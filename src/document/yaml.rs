@@ -11,6 +11,30 @@ use crate::words::clip;
 
 /// Parses one YAML (or JSON) document that starts on line `first_line` of its file.
 pub fn parse(text: &str, first_line: u32) -> Result<Node, Unreadable> {
+    parse_events(text, first_line, &mut |_| {}).or_else(|why| with_raw_controls(text, first_line).ok_or(why))
+}
+
+/// YAML 1.2 allows these raw between double quotes, as JSON does and as JavaScript writes them. The parser does not.
+fn is_raw_control(c: char) -> bool {
+    matches!(c, '\u{7f}'..='\u{84}' | '\u{86}'..='\u{9f}' | '\u{fffe}' | '\u{ffff}')
+}
+
+/// Parses `text` with those characters escaped, provided that it has some and that they come out of double quotes.
+fn with_raw_controls(text: &str, first_line: u32) -> Option<Node> {
+    let mut unseen = Some(text.matches(is_raw_control).count()).filter(|count| *count > 0)?;
+    let mut escaped = String::with_capacity(text.len());
+    for c in text.chars() {
+        match is_raw_control(c) {
+            true => escaped.push_str(&format!("\\u{:04X}", u32::from(c))),
+            false => escaped.push(c),
+        }
+    }
+    let mut see = |value: &str| unseen = unseen.saturating_sub(value.matches(is_raw_control).count());
+    let node = parse_events(&escaped, first_line, &mut see).ok();
+    node.filter(|_| unseen == 0)
+}
+
+fn parse_events(text: &str, first_line: u32, see_scalar: &mut dyn FnMut(&str)) -> Result<Node, Unreadable> {
     let file_line = |line: usize| u32::try_from(line).unwrap_or(u32::MAX).saturating_add(first_line).saturating_sub(1);
     let mut builder = Builder::default();
     for parsed in Parser::new_from_str(text) {
@@ -18,6 +42,9 @@ pub fn parse(text: &str, first_line: u32) -> Result<Node, Unreadable> {
             Some(line) => conflict(line),
             None => syntax_error(&error, file_line(error.marker().line())),
         })?;
+        if let Event::Scalar { value, .. } = &event {
+            see_scalar(value);
+        }
         builder.take(event, file_line(span.start.line()))?;
     }
     Ok(builder.root.unwrap_or(Node { line: first_line, value: Value::Null }))
@@ -219,6 +246,12 @@ mod tests {
     fn a_line_separator_sets_no_second_key() {
         assert!(parse_map("title: a\u{2028}status: done\n", 1).is_err());
         assert_eq!(parse_map("title: a\u{2028}b\n", 1).unwrap().text("title"), Some("a\u{2028}b"));
+    }
+
+    #[test]
+    fn a_raw_delete_character_needs_double_quotes() {
+        assert_eq!(parse_map("title: \"a\u{7f}b\u{9b}\"\n", 1).unwrap().text("title"), Some("a\u{7f}b\u{9b}"));
+        assert!(parse_map("title: a\u{7f}b\n", 1).is_err());
     }
 
     #[test]
