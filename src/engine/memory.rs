@@ -151,10 +151,12 @@ impl Guard<'_> {
         let reader = Reader::new(&self.repo.objects, &scope.formats, self.threads);
         let mut seen = sightings(&reader, tree, id)?;
         seen.extend(landed.map(|landed| sightings(&reader, landed, id)).transpose()?.into_iter().flatten());
-        let current = seen.into_iter().max_by_key(|seen| seen.state.generation).ok_or_else(|| {
-            Error::usage(format!("there is no item `{id}` on the board"))
-                .hint("`kanban-guard status` shows who holds what.")
-        })?;
+        // Of equals the board branch's counts, unless the item is back in progress only here.
+        let current =
+            seen.into_iter().max_by_key(|seen| (seen.state.generation, seen.state.in_progress)).ok_or_else(|| {
+                Error::usage(format!("there is no item `{id}` on the board"))
+                    .hint("`kanban-guard status` shows who holds what.")
+            })?;
         let holder = current.state.worker().filter(|_| current.state.generation > 0).ok_or_else(|| {
             Error::usage(format!("{id} has no claim in progress to adopt"))
                 .hint("claim it first; the commit that does is remembered.")

@@ -14,6 +14,7 @@ mod inspect;
 mod items;
 mod memory;
 mod merge;
+mod overrides;
 mod pending;
 mod plan;
 mod push;

@@ -1,9 +1,10 @@
 //! Work without a claim line.
 
+use super::{Reference, Sighting};
 use crate::actors::Identity;
 use crate::boards::{HELD, Role, View};
 use crate::engine::commit::Context;
-use crate::engine::reader::Reader;
+use crate::engine::reader::{BoardAt, Reader};
 use crate::error::Result;
 use crate::finding::{Finding, Remedy};
 use crate::git::{Change, Oid};
@@ -19,38 +20,44 @@ impl Context<'_> {
         if references.is_empty() && !needs_line || !self.has_work()? {
             return Ok(());
         }
-        let start = out.len();
+        let mut stale: Vec<Finding> = Vec::new();
         for own in self.reader.boards(self.commit.tree) {
             let own = own?;
-            let Some(setup) = own.setup()?.filter(|setup| setup.rules.board.held_index().is_some()) else { continue };
             for reference in &references {
-                let there = self.reader.board(own.place, reference.tree)?;
-                for Change { path, old, .. } in self.reader.objects.diff(own.tree, there.tree)? {
-                    let Some(entry) = old.filter(|entry| own.format().role(&path, entry.kind) == Role::Item) else {
-                        continue;
-                    };
-                    let Ok(item) = own.version(&path, entry)?.item else { continue };
-                    let held = setup.rules.board.state(&item);
-                    if !held.worker().is_some_and(|worker| self.actor.author.is(worker))
-                        || out[start..].iter().any(|known| known.item.as_ref() == Some(&item.id))
-                    {
-                        continue;
-                    }
-                    let current = there
-                        .sight(&item.id)?
-                        .filter(|current| current.state.replaces(held.generation, held.claim_id.as_deref()));
-                    if let Some(current) = current
-                        && !self.is_excused(*reference, own.place, &current)?
-                    {
-                        out.push(self.stale_work(&held.line(&item.id), &current));
+                for (held, current) in self.replaced_claims(own, *reference)? {
+                    if !stale.iter().any(|known| known.item.as_ref() == Some(&held.item)) {
+                        stale.push(self.stale_work(&held, &current));
                     }
                 }
             }
         }
-        if needs_line && out.len() == start {
+        if needs_line && stale.is_empty() {
             out.push(self.claim_required()?);
         }
+        out.extend(stale);
         Ok(())
+    }
+
+    /// Each claim that the author has in progress on `own` and that `reference` has replaced, with what stands there.
+    fn replaced_claims(&self, own: BoardAt<'_>, reference: Reference<'_>) -> Result<Vec<(ClaimLine, Sighting)>> {
+        let mut replaced = Vec::new();
+        let Some(setup) = own.setup()?.filter(|setup| setup.rules.board.held_index().is_some()) else {
+            return Ok(replaced);
+        };
+        let there = self.reader.board(own.place, reference.tree)?;
+        for Change { path, old, .. } in self.reader.objects.diff(own.tree, there.tree)? {
+            let Some(entry) = old.filter(|entry| own.format().role(&path, entry.kind) == Role::Item) else { continue };
+            let Ok(item) = own.version(&path, entry)?.item else { continue };
+            let held = setup.rules.board.state(&item);
+            if held.worker().is_some_and(|worker| self.actor.author.is(worker))
+                && let Some(current) = there.sight(&item.id)?
+                && current.state.replaces(held.generation, held.claim_id.as_deref())
+                && !self.is_excused(reference, own.place, &current)?
+            {
+                replaced.push((held.line(&item.id), current));
+            }
+        }
+        Ok(replaced)
     }
 
     /// Whether the commit changes files outside the boards. What a merge takes from its parents is not its own work.

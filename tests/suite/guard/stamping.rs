@@ -88,8 +88,10 @@ fn a_claim_is_forgotten_when_the_story_leaves_progress() {
     let a = forge.checkout("agent-a").with_hooks();
     assert_eq!(a.review(ONE).stamp(), FIRST_CLAIM);
     assert_eq!(a.stamp(), "");
+    a.land().clean();
     a.set(ONE, &[("status", "in-progress")]).save("Reopen").clean();
     assert_eq!(a.stamp(), FIRST_CLAIM);
+    a.guard(&["adopt", ONE]).ok().says(FIRST_CLAIM);
     a.land().clean();
     forge.checkout("lead").set(ONE, &NO_CLAIM).set(ONE, &[("status", "ready")]).submit("Release").clean();
     assert_eq!(a.pull().stamp(), "");
