@@ -1,6 +1,7 @@
 //! An old fork is no way round a newer gate: its commits must also pass under what the board branch has changed since.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use super::items::{ItemJudge, content_faults};
 use super::reader::{BoardAt, Setup};
@@ -22,10 +23,63 @@ impl ItemJudge<'_> {
         if forks.iter().any(|fork| fork.tree == landed.tree) {
             return Ok(found);
         }
-        let newer_setup = self.newer_configuration(landed, &forks)?;
-        let gated = old.map(|old| self.with_newer_gates(old, new, landed, &forks)).transpose()?.flatten();
+        self.judge_regated(old, new, landed, &forks, &mut found)?;
+        if let Some((old, new)) = old.zip(new) {
+            self.judge_under_newer_claim(old, new, landed, &forks, &mut found)?;
+        }
+        found.retain(Finding::is_grave);
+        for finding in &mut found {
+            finding.message +=
+                &format!(" (by what {} has changed since this commit forked from it)", context.scope.branch_label());
+        }
+        Ok(found)
+    }
+
+    /// A gate gives rights over a claim, so a change to one must also pass under a claim that the fork has not seen.
+    fn judge_under_newer_claim(
+        &self,
+        old: &Item,
+        new: &Item,
+        landed: BoardAt<'_>,
+        forks: &[BoardAt<'_>],
+        found: &mut Vec<Finding>,
+    ) -> Result<()> {
+        let gates = self.board.gates();
+        if gates.iter().all(|key| Node::same(old.fields.get(key), new.fields.get(key))) {
+            return Ok(());
+        }
+        let Some(current) = landed.item(&old.id)? else { return Ok(()) };
+        let working =
+            |item: &Item| Some(self.board.state(item)).filter(|state| state.in_progress).map(|state| state.generation);
+        let forked = versions_in(forks, &old.id)?;
+        if working(&current).is_none()
+            || forked.is_empty()
+            || forked.iter().any(|fork| working(fork) == working(&current))
+        {
+            return Ok(());
+        }
+        let [old, new] = [old, new].map(|source| {
+            let mut claimed = Item::clone(&current);
+            gates.iter().for_each(|key| claimed.fields.copy_from(&source.fields, key));
+            claimed
+        });
+        self.format_step(self.board, &self.context.actor, Some(&old), Some(&new), Some(&landed), found)
+    }
+
+    /// Judges the change again, with the configuration and the gates that the board branch has changed since.
+    fn judge_regated(
+        &self,
+        old: Option<&Item>,
+        new: Option<&Item>,
+        landed: BoardAt<'_>,
+        forks: &[BoardAt<'_>],
+        found: &mut Vec<Finding>,
+    ) -> Result<()> {
+        let context = &self.context;
+        let newer_setup = self.newer_configuration(landed, forks)?;
+        let gated = old.map(|old| self.with_newer_gates(old, new, landed, forks)).transpose()?.flatten();
         if newer_setup.is_none() && gated.is_none() {
-            return Ok(found);
+            return Ok(());
         }
         let (old, new) = gated.as_ref().map_or((old, new), |(old, new)| (Some(old), new.as_ref()));
         let rules = &newer_setup.as_ref().unwrap_or(&self.law.setup).rules;
@@ -34,7 +88,7 @@ impl ItemJudge<'_> {
         let roster = Roster { settings: context.roster.settings, registry };
         let actor = Actor { author: roster.author(&context.commit.author), ..context.actor };
         found.extend(rules.faults.iter().filter(|_| newer_setup.is_some()).cloned());
-        self.format_step(board, &actor, old, new, Some(&landed), &mut found)?;
+        self.format_step(board, &actor, old, new, Some(&landed), found)?;
         if newer_setup.is_some() {
             let now = Some(context.scope.now);
             let mut standing = new.map(|new| content_faults(board, old.into_iter(), new)).unwrap_or_default();
@@ -44,12 +98,7 @@ impl ItemJudge<'_> {
             self.board.links(&Links { old, new, board: &self.after, now, cycles: &self.cycles }, &mut own)?;
             found.extend(standing.into_iter().filter(|fault| !own.iter().any(|known| known.rule == fault.rule)));
         }
-        found.retain(Finding::is_grave);
-        for finding in &mut found {
-            finding.message +=
-                &format!(" (by what {} has changed since this commit forked from it)", context.scope.branch_label());
-        }
-        Ok(found)
+        Ok(())
     }
 
     /// The commit's configuration, with each file that the board branch has changed since replaced by that branch's.
@@ -89,7 +138,7 @@ impl ItemJudge<'_> {
             return Ok(None);
         }
         // An item that the fork lacks is this branch's own, even if the board branch has issued the same id since.
-        let forked: Vec<_> = forks.iter().filter_map(|fork| fork.item(&old.id).transpose()).collect::<Result<_>>()?;
+        let forked = versions_in(forks, &old.id)?;
         let is_same_item =
             |current: &Item| !forked.is_empty() || self.board.identity(current) == self.board.identity(old);
         let Some(current) = landed.item(&old.id)?.filter(|current| is_same_item(current)) else { return Ok(None) };
@@ -106,4 +155,8 @@ impl ItemJudge<'_> {
         }
         Ok(gated)
     }
+}
+
+fn versions_in(boards: &[BoardAt<'_>], id: &str) -> Result<Vec<Arc<Item>>> {
+    boards.iter().filter_map(|board| board.item(id).transpose()).collect()
 }

@@ -91,7 +91,9 @@ impl<'a> Remedies<'a> {
             }
             (Remedy::Split, Some(parent)) => {
                 let subject = shell(&format!("Claim {}", finding.item.as_deref().unwrap_or_default()));
-                let reset = (!self.is_being_made()).then(|| format!("git reset --soft {}", short(parent)));
+                // A commit that is being made has a HEAD to leave only if it is an amend.
+                let is_on_parent = self.is_being_made() && self.guard.repo.find_ref("HEAD")? == Some(parent);
+                let reset = (!is_on_parent).then(|| format!("git reset --soft {}", short(parent)));
                 let steps = Vec::from_iter(reset.into_iter().chain([format!("git commit -m {subject} -- {pathspec}")]));
                 self.rewriting(
                     commit,

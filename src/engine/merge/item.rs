@@ -51,7 +51,13 @@ impl Case {
         self.changed.iter().map(|at| &self.sides[*at]).find(|side| side.binding)
     }
 
-    /// The side that findings are shown against and that remedies go back to.
+    /// The only side that changed it. Going back to that side loses nothing.
+    fn sole_change(&self) -> Option<&Side<Option<Version>>> {
+        let [only] = self.changed[..] else { return None };
+        Some(&self.sides[only]).filter(|side| side.value.is_some())
+    }
+
+    /// The side that has the most say: findings are shown against it, and remedies go back to it.
     fn leader(&self) -> Option<&Side<Option<Version>>> {
         self.binding_change().or_else(|| {
             self.sides.iter().max_by_key(|side| (side.binding, side.value.is_some(), std::cmp::Reverse(side.parent)))
@@ -71,7 +77,7 @@ impl<'a> MergeJudge<'a> {
             let case = self.read(item)?;
             let start = out.len();
             self.case(&case, out)?;
-            let leader = case.leader();
+            let leader = case.sole_change().or_else(|| case.leader());
             decorate(&mut out[start..], leader.and_then(|side| side.value.as_ref()), case.merged.as_ref());
             for finding in out[start..].iter_mut().filter(|finding| finding.remedy == Remedy::Undo) {
                 finding.remedy =

@@ -147,3 +147,21 @@ fn there_is_no_second_import() {
         agent.write(&path("WB-003"), &finished).commit("Import").merge("origin/main", |_| ()).land().refused(&ILLEGAL);
     }
 }
+
+#[test]
+fn a_symbolic_ref_to_the_board_branch_is_the_board_branch() {
+    let forge = held();
+    let a = forge.checkout("agent-a");
+    forge.git(&["symbolic-ref", "refs/heads/release/latest", "refs/heads/main"]).ok();
+    a.jump(TWO, "Jump").push_to("HEAD:refs/heads/release/latest").refused(&ILLEGAL);
+}
+
+#[test]
+fn a_gate_does_not_miss_a_close_from_a_fork_older_than_the_story() {
+    let forge = Forge::llm(&[]);
+    let [a, lead] = ["agent-a", "lead"].map(|who| forge.checkout(who));
+    lead.write(&path("WB-003"), story("WB-003", &[("requires_acceptance", "true")])).submit("Capture").clean();
+    a.write(&path("WB-003"), story("WB-003", &[])).commit("Capture");
+    a.close("WB-003").set("WB-003", &[("superseded_by", ONE)]).commit("Drop WB-003");
+    a.pull_taking("HEAD").land().refused(&["acceptance-required"]);
+}

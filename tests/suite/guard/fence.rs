@@ -162,3 +162,34 @@ fn a_stacked_pull_request_is_fenced_against_the_board_branch() {
     a.run("git fetch -q").guard(&["check-range", "lower..HEAD"]).refused(&STALE);
     a.run("git reset -q --hard lower").work("Unstamped").guard(&["check-range", "lower..HEAD"]).refused(&STALE);
 }
+
+#[test]
+fn a_reclaim_earlier_in_the_same_push_fences_what_a_later_merge_brings() {
+    let forge = held();
+    let a = forge.checkout("agent-a");
+    a.work_under(FIRST_CLAIM).shelve();
+    forge.wait_minutes(60);
+    a.by("agent-b").claim(ONE).commit("Reclaim WB-001");
+    a.merge("topic", |_| ()).land().refused(&STALE);
+}
+
+#[test]
+fn a_claimant_who_shares_an_identity_may_pull_work_that_landed_in_time() {
+    let forge = held();
+    let [a, bot] = ["agent-a", "shared-bot"].map(|who| forge.checkout(who));
+    a.work_under(FIRST_CLAIM).land().clean();
+    forge.wait_minutes(60);
+    bot.by("agent-b").claim(ONE);
+    bot.commit("Reclaim WB-001").pull().land().clean();
+    bot.guard(&["check-range", "HEAD"]).clean();
+}
+
+#[test]
+fn once_a_release_has_erased_the_claim_id_only_the_generation_counts() {
+    let forge = held();
+    let a = forge.checkout("agent-a");
+    a.set(ONE, &NO_CLAIM).set(ONE, &[("status", "ready")]).submit("Release WB-001").clean();
+    a.work_under("Kanban-Claim: WB-001 generation=1 claim=another").land().clean();
+    a.by("agent-b").claim(ONE).submit("Claim WB-001").clean();
+    a.work_under(FIRST_CLAIM).land().refused(&STALE);
+}

@@ -233,3 +233,24 @@ fn an_agent_may_merge_a_maintainers_rules_but_not_undo_them() {
     a.sync().merge("origin/rules", keeping("HEAD")).guard(&["check-range"]).warned(&DROPPED);
     a.sync().merge("origin/rules", |_| ()).land().clean();
 }
+
+#[test]
+fn a_story_that_is_done_is_not_superseded_by_an_old_fork() {
+    let forge = Forge::llm_with(&[("status", "in-review")], MAINTAINED);
+    let [a, b] = ["agent-a", "agent-b"].map(|who| forge.checkout(who));
+    b.close(ONE).set(ONE, &[("superseded_by", TWO), ("completed", "2026-06-02")]).commit("Drop WB-001");
+    a.set(ONE, &[("status", "done"), ("completed", "2026-06-01")]).submit("Close WB-001").clean();
+    b.pull_taking("HEAD").land().refused(&["immutable-field"]);
+}
+
+#[test]
+fn an_old_fork_does_not_hand_the_acceptance_of_a_held_story_to_a_rival() {
+    let forge = Forge::llm(&[]);
+    let [a, b, lead] = ["agent-a", "agent-b", "lead"].map(|who| forge.checkout(who));
+    b.set(ONE, &[("acceptance_owner", "agent-b")]).commit("Take over the acceptance");
+    lead.set(ONE, &[("acceptance_owner", "product")]).commit("Hand over the acceptance");
+    a.claim(ONE).submit("Claim WB-001").clean();
+    // As the acceptance owner, agent-b could release the claim.
+    b.pull().land().refused(&["not-holder"]);
+    lead.by("agent-b").pull().land().clean();
+}

@@ -96,3 +96,12 @@ fn policy_changes_and_overrides_need_a_maintainers_push() {
     lead.push_as(OWN_VARIABLE, "agent-a", "main").refused(&["item-deleted", "override-denied"]);
     lead.push_as(OWN_VARIABLE, "lead", "main").warned(&["item-deleted"]);
 }
+
+#[test]
+fn lifting_a_gate_needs_the_owners_or_a_maintainers_push() {
+    let forge = gated("");
+    let owner = forge.checkout("product");
+    owner.set(ONE, &[("requires_acceptance", "false")]).commit("Lift the gate");
+    owner.push_as(OWN_VARIABLE, "agent-a", "main").refused(&GATE);
+    owner.push_as(OWN_VARIABLE, "lead", "main").clean();
+}

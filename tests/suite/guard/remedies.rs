@@ -250,3 +250,67 @@ fn an_old_history_is_let_in_by_since() {
     let setting = said.split('`').find(|quoted| quoted.starts_with("since: ")).expect(&said);
     lead.append(SETTINGS, setting).finish(Depth::BeingMade);
 }
+
+#[test]
+fn work_that_is_amended_into_a_claim_is_split_off_again() {
+    let forge = Forge::llm(&[]);
+    let a = forge.checkout("agent-a").with_hooks();
+    let refusal =
+        a.claim(ONE).commit("Claim WB-001").write("code", "kept").sh("git add -A; git commit -q --amend --no-edit");
+    a.follow(&refusal, || ()).finish(Depth::BeingMade).sh("git log -1 code").says(FIRST_CLAIM);
+}
+
+#[test]
+fn a_commit_is_dropped_or_mended_under_a_merge_from_either_side() {
+    for (field, is_pull) in
+        [("status", "in-review"), ("points", "4")].into_iter().flat_map(|field| [(field, true), (field, false)])
+    {
+        let forge = held();
+        let a = forge.checkout("agent-a");
+        forge.checkout("lead").note(ONE, "a remark").commit("Remark").work("Code").push().clean();
+        a.set(TWO, &[field]).commit("Change WB-002").write("later", "code").commit("Later");
+        if is_pull {
+            a.pull()
+        } else {
+            a.shelve().merge("topic", |_| ())
+        };
+        let a = a.with_hooks();
+        a.follow(&a.sh("git push -q"), || _ = a.set(TWO, &[("points", "5")])).finish(Depth::Deeper);
+    }
+}
+
+#[test]
+fn a_commit_is_mended_on_a_detached_head() {
+    let forge = held();
+    let a = forge.checkout("agent-a").with_hooks();
+    a.run("git switch -q --detach")
+        .set(TWO, &[("points", "4")])
+        .commit("Estimate")
+        .write("later", "code")
+        .commit("Later");
+    a.follow(&a.push(), || _ = a.set(TWO, &[("points", "5")])).land().clean();
+    assert_eq!(a.read("later"), "code");
+}
+
+#[test]
+fn a_newcomer_is_renumbered_in_its_merge() {
+    let newcomer = |id: &str| story(id, &[("title", "Print the invoice")]);
+    at_each_depth(held, |a, depth| {
+        a.forge.checkout("lead").write(&path("WB-003"), story("WB-003", &[])).commit("Capture").push().clean();
+        a.write(&path("WB-003"), newcomer("WB-003"))
+            .commit("Capture")
+            .run("git pull -q --no-rebase --no-commit -X ours");
+        let renumber = || _ = a.take_board("origin/main").write(&path("WB-004"), newcomer("WB-004"));
+        a.follow(&a.offend(depth, "Merge main"), renumber).finish(depth);
+    });
+}
+
+#[test]
+fn a_merge_takes_back_what_it_slipped_in_and_keeps_both_sides() {
+    at_each_depth(held, |a, depth| {
+        a.forge.checkout("lead").work("Code").push().clean();
+        a.set(TWO, &[("priority", "P0")]).commit("Hurry").run("git pull -q --no-rebase --no-commit");
+        a.follow(&a.set(TWO, &[("status", "in-review")]).offend(depth, "Merge main"), || ()).finish(depth);
+        assert_eq!(a.field(TWO, "priority"), "P0");
+    });
+}
