@@ -28,6 +28,12 @@ try_hooks() {
     sed -i s/fuond/found/ kanban/stories/WB-001.md
     accepted git commit -a --amend --no-edit
     refused unknown-claim git commit --amend -m 'Kanban-Claim: WB-404 generation=1'
+    # Managers skip a hook when they see no file for it.
+    git rm -q kanban/stories/WB-002.md
+    refused item-deleted git commit -m Delete
+    accepted git commit --no-verify -m Delete
+    refused item-deleted git push
+    git reset -q --hard HEAD~
     jump
     refused illegal-transition git commit -am Jump
     accepted git commit --no-verify -am Jump
