@@ -87,22 +87,15 @@ fn judge(
     }
     board.version_fault(old, new);
     board.step(
-        &Step {
-            old,
-            new,
-            actor: &actor,
-            now,
-            before: &before,
-            after: &after,
-            landed: None,
-            bypassed_branch: None,
-            other_paths,
-        },
+        &Step { old, new, actor: &actor, now, after: &after, landed: None, bypassed_branch: None, other_paths },
         out,
     )?;
     board.links(&Links { old, new, board: &after, now: Some(now), cycles: &Cycles::default() }, out)?;
     let changed = ["board.md", "sprints/1.md", "retros/1.md", "counter.json"];
-    board.records(&Records { changed: &changed, before: &[&before], after: &after, standing: false }, out)
+    board.records(
+        &Records { changed: &changed, arriving: &changed, before: &[&before], after: &after, standing: false },
+        out,
+    )
 }
 
 /// A board on which every id names the one item, and every other file has the one text.
@@ -126,6 +119,10 @@ impl View for OneItem {
 
     fn find(&self, _: &str) -> Result<Vec<Version>> {
         Ok(self.item.iter().map(|item| Version { path: item.path.clone(), item: Ok(Arc::clone(item)) }).collect())
+    }
+
+    fn has_key(&self, _: &'static Index, _: &str) -> Result<bool> {
+        Ok(self.item.is_some())
     }
 
     fn indexed(&self, _: &'static Index, _: &str) -> Result<Vec<Arc<Item>>> {
