@@ -62,26 +62,21 @@ pub fn parse_override(value: &str) -> Result<Rule, String> {
 
 /// What follows `key:` on each line that starts with it, in any case and however indented.
 pub fn values<'a>(message: &'a str, key: &'a str) -> impl Iterator<Item = &'a str> {
-    above_scissors(message).lines().filter_map(move |line| {
+    message.lines().take_while(|line| !is_scissors(line.as_bytes())).filter_map(move |line| {
         let (start, rest) = line.trim_start().split_at_checked(key.len())?;
         start.eq_ignore_ascii_case(key).then(|| rest.trim_start().strip_prefix(':'))?.map(str::trim)
     })
 }
 
-fn above_scissors(message: &str) -> &str {
-    let is_scissors = |at: &usize| {
-        let start = message[..*at].rfind('\n').map_or(0, |newline| newline + 1);
-        let mark = &message[start..*at];
-        !mark.is_empty() && !mark.contains(char::is_whitespace)
-    };
-    let cut = message.match_indices(SCISSORS).map(|(at, _)| at).take(64).find(is_scissors);
-    cut.map_or(message, |at| &message[..message[..at].rfind('\n').map_or(0, |newline| newline + 1)])
+/// A comment mark, whichever is configured, and the scissors.
+fn is_scissors(line: &[u8]) -> bool {
+    let mark = line.trim_ascii_end().strip_suffix(SCISSORS.as_bytes());
+    mark.is_some_and(|mark| !mark.is_empty() && !mark.iter().any(u8::is_ascii_whitespace))
 }
 
 /// Adds a git trailer after the last line of the message proper, leaving every other byte as it is.
 /// An empty message stays empty, so that git still aborts the commit.
 pub fn with_trailer(message: &[u8], trailer: &str, comment_mark: &str) -> Vec<u8> {
-    let is_scissors = |line: &[u8]| line.trim_ascii_end().ends_with(SCISSORS.as_bytes());
     let all: Vec<&[u8]> = message.split_inclusive(|byte| *byte == b'\n').collect();
     let written = &all[..all.iter().position(|line| is_scissors(line)).unwrap_or(all.len())];
     let is_comment = |line: &[u8]| !comment_mark.is_empty() && line.starts_with(comment_mark.as_bytes());
@@ -137,6 +132,14 @@ mod tests {
     fn lines_count_anywhere_but_in_comments_and_below_the_scissors() {
         let message = format!("Subject\n\n    kanban-claim: a\n# Kanban-Claim: b\n#{SCISSORS}\n Kanban-Claim: c\n");
         assert_eq!(values(&message, CLAIM_KEY).collect::<Vec<_>>(), ["a"]);
+    }
+
+    #[test]
+    fn what_only_resembles_the_scissors_hides_nothing() {
+        for line in [format!("Cut{SCISSORS}--- here"), format!("Two words{SCISSORS}")] {
+            let stamped = with_trailer(format!("{line}\n\nBody\n").as_bytes(), "Kanban-Claim: a", "#");
+            assert_eq!(values(str::from_utf8(&stamped).unwrap(), CLAIM_KEY).collect::<Vec<_>>(), ["a"], "{line}");
+        }
     }
 
     #[test]
