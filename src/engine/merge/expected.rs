@@ -21,6 +21,15 @@ pub struct Expected {
     pub lost_entries: Vec<Finding>,
 }
 
+impl Expected {
+    /// Drops the log entries that `side` lacks.
+    pub fn keep_entries_of(&mut self, side: &Item) {
+        for log in &mut self.item.logs {
+            log.entries = shared(&log.entries, &[side.log(&log.name)]).into_iter().cloned().collect();
+        }
+    }
+}
+
 pub struct Parts<'a> {
     pub board: &'a dyn Board,
     pub sides: &'a [Side<Arc<Item>>],

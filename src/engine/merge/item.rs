@@ -234,6 +234,20 @@ impl<'a> MergeJudge<'a> {
             }
         };
         let mut expected = Parts { board, sides, fork: &case.fork, merged }.expected(sources)?;
+        // Where the merge goes on from one side's state, as after a squash, the other side's entries are what takes
+        // it there. So they count as new, and a format that replays its log replays them.
+        let own = board.state(merged);
+        let goes_on = |side: &usize| {
+            let theirs = &states.sides[*side].state;
+            theirs.status != own.status || theirs.claim.is_some() != own.claim.is_some()
+        };
+        let mut free = states.sides.iter().filter(|side| !side.binding).peekable();
+        let drops = drops && (free.peek().is_none() || free.any(|side| side.state != own));
+        if let Some(side) =
+            sources.map(|sources| sources.status).filter(|_| board.generation_field().is_none()).filter(goes_on)
+        {
+            expected.keep_entries_of(&sides[side].value);
+        }
         let start = out.len();
         let ours = case.binding_change().is_some();
         out.extend(

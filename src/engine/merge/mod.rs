@@ -131,6 +131,7 @@ fn blame_newcomer(fault: Finding, versions: &Versions<'_>, merge: &MergePlan) ->
     };
     match binding.filter(|parent| fault.remedy == Remedy::Undo && is_new_to(parent.tree)) {
         Some(parent) => fault.remedy(Remedy::TakeFrom(parent.commit)),
+        None if fault.remedy == Remedy::Rearrange => fault,
         None => fault.remedy(Remedy::Edit),
     }
 }

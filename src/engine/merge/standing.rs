@@ -21,9 +21,17 @@ impl MergePlan {
             let setup = reader.board(ours.place, self.parents[1].tree)?.setup()?;
             let Some(setup) = setup.filter(|setup| setup.rules.board.held_index().is_some()) else { continue };
             let changes = reader.board(ours.place, *fork)?.changes_to(&ours)?;
-            for file in changes.items.values().flat_map(|files| &files.new) {
+            for (file, forked) in
+                changes.items.values().flat_map(|files| files.new.iter().map(|new| (new, files.old.first())))
+            {
                 if let Some(item) = ours.read(file)?.readable() {
-                    found.extend(self.lost_claim(scope, &*setup.rules.board, ours, item)?);
+                    found.extend(self.lost_claim(
+                        scope,
+                        &*setup.rules.board,
+                        ours,
+                        item,
+                        forked.map(|file| file.path.as_str()),
+                    )?);
                 }
             }
         }
@@ -36,6 +44,7 @@ impl MergePlan {
         rules: &dyn Board,
         ours: BoardAt<'_>,
         item: &Item,
+        forked_path: Option<&str>,
     ) -> Result<Option<Finding>> {
         let (head, landed) = (self.parents[0], self.parents[1]);
         let item_in = |tree: Oid| ours.reader.board(ours.place, tree)?.item(&item.id);
@@ -53,20 +62,25 @@ impl MergePlan {
         let Some(Settlement::Lost { winner, loser }) = (!rivals.is_empty()).then(|| states.loss(&rivals)) else {
             return Ok(None);
         };
-        let mut paths =
-            [&item.path, &current.path].map(|path| shell(&format!(":/{}", join(ours.format().root(), path)))).to_vec();
-        paths.dedup();
+        let pathspec = |path: &str| shell(&format!(":/{}", join(ours.format().root(), path)));
+        // Where both sides moved the file, the merge leaves its other places in conflict too.
+        let others = [item.path.as_str()].into_iter().chain(forked_path).filter(|path| *path != current.path);
+        let mut others: Vec<String> = others.map(pathspec).collect();
+        others.dedup();
         let loss = states.describe_loss(winner, loser, scope.branch_label()).path(&item.path);
-        Ok(Some(ours.place(yield_to(loss, landed.commit, &paths.join(" ")))))
+        Ok(Some(ours.place(yield_to(loss, landed.commit, &pathspec(&current.path), &others))))
     }
 }
 
-fn yield_to(loss: Finding, landed: Oid, paths: &str) -> Finding {
+fn yield_to(loss: Finding, landed: Oid, path: &str, other_paths: &[String]) -> Finding {
     let landed = short(landed);
-    loss.remedy(Remedy::None).advise("To go on with this branch, merge the board branch and take its version:").run(&[
-        "git fetch origin",
-        &format!("git merge --no-commit --no-ff {landed} || true"),
-        &format!("git checkout --no-overlay {landed} -- {paths}"),
-        "git commit --no-edit",
-    ])
+    let mut commands = vec!["git fetch origin".to_owned(), format!("git merge --no-commit --no-ff {landed} || true")];
+    if !other_paths.is_empty() {
+        commands.push(format!("git rm -qf --ignore-unmatch -- {}", other_paths.join(" ")));
+    }
+    commands.extend([format!("git checkout --no-overlay {landed} -- {path}"), "git commit --no-edit".to_owned()]);
+    let commands: Vec<&str> = commands.iter().map(String::as_str).collect();
+    loss.remedy(Remedy::None)
+        .advise("To go on with this branch, merge the board branch and take its version:")
+        .run(&commands)
 }
