@@ -4,7 +4,6 @@ use std::collections::HashSet;
 
 use super::description::{Description, Reference};
 use crate::boards::{BY_ID, Index, Item, Links, View, duplicates};
-use crate::document::Node;
 use crate::error::Result;
 use crate::finding::{Finding, Remedy, Weight};
 use crate::rules::Rule;
@@ -13,13 +12,24 @@ use crate::words::{clip, list};
 const ONE_FILE: &str = "the file that landed first keeps the id. Give the newcomer the next free one, in its \
                         frontmatter and its name.\nIf both are the same item, remove one.";
 
-/// Items by every plain value in their frontmatter: an index cannot know which fields are references.
+/// A field's name is repeated for each of its values, so long ones are cut.
+const FIELD_NAME_KEPT: usize = 64;
+
+/// Items by each field and plain value in their frontmatter: an index cannot know which fields are references.
 /// It is built only when an id leaves the board.
 static BY_VALUE: Index = Index {
     name: "value",
     sieve: |_, _| true,
-    keys: |item| item.fields.iter().flat_map(|(_, node)| node.entries()).filter_map(Node::text).map(fold).collect(),
+    keys: |item| {
+        let values =
+            item.fields.iter().flat_map(|(field, node)| node.entries().iter().map(move |entry| (field, entry)));
+        values.filter_map(|(field, entry)| Some(value_key(field, entry.text()?))).collect()
+    },
 };
+
+fn value_key(field: &str, value: &str) -> String {
+    format!("{}\n{}", field.chars().take(FIELD_NAME_KEPT).collect::<String>(), fold(value))
+}
 
 fn fold(id: &str) -> String {
     id.trim().to_lowercase()
@@ -57,11 +67,9 @@ fn orphans(description: &Description, gone: &Item, board: &dyn View, out: &mut V
     if description.references.is_empty() || exists(&gone.id, board)? {
         return Ok(());
     }
-    let id = fold(&gone.id);
-    let candidates = board.indexed(&BY_VALUE, &id)?;
     for reference in &description.references {
-        let refers = |item: &Item| item.fields.texts(&reference.field).any(|named| fold(named) == id);
-        let judged = candidates.iter().filter(|item| description.is_item(&item.path) && refers(item));
+        let referring = board.indexed(&BY_VALUE, &value_key(&reference.field, &gone.id))?;
+        let judged = referring.iter().filter(|item| description.is_item(&item.path));
         let names: Vec<String> = judged.map(|item| clip(&item.id)).collect();
         if !names.is_empty() {
             let (field, names) = (&reference.field, list(names, "and"));
