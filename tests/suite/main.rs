@@ -6,6 +6,7 @@
 mod support;
 
 mod adoption;
+mod formats;
 mod guard;
 mod lifecycle;
 mod llm_kanban;

@@ -1,0 +1,97 @@
+//! The Backlog.md preset.
+
+use super::{SETTINGS, fixture, savings, seeded};
+
+pub const FIXTURE: [(&str, &str); 2] =
+    [fixture!("backlog-md", "backlog/config.yml"), fixture!("backlog-md", "backlog/tasks/task-1 - Export-orders.md")];
+const CONFIG: &str = FIXTURE[0].0;
+const TASK: &str = FIXTURE[1].0;
+const SECOND: &str = "backlog/tasks/task-2 - Import.md";
+
+fn task(id: &str, title: &str) -> String {
+    FIXTURE[1].1.replace("task-1", id).replace("Export orders", title)
+}
+
+#[test]
+fn any_move_rename_and_deletion_is_allowed() {
+    let forge = seeded(&[&FIXTURE]);
+    let a = forge.checkout("agent-a");
+    let completed = "backlog/completed/task-1 - Export-all.md";
+    a.replace(TASK, "To Do", "done").replace(TASK, "Export orders", "Export all").rename(TASK, completed);
+    a.write("backlog/tasks/readme.md", "no task").write("backlog/docs/guide.md", "no task").submit("Finish").clean();
+    a.replace(completed, "done", "To Do").write(SECOND, task("task-2", "Import").replace("To Do", "Done"));
+    a.submit("Reopen").clean();
+    a.remove(completed).submit("Delete").clean();
+}
+
+#[test]
+fn it_catches_broken_files_unknown_statuses_and_duplicates() {
+    let forge = seeded(&[&FIXTURE]);
+    let a = forge.checkout("agent-a");
+    a.replace(TASK, "Export orders", "Export: orders").attempt().refused(&["unreadable"]).says("Export-orders.md:3");
+    a.replace(TASK, "To Do", "Review").attempt().refused(&["invalid-field"]);
+    a.replace(TASK, "title: Export orders\n", "").attempt().refused(&["invalid-field"]);
+    a.write("backlog/completed/task-1 - Old.md", task("TASK-1", "Old")).attempt().refused(&["duplicate-id"]);
+    a.replace(TASK, "[]", "[task-9]").attempt().warned(&["dangling-reference"]);
+    a.replace(CONFIG, "\"Done\"]", "\"Done\"").attempt().refused(&["config-invalid"]);
+    a.replace(CONFIG, "\"Done\"", "Review, Done").replace(TASK, "To Do", "Review").attempt().warned(&["policy-change"]);
+    a.append(CONFIG, "default_assignee: @lead\nauto_commit: true\n").attempt().clean();
+}
+
+#[test]
+fn handles_need_no_quotes() {
+    let forge = seeded(&[&FIXTURE]);
+    let a = forge.checkout("agent-a");
+    for handles in ["@agent-a", "@o'neil # on loan", "[@agent-a, \"@agent-b\", @agent-c]", "\n- '@a'\n- @b"] {
+        a.replace(TASK, "assignee:\n  - @agent-a", &format!("reporter: @lead\nassignee: {handles}")).attempt().clean();
+    }
+    for text in savings(FIXTURE[1].1) {
+        a.write(TASK, text.replace("To Do", "Done")).attempt().clean();
+    }
+}
+
+#[test]
+fn drafts_and_the_archive_are_referred_to_but_not_judged() {
+    let forge = seeded(&[&FIXTURE]);
+    let a = forge.checkout("agent-a");
+    a.write("backlog/drafts/draft-1 - Idea.md", task("draft-1", "Idea").replace("To Do", "Draft"));
+    a.write("backlog/archive/tasks/broken.md", "---\nnever closed");
+    a.write(SECOND, task("task-2", "Import").replace("[]", "[task-1, DRAFT-1]")).submit("Add").clean();
+    a.remove(TASK).attempt().warned(&["dangling-reference"]);
+    a.rename(TASK, "backlog/archive/tasks/task-1 - Export-orders.md").submit("Archive").clean();
+    a.write("backlog/tasks/task-1 - Again.md", task("task-1", "Again")).submit("Issue the id again").clean();
+    a.guard(&["check"]).clean().says("2 items");
+}
+
+#[test]
+fn the_settings_tighten_it() {
+    let settings = "boards:\n  - {format: backlog-md, allow_delete: false, references: [dependencies], \
+                    required: [assignee], transitions: {To Do: [In Progress], In Progress: [Done]}}";
+    let forge = seeded(&[&FIXTURE, &[(SETTINGS, settings)]]);
+    let a = forge.checkout("agent-a");
+    a.replace(TASK, "To Do", "Done").attempt().refused(&["illegal-transition"]);
+    a.remove(TASK).attempt().refused(&["item-deleted"]);
+    a.replace(TASK, "[]", "[task-9]").attempt().refused(&["dangling-reference"]);
+    a.replace(TASK, "  - @agent-a\n", "").attempt().refused(&["invalid-field"]);
+    a.replace(TASK, "To Do", "In Progress").attempt().clean();
+}
+
+#[test]
+fn an_id_issued_in_two_clones_is_renumbered_in_the_merge() {
+    let forge = seeded(&[&FIXTURE]);
+    let (a, b) = (forge.checkout("agent-a"), forge.checkout("agent-b"));
+    let ours = "backlog/tasks/task-2 - Sort.md";
+    a.write(SECOND, task("task-2", "Import")).replace(TASK, "To Do", "Done").submit("Add").clean();
+    b.write(ours, task("task-2", "Sort")).append(TASK, "Zip it.\n").commit("Add too").merge("origin/main", |_| {});
+    b.land().refused(&["duplicate-id"]).says("1 error");
+    b.remove(ours).write("backlog/tasks/task-3 - Sort.md", task("task-3", "Sort"));
+    b.run("git add -A; git commit -q --amend --no-edit").land().clean();
+}
+
+#[test]
+fn a_merge_does_not_take_a_landed_move_back() {
+    let forge = seeded(&[&FIXTURE]);
+    let (a, b) = (forge.checkout("agent-a"), forge.checkout("agent-b"));
+    a.replace(TASK, "To Do", "Done").submit("Finish").clean();
+    b.work("Work").merge("origin/main", |b| _ = b.write(TASK, FIXTURE[1].1)).land().refused(&["board-rewound"]);
+}
