@@ -28,14 +28,16 @@ impl Checkout<'_> {
     #[track_caller]
     fn follow(&self, refusal: &Ran, by_hand: impl Fn()) -> &Self {
         let said = refusal.text();
-        println!("{said}");
-        assert!(!said.contains("--no-verify"));
+        assert!(!said.contains("--no-verify"), "{said}");
         let finding = said.split_once("error[").expect("nothing was refused").1;
         let help =
             finding.split_once("  help: ").unwrap().1.lines().skip(1).map_while(|line| line.strip_prefix("        "));
         for line in help {
             match line.strip_prefix("    ") {
-                Some(command) => _ = self.run(command),
+                Some(command) => {
+                    let ran = self.sh(command);
+                    assert_eq!(ran.code, 0, "`{command}` failed:\n{}\nIt comes from:\n{said}", ran.text());
+                }
                 None if line.contains("Make the change") => by_hand(),
                 None => {}
             }
@@ -59,7 +61,6 @@ impl Checkout<'_> {
 /// Plays the scene at each depth, as agent-a on a server of its own.
 fn at_each_depth(forge: impl Fn() -> Forge, scene: impl Fn(&Checkout<'_>, Depth)) {
     for depth in DEPTHS {
-        println!("{depth:?}");
         scene(&forge().checkout("agent-a").with_hooks(), depth);
     }
 }
