@@ -1,5 +1,6 @@
 //! The list of rules, its page in the docs, and its snapshots.
 
+use std::path::Path;
 use std::process::Command;
 
 use crate::support::{BINARY, Ran};
@@ -24,4 +25,12 @@ fn rule_names_are_stable() {
     insta::with_settings!({ snapshot_path => "../snapshots", prepend_module_to_snapshot => false, omit_expression => true }, {
         insta::assert_snapshot!("names-of-rules", rule_names().join("\n"));
     });
+}
+
+#[test]
+fn every_rule_has_a_snapshot() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/suite/snapshots");
+    let mut lacking = rule_names();
+    lacking.retain(|rule| !folder.join(format!("rule-{rule}.snap")).exists());
+    assert_eq!(lacking, [""; 0]);
 }
