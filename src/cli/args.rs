@@ -13,7 +13,9 @@ pub struct Cli {
     pub command: Command,
 }
 
+// Only the command in hand has its arguments built.
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Start an llm-kanban board, or write the settings for a board that exists
     Init(init::Args),

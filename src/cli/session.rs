@@ -59,6 +59,8 @@ impl Setting {
         let threads = threads.map_err(|_| Error::usage("KANBAN_GUARD_THREADS must be a number"))?;
         let result = act(&Guard { repo: &repo, now: self.now()?, overlay, threads, progress: &progress });
         bar.get().inspect(|bar| bar.finish_and_clear());
+        // The process is about to end, which unmaps the packs and frees the caches at one stroke.
+        std::mem::forget(repo);
         result
     }
 

@@ -10,8 +10,10 @@ use crate::error::Result;
 use crate::git::{Entry, EntryKind, Objects, Oid};
 use crate::parallel::{in_parallel, thread_count};
 
+/// From this many files on, they are read in the packs' order and not kept.
+const FILES_PER_SCAN: usize = 256;
 /// Fewer files than this are read sooner than a thread is started.
-const FILES_PER_THREAD: usize = 256;
+const FILES_PER_THREAD: usize = 1200;
 
 #[derive(Default)]
 pub struct Indexes(RefCell<HashMap<(usize, &'static str), Built>>);
@@ -52,7 +54,10 @@ impl Built {
             .iter()
             .filter_map(|change| Some((change.path.as_str(), change.new.filter(|new| is_read(&change.path, new))?)))
             .collect();
-        let keys = keys_of(board, index, &files)?;
+        let is_scan = files.len() >= FILES_PER_SCAN;
+        let files =
+            if is_scan { board.reader.objects.sorted_for_reading(&files, |(_, entry)| entry.id) } else { files };
+        let keys = if is_scan { scan_board(board, index, &files)? } else { keys_of(board, index, &files)? };
         for change in changes.iter().filter(|change| change.old.is_some()) {
             for key in self.keys_by_path.remove(&change.path).unwrap_or_default() {
                 self.files_by_key.entry(key).or_default().remove(&change.path);
@@ -69,20 +74,21 @@ impl Built {
     }
 }
 
-fn keys_of(board: &BoardAt<'_>, index: &'static Index, files: &[(&str, Entry)]) -> Result<Vec<Vec<String>>> {
+/// These few are likely to be judged next, so they go through the cache.
+fn keys_of(board: &BoardAt<'_>, index: &Index, files: &[(&str, Entry)]) -> Result<Vec<Vec<String>>> {
+    let objects = board.reader.objects;
+    let keys = |(path, entry): &(&str, Entry)| match objects.scan_blob(entry.id, |bytes| (index.sieve)(path, bytes))? {
+        Ok(true) => Ok(board.version(path, *entry)?.readable().map(index.keys).unwrap_or_default()),
+        _ => Ok(Vec::new()),
+    };
+    files.iter().map(keys).collect()
+}
+
+fn scan_board(board: &BoardAt<'_>, index: &Index, files: &[(&str, Entry)]) -> Result<Vec<Vec<String>>> {
     let (objects, format) = (board.reader.objects, board.format());
-    if files.len() < FILES_PER_THREAD {
-        // These few are likely to be judged next, so they go through the cache.
-        let keys =
-            |(path, entry): &(&str, Entry)| match objects.scan_blob(entry.id, |bytes| (index.sieve)(path, bytes))? {
-                Ok(true) => Ok(board.version(path, *entry)?.readable().map(index.keys).unwrap_or_default()),
-                _ => Ok(Vec::new()),
-            };
-        return files.iter().map(keys).collect();
-    }
     let threads = thread_count(board.reader.scan_threads, files.len() / FILES_PER_THREAD);
     let shares: Vec<&[(&str, Entry)]> = files.chunks(files.len().div_ceil(threads)).collect();
-    let workers = (0..threads).map(|_| objects.clone()).collect();
+    let workers = (0..threads).map(|_| objects.in_order()).collect();
     let scanned = in_parallel(workers, &shares, |objects: Objects, share| {
         share.work(|files| scan(&objects, format, index, files))
     })?;

@@ -10,11 +10,16 @@ pub struct Cache<K, V> {
     old: HashMap<K, (V, usize)>,
     young_bytes: usize,
     budget: usize,
+    most_entries: usize,
 }
 
 impl<K: Hash + Eq, V: Clone> Cache<K, V> {
     pub fn new(budget: usize) -> Self {
-        Self { young: HashMap::new(), old: HashMap::new(), young_bytes: 0, budget }
+        Self { young: HashMap::new(), old: HashMap::new(), young_bytes: 0, budget, most_entries: usize::MAX }
+    }
+
+    pub fn of_at_most(self, most_entries: usize) -> Self {
+        Self { most_entries, ..self }
     }
 
     pub fn get(&mut self, key: &K) -> Option<V> {
@@ -27,7 +32,7 @@ impl<K: Hash + Eq, V: Clone> Cache<K, V> {
     }
 
     pub fn insert(&mut self, key: K, value: V, bytes: usize) {
-        if self.young_bytes > self.budget / 2 {
+        if self.young_bytes > self.budget / 2 || self.young.len() >= self.most_entries / 2 {
             std::mem::swap(&mut self.young, &mut self.old);
             self.young.clear();
             self.young_bytes = 0;

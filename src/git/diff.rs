@@ -83,7 +83,7 @@ impl Walk<'_> {
         depth: usize,
     ) -> Result<ControlFlow<()>> {
         let either = old.or(new);
-        let (old, new) = (old.map(|named| named.entry), new.map(|named| named.entry));
+        let (old, new) = (old.map(|named| named.entry()), new.map(|named| named.entry()));
         let Some(named) = either.filter(|_| old != new) else { return Ok(ControlFlow::Continue(())) };
         let path = join(folder, &name_to_text(named.name));
         self.paths += 1;
@@ -91,7 +91,7 @@ impl Walk<'_> {
         if self.paths > PATHS_COMPARED || self.path_bytes > PATH_BYTES_COMPARED {
             return Err(Error::new(ErrorKind::Limit, "one commit changes more paths than can be compared"));
         }
-        if named.entry.kind != EntryKind::Folder {
+        if named.kind != EntryKind::Folder {
             return (self.visit)(Change { path, old, new });
         }
         if !(self.enter)(&path) {

@@ -236,7 +236,6 @@ mod tests {
         let hash = gix::hash::Kind::Sha1;
         let in_memory = Default::default();
         Objects::open(Stores { folders: vec![], quarantined: false, hash, shallow: false, partial: false, in_memory })
-            .unwrap()
     }
 
     proptest! {

@@ -80,7 +80,7 @@ pub fn parse_raw(first: &[u8], second: &[u8]) {
     if let Ok(similar) = tree::Tree::parse(bytes(first), 20, None) {
         let listing = |tree: tree::Tree| {
             tree.differing(&similar);
-            tree.iter().map(|named| (named.name.to_vec(), named.entry)).collect::<Vec<_>>()
+            tree.iter().map(|named| (named.name.to_vec(), named.entry())).collect::<Vec<_>>()
         };
         let [with, without] =
             [Some(&similar), None].map(|similar| tree::Tree::parse(bytes(second), 20, similar).map(listing));

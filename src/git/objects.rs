@@ -14,7 +14,8 @@ use super::{Cache, Commit, Entry, EntryKind, Oid, OidMap, name_to_text};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::{COMMIT_BYTES, FILE_BYTES, TREE_BYTES, mebibytes};
 
-const TREE_CACHE_BYTES: usize = 8 << 20;
+const TREE_CACHE_BYTES: usize = 16 << 20;
+const TREES_KEPT: usize = 128;
 /// A small object may be stored as a delta against a large one.
 const DELTA_BASE_BYTES: usize = 256 << 20;
 
@@ -34,28 +35,40 @@ pub struct Objects {
     stores: Arc<Stores>,
     packs: Arc<Packs>,
     pack_reader: RefCell<PackReader>,
-    /// These refuse to allocate more than a file's limit, which spares a look at each object's size.
-    small: Vec<odb::Handle>,
-    large: OnceCell<Vec<odb::Handle>>,
+    /// gix's own stores, opened when the packs' fast path first declines. These refuse to allocate more than a file's
+    /// limit, which spares a look at each object's size.
+    small: OnceCell<Result<Vec<odb::Handle>>>,
+    large: OnceCell<Result<Vec<odb::Handle>>>,
     trees: RefCell<Cache<Oid, Arc<Tree>>>,
 }
 
 impl Clone for Objects {
     fn clone(&self) -> Self {
-        Self::over(Arc::clone(&self.stores), Arc::clone(&self.packs), self.small.clone())
+        Self::over(Arc::clone(&self.stores), Arc::clone(&self.packs), PackReader::new())
     }
 }
 
 impl Objects {
-    pub(super) fn open(stores: Stores) -> Result<Self> {
-        let small = open_handles(&stores, FILE_BYTES)?;
+    pub(super) fn open(stores: Stores) -> Self {
         let packs = Packs::open(&stores.folders, stores.hash);
-        Ok(Self::over(Arc::new(stores), Arc::new(packs), small))
+        Self::over(Arc::new(stores), Arc::new(packs), PackReader::new())
     }
 
-    fn over(stores: Arc<Stores>, packs: Arc<Packs>, small: Vec<odb::Handle>) -> Self {
-        let trees = RefCell::new(Cache::new(TREE_CACHE_BYTES));
-        Self { stores, packs, pack_reader: RefCell::new(PackReader::new()), small, large: OnceCell::new(), trees }
+    fn over(stores: Arc<Stores>, packs: Arc<Packs>, reader: PackReader) -> Self {
+        let trees = RefCell::new(Cache::new(TREE_CACHE_BYTES).of_at_most(TREES_KEPT));
+        Self { stores, packs, pack_reader: RefCell::new(reader), small: OnceCell::new(), large: OnceCell::new(), trees }
+    }
+
+    /// Sorts things into the order in which their objects read fastest, by a reader from [`Self::in_order`].
+    pub fn sorted_for_reading<T: Copy>(&self, things: &[T], id: impl Fn(&T) -> Oid) -> Vec<T> {
+        let mut order: Vec<(usize, usize)> = self.packs.turns(things.iter().map(id)).into_iter().zip(0..).collect();
+        order.sort_unstable();
+        order.into_iter().map(|(_, at)| things[at]).collect()
+    }
+
+    /// Another reader, which keeps only what the next objects in that order need.
+    pub fn in_order(&self) -> Self {
+        Self::over(Arc::clone(&self.stores), Arc::clone(&self.packs), PackReader::in_order())
     }
 
     pub fn empty_tree(&self) -> Oid {
@@ -65,12 +78,12 @@ impl Objects {
     pub fn contains(&self, id: Oid) -> bool {
         self.packs.contains(id)
             || self.imagined(id).is_some()
-            || self.able(&self.small, id).any(|store| store.exists(&id))
+            || self.able(self.small().unwrap_or_default(), id).any(|store| store.exists(&id))
     }
 
     /// Whether the object came with the push being received, so that no ref can hold it yet.
     pub fn is_only_quarantined(&self, id: Oid) -> bool {
-        self.stores.quarantined && !self.small.iter().skip(1).any(|store| store.exists(&id))
+        self.stores.quarantined && self.small().is_ok_and(|all| !all.iter().skip(1).any(|store| store.exists(&id)))
     }
 
     pub(super) fn is_shallow(&self) -> bool {
@@ -111,7 +124,7 @@ impl Objects {
         let fits = hex.len() <= self.stores.hash.len_in_hex();
         let prefix = gix::hash::Prefix::from_hex(hex).ok().filter(|_| fits)?;
         let mut candidates = std::collections::HashSet::new();
-        for store in &self.small {
+        for store in self.small().ok()? {
             store.lookup_prefix(prefix, Some(&mut candidates)).ok()?;
         }
         let mut commits = candidates.into_iter().filter(|id| matches!(self.header(*id), Ok((Kind::Commit, _))));
@@ -140,8 +153,8 @@ impl Objects {
     /// Visits the entries directly in a folder until `visit` returns true, and tells whether it did.
     pub fn any_entry(&self, folder: Oid, mut visit: impl FnMut(&str, EntryKind) -> bool) -> Result<bool> {
         Ok(self.tree(folder, None)?.iter().any(|named| match str::from_utf8(named.name) {
-            Ok(name) => visit(name, named.entry.kind),
-            Err(_) => visit(&name_to_text(named.name), named.entry.kind),
+            Ok(name) => visit(name, named.kind),
+            Err(_) => visit(&name_to_text(named.name), named.kind),
         }))
     }
 
@@ -187,7 +200,7 @@ impl Objects {
 
     /// The inner error is the size of an object over `limit`.
     fn read(&self, id: Oid, kind: Kind, limit: usize) -> Result<Result<Bytes, u64>> {
-        let (found, data) = match self.quickly(id, limit).map_or_else(|| self.fetch(&self.small, id), Ok) {
+        let (found, data) = match self.quickly(id, limit).map_or_else(|| self.fetch(self.small()?, id), Ok) {
             Ok(found) => found,
             Err(_) => match self.header(id)?.1 {
                 size if size > limit as u64 => return Ok(Err(size)),
@@ -215,7 +228,7 @@ impl Objects {
         if let Some((kind, data)) = self.quickly(id, FILE_BYTES) {
             return Ok((kind, data.len() as u64));
         }
-        for store in self.able(&self.small, id) {
+        for store in self.able(self.small()?, id) {
             if let Some(header) = store.try_header(&id).map_err(|error| corrupt(id, &error))? {
                 return Ok((header.kind, header.size));
             }
@@ -223,12 +236,12 @@ impl Objects {
         Err(self.missing(id))
     }
 
+    fn small(&self) -> Result<&[odb::Handle]> {
+        self.small.get_or_init(|| open_handles(&self.stores, FILE_BYTES)).as_deref().map_err(Clone::clone)
+    }
+
     fn large(&self) -> Result<&[odb::Handle]> {
-        if let Some(handles) = self.large.get() {
-            return Ok(handles);
-        }
-        let handles = open_handles(&self.stores, DELTA_BASE_BYTES)?;
-        Ok(self.large.get_or_init(|| handles))
+        self.large.get_or_init(|| open_handles(&self.stores, DELTA_BASE_BYTES)).as_deref().map_err(Clone::clone)
     }
 
     fn missing(&self, id: Oid) -> Error {

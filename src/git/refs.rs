@@ -60,7 +60,9 @@ impl Repo {
         let id = match parse_id(revision) {
             Some(id) => Some(id).filter(|id| self.objects.contains(*id)),
             None if self.uses_reftable() => self.find_ref(revision)?,
-            None => self.gix.rev_parse_single(revision).ok().map(gix::Id::detach),
+            None => {
+                self.ancestor_of_ref(revision).or_else(|| self.gix.rev_parse_single(revision).ok().map(gix::Id::detach))
+            }
         };
         let Some(id) = id else {
             let hint = if self.objects.is_shallow() {
@@ -71,6 +73,18 @@ impl Repo {
             return Err(Error::usage(format!("`{revision}` names no commit in this repository")).hint(hint));
         };
         self.objects.peel_to_commit(id)?.ok_or_else(|| Error::usage(format!("`{revision}` is not a commit")))
+    }
+
+    /// The usual `NAME` or `NAME~N`, for which gix would open every pack a second time.
+    fn ancestor_of_ref(&self, revision: &str) -> Option<Oid> {
+        let (name, steps) = revision.split_once('~').unwrap_or((revision, "0"));
+        let steps: usize = if steps.is_empty() { 1 } else { steps.parse().ok()? };
+        let found = self.gix.refs.try_find(name).ok()??;
+        let tip = self.find_ref(&name_to_text(found.name.as_bstr())).ok()??;
+        let tip = self.objects.peel_to_commit(tip).ok()??;
+        (0..steps)
+            .try_fold(tip, |commit, _| self.objects.commit(commit).ok()?.parents.first().copied())
+            .filter(|commit| self.objects.contains(*commit))
     }
 
     fn lookup(&self, name: &str) -> Result<Option<gix::refs::Reference>> {

@@ -45,7 +45,7 @@ impl Repo {
             partial: gix.remote_names().iter().any(promises),
             in_memory: Default::default(),
         };
-        Ok(Self { objects: Objects::open(stores)?, gix })
+        Ok(Self { objects: Objects::open(stores), gix })
     }
 
     /// This work tree's own git directory.

@@ -27,20 +27,25 @@ pub struct Entry {
 #[derive(Clone, Copy)]
 pub(super) struct Named<'a> {
     pub name: &'a [u8],
-    pub entry: Entry,
+    pub kind: EntryKind,
+    id: &'a gix::oid,
 }
 
 impl Named<'_> {
+    pub fn entry(&self) -> Entry {
+        Entry { kind: self.kind, id: self.id.to_owned() }
+    }
+
     /// Git's order, in which a folder sorts as if its name ended in a slash.
     pub fn order(&self, other: &Self) -> Ordering {
-        self.order_to(other.name, other.entry.kind == EntryKind::Folder)
+        self.order_to(other.name, other.kind == EntryKind::Folder)
     }
 
     fn order_to(&self, name: &[u8], is_folder: bool) -> Ordering {
         let shared = self.name.len().min(name.len());
         let next = |name: &[u8], is_folder: bool| name.get(shared).copied().or(is_folder.then_some(b'/'));
         let heads = self.name[..shared].cmp(&name[..shared]);
-        heads.then_with(|| next(self.name, self.entry.kind == EntryKind::Folder).cmp(&next(name, is_folder)))
+        heads.then_with(|| next(self.name, self.kind == EntryKind::Folder).cmp(&next(name, is_folder)))
     }
 }
 
@@ -66,13 +71,14 @@ impl Tree {
         tree.starts.extend_from_slice(&similar.starts[..reused]);
 
         let mut at = similar.offset(reused);
-        while at < tree.data.len() {
-            let (named, end) = tree.entry_at(at).ok_or("is malformed")?;
+        let data = Bytes::clone(&tree.data);
+        let mut previous = reused.checked_sub(1).and_then(|last| similar.get(last));
+        while at < data.len() {
+            let (named, end) = entry_at(&data, at, id_len).ok_or("is malformed")?;
             if named.name.is_empty() || named.name.contains(&b'/') {
                 return Err("has an entry whose name is empty or holds a slash");
             }
-            let previous = tree.starts.len().checked_sub(1).and_then(|last| tree.get(last));
-            tree.resorted |= previous.is_some_and(|previous| previous.order(&named).is_ge());
+            tree.resorted |= previous.replace(named).is_some_and(|previous| previous.order(&named).is_ge());
             let left = tree.data.len() - at;
             let resume = (left <= tail).then(|| similar.starts.binary_search(&narrow(similar.data.len() - left)));
             if let Some(Ok(resume)) = resume {
@@ -112,7 +118,7 @@ impl Tree {
     pub fn find(&self, name: &[u8], is_folder: bool) -> Option<Entry> {
         let order =
             |start: &u32| self.entry_at(*start as usize).map_or(Ordering::Less, |(e, _)| e.order_to(name, is_folder));
-        Some(self.get(self.starts.binary_search_by(order).ok()?)?.entry)
+        Some(self.get(self.starts.binary_search_by(order).ok()?)?.entry())
     }
 
     /// The entries of each tree that are left once the equal ones at both ends are set aside.
@@ -144,15 +150,25 @@ impl Tree {
     }
 
     fn entry_at(&self, start: usize) -> Option<(Named<'_>, usize)> {
-        let rest = self.data.get(start..)?;
-        let space = rest.iter().take(8).position(|byte| *byte == b' ')?;
-        let octal = |mode: u32, digit: &u8| Some(mode * 8 + char::from(*digit).to_digit(8)?);
-        let kind = EntryKind::of_mode(rest[..space].iter().try_fold(0, octal)?);
-        let nul = space + memchr::memchr(0, &rest[space..])?;
-        let end = nul + 1 + self.id_len;
-        let id = gix::oid::try_from_bytes(rest.get(nul + 1..end)?).ok()?.to_owned();
-        Some((Named { name: &rest[space + 1..nul], entry: Entry { kind, id } }, start + end))
+        entry_at(&self.data, start, self.id_len)
     }
+}
+
+/// The entry that starts at `start`, and where it ends.
+fn entry_at(data: &[u8], start: usize, id_len: usize) -> Option<(Named<'_>, usize)> {
+    let rest = data.get(start..)?;
+    let (kind, space) = match rest {
+        [b'1', b'0', b'0', b'6', b'4', b'4', b' ', ..] => (EntryKind::File, 6),
+        _ => {
+            let space = rest.iter().take(8).position(|byte| *byte == b' ')?;
+            let octal = |mode: u32, digit: &u8| Some(mode * 8 + char::from(*digit).to_digit(8)?);
+            (EntryKind::of_mode(rest[..space].iter().try_fold(0, octal)?), space)
+        }
+    };
+    let nul = space + memchr::memchr(0, &rest[space..])?;
+    let end = nul + 1 + id_len;
+    let id = gix::oid::try_from_bytes(rest.get(nul + 1..end)?).ok()?;
+    Some((Named { name: &rest[space + 1..nul], kind, id }, start + end))
 }
 
 impl EntryKind {

@@ -4,8 +4,8 @@ use super::fed;
 use crate::support::llm::{ONE, TWO, path, story};
 use crate::support::{BINARY, Checkout, Forge, Ran};
 
-/// 600 stories, then 600 commits that each edit one; every seventh edit is a fault.
-fn long_history(lead: &Checkout<'_>) {
+/// So many stories, then commits that each edit one; every seventh edit is a fault.
+fn long_history(lead: &Checkout<'_>, stories: usize, edits: usize) {
     let file = |n: usize, fields: &[(&str, &str)]| {
         let id = format!("WB-{}", 100 + n);
         let text = story(&id, fields);
@@ -15,8 +15,8 @@ fn long_history(lead: &Checkout<'_>) {
         format!("commit refs/heads/main\ncommitter lead <lead@example.com> {} +0000\ndata 4\nEdit\n", 1_800_000_000 + n)
     };
     let mut stream = format!("{}from {}\n", commit(0), lead.head());
-    stream.extend((0..600).map(|n| file(n, &[])));
-    stream.extend((0..600).map(|n| commit(n + 1) + &file(n, &[("points", if n % 7 == 0 { "4" } else { "5" })])));
+    stream.extend((0..stories).map(|n| file(n, &[])));
+    stream.extend((0..edits).map(|n| commit(n + 1) + &file(n, &[("points", if n % 7 == 0 { "4" } else { "5" })])));
     fed(lead.command("git").args(["fast-import", "--quiet"]), stream.as_bytes()).ok();
     lead.run("git reset -q --hard");
 }
@@ -29,7 +29,7 @@ fn judged(lead: &Checkout<'_>, threads: &str, range: &str) -> Ran {
 fn a_long_range_reads_the_same_on_any_number_of_threads_and_however_it_is_packed() {
     let forge = Forge::llm(&[]);
     let lead = forge.checkout("lead");
-    long_history(&lead);
+    long_history(&lead, 600, 600);
     let alone = judged(&lead, "1", "HEAD");
     assert_eq!(alone.json()["findings"].as_array().unwrap().len(), 86);
     for repack in ["true", "git repack -adfq", "git -c repack.useDeltaBaseOffset=false repack -adfq --depth=400"] {
@@ -43,7 +43,7 @@ fn a_long_range_reads_the_same_on_any_number_of_threads_and_however_it_is_packed
 fn a_status_spelt_with_escapes_still_counts_against_the_claim_limit() {
     let forge = Forge::llm(&[]);
     let agent = forge.checkout("agent-a");
-    long_history(&agent);
+    long_history(&agent, 2500, 0);
     agent.claim(ONE).set(ONE, &[("status", r#""in-\x70rog\u0072ess""#)]).commit("Claim").claim(TWO).commit("Claim");
     for threads in ["1", "2"] {
         assert_eq!(judged(&agent, threads, "HEAD~..HEAD").json()["findings"][0]["rule"], "claim-limit");

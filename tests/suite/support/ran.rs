@@ -23,7 +23,16 @@ impl Ran {
 
     /// The rules reported at `level`, sorted, each once.
     pub fn rules(&self, level: &str) -> Vec<String> {
-        let rule = |line: &str| Some(line.strip_prefix(level)?.strip_prefix('[')?.split_once(']')?.0.to_owned());
+        let rule = |line: &str| {
+            Some(
+                line.trim_start_matches("GL-HOOK-ERR: ")
+                    .strip_prefix(level)?
+                    .strip_prefix('[')?
+                    .split_once(']')?
+                    .0
+                    .to_owned(),
+            )
+        };
         let rules: std::collections::BTreeSet<String> = self.text().lines().filter_map(rule).collect();
         rules.into_iter().collect()
     }
