@@ -49,7 +49,9 @@ impl Guard<'_> {
             verdict.absorb(within_limits(|| push.board_branch(&mut graph, update, board_branch.is_some()))?);
         }
         if let Some(name) = &board_branch {
-            let moved = branches.iter().filter(is_board).find_map(|update| update.new);
+            // Git refuses an update from an old value that the ref does not have, but only after this hook has passed it.
+            let tip = remote.tip(name)?;
+            let moved = branches.iter().filter(is_board).find_map(|update| update.new.filter(|_| update.old == tip));
             for update in branches.iter().filter(|update| !is_board(update)) {
                 verdict.absorb(within_limits(|| push.other_branch(&mut graph, update, name, moved))?);
             }

@@ -138,7 +138,8 @@ pub fn apply_levels(settings: &Settings, mut findings: Vec<Finding>) -> Vec<Find
     findings
 }
 
-/// Keeps the first of the findings that report one fault in one commit.
+/// Keeps the first of the findings that report one fault in one commit. A warning never stands in for an error: two
+/// refs of a push may judge one commit differently.
 pub fn deduplicate(findings: &mut Vec<Finding>) {
     let mut seen = HashSet::new();
     findings.retain(|finding| {
@@ -151,6 +152,7 @@ pub fn deduplicate(findings: &mut Vec<Finding>) {
         seen.insert((
             commit,
             finding.rule,
+            finding.level,
             path,
             finding.message.clone(),
             finding.excerpt.first().filter(|_| finding.path.is_none()).cloned(),

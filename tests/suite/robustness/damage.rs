@@ -1,7 +1,7 @@
 //! What cannot be judged exits 2 with its cause, and never passes.
 
 use super::fed;
-use crate::support::llm::{ONE, TWO, path};
+use crate::support::llm::{ONE, SETTINGS, TWO, path};
 use crate::support::{BINARY, Checkout, Forge, ZERO};
 
 fn with_history() -> Forge {
@@ -118,6 +118,17 @@ fn malformed_standard_input() {
     receive(&format!("{0} {0} refs/heads/main\n", "1".repeat(64))).unjudged("is not in this repository");
     receive("").clean();
     fed(clone.command(BINARY).args(["pre-push", "origin", "url"]), b"HEAD \xff\n").unjudged("standard input");
+}
+
+#[test]
+fn a_false_old_value_for_the_board_branch_shields_no_other_branch() {
+    let forge = Forge::llm(&[]);
+    let agent = forge.checkout("agent-a");
+    let jump = agent.write(SETTINGS, "mode: warn").set(TWO, &[("status", "in-review")]).commit("Jump").head();
+    agent.push_to("HEAD:refs/tags/jump").clean();
+    let input = format!("{ZERO} {jump} refs/heads/main\n{ZERO} {jump} refs/heads/topic\n");
+    fed(forge.command(BINARY, &forge.server, "admin").arg("pre-receive"), input.as_bytes())
+        .refused(&["illegal-transition"]);
 }
 
 #[test]
