@@ -4,7 +4,7 @@ use std::io::Read;
 
 use super::session::{Audience, Judging, variable};
 use super::{Outcome, output};
-use crate::engine::{Remote, Update};
+use crate::engine::{Remote, USUAL_REMOTE, Update};
 use crate::error::{Error, Result};
 use crate::git::Repo;
 use crate::hook_input;
@@ -45,7 +45,7 @@ pub fn pre_push(args: &PrePushArgs) -> Result<Outcome> {
         let repo = guard.repo;
         let name = match args.remote.clone().or_else(|| variable("PRE_COMMIT_REMOTE_NAME")) {
             Some(remote) => repo.remote_at(&remote).unwrap_or(remote),
-            None => repo.default_remote()?.unwrap_or_else(|| "origin".into()),
+            None => repo.default_remote()?.unwrap_or_else(|| USUAL_REMOTE.into()),
         };
         let remote = Remote::fetched(repo, &name);
         let mut updates = hook_input::pre_push(&standard_input()?)?;

@@ -3,9 +3,14 @@
 use crate::error::Result;
 use crate::git::{Oid, Repo};
 
+/// What a remote is called unless a clone says otherwise.
+pub const USUAL_REMOTE: &str = "origin";
+
 /// The branches of the repository that is pushed to, as they are known here.
 pub struct Remote<'a> {
     repo: &'a Repo,
+    /// What whoever pushes calls it. A server can only assume.
+    pub name: &'a str,
     /// What its branches' names start with.
     prefix: String,
     /// The symbolic ref to its default branch.
@@ -15,12 +20,12 @@ pub struct Remote<'a> {
 impl<'a> Remote<'a> {
     /// This repository, as a server.
     pub fn server(repo: &'a Repo) -> Self {
-        Self { repo, prefix: "refs/heads/".into(), head: Some("HEAD".into()) }
+        Self { repo, name: USUAL_REMOTE, prefix: "refs/heads/".into(), head: Some("HEAD".into()) }
     }
 
     /// A remote, from what has been fetched.
-    pub fn fetched(repo: &'a Repo, name: &str) -> Self {
-        Self { repo, prefix: format!("refs/remotes/{name}/"), head: Some(format!("refs/remotes/{name}/HEAD")) }
+    pub fn fetched(repo: &'a Repo, name: &'a str) -> Self {
+        Self { repo, name, prefix: format!("refs/remotes/{name}/"), head: Some(format!("refs/remotes/{name}/HEAD")) }
     }
 
     /// This clone's own branches. Its HEAD is only the branch in hand.
@@ -42,15 +47,19 @@ impl<'a> Remote<'a> {
         Ok(target.strip_prefix(&self.prefix).unwrap_or(branch).to_owned())
     }
 
+    /// The branch that its HEAD names, which need not exist.
+    pub fn default_branch(&self) -> Result<Option<String>> {
+        let target = self.head.as_ref().map(|head| self.repo.follow(head)).transpose()?;
+        let name = target.as_deref().and_then(|target| target.strip_prefix(&self.prefix));
+        Ok(name.filter(|name| *name != "HEAD").map(str::to_owned))
+    }
+
     /// The board branch, given the branches being `pushed`. `None` leaves it to the branch in hand.
     pub fn board_branch(&self, pushed: &[&str]) -> Result<Option<String>> {
         if let Some(configured) = self.repo.config("kanban-guard.branch") {
             return Ok(Some(configured.strip_prefix("refs/heads/").unwrap_or(&configured).to_owned()));
         }
-        let default = self.head.as_ref().map(|head| self.repo.follow(head)).transpose()?;
-        let default =
-            default.as_deref().and_then(|target| target.strip_prefix(&self.prefix)).filter(|name| *name != "HEAD");
-        for branch in default.into_iter().chain(["main", "master"]) {
+        for branch in self.default_branch()?.as_deref().into_iter().chain(["main", "master"]) {
             if pushed.contains(&branch) || self.tip(branch)?.is_some() {
                 return Ok(Some(branch.to_owned()));
             }

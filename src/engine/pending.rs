@@ -91,8 +91,7 @@ impl Guard<'_> {
             .map(|parent| Ok(self.tip(*parent)?.tree))
             .chain(landed.map(|tip| Ok(tip.tree)))
             .collect::<Result<_>>()?;
-        let branch = board_branch.map(|branch| branch.name);
-        let scope = Scope { landed, branch, pending: Some(hook), ..self.scope(tree, &trees)? };
+        let scope = Scope { landed, pending: Some(hook), ..self.scope(tree, &trees)? }.naming(board_branch.as_ref());
         if scope.is_idle() {
             return Ok(None);
         }

@@ -60,15 +60,16 @@ impl Guard<'_> {
     }
 }
 
-impl Push<'_> {
+impl<'a> Push<'a> {
     /// `is_named` unless the branch is the board branch only for being the one in hand.
     fn board_branch(&self, graph: &mut Graph<'_>, update: &Update, is_named: bool) -> Result<Verdict> {
         // Git deletes a ref even when the client names an old value that it never had.
         let old = if update.new.is_some() { update.old } else { self.remote.tip(&update.name)?.or(update.old) };
         let (old, new) = (self.tip(old)?, self.tip(update.new)?);
         let Some(head) = new.or(old) else { return Ok(Verdict::default()) };
-        let scope =
-            Scope { branch: Some(update.name.clone()), pusher: self.pusher, ..self.guard.scope_between(old, head)? };
+        let displaced = if old.is_none() { self.displaced_by(&update.name)? } else { None };
+        let (name, old) = displaced.clone().map_or((update.name.clone(), old), |(name, tip)| (name, Some(tip)));
+        let scope = self.scope(name, self.guard.scope_between(old, head)?);
         if self.is_exempt(&scope) || !is_named && scope.is_unguarded(&update.name) {
             return Ok(Verdict::default());
         }
@@ -76,7 +77,17 @@ impl Push<'_> {
             return Ok(scope.verdict(apply_levels(&scope.settings, vec![rewrite::deletion(&scope)]), 0));
         }
         let draft = self.guard.update(&scope, graph, head)?;
-        self.guard.conclude(&scope, graph, draft, &Held::ExcusesPusher(self.remote))
+        let mut verdict = self.guard.conclude(&scope, graph, draft, &Held::ExcusesPusher(self.remote))?;
+        let notice = displaced.map(|(former, _)| rewrite::succession(&former, &update.name));
+        verdict.findings.extend(apply_levels(&scope.settings, Vec::from_iter(notice)));
+        Ok(verdict)
+    }
+
+    /// The branch that has held the board for want of the one being created, which must carry on from it.
+    fn displaced_by(&self, created: &str) -> Result<Option<(String, Tip)>> {
+        let Some(name) = self.remote.board_branch(&[])?.filter(|name| name != created) else { return Ok(None) };
+        let Some(tip) = self.tip(self.remote.tip(&name)?)? else { return Ok(None) };
+        Ok((!self.guard.scope(tip.tree, &[])?.is_idle()).then_some((name, tip)))
     }
 
     /// `moved` is where this same push takes the board branch.
@@ -91,15 +102,8 @@ impl Push<'_> {
         let (old, moved) = (self.tip(self.remote.tip(board_branch)?)?, self.tip(moved)?);
         let ruling = self.guard.scope(old.or(moved).unwrap_or(head).tree, &[head.tree, moved.unwrap_or(head).tree])?;
         let landed = moved.or(old);
-        let branch = Some(board_branch.to_owned());
-        let scope = Scope {
-            landed,
-            branch,
-            off_branch: true,
-            pusher: self.pusher,
-            authority_from_parents: landed.is_none(),
-            ..ruling
-        };
+        let ruling = Scope { landed, off_branch: true, authority_from_parents: landed.is_none(), ..ruling };
+        let scope = self.scope(board_branch.to_owned(), ruling);
         if self.is_exempt(&scope) || scope.is_unguarded(&update.name) {
             return Ok(Verdict::default());
         }
@@ -112,6 +116,10 @@ impl Push<'_> {
         let plan = self.guard.plan(&scope, graph, head.commit, &range, &|commit| !held_here.contains(&commit))?;
         let draft = self.guard.branch(&scope, graph, head, &range, plan)?;
         self.guard.conclude(&scope, graph, draft, &Held::ExcusesAll(self.remote))
+    }
+
+    fn scope(&self, board_branch: String, ruling: Scope<'a>) -> Scope<'a> {
+        Scope { branch: Some(board_branch), remote: self.remote.name.to_owned(), pusher: self.pusher, ..ruling }
     }
 
     fn is_exempt(&self, scope: &Scope<'_>) -> bool {

@@ -29,7 +29,7 @@ impl Guard<'_> {
                 return Ok(scope.verdict(Vec::new(), 0));
             }
             let board_branch = BoardBranch::of_clone(self.repo)?;
-            let scope = Scope { branch: board_branch.as_ref().map(|branch| branch.name.clone()), ..scope };
+            let scope = scope.naming(board_branch.as_ref());
             let mut graph = Graph::new(&self.repo.objects);
             let draft = match base {
                 Some(base) if !range.is_update => self.proposal(&scope, &mut graph, base, head, board_branch)?,

@@ -174,7 +174,15 @@ impl<'a> Remedies<'a> {
 impl Scope<'_> {
     /// The board branch as a clone has fetched it, for a command.
     pub fn upstream(&self) -> String {
-        shell(&format!("origin/{}", self.branch.as_deref().unwrap_or("HEAD")))
+        shell(&format!("{}/{}", self.remote, self.branch.as_deref().unwrap_or("HEAD")))
+    }
+
+    pub fn fetch_command(&self) -> String {
+        format!("git fetch {}", shell(&self.remote))
+    }
+
+    pub fn push_command(&self, refspec: &str) -> String {
+        format!("git push {} {refspec}", shell(&self.remote))
     }
 }
 

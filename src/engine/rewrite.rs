@@ -1,4 +1,4 @@
-//! Force-pushes to the board branch, and its deletion.
+//! Force-pushes to the board branch, its deletion, and another branch taking its place.
 
 use std::collections::{HashMap, HashSet};
 
@@ -9,7 +9,7 @@ use super::reader::Reader;
 use super::scope::{Scope, Tip};
 use super::verdict::Draft;
 use crate::error::Result;
-use crate::finding::{Finding, Remedy};
+use crate::finding::{Finding, Remedy, Weight};
 use crate::git::{Commit, Graph, Oid, OidSet, Person};
 use crate::message::{self, CLAIM_KEY};
 use crate::rules::Rule;
@@ -75,7 +75,7 @@ fn rewound(scope: &Scope<'_>, dropped: usize) -> Finding {
         format!("this force-push drops {dropped} of {branch}, and with that changes to the board or its settings");
     let help = "what has landed stays. Put your commits on top of it, then push without force:";
     Finding::new(Rule::BoardRewound, message, help)
-        .run(&["git fetch origin", &format!("git rebase {}", scope.upstream())])
+        .run(&[scope.fetch_command(), format!("git rebase {}", scope.upstream())])
         .remedy(Remedy::None)
 }
 
@@ -83,6 +83,15 @@ pub fn deletion(scope: &Scope<'_>) -> Finding {
     let message = format!("this push deletes {}, which holds the board", scope.branch_label());
     let help = "to move the board to another branch, an administrator first names that one in git config `kanban-guard.branch`.";
     Finding::new(Rule::BoardRewound, message, help).remedy(Remedy::None)
+}
+
+pub fn succession(former: &str, created: &str) -> Finding {
+    let message =
+        format!("creating {created} makes it the board branch in place of {former}, so it must carry on from there");
+    let help = format!(
+        "if the board belongs on {former}, push there, and have the server's administrator name that branch in git config `kanban-guard.branch`."
+    );
+    Finding::new(Rule::PolicyChange, message, help).weight(Weight::Capped).remedy(Remedy::None)
 }
 
 /// What the commits that a force-push drops were like.

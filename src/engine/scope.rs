@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::branch::{BoardBranch, USUAL_REMOTE};
 use super::reader::Reader;
 use super::{Guard, Verdict};
 use crate::boards::Format;
@@ -41,6 +42,8 @@ pub struct Scope<'a> {
     pub now: Time,
     /// The board branch's name, if it is known.
     pub branch: Option<String>,
+    /// What the help's commands call the remote.
+    pub remote: String,
     /// The board branch as it stood before.
     pub landed: Option<Tip>,
     /// The commits are pushed to another branch than the board branch.
@@ -89,6 +92,7 @@ impl Guard<'_> {
             labels,
             now: self.now,
             branch: None,
+            remote: USUAL_REMOTE.to_owned(),
             landed: None,
             off_branch: false,
             pusher: None,
@@ -105,6 +109,12 @@ impl Guard<'_> {
 }
 
 impl Scope<'_> {
+    /// Names the board branch and its remote as a clone knows them.
+    pub fn naming(self, known: Option<&BoardBranch>) -> Self {
+        let remote = known.and_then(|branch| branch.remote.clone()).unwrap_or(self.remote);
+        Self { branch: known.map(|branch| branch.name.clone()), remote, ..self }
+    }
+
     /// There is nothing to judge, so the history need not be read.
     pub fn is_idle(&self) -> bool {
         self.formats.is_empty() && !self.has_settings

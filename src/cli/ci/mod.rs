@@ -3,7 +3,7 @@
 mod github;
 mod gitlab;
 
-use crate::engine::{BoardBranch, Guard, Range, Remote, Source};
+use crate::engine::{BoardBranch, Guard, Range, Remote, Source, USUAL_REMOTE};
 use crate::error::{Error, Result};
 use crate::git::{Graph, Oid, Repo, parse_id};
 use crate::words::shell;
@@ -38,7 +38,7 @@ impl Event {
 
     pub fn range(&self, guard: &Guard<'_>) -> Result<Range> {
         let repo = guard.repo;
-        let clone = Fetched { repo, remote: repo.default_remote()?.unwrap_or_else(|| "origin".into()) };
+        let clone = Fetched { repo, remote: repo.default_remote()?.unwrap_or_else(|| USUAL_REMOTE.into()) };
         let head = self.head.as_deref().map_or_else(|| repo.resolve("HEAD"), |head| clone.commit(head))?;
         let proposal = |base: Oid| Range { base: Some(base), head, is_update: false };
         let board_branch = self.board_branch(repo)?;

@@ -37,14 +37,14 @@ impl Context<'_> {
             Some(_) => vec![
                 format!("git switch -c salvage/{slug}-{}", short(self.commit.tree)),
                 format!("git commit --all -m {}", shell(&format!("Unfinished work on {slug}"))),
-                "git push origin HEAD".to_owned(),
+                self.scope.push_command("HEAD"),
                 "git checkout -".to_owned(),
             ],
-            None => vec![format!("git push origin HEAD:refs/heads/salvage/{slug}-{}", short(self.commit.id))],
+            None => vec![self.scope.push_command(&format!("HEAD:refs/heads/salvage/{slug}-{}", short(self.commit.id)))],
         };
         let reset = format!("git reset --keep {}", self.scope.upstream());
         finding.run(&keeping).advise("Then start afresh:").run(&[
-            "git fetch origin",
+            &self.scope.fetch_command(),
             &reset,
             "kanban-guard adopt --none",
         ])

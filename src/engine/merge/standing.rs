@@ -68,18 +68,17 @@ impl MergePlan {
         let mut others: Vec<String> = others.map(pathspec).collect();
         others.dedup();
         let loss = states.describe_loss(winner, loser, scope.branch_label()).path(&item.path);
-        Ok(Some(ours.place(yield_to(loss, landed.commit, &pathspec(&current.path), &others))))
+        Ok(Some(ours.place(yield_to(scope, loss, landed.commit, &pathspec(&current.path), &others))))
     }
 }
 
-fn yield_to(loss: Finding, landed: Oid, path: &str, other_paths: &[String]) -> Finding {
+fn yield_to(scope: &Scope<'_>, loss: Finding, landed: Oid, path: &str, other_paths: &[String]) -> Finding {
     let landed = short(landed);
-    let mut commands = vec!["git fetch origin".to_owned(), format!("git merge --no-commit --no-ff {landed} || true")];
+    let mut commands = vec![scope.fetch_command(), format!("git merge --no-commit --no-ff {landed} || true")];
     if !other_paths.is_empty() {
         commands.push(format!("git rm -qf --ignore-unmatch -- {}", other_paths.join(" ")));
     }
     commands.extend([format!("git checkout --no-overlay {landed} -- {path}"), "git commit --no-edit".to_owned()]);
-    let commands: Vec<&str> = commands.iter().map(String::as_str).collect();
     loss.remedy(Remedy::None)
         .advise("To go on with this branch, merge the board branch and take its version:")
         .run(&commands)

@@ -7,12 +7,12 @@ use std::path::{Path, PathBuf};
 
 use super::Side;
 use crate::boards::LLM_KANBAN;
-use crate::engine::{BoardBranch, Guard, Memory, Source, Survey};
+use crate::engine::{BoardBranch, Guard, Memory, Remote, Source, Survey};
 use crate::error::Result;
 use crate::git::{Repo, join, short};
 use crate::rules::Level;
 use crate::settings::SETTINGS_FILE;
-use crate::words::{count, list};
+use crate::words::{count, list, shell};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Health {
@@ -60,6 +60,9 @@ pub fn diagnose(guard: &Guard<'_>, overlay: Option<&Path>, on_path: &[PathBuf]) 
     let mut checks = hooks::check(repo, side, on_path)?;
     checks.push(board(guard, &here, source)?);
     checks.push(board_branch(repo, branch.as_ref()));
+    if let Some(branch) = branch.as_ref().filter(|_| side == Side::Server) {
+        checks.extend(unborn_default(repo, branch)?);
+    }
     checks.extend(settings::check(guard, &here, landed.as_ref(), overlay)?);
     if side == Side::Clone {
         checks.extend([author(repo, &here), claim(repo)]);
@@ -104,6 +107,17 @@ fn board_branch(repo: &Repo, branch: Option<&BoardBranch>) -> Check {
         None if configured => Check::weak(topic, format!("{named} does not exist"), "create it, or mend the name."),
         None => Check::sound(topic, format!("{named}, which has no commits yet")),
     }
+}
+
+/// `git init --bare` leaves HEAD at `master`, whichever branch is pushed.
+fn unborn_default(repo: &Repo, branch: &BoardBranch) -> Result<Option<Check>> {
+    let server = Remote::server(repo);
+    let Some(default) = server.default_branch()?.filter(|default| *default != branch.name) else { return Ok(None) };
+    Ok((server.board_branch(&[&default])?.as_ref() == Some(&default)).then(|| {
+        let found = format!("HEAD names {default}, which does not exist; whoever creates it makes it the board branch");
+        let head = shell(&format!("refs/heads/{}", branch.name));
+        Check::weak("board branch", found, format!("point HEAD at {}:\n    git symbolic-ref HEAD {head}", branch.name))
+    }))
 }
 
 fn author(repo: &Repo, here: &Survey) -> Check {

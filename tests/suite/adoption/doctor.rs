@@ -71,3 +71,14 @@ fn a_server_is_examined_at_its_board_branch() {
     forge.git(&["config", "kanban-guard.branch", "mian"]).ok();
     on_server(&forge, &["doctor"]).says("mian (git config kanban-guard.branch) does not exist");
 }
+
+#[test]
+fn a_server_whose_head_names_no_branch_is_told_to_mend_it() {
+    let forge = Forge::llm(&[]);
+    let warns = || on_server(&forge, &["doctor"]).ok().stdout.contains("git symbolic-ref HEAD refs/heads/main");
+    assert!(!warns());
+    forge.git(&["symbolic-ref", "HEAD", "refs/heads/master"]).ok();
+    assert!(warns());
+    forge.git(&["config", "kanban-guard.branch", "main"]).ok();
+    assert!(!warns());
+}

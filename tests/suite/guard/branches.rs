@@ -165,3 +165,25 @@ fn a_gate_does_not_miss_a_close_from_a_fork_older_than_the_story() {
     a.close("WB-003").set("WB-003", &[("superseded_by", ONE)]).commit("Drop WB-003");
     a.pull_taking("HEAD").land().refused(&["acceptance-required"]);
 }
+
+#[test]
+fn a_default_branch_that_is_created_late_carries_on_from_the_board_branch() {
+    let forge = held();
+    let [loosener, stranger, honest] = ["agent-a"; 3].map(|who| forge.checkout(who));
+    forge.git(&["symbolic-ref", "HEAD", "refs/heads/master"]).ok();
+    let master = "HEAD:refs/heads/master";
+    loosener.write(SETTINGS, "mode: warn").commit("Get green").push_to(master).refused(&["policy-change"]);
+    stranger.run("git switch -q --orphan other").work("Code").push_to(master).refused(&["board-rewound"]);
+    honest.work("Code").push_to(master).warned(&["policy-change"]).says("in place of main");
+    honest.work("More code").push_to(master).clean();
+}
+
+#[test]
+fn a_branch_without_a_board_has_nothing_to_hand_on() {
+    let forge = Forge::new();
+    let lead = forge.checkout("lead");
+    forge.git(&["symbolic-ref", "HEAD", "refs/heads/trunk"]).ok();
+    lead.work("Code").push().clean();
+    lead.run("git switch -q --orphan trunk").write(&path(ONE), story(ONE, &HELD)).commit("Set up the board");
+    lead.push_to("trunk").clean();
+}

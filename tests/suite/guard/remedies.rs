@@ -315,3 +315,13 @@ fn a_merge_takes_back_what_it_slipped_in_and_keeps_both_sides() {
         assert_eq!(a.field(TWO, "priority"), "P0");
     });
 }
+
+#[test]
+fn commands_name_the_remote_as_the_clone_does() {
+    at_each_depth(held, |a, depth| {
+        a.run("git remote rename origin forge").guard(&["adopt", ONE]).ok();
+        take_over(a.forge);
+        let refusal = a.pull().write("code", "kept").offend(depth, &format!("Code\n\n{FIRST_CLAIM}"));
+        assert_eq!(a.follow(&refusal.says("git push forge HEAD"), || ()).head(), a.forge.tip("main"));
+    });
+}
