@@ -1,32 +1,38 @@
 //! Refs and revisions. gix opens a reftable repository but sees no refs in it, so there `git` is asked.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
+
 use super::{Oid, Repo, name_to_text, parse_id};
 use crate::error::{Error, Result};
+
+/// Each ref is read once, so that a run sees one value of it while other pushes land.
+#[derive(Default)]
+pub(super) struct KnownRefs(RefCell<HashMap<String, Target>>);
+
+#[derive(Clone)]
+enum Target {
+    Absent,
+    Object(Oid),
+    Ref(String),
+}
 
 impl Repo {
     /// Where the ref with this full name points, if it exists.
     pub fn find_ref(&self, name: &str) -> Result<Option<Oid>> {
-        if self.uses_reftable() {
-            return Ok(self
-                .ask_git(&["rev-parse", "-q", "--verify", "--end-of-options", name])?
-                .and_then(|id| parse_id(&id)));
-        }
-        let target = self.follow(name)?;
-        Ok(self.lookup(&target)?.and_then(|found| found.target.try_id().map(ToOwned::to_owned)))
+        Ok(match self.target(&self.follow(name)?)? {
+            Target::Object(id) => Some(id),
+            Target::Absent | Target::Ref(_) => None,
+        })
     }
 
     /// The ref that `name` leads to: itself, unless it is symbolic. That ref need not exist.
     pub fn follow(&self, name: &str) -> Result<String> {
-        if self.uses_reftable() {
-            return Ok(self.ask_git(&["symbolic-ref", "-q", name])?.unwrap_or_else(|| name.to_owned()));
-        }
         let mut name = name.to_owned();
         // Git gives up at this depth too.
         for _ in 0..5 {
-            match self.lookup(&name)?.as_ref().and_then(|found| found.target.try_name()) {
-                Some(target) => name = name_to_text(target.as_bstr()),
-                None => break,
-            }
+            let Target::Ref(target) = self.target(&name)? else { break };
+            name = target;
         }
         Ok(name)
     }
@@ -59,7 +65,7 @@ impl Repo {
     pub fn resolve(&self, revision: &str) -> Result<Oid> {
         let id = match parse_id(revision) {
             Some(id) => Some(id).filter(|id| self.objects.contains(*id)),
-            None if self.uses_reftable() => self.find_ref(revision)?,
+            None if self.uses_reftable() => self.rev_parse(revision)?,
             None => {
                 self.ancestor_of_ref(revision).or_else(|| self.gix.rev_parse_single(revision).ok().map(gix::Id::detach))
             }
@@ -87,11 +93,37 @@ impl Repo {
             .filter(|commit| self.objects.contains(*commit))
     }
 
-    fn lookup(&self, name: &str) -> Result<Option<gix::refs::Reference>> {
-        let Ok(full) = <&gix::refs::FullNameRef>::try_from(name) else { return Ok(None) };
+    fn target(&self, name: &str) -> Result<Target> {
+        if let Some(known) = self.refs.0.borrow().get(name) {
+            return Ok(known.clone());
+        }
+        let target = if self.uses_reftable() { self.target_in_reftable(name)? } else { self.target_in_files(name)? };
+        self.refs.0.borrow_mut().insert(name.to_owned(), target.clone());
+        Ok(target)
+    }
+
+    fn target_in_files(&self, name: &str) -> Result<Target> {
+        let Ok(full) = <&gix::refs::FullNameRef>::try_from(name) else { return Ok(Target::Absent) };
         let found = self.gix.refs.try_find(full).map_err(|error| Error::io(format_args!("read {name}"), error))?;
         // gix also tries the name as an abbreviation, which a pushed `refs/tags/refs/heads/main` would satisfy.
-        Ok(found.filter(|found| found.name.as_ref() == full))
+        Ok(match found.filter(|found| found.name.as_ref() == full).map(|found| found.target) {
+            Some(gix::refs::Target::Object(id)) => Target::Object(id),
+            Some(gix::refs::Target::Symbolic(target)) => Target::Ref(name_to_text(target.as_bstr())),
+            None => Target::Absent,
+        })
+    }
+
+    fn target_in_reftable(&self, name: &str) -> Result<Target> {
+        if let Some(target) = self.ask_git(&["symbolic-ref", "-q", name])? {
+            return Ok(Target::Ref(target));
+        }
+        // Unlike `rev-parse`, this takes the name as it stands, never as an abbreviation.
+        let shown = self.ask_git(&["show-ref", "--verify", "--quiet", name])?;
+        Ok(shown.map(|_| self.rev_parse(name)).transpose()?.flatten().map_or(Target::Absent, Target::Object))
+    }
+
+    fn rev_parse(&self, revision: &str) -> Result<Option<Oid>> {
+        Ok(self.ask_git(&["rev-parse", "-q", "--verify", "--end-of-options", revision])?.and_then(|id| parse_id(&id)))
     }
 
     fn uses_reftable(&self) -> bool {

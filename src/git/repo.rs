@@ -6,11 +6,13 @@ use std::path::{Path, PathBuf};
 use gix::bstr::ByteSlice;
 
 use super::objects::Stores;
+use super::refs::KnownRefs;
 use super::{Objects, Oid, Person, parse_id};
 use crate::error::{Error, Result};
 
 pub struct Repo {
     pub(super) gix: gix::Repository,
+    pub(super) refs: KnownRefs,
     pub objects: Objects,
 }
 
@@ -45,7 +47,7 @@ impl Repo {
             partial: gix.remote_names().iter().any(promises),
             in_memory: Default::default(),
         };
-        Ok(Self { objects: Objects::open(stores), gix })
+        Ok(Self { objects: Objects::open(stores), refs: KnownRefs::default(), gix })
     }
 
     /// This work tree's own git directory.
