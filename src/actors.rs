@@ -6,7 +6,7 @@ use crate::rules::Rule;
 use crate::settings::{SETTINGS_FILE, Settings};
 
 /// A handle, and the names, e-mail addresses and forge logins that stand for it.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Member {
     pub handle: String,
     pub aliases: Vec<String>,

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use crate::actors::same_handle;
 use crate::document::markdown::{self, Line};
 use crate::document::{Map, Node, Time};
 use crate::finding::Finding;
@@ -76,6 +77,11 @@ impl State {
     /// Who holds the item while it is in progress.
     pub fn worker(&self) -> Option<&str> {
         self.claim.as_ref().filter(|_| self.in_progress).map(|claim| claim.holder.as_str())
+    }
+
+    /// Two agents that race for an item may well make up the same claim id.
+    pub fn has_other_holder_than(&self, other: &Self) -> bool {
+        self.claim.as_ref().zip(other.claim.as_ref()).is_some_and(|(a, b)| !same_handle(&a.holder, &b.holder))
     }
 }
 

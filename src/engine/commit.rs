@@ -1,13 +1,13 @@
 //! One commit: who made it, its message, and each board that it changes.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use super::items::ItemJudge;
-use super::plan::{Job, Plan};
+use super::plan::{Extent, Job, Plan};
 use super::reader::{BoardAt, Reader, Setup};
 use super::scope::{Pending, Scope};
-use crate::actors::{Actor, Roster};
+use crate::actors::{Actor, Member, Roster};
 use crate::boards::{Records, View};
 use crate::error::{Error, ErrorKind, Result};
 use crate::finding::{CommitLabel, Finding, Remedy};
@@ -29,7 +29,8 @@ impl Judged {
         if findings.len() > FINDINGS_PER_FILE {
             let mut counts = HashMap::new();
             findings.retain(|finding| {
-                let count = counts.entry((finding.path.clone(), finding.rule, finding.weight)).or_insert(0);
+                let kind = (finding.path.clone(), finding.rule, finding.weight, finding.blames_pusher);
+                let count = counts.entry(kind).or_insert(0);
                 *count += 1;
                 *count <= FINDINGS_PER_FILE
             });
@@ -89,24 +90,30 @@ pub fn in_context<T>(
     let parental = scope.authority_from_parents.then(|| reader.settings(parent)).transpose()?;
     let parental = parental.as_deref().map(|read| Settings::in_force(read, scope.overlay));
     let settings = parental.as_deref().unwrap_or(&scope.settings);
-    let setups = |tree: Oid| reader.boards(tree).filter_map(|board| board.and_then(|board| board.setup()).transpose());
-    let own: Vec<Rc<Setup>> = setups(parent).collect::<Result<_>>()?;
-    let roster = Roster { settings, registry: own.iter().flat_map(|setup| setup.rules.board.registry()).collect() };
-
-    // A pusher stays known even if its own commits take it out of the registry.
-    let landed: Vec<Rc<Setup>> = scope
-        .landed
-        .filter(|_| scope.pusher.is_some())
-        .iter()
-        .flat_map(|tip| setups(tip.tree))
-        .collect::<Result<_>>()?;
-    let everyone = Roster {
-        settings,
-        registry: landed.iter().chain(&own).flat_map(|setup| setup.rules.board.registry()).collect(),
+    let setups = |trees: &[Oid]| -> Result<Vec<Rc<Setup>>> {
+        let boards = trees.iter().flat_map(|tree| reader.boards(*tree));
+        boards.filter_map(|board| board.and_then(|board| board.setup()).transpose()).collect()
     };
+    let landed = scope.landed.filter(|_| scope.pusher.is_some() || job.forks.is_some()).map(|tip| tip.tree);
+    let (own, landed) = (setups(&[parent])?, setups(landed.as_slice())?);
+    let forked = setups(job.forks.as_deref().unwrap_or_default())?;
+    let (mut registry, landed, forked) = (members(&own), members(&landed), members(&forked));
+    if job.forks.is_some() && landed != forked {
+        // An old fork knows whom the board branch has registered since, and no alias that it has withdrawn.
+        let withdrawn: HashSet<&Member> = &HashSet::from_iter(forked) - &HashSet::from_iter(landed.clone());
+        registry.retain(|member| member.aliases.is_empty() || !withdrawn.contains(member));
+        registry.extend(&landed);
+    }
+    let roster = Roster { settings, registry };
+    // A pusher stays known even if its own commits take it out of the registry.
+    let everyone = Roster { settings, registry: [&landed[..], &roster.registry].concat() };
     let pusher = scope.pusher.map(|login| everyone.pusher(login));
     let actor = Actor { author: roster.author(&commit.author), pusher, strict_pusher: scope.settings.strict_pusher };
     act(&Context { scope, plan, reader, job, commit, parent, roster: &roster, actor })
+}
+
+fn members(setups: &[Rc<Setup>]) -> Vec<&Member> {
+    setups.iter().flat_map(|setup| setup.rules.board.registry()).collect()
 }
 
 /// The rules that a commit's changes to one board are judged by.
@@ -118,11 +125,11 @@ pub struct Law {
 
 impl<'a> Context<'a> {
     fn judge(&self, out: &mut Vec<Finding>, lifts: &mut Vec<Rule>) -> Result<()> {
-        if self.job.fence_only {
+        if self.job.extent == Extent::ClaimLines {
             return self.fence_lines(out);
         }
         self.overrides(out, lifts)?;
-        if self.scope.pending != Some(Pending::Files) {
+        if self.scope.pending != Some(Pending::Files) && self.job.extent == Extent::Whole {
             self.fence(out)?;
         }
         if self.scope.pending == Some(Pending::Message) {

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use super::items::{ItemJudge, content_faults};
 use super::reader::{BoardAt, Setup};
-use crate::actors::{Actor, Roster};
 use crate::boards::{Cycles, Item, Links, View};
 use crate::document::Node;
 use crate::error::Result;
@@ -63,7 +62,7 @@ impl ItemJudge<'_> {
             gates.iter().for_each(|key| claimed.fields.copy_from(&source.fields, key));
             claimed
         });
-        self.format_step(self.board, &self.context.actor, Some(&old), Some(&new), Some(&landed), found)
+        self.format_step(self.board, Some(&old), Some(&new), Some(&landed), found)
     }
 
     /// Judges the change again, with the configuration and the gates that the board branch has changed since.
@@ -84,11 +83,8 @@ impl ItemJudge<'_> {
         let (old, new) = gated.as_ref().map_or((old, new), |(old, new)| (Some(old), new.as_ref()));
         let rules = &newer_setup.as_ref().unwrap_or(&self.law.setup).rules;
         let board = &*rules.board;
-        let registry = board.registry().iter().chain(context.roster.registry.iter().copied()).collect();
-        let roster = Roster { settings: context.roster.settings, registry };
-        let actor = Actor { author: roster.author(&context.commit.author), ..context.actor };
         found.extend(rules.faults.iter().filter(|_| newer_setup.is_some()).cloned());
-        self.format_step(board, &actor, old, new, Some(&landed), found)?;
+        self.format_step(board, old, new, Some(&landed), found)?;
         if newer_setup.is_some() {
             let now = Some(context.scope.now);
             let mut standing = new.map(|new| content_faults(board, old.into_iter(), new)).unwrap_or_default();

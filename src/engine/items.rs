@@ -5,7 +5,6 @@ use std::ops::ControlFlow;
 use super::changes::Pair;
 use super::commit::{Context, Law};
 use super::reader::BoardAt;
-use crate::actors::Actor;
 use crate::boards::{Board, Cycles, Item, Links, Log, LogEntry, Step, Version, View};
 use crate::error::Result;
 use crate::finding::{Finding, Remedy, Shown, Weight};
@@ -98,7 +97,7 @@ impl<'a> ItemJudge<'a> {
             }
             _ => {}
         }
-        self.format_step(self.board, &self.context.actor, old, new, None, out)?;
+        self.format_step(self.board, old, new, None, out)?;
         let gated = self.under_newer_gates(old, new)?;
         let is_news =
             |finding: &Finding| !out[start..].iter().any(|known| known.rule == finding.rule && known.is_grave());
@@ -120,7 +119,6 @@ impl<'a> ItemJudge<'a> {
     pub fn format_step(
         &self,
         board: &dyn Board,
-        actor: &Actor<'_>,
         old: Option<&Item>,
         new: Option<&Item>,
         landed: Option<&dyn View>,
@@ -130,7 +128,7 @@ impl<'a> ItemJudge<'a> {
         let step = Step {
             old,
             new,
-            actor,
+            actor: &self.context.actor,
             now: scope.now,
             after: &self.after,
             landed,

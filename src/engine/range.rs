@@ -66,7 +66,7 @@ impl Guard<'_> {
         if let Some(landed) = scope.landed.filter(|_| !draft.plan.jobs.is_empty())
             && !is_fast_forward(graph, range, landed.commit, head.commit)?
         {
-            let merge = MergePlan::new(graph, &[head.commit, landed.commit], &|_| false)?;
+            let merge = MergePlan::new(graph, &[head.commit, landed.commit])?;
             let lost = merge.lost_claims(scope, &Reader::new(&self.repo.objects, &scope.formats, self.threads))?;
             draft.judged.push(Judged::new(&self.repo.objects.commit(head.commit)?, lost, Vec::new()));
         }
@@ -146,7 +146,7 @@ impl Guard<'_> {
                 ));
             }
         }
-        Ok(Draft { head: head.commit, plan, judged })
+        Ok(Draft { head: head.commit, plan, judged, is_forced: false })
     }
 }
 

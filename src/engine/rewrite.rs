@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::Guard;
 use super::commit::Judged;
-use super::plan::{Job, Plan};
+use super::plan::{Extent, Job, Plan};
 use super::reader::Reader;
 use super::scope::{Scope, Tip};
 use super::verdict::Draft;
@@ -19,7 +19,8 @@ impl Guard<'_> {
     /// `head` replaces `old`, which is not its ancestor.
     pub(super) fn rewrite(&self, scope: &Scope<'_>, graph: &mut Graph<'_>, old: Tip, head: Tip) -> Result<Draft> {
         let split = graph.split(&[head.commit], &[old.commit])?;
-        let rewritten = Plan::new(graph, head.commit, &split.ours.iter().copied().collect(), None, &|_| true)?.jobs;
+        let fresh: OidSet = split.ours.iter().copied().collect();
+        let rewritten = Plan::new(graph, head.commit, &fresh, None, &|_| true)?.jobs;
         let oldest_first = split.bases.iter().copied().chain(rewritten.iter().map(|job| job.commit));
         let stand_in = self.first_with_boards_of(old, oldest_first, scope)?;
         let mut dropped = Dropped::default();
@@ -39,17 +40,21 @@ impl Guard<'_> {
             to_judge.extend(is_judged.then_some(commit.id));
             // Judging fences a commit too, but against the old tip's claims only where there is a stand-in.
             if dropped.lacks_lines_of(&commit) && !(is_judged && stand_in.is_some()) {
-                to_fence.push(Job { fence_only: true, bringer: None, ..job });
+                to_fence.push(Job { extent: Extent::ClaimLines, bringer: None, ..job });
             }
         }
-        let plan = self.plan(&after, graph, head.commit, &unlanded, &|commit| to_judge.contains(&commit))?;
+        // The old history may have had commits under a stand-in of its own, which were never judged.
+        let is_unproven = |commit: &Oid| stand_in.is_some() && !fresh.contains(commit);
+        let wanted = |commit: Oid| to_judge.contains(&commit) || is_unproven(&commit);
+        let mut plan = self.plan(&after, graph, head.commit, &unlanded, &wanted)?;
+        plan.jobs.iter_mut().filter(|job| is_unproven(&job.commit)).for_each(|job| job.extent = Extent::AllButTheFence);
         let mut draft = self.draft(&after, head, plan)?;
         draft.judged.splice(0..0, self.run(scope, &Plan { jobs: to_fence, bringers: Vec::new() })?);
         if stand_in.is_none() {
             let finding = rewound(scope, split.theirs.len());
             draft.judged.insert(0, Judged::new(&self.repo.objects.commit(head.commit)?, vec![finding], Vec::new()));
         }
-        Ok(draft)
+        Ok(Draft { is_forced: true, ..draft })
     }
 
     /// The first of `commits` whose boards and settings are those of `old`, and which so stands in for it.

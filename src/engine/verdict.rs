@@ -20,6 +20,8 @@ pub struct Draft {
     pub head: Oid,
     pub plan: Plan,
     pub judged: Vec<Judged>,
+    /// It is a force-push to the board branch.
+    pub is_forced: bool,
 }
 
 /// What follows for a commit that a guarded branch held before the push.
@@ -39,8 +41,11 @@ impl Guard<'_> {
         draft: Draft,
         held: &Held<'_>,
     ) -> Result<Verdict> {
-        let Draft { head, plan, mut judged } = draft;
-        self.excuse_held(scope, graph, &mut judged, held)?;
+        let Draft { head, plan, mut judged, is_forced } = draft;
+        // Whoever forces answers for it all, or an old override could be replayed from a side branch.
+        if !is_forced {
+            self.excuse_held(scope, graph, &mut judged, held)?;
+        }
         let mut lifts: OidMap<Vec<Rule>> = OidMap::default();
         for judged in &judged {
             if !judged.findings.iter().any(|finding| finding.rule == Rule::OverrideDenied && finding.blames_pusher) {

@@ -215,12 +215,17 @@ impl Claims<'_> {
         let (key, deed) = match renewed {
             _ if in_progress && new.status() != IN_PROGRESS => ("status", "moves"),
             Some(key) => (key, "changes the lease on"),
+            None if in_progress && change == ClaimChange::Release => ("claimed_by", "erases the claim on"),
             None if in_progress && old.differs(new, "acceptance_owner") => {
                 ("acceptance_owner", "changes the acceptance owner of")
             }
             None => return None,
         };
-        let is_release = key == "status" && change == ClaimChange::Release && new.status() != IN_REVIEW;
+        // Cutting a lease short frees the story as a release does.
+        let frees = match change {
+            ClaimChange::Release => in_progress && new.status() != IN_REVIEW,
+            _ => in_progress && new.time("lease_until") < old.time("lease_until"),
+        };
         let holder = &clip(holder);
         let message = format!("{} {deed} {}, which {holder} holds", author.label(), new.id);
         let finding = |help: String| new.at(key, Rule::NotHolder, message, help).remedy(Remedy::Undo);
@@ -228,7 +233,7 @@ impl Claims<'_> {
             return Some(finding(format!("leave it to {holder}. Once the lease has run out, reclaim it instead.")));
         }
         let help = format!("make sure that {holder} has stopped.\n{}", author.mapping_to(holder));
-        (is_release && !author.has_handle(&old.handles())).then(|| finding(help).weight(Weight::Capped))
+        (frees && !author.has_handle(&old.handles())).then(|| finding(help).weight(Weight::Capped))
     }
 }
 

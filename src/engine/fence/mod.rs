@@ -10,6 +10,7 @@ pub use sighting::Sighting;
 
 use super::commit::Context;
 use super::plan::Bringer;
+use crate::boards::State;
 use crate::error::Result;
 use crate::finding::{Finding, Remedy, Shown};
 use crate::git::Oid;
@@ -105,14 +106,15 @@ impl<'a> Context<'a> {
 
     fn standing_on(&self, place: usize, line: &ClaimLine) -> Result<Standing> {
         let own = self.reader.board(place, self.commit.tree)?.sight(&line.item)?;
-        let own_claim = own
-            .as_ref()
-            .filter(|own| own.state.generation == line.generation)
-            .and_then(|own| own.state.claim_id.clone());
-        let claim_id = line.claim.clone().or(own_claim);
+        let named = own.as_ref().map(|own| &own.state).filter(|own| own.generation == line.generation);
+        let claim_id = line.claim.clone().or_else(|| named?.claim_id.clone());
+        let named = named.filter(|own| own.claim_id.is_none() || own.claim_id == claim_id);
         let mut sightings = Vec::new();
         for reference in self.references(true) {
             let Some(sighting) = self.reader.board(place, reference.tree)?.sight(&line.item)? else { continue };
+            if named.map(|own| self.has_lost(own, reference, place, &sighting)).transpose()? == Some(true) {
+                return Ok(Standing::Stale(sighting));
+            }
             if !sighting.state.replaces(line.generation, claim_id.as_deref())
                 || !self.is_excused(reference, place, &sighting)?
             {
@@ -133,6 +135,25 @@ impl<'a> Context<'a> {
             }
             current => Standing::Unknown(current.cloned()),
         })
+    }
+
+    /// Whether the claim in the commit's `own` tree lost a race to what stands `there`, though no generation or id
+    /// shows it: the winner has the same id, or the board branch moved on under an earlier claim.
+    fn has_lost(&self, own: &State, reference: Reference<'_>, place: usize, there: &Sighting) -> Result<bool> {
+        if own.generation == there.state.generation {
+            let is_twin = own.claim_id == there.state.claim_id && own.has_other_holder_than(&there.state);
+            return Ok(is_twin && !self.is_excused(reference, place, there)?);
+        }
+        let is_landed = self.scope.landed.is_some_and(|landed| landed.tree == reference.tree);
+        let forks = self.job.forks.as_deref().filter(|_| is_landed && own.generation > there.state.generation);
+        let mut has_moved = false;
+        for fork in forks.unwrap_or_default() {
+            match self.reader.board(place, *fork)?.sight(&there.id)? {
+                Some(forked) if forked.state != there.state => has_moved = true,
+                _ => return Ok(false),
+            }
+        }
+        Ok(has_moved)
     }
 
     fn references(&self, with_landed: bool) -> Vec<Reference<'a>> {

@@ -51,8 +51,9 @@ impl Context<'_> {
             let held = setup.rules.board.state(&item);
             if held.worker().is_some_and(|worker| self.actor.author.is(worker))
                 && let Some(current) = there.sight(&item.id)?
-                && current.state.replaces(held.generation, held.claim_id.as_deref())
-                && !self.is_excused(reference, own.place, &current)?
+                && (self.has_lost(&held, reference, own.place, &current)?
+                    || current.state.replaces(held.generation, held.claim_id.as_deref())
+                        && !self.is_excused(reference, own.place, &current)?)
             {
                 replaced.push((held.line(&item.id), current));
             }

@@ -8,6 +8,14 @@ use crate::git::Oid;
 pub struct Fork<V> {
     pub values: Vec<V>,
     below: Option<Box<Fork<V>>>,
+    landed: Option<Box<Landed<V>>>,
+}
+
+/// The same at the commits that stand in for a base that has not landed.
+struct Landed<V> {
+    fork: Fork<V>,
+    /// At each binding side, and where that last met the board branch.
+    sides: Vec<(V, V)>,
 }
 
 impl<V: Default> Fork<V> {
@@ -15,17 +23,38 @@ impl<V: Default> Fork<V> {
     pub fn at(base: &Base, value: &dyn Fn(Oid) -> Result<V>) -> Result<Self> {
         let mut values: Vec<V> = base.trees.iter().map(|tree| value(*tree)).collect::<Result<_>>()?;
         values.extend(base.trees.is_empty().then(V::default));
-        Ok(Self { values, below: base.below.as_ref().map(|below| Self::at(below, value).map(Box::new)).transpose()? })
+        let below = base.below.as_ref().map(|below| Self::at(below, value).map(Box::new)).transpose()?;
+        let landed = base
+            .landed
+            .as_ref()
+            .map(|landed| Landed::new(Self::at(&landed.base, value)?, &landed.sides, &|tree| value(*tree)));
+        Ok(Self { values, below, landed: landed.transpose()? })
+    }
+}
+
+impl<V> Landed<V> {
+    fn new<U>(fork: Fork<V>, sides: &[(U, U)], convert: &dyn Fn(&U) -> Result<V>) -> Result<Box<Self>> {
+        let sides = sides.iter().map(|(side, met)| Ok((convert(side)?, convert(met)?))).collect::<Result<_>>()?;
+        Ok(Box::new(Self { fork, sides }))
     }
 }
 
 impl<V> Fork<V> {
-    /// One aspect of the value, merged among the bases. `None` if they dispute it: then every side has changed it.
+    /// One aspect of the value that the sides have changed. `None` if it is disputed: then every side has changed it.
     pub fn aspect<'a, T: PartialEq>(&'a self, of: &dyn Fn(&'a V) -> T) -> Option<T> {
+        let forked = self.among_bases(of)?;
+        let Some(landed) = &self.landed else { return Some(forked) };
+        // What the board branch changed binds, even if a base that has not landed made the same change.
+        let shared = landed.fork.among_bases(of);
+        let is_copy = landed.sides.iter().any(|(side, met)| of(side) == forked && Some(of(met)) != shared);
+        if is_copy { shared.filter(|shared| *shared != forked) } else { Some(forked) }
+    }
+
+    fn among_bases<'a, T: PartialEq>(&'a self, of: &dyn Fn(&'a V) -> T) -> Option<T> {
         let mut aspects: Vec<T> = self.values.iter().map(of).collect();
         aspects.dedup();
         if aspects.len() > 1 {
-            let older = self.below.as_ref()?.aspect(of)?;
+            let older = self.below.as_ref()?.among_bases(of)?;
             aspects.retain(|aspect| *aspect != older);
             aspects.dedup();
         }
@@ -34,7 +63,9 @@ impl<V> Fork<V> {
 
     pub fn try_map<W>(&self, convert: &dyn Fn(&V) -> Result<W>) -> Result<Fork<W>> {
         let below = self.below.as_ref().map(|below| below.try_map(convert).map(Box::new)).transpose()?;
-        Ok(Fork { values: self.values.iter().map(convert).collect::<Result<_>>()?, below })
+        let landed =
+            self.landed.as_ref().map(|landed| Landed::new(landed.fork.try_map(convert)?, &landed.sides, convert));
+        Ok(Fork { values: self.values.iter().map(convert).collect::<Result<_>>()?, below, landed: landed.transpose()? })
     }
 }
 

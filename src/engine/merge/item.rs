@@ -7,7 +7,7 @@ use super::fork::{Fork, Side};
 use super::state::{Settlement, StateSide, States};
 use super::versions::Contested;
 use crate::boards::{Group, Item, State, Version};
-use crate::engine::items::{ItemJudge, decorate};
+use crate::engine::items::{ItemJudge, content_faults, decorate};
 use crate::engine::plan::MergePlan;
 use crate::error::Result;
 use crate::finding::{Finding, Remedy, Weight};
@@ -142,8 +142,25 @@ impl<'a> MergeJudge<'a> {
         if let Some(broken) = case.merged.as_ref().filter(|_| !goes_on && faults.is_empty() && was_mended) {
             faults.push(self.rewound(&broken.path, &broken.path, &["its mending".into()]));
         }
-        out.extend(faults);
+        let revived = if goes_on { self.revived_faults(case) } else { Vec::new() };
+        out.extend(faults.into_iter().chain(revived));
         goes_on
+    }
+
+    /// The faults of the fork that a binding side has mended, and that the merge has again.
+    fn revived_faults(&self, case: &Case) -> Vec<Finding> {
+        let mended = case.binding_change().and_then(|side| side.value.as_ref()?.readable());
+        let Some((mended, merged)) = mended.zip(case.merged.as_ref().and_then(Version::readable)) else {
+            return Vec::new();
+        };
+        let mut faults = content_faults(self.items.board, [mended].into_iter(), merged);
+        faults.retain(Finding::is_grave);
+        let mut forked = Vec::new();
+        for item in case.fork.values.iter().flatten().filter(|_| !faults.is_empty()) {
+            self.items.board.content(item, &mut forked);
+        }
+        faults.retain(|fault| forked.iter().any(|old| old.is_same_fault(fault)));
+        faults
     }
 
     /// The displaced newcomer that an item which no parent has carries on.

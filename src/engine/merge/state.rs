@@ -141,21 +141,24 @@ impl States<'_> {
         if generation != b.state.generation {
             return Ok(false);
         }
-        let is_inherited =
-            self.fork.aspect(&|forked| forked.as_ref().map_or(0, |forked| forked.generation)) == Some(generation);
-        if is_inherited && (a.state.claim_id.is_none() || b.state.claim_id.is_none()) {
+        if self.is_inherited(generation) && (a.state.claim_id.is_none() || b.state.claim_id.is_none()) {
             return Ok(true);
         }
-        Ok(self.issued_to(a)? == self.issued_to(b)?)
+        let (a, b) = (self.as_issued(a)?, self.as_issued(b)?);
+        Ok(a.claim_id == b.claim_id && !a.has_other_holder_than(&b))
     }
 
-    /// The claim id of a side's generation, from its history if a release has erased it.
-    fn issued_to(&self, side: &StateSide) -> Result<Option<String>> {
+    fn is_inherited(&self, generation: u64) -> bool {
+        self.fork.aspect(&|forked| forked.as_ref().map_or(0, |forked| forked.generation)) == Some(generation)
+    }
+
+    /// A side's state with its claim, from its history if a release has erased that.
+    fn as_issued(&self, side: &StateSide) -> Result<State> {
         if side.state.claim_id.is_some() {
-            return Ok(side.state.claim_id.clone());
+            return Ok(side.state.clone());
         }
         let trail = self.board.reader.trail(self.board.place, side.commit, self.id, side.state.generation)?;
-        Ok(trail.into_iter().find_map(|(_, state)| state.claim_id))
+        Ok(trail.into_iter().map(|(_, state)| state).find(|state| state.claim_id.is_some()).unwrap_or_default())
     }
 
     /// Two moves under one claim. The leader wins a conflict, except that the later heartbeat does. Also tells whether
@@ -163,11 +166,14 @@ impl States<'_> {
     fn combine(&self, leader: usize, other: usize) -> (Sources, bool) {
         let (ours, theirs) = (&self.sides[leader].state, &self.sides[other].state);
         let status = if self.changes_status(ours) { leader } else { other };
+        // Anyone can copy a claim onto a fork that is older than it, so a copy does not shorten its lease.
+        let is_copy = self.sides[leader].binding && !self.is_inherited(ours.generation);
         let claim = match (&ours.claim, &theirs.claim) {
             // Work in progress keeps its claim, or a release from an old fork would take it from its holder.
             (Some(_), None) if status == leader && ours.in_progress => leader,
             _ if !self.changes_claim(ours) => other,
             _ if !self.changes_claim(theirs) => leader,
+            (Some(ours), Some(theirs)) if is_copy && theirs.expires < ours.expires => leader,
             (Some(ours), Some(theirs)) if theirs.heartbeat > ours.heartbeat => other,
             (Some(_), None) => status,
             _ => leader,

@@ -187,3 +187,15 @@ fn a_branch_without_a_board_has_nothing_to_hand_on() {
     lead.run("git switch -q --orphan trunk").write(&path(ONE), story(ONE, &HELD)).commit("Set up the board");
     lead.push_to("trunk").clean();
 }
+
+#[test]
+fn an_old_fork_has_the_aliases_and_agents_of_today() {
+    let (agents, aliased) = ("kanban/agents.yaml", "agents: [agent-a, {id: lead, aliases: [agent-b]}]\n");
+    let forge = Forge::llm(&[(agents, aliased), (SETTINGS, "maintainers: [lead]\nrules: {claim-required: error}\n")]);
+    let [b, c, lead] = ["agent-b", "agent-c", "lead"].map(|who| forge.checkout(who));
+    b.append(SETTINGS, "stamp: false\n").commit("Loosen").push_to("HEAD:refs/heads/early").clean();
+    c.work("Code").push_to("HEAD:refs/heads/code").clean();
+    lead.write(agents, "agents: [agent-a, agent-c]\n").submit("Reorganise").clean();
+    b.pull().land().refused(&["policy-change"]);
+    c.pull().land().refused(&["claim-required"]);
+}

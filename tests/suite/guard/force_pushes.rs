@@ -66,3 +66,23 @@ fn a_maintainer_may_purge_a_secret_from_the_board() {
     force(lead.run("git reset -q --hard HEAD~").commit(purge).work("Code")).refused(&REWOUND);
     force(lead.run("git reset -q --hard HEAD~")).warned(&REWOUND);
 }
+
+#[test]
+fn a_commit_that_hid_under_one_stand_in_is_judged_under_the_next() {
+    let forge = held();
+    let a = forge.checkout("agent-a");
+    forge.checkout("lead").note(ONE, "a remark").submit("Remark").clean();
+    a.jump(TWO, "Jump").run("git branch bad").pull().run("git branch merged; git reset -q --hard bad");
+    force(a.take_board("origin/main").commit("Put it all back")).clean();
+    force(a.run("git reset -q --hard merged")).refused(&["illegal-transition"]);
+}
+
+#[test]
+fn work_that_is_merged_again_still_landed_in_time() {
+    let forge = held();
+    let a = forge.checkout("agent-a");
+    a.work_under(FIRST_CLAIM).shelve();
+    let reclaim = take_over(&forge);
+    forge.unguarded(|| reclaim.run(&format!("git pull -q --no-rebase --no-edit {:?} topic", a.dir)).push().ok());
+    force(reclaim.run("git commit -q --amend -m 'A better message'")).clean();
+}

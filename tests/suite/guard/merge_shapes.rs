@@ -1,8 +1,8 @@
 //! Octopus, criss-cross and back-dated merges, merges before they land, and merges in the local hooks.
 
-use super::{held, take_over};
-use crate::support::Forge;
-use crate::support::llm::{ONE, TWO, path};
+use super::{SECOND_CLAIM, held, take_over};
+use crate::support::llm::{ONE, SETTINGS, TWO, path, story};
+use crate::support::{Checkout, Forge};
 
 #[test]
 fn an_octopus_is_judged_against_each_parent() {
@@ -92,4 +92,100 @@ fn the_local_hooks_judge_a_merge_with_or_without_a_conflict() {
     resolve("HEAD").refused(&["stale-generation"]);
     assert_eq!(resolve("MERGE_HEAD").warned(&["merge-dropped"]).text().matches("warning[").count(), 1);
     honest.sh("git pull -q --no-rebase --no-edit; git commit -q --amend -m Pull; git push -q").clean();
+}
+
+#[test]
+fn dropping_an_unlanded_copy_does_not_undo_the_original() {
+    type Change = for<'a> fn(&'a Checkout<'a>) -> &'a Checkout<'a>;
+    let changes: [(Change, &str); 4] = [
+        (|lead| lead.note(TWO, "a remark"), "log-rewritten"),
+        (|lead| lead.set(TWO, &[("priority", "P0")]), "board-rewound"),
+        (|lead| lead.write(&path("WB-003"), story("WB-003", &[])), "item-deleted"),
+        (|lead| lead.append(SETTINGS, "squash: true\n"), "policy-change"),
+    ];
+    for (change, rule) in changes {
+        let forge = held();
+        let [a, lead] = ["agent-a", "lead"].map(|who| forge.checkout(who));
+        change(&lead).commit("Change the board").push_to("HEAD:refs/heads/copy").clean();
+        lead.run("git commit -q --amend -m Squashed").push().clean();
+        a.work("Code").run("git fetch -q; git merge -q --no-edit -s ours origin/copy").shelve();
+        a.merge("origin/copy", |_| ()).merge("topic", |_| ()).land().refused(&[rule]);
+    }
+}
+
+#[test]
+fn stacked_branches_may_land_in_one_push() {
+    let forge = held();
+    let [a, lead] = ["agent-a", "lead"].map(|who| forge.checkout(who));
+    lead.set(ONE, &[("priority", "P0")]).submit("Hurry").clean();
+    a.heartbeat(ONE).commit("Heartbeat").run("git branch lower");
+    a.review(ONE).commit("Review").close(ONE).commit("Close").shelve();
+    a.by("agent-b").merge("lower", |_| ()).merge("topic", |_| ()).land().clean();
+}
+
+#[test]
+fn a_twin_of_a_gated_story_does_not_close_it() {
+    let forge = Forge::llm(&[]);
+    let (a, id) = (forge.checkout("agent-a"), "WB-003");
+    let to_review = |fields: &[(&str, &str)]| {
+        a.write(&path(id), story(id, fields)).commit("Capture").claim(id).commit("Claim").review(id).commit("Review");
+    };
+    to_review(&[("title", "A twin")]);
+    a.run("git branch twin").close(id).commit("Close").shelve();
+    to_review(&[("requires_acceptance", "true")]);
+    a.land().clean();
+    a.run("git merge -q --no-edit -s ours twin");
+    let accept = |a: &Checkout<'_>| _ = a.take_board("HEAD").close(id).set(id, &[("accepted_by", "lead")]);
+    a.merge("topic", accept).land().refused(&["acceptance-required"]);
+}
+
+#[test]
+fn rivals_that_make_up_one_claim_id_are_still_rivals() {
+    let forge = Forge::llm(&[]);
+    let [a, b] = ["agent-a", "agent-b"].map(|who| forge.checkout(who));
+    let line = "Kanban-Claim: WB-001 generation=1 claim=first";
+    a.claim(ONE).set(ONE, &[("claim_id", "first")]).submit("Claim WB-001").clean();
+    b.claim(ONE).set(ONE, &[("claim_id", "first")]).commit("Claim WB-001").run("git branch lost");
+    b.pull_taking("lost").land().refused(&["claim-race"]);
+    for lines in [line, ""] {
+        b.run("git reset -q --hard lost").work_under(lines).pull_taking("origin/main");
+        b.land().refused(&["stale-generation"]);
+    }
+    a.work_under(line).land().clean();
+}
+
+#[test]
+fn a_copy_of_a_claim_may_extend_its_lease_but_not_shorten_it() {
+    let forge = Forge::llm(&[]);
+    let [a, b] = ["agent-a", "agent-b"].map(|who| forge.checkout(who));
+    a.claim(ONE).submit("Claim WB-001").clean();
+    let copy = |lease: i64| {
+        b.run("git fetch -q; git reset -q --hard origin/main~").take_board("origin/main");
+        b.set(ONE, &[("heartbeat_at", &forge.time(0)), ("lease_until", &forge.time(lease))]);
+        b.commit("Copy the claim").pull_taking("HEAD").land()
+    };
+    copy(1).refused(&["not-holder"]);
+    copy(60).clean();
+}
+
+#[test]
+fn work_under_a_reclaim_that_lost_to_a_late_heartbeat_is_stale() {
+    let forge = held();
+    let [a, b] = ["agent-a", "agent-b"].map(|who| forge.checkout(who));
+    forge.wait_minutes(300);
+    b.claim(ONE).commit("Reclaim WB-001").work_under(SECOND_CLAIM);
+    a.set(TWO, &[("priority", "P0")]).submit("Hurry").clean();
+    b.push_to("HEAD:refs/heads/topic").warned(&["claim-off-branch"]);
+    a.heartbeat(ONE).submit("Heartbeat").clean();
+    b.pull_taking("origin/main").land().refused(&["stale-generation"]).says("agent-a holds it now");
+}
+
+#[test]
+fn a_fault_that_has_been_mended_is_no_longer_old() {
+    let forge = Forge::llm_with(&[("points", "4")], "");
+    let [a, lead] = ["agent-a", "lead"].map(|who| forge.checkout(who));
+    lead.set(ONE, &[("points", "5")]).submit("Estimate").clean();
+    a.note(ONE, "a remark").commit("Remark").run("git branch noted");
+    a.pull_taking("noted").land().refused(&["board-rewound", "invalid-field"]);
+    a.run("git reset -q --hard noted").pull().land().warned(&["invalid-field"]);
 }

@@ -105,3 +105,37 @@ fn lifting_a_gate_needs_the_owners_or_a_maintainers_push() {
     owner.push_as(OWN_VARIABLE, "agent-a", "main").refused(&GATE);
     owner.push_as(OWN_VARIABLE, "lead", "main").clean();
 }
+
+#[test]
+fn a_flood_of_findings_does_not_hide_the_pusher() {
+    let forge = gated("");
+    let lines = ["x"; 100].into_iter().chain(["override-denied because", "policy-change because"]);
+    let lines: String = lines.map(|line| format!("\nKanban-Override: {line}")).collect();
+    let lead = forge.checkout("lead");
+    lead.append(SETTINGS, "mode: warn").commit(&format!("Relax\n{lines}"));
+    assert_eq!(lead.push_as(OWN_VARIABLE, "agent-a", "main").code, 1);
+}
+
+#[test]
+fn a_force_push_that_git_turns_down_vouches_for_no_other_branch() {
+    let forge = gated("");
+    let lead = forge.checkout("lead");
+    forge.checkout("agent-a").note(ONE, "a remark").submit("Remark").clean();
+    forge.git(&["config", "receive.denyNonFastForwards", "true"]).ok();
+    lead.append(SETTINGS, "mode: warn").commit("Relax").run("git branch forged");
+    lead.run("git fetch -q; git read-tree -u --reset origin/main").commit("Put it all back");
+    lead.sh(&format!("{OWN_VARIABLE}=agent-a git push -q origin +HEAD:main forged")).refused(&["policy-change"]);
+}
+
+#[test]
+fn an_old_override_is_not_replayed_from_a_side_branch() {
+    let forge = gated("");
+    let lead = forge.checkout("lead");
+    lead.commit("Purge\n\nKanban-Override: board-rewound it held a password")
+        .push_as(OWN_VARIABLE, "lead", "kept")
+        .ok();
+    forge.checkout("agent-a").note(ONE, "a remark").submit("Remark").clean();
+    let force = |pusher: &str| lead.sh(&format!("{OWN_VARIABLE}={pusher} git push -q --force origin HEAD:main"));
+    force("agent-a").refused(&["board-rewound", "override-denied"]);
+    force("lead").warned(&["board-rewound"]);
+}

@@ -29,6 +29,7 @@ fn a_heartbeat_moves_forward_and_extends_within_bounds() {
     beat("claimed_at", 0).refused(&RULE).says("under one claim");
     a.set(ONE, &[("lease_until", &forge.time(45))]).attempt().refused(&RULE).says("without a heartbeat");
     a.set(ONE, &[("lease_until", &forge.time(5))]).attempt().clean();
+    a.by("guest").set(ONE, &[("lease_until", &forge.time(5))]).attempt().warned(&["not-holder"]);
     forge.wait_minutes(600);
     a.heartbeat(ONE).attempt().clean();
 }
