@@ -81,11 +81,11 @@ pub fn with_trailer(message: &[u8], trailer: &str, comment_mark: &str) -> Vec<u8
     let written = &all[..all.iter().position(|line| is_scissors(line)).unwrap_or(all.len())];
     let is_comment = |line: &[u8]| !comment_mark.is_empty() && line.starts_with(comment_mark.as_bytes());
     let is_blank = |line: &[u8]| line.trim_ascii().is_empty();
-    let Some(last) = written.iter().rposition(|line| !is_blank(line) && !is_comment(line)) else {
-        return message.to_vec();
-    };
+    let is_text = |line: &&[u8]| !is_blank(line) && !is_comment(line);
+    let says_something = written.iter().any(|line| is_text(line) && !line.starts_with(b"Signed-off-by: "));
+    let Some(last) = written.iter().rposition(is_text).filter(|_| says_something) else { return message.to_vec() };
     let gap = written[..last].iter().rposition(|line| is_blank(line));
-    let subject = written.iter().position(|line| !is_blank(line) && !is_comment(line));
+    let subject = written.iter().position(is_text);
     let joins_trailers = gap.filter(|gap| Some(*gap) > subject).is_some_and(|gap| {
         let paragraph = &written[gap + 1..=last];
         is_trailer(paragraph[0])
@@ -149,6 +149,7 @@ mod tests {
         assert_eq!(stamp("S\n\nSigned-off-by: A\n\n# note\n"), "S\n\nSigned-off-by: A\nK: v\n\n# note\n");
         assert_eq!(stamp(&format!("S\n#{SCISSORS}\ndiff\n")), format!("S\n\nK: v\n#{SCISSORS}\ndiff\n"));
         assert_eq!(stamp("\n# only comments\n"), "\n# only comments\n");
+        assert_eq!(stamp("\nSigned-off-by: A\n"), "\nSigned-off-by: A\n");
     }
 
     #[test]

@@ -70,6 +70,12 @@ pub fn shell(word: &str) -> String {
     shlex::try_quote(&one_line).map_or_else(|_| one_line.clone(), Into::into)
 }
 
+/// Commands of which each runs only if the one before it succeeded.
+pub fn chained(mut commands: Vec<String>) -> Vec<String> {
+    commands.iter_mut().rev().skip(1).for_each(|command| *command += " &&");
+    commands
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

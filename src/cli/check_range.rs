@@ -51,10 +51,10 @@ fn resolve_base(repo: &Repo, base: &str) -> Result<Option<Oid>> {
 }
 
 fn remote_board_branch(repo: &Repo) -> Result<Oid> {
-    BoardBranch::of_clone(repo)?.filter(|branch| branch.remote.is_some()).and_then(|branch| branch.tip).ok_or_else(
-        || {
-            Error::usage("no range is given, and no remote's board branch has been fetched")
-                .hint("name a range such as `main..HEAD`, or `HEAD` for the whole history.")
-        },
-    )
+    let fetched = BoardBranch::of_clone(repo)?.filter(|branch| branch.remote.is_some()).and_then(|branch| branch.tip);
+    let hint = match repo.default_remote()?.filter(|remote| repo.follows_single_branches(remote)) {
+        Some(_) => repo.fetch_advice()?,
+        None => "name a range such as `main..HEAD`, or `HEAD` for the whole history.".into(),
+    };
+    fetched.ok_or_else(|| Error::usage("no range is given, and no remote's board branch has been fetched").hint(hint))
 }

@@ -39,5 +39,6 @@ fn invocation(repo: &Repo) -> Invocation {
     let amends = caller::commit_amends(repo);
     let override_line =
         variable("KANBAN_GUARD_OVERRIDE").map(|line| line.split_whitespace().collect::<Vec<_>>().join(" "));
-    Invocation { amends: amends == Some(true), ran_pre_commit: amends.is_some(), override_line }
+    let is_unedited = variable("GIT_EDITOR").is_some_and(|editor| editor == ":");
+    Invocation { amends: amends == Some(true), ran_pre_commit: amends.is_some(), is_unedited, override_line }
 }

@@ -4,7 +4,7 @@ use std::io::Read;
 
 use super::session::{Audience, Judging, variable};
 use super::{Outcome, output};
-use crate::engine::{Remote, USUAL_REMOTE, Update};
+use crate::engine::{BoardBranch, Remote, USUAL_REMOTE, Update};
 use crate::error::{Error, Result};
 use crate::git::Repo;
 use crate::hook_input;
@@ -55,7 +55,14 @@ pub fn pre_push(args: &PrePushArgs) -> Result<Outcome> {
         for update in updates.iter_mut().filter(|update| update.old.is_some_and(|old| !repo.objects.contains(old))) {
             fall_back_on_fetched(update, &remote)?;
         }
-        guard.check_push(&remote, &updates, None, false)
+        // Of a remote that has never been fetched nothing is known, so the clone's usual one stands in for it.
+        let usual = BoardBranch::of_clone(repo)?.and_then(|branch| branch.remote);
+        match usual.filter(|usual| *usual != name) {
+            Some(usual) if remote.branches()?.is_empty() => {
+                guard.check_push(&Remote::fetched(repo, &usual), &updates, None, false)
+            }
+            _ => guard.check_push(&remote, &updates, None, false),
+        }
     })
 }
 

@@ -1,13 +1,14 @@
 //! Changes to the settings and to a board's configuration, which only a maintainer may make.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::commit::Context;
 use super::merge::FactsMerge;
-use super::reader::{BoardAt, Setup};
-use super::scope::invalid_settings;
+use super::reader::{BoardAt, Reader, Setup};
+use super::scope::{invalid_settings, missing_boards};
 use crate::actors::{Actor, Roster};
-use crate::boards::Facts;
+use crate::boards::{Facts, Format};
 use crate::error::Result;
 use crate::finding::{Finding, Remedy, Shown, Weight};
 use crate::git::Oid;
@@ -33,9 +34,28 @@ impl Context<'_> {
                 return Ok(());
             }
         }
+        if let Ok(settings) = self.reader.settings(self.commit.tree)?.as_ref() {
+            out.extend(self.unguarded_boards(settings)?);
+        }
         let facts =
             |tree: Oid| Ok(self.reader.settings(tree)?.as_ref().as_ref().map(Settings::facts).unwrap_or_default());
         self.facts_change(SETTINGS_FILE, &facts, self.job.parents.is_empty(), out)
+    }
+
+    /// A board may be listed before it exists. But if the same commit unlists one that does, the path is misspelt.
+    fn unguarded_boards(&self, settings: &Settings) -> Result<Vec<Finding>> {
+        let earlier = self.reader.settings(self.parent)?;
+        let is_listed = |old: &Arc<dyn Format>| {
+            settings.boards.iter().any(|new| (new.name(), new.root()) == (old.name(), old.root()))
+        };
+        let unlisted: Vec<_> =
+            Settings::in_force(&earlier, None).boards.iter().filter(|old| !is_listed(old)).cloned().collect();
+        for board in Reader::new(self.reader.objects, &unlisted, Some(1)).boards(self.commit.tree) {
+            if board?.setup()?.is_some() {
+                return missing_boards(self.reader.objects, settings, self.commit.tree);
+            }
+        }
+        Ok(Vec::new())
     }
 
     pub fn configuration_change(
@@ -117,7 +137,11 @@ impl Context<'_> {
         let (author, maintainers) = (actor.author, &roster.settings.maintainers);
         if maintainers.is_empty() {
             let message = format!("{} changes the rules in {path}, which no maintainers guard", author.label());
-            let help = format!("once {SETTINGS_FILE} names `maintainers`, only they can change the rules.");
+            let own = self.reader.settings(self.commit.tree)?;
+            let help = match own.as_ref().as_ref().map(|own| &own.maintainers[..]).unwrap_or_default() {
+                [] => format!("once {SETTINGS_FILE} names `maintainers`, only they can change the rules."),
+                named => format!("once this has landed, only {} can change them.", list(named, "and")),
+            };
             return Ok((!is_first).then(|| Finding::new(Rule::PolicyChange, message, help).weight(Weight::Capped)));
         }
         if let Some(handle) = author.handle.filter(|_| author.is_maintainer) {

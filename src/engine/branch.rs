@@ -33,6 +33,15 @@ impl<'a> Remote<'a> {
         Self { head: repo.work_dir().is_none().then(|| "HEAD".into()), ..Self::server(repo) }
     }
 
+    pub fn is_fetched(&self) -> bool {
+        self.prefix.starts_with("refs/remotes/")
+    }
+
+    /// Whether the clone follows only some of its branches, as after `git clone --single-branch`.
+    pub fn is_partly_fetched(&self) -> bool {
+        self.is_fetched() && self.repo.follows_single_branches(self.name)
+    }
+
     pub fn tip(&self, branch: &str) -> Result<Option<Oid>> {
         self.repo.find_ref(&format!("{}{branch}", self.prefix))
     }
@@ -80,17 +89,20 @@ impl BoardBranch {
     /// The remote's board branch, else the clone's own, else the branch in hand.
     pub fn of_clone(repo: &Repo) -> Result<Option<Self>> {
         let current = repo.current_branch()?;
-        let remote = repo.default_remote()?.filter(|_| repo.work_dir().is_some());
-        if let Some(remote) = remote {
+        let local = Remote::local(repo);
+        let own = local.board_branch(&[])?;
+        // A topic branch may follow a fork that lags behind.
+        let followed = own.as_ref().and_then(|name| repo.remote_of(name));
+        if let Some(remote) = followed.or(repo.default_remote()?).filter(|_| repo.work_dir().is_some()) {
             let fetched = Remote::fetched(repo, &remote);
-            if let Some(name) = fetched.board_branch(&[])?.or_else(|| current.clone())
+            let in_hand = || current.clone().filter(|_| !fetched.is_partly_fetched());
+            if let Some(name) = fetched.board_branch(&[])?.or_else(in_hand)
                 && let Some(tip) = fetched.tip(&name)?
             {
                 return Ok(Some(Self { name, tip: Some(tip), remote: Some(remote) }));
             }
         }
-        let local = Remote::local(repo);
-        let Some(name) = local.board_branch(&[])?.or(current) else { return Ok(None) };
+        let Some(name) = own.or(current) else { return Ok(None) };
         Ok(Some(Self { tip: local.tip(&name)?, name, remote: None }))
     }
 }

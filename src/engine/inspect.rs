@@ -7,7 +7,7 @@ use super::fence::Sighting;
 use super::items::decorate;
 use super::range::within_limits;
 use super::reader::{BoardAt, Reader, Setup};
-use super::scope::{Scope, invalid_settings};
+use super::scope::{Scope, invalid_settings, missing_boards};
 use super::verdict::{apply_levels, deduplicate};
 use super::{Guard, Verdict};
 use crate::boards::{Cycles, Links, Records};
@@ -30,6 +30,7 @@ impl Guard<'_> {
             let reader = Reader::new(&self.repo.objects, &scope.formats, self.threads);
             let is_asked = |path: &str| paths.is_empty() || paths.iter().any(|asked| inside(path, asked).is_some());
             let (mut findings, mut items) = (Vec::from_iter(scope.broken_settings.as_ref().map(invalid_settings)), 0);
+            findings.extend(missing_boards(&self.repo.objects, &scope.settings, tree)?);
             for board in reader.boards(tree) {
                 let board = board?;
                 let Some(setup) = board.setup()? else { continue };
@@ -76,16 +77,10 @@ impl Guard<'_> {
             let (version, start) = (board.read(file)?, out.len());
             items += 1;
             out.extend(version.fault().or_else(|| rules.version_fault(None, version.readable())));
-            if let Some(item) = version.readable().filter(|_| out.len() == start) {
+            if let Some(item) = version.item.as_ref().ok().filter(|_| out.len() == start) {
                 rules.content(item, out);
                 rules.links(&Links { old: None, new: Some(item), board: &board, now: None, cycles: &cycles }, out)?;
-                let sighting = Sighting {
-                    id: item.id.clone(),
-                    path: item.path.clone(),
-                    state: rules.state(item),
-                    setup: Rc::clone(setup),
-                };
-                out.extend(sighting.lapse(self.now));
+                out.extend(Sighting::of(item, item.path.clone(), Rc::clone(setup)).lapse(self.now));
             }
             decorate(&mut out[start..], Some(&version), Some(&version));
         }

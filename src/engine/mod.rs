@@ -12,6 +12,7 @@ mod gates;
 mod index;
 mod inspect;
 mod items;
+mod lineage;
 mod memory;
 mod merge;
 mod overrides;

@@ -20,6 +20,8 @@ pub struct Invocation {
     pub amends: bool,
     /// It is `git commit`, so `pre-commit` has had its say.
     pub ran_pre_commit: bool,
+    /// No editor was opened, so git keeps the lines that look like comments.
+    pub is_unedited: bool,
     /// The value of an override line to add.
     pub override_line: Option<String>,
 }
@@ -53,7 +55,7 @@ impl Guard<'_> {
             let is_merge = draft.parents.len() > 1;
             let mut memory = Memory::load(self.repo)?;
             let claim = self.recall(&draft, &mut memory)?.filter(|_| draft.scope.settings.stamp && !is_merge);
-            self.stamp(message, claim, invocation.override_line.as_deref());
+            self.stamp(message, claim, invocation);
             if is_merge {
                 draft.scope.pending = Some(Pending::Both);
             }
@@ -96,7 +98,7 @@ impl Guard<'_> {
             return Ok(None);
         }
         let is_unguarded = repo
-            .current_branch()?
+            .branch_in_hand()?
             .is_some_and(|current| Some(&current) != scope.branch.as_ref() && scope.is_unguarded(&current));
         Ok(Some(Draft { scope, tree, parents, is_unguarded }))
     }
@@ -134,23 +136,31 @@ impl Guard<'_> {
         })
     }
 
-    fn stamp(&self, message: &mut Vec<u8>, claim: Option<ClaimLine>, override_line: Option<&str>) {
+    fn stamp(&self, message: &mut Vec<u8>, claim: Option<ClaimLine>, invocation: &Invocation) {
         let text = String::from_utf8_lossy(message).into_owned();
         let is_named = |claim: &ClaimLine| {
             message::values(&text, CLAIM_KEY).filter_map(ClaimLine::parse).any(|line| {
-                (&line.item, line.generation) == (&claim.item, claim.generation)
-                    && (line.claim.is_none() || line.claim == claim.claim)
+                let is_same_claim =
+                    line.generation == claim.generation && (line.claim.is_none() || line.claim == claim.claim);
+                // An amend does not make one item's work another's.
+                if line.item == claim.item { is_same_claim } else { invocation.amends }
             })
         };
         let claim = claim.filter(|claim| !is_named(claim)).map(|claim| claim.to_string());
-        let lifting = override_line.filter(|line| !message::values(&text, OVERRIDE_KEY).any(|known| known == *line));
+        let lifting = invocation
+            .override_line
+            .as_ref()
+            .filter(|line| !message::values(&text, OVERRIDE_KEY).any(|known| known == *line));
         let mark = self
             .repo
             .config("core.commentString")
             .or_else(|| self.repo.config("core.commentChar"))
             .filter(|mark| mark != "auto");
+        // The text that git offers for editing starts with a blank line.
+        let keeps_comments = invocation.is_unedited && !text.starts_with('\n');
+        let mark = if keeps_comments { "" } else { mark.as_deref().unwrap_or("#") };
         for trailer in claim.into_iter().chain(lifting.map(|line| format!("{OVERRIDE_KEY}: {line}"))) {
-            *message = message::with_trailer(message, &trailer, mark.as_deref().unwrap_or("#"));
+            *message = message::with_trailer(message, &trailer, mark);
         }
     }
 }

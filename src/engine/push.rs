@@ -4,7 +4,7 @@ use super::branch::Remote;
 use super::range::within_limits;
 use super::scope::{Scope, Tip};
 use super::verdict::{Held, apply_levels};
-use super::{Guard, Verdict, rewrite};
+use super::{Guard, Memory, Verdict, rewrite};
 use crate::error::Result;
 use crate::git::{Graph, Oid, OidSet};
 
@@ -65,6 +65,9 @@ impl<'a> Push<'a> {
         let old = if update.new.is_some() { update.old } else { self.remote.tip(&update.name)?.or(update.old) };
         let (old, new) = (self.tip(old)?, self.tip(update.new)?);
         let Some(head) = new.or(old) else { return Ok(Verdict::default()) };
+        if !is_named && self.remote.is_partly_fetched() {
+            return self.perhaps_another_branch(graph, update, head);
+        }
         let displaced = if old.is_none() { self.displaced_by(&update.name)? } else { None };
         let (name, old) = displaced.clone().map_or((update.name.clone(), old), |(name, tip)| (name, Some(tip)));
         let scope = self.scope(name, self.guard.scope_between(old, head)?);
@@ -79,6 +82,18 @@ impl<'a> Push<'a> {
         let notice = displaced.map(|(former, _)| rewrite::succession(&former, &update.name));
         verdict.findings.extend(apply_levels(&scope.settings, Vec::from_iter(notice)));
         Ok(verdict)
+    }
+
+    /// A clone of one branch cannot tell whether that is the board branch, so it judges only the commits it adds.
+    fn perhaps_another_branch(&self, graph: &mut Graph<'_>, update: &Update, head: Tip) -> Result<Verdict> {
+        let fetched: Vec<Oid> = self.remote.branches()?.into_iter().map(|(_, tip)| tip).collect();
+        let fork = self.tip(graph.split(&[head.commit], &fetched)?.bases.first().copied())?;
+        let scope = self.scope(update.name.clone(), self.guard.scope_between(fork, head)?);
+        if update.new.is_none() || self.is_exempt(&scope) || scope.is_unguarded(&update.name) {
+            return Ok(Verdict::default());
+        }
+        let draft = self.guard.update(&scope, graph, head)?;
+        self.guard.conclude(&scope, graph, draft, &Held::Unknown)
     }
 
     /// The branch that has held the board for want of the one being created, which must carry on from it.
@@ -126,7 +141,9 @@ impl<'a> Push<'a> {
     }
 
     fn scope(&self, board_branch: String, ruling: Scope<'a>) -> Scope<'a> {
-        Scope { branch: Some(board_branch), remote: self.remote.name.to_owned(), pusher: self.pusher, ..ruling }
+        let memory = self.remote.is_fetched().then(|| Memory::load(self.guard.repo).ok()).flatten();
+        let (branch, remote) = (Some(board_branch), self.remote.name.to_owned());
+        Scope { branch, remote, pusher: self.pusher, remembered: memory.and_then(Memory::into_claim), ..ruling }
     }
 
     fn is_exempt(&self, scope: &Scope<'_>) -> bool {

@@ -146,7 +146,7 @@ impl Guard<'_> {
                 ));
             }
         }
-        Ok(Draft { head: head.commit, plan, judged, is_forced: false })
+        Ok(Draft { plan, judged, is_forced: false })
     }
 }
 

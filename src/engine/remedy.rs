@@ -10,20 +10,24 @@ use crate::finding::{Finding, Remedy};
 use crate::git::{Commit, Oid, short};
 use crate::rules::Level;
 use crate::settings::SETTINGS_FILE;
-use crate::words::shell;
+use crate::words::{chained, shell};
 
 const AMEND: &str = "git commit --amend --no-edit --allow-empty";
+/// Unlike `git stash push`, it leaves the files as they are.
+const STASH: &str = "git stash store \"$(git stash create)\"";
 
 pub struct Remedies<'a> {
     guard: &'a Guard<'a>,
     scope: &'a Scope<'a>,
     head: Oid,
     has_offered_since: bool,
+    /// The commit that the commands given so far rewrite.
+    rewritten: Option<Oid>,
 }
 
 impl<'a> Remedies<'a> {
     pub fn new(guard: &'a Guard<'a>, scope: &'a Scope<'a>, head: Oid) -> Self {
-        Self { guard, scope, head, has_offered_since: false }
+        Self { guard, scope, head, has_offered_since: false, rewritten: None }
     }
 
     /// Adds the commands to the help of one commit's errors, which are in the order of `apply_levels`.
@@ -40,7 +44,16 @@ impl<'a> Remedies<'a> {
                 let words = match finding.remedy {
                     Remedy::None => continue,
                     _ if is_taken_back && place > 0 => "Taking the file back, as above, clears this too.".to_owned(),
-                    _ => self.commands(finding, &commit)?,
+                    // Commands that name the old ids would bring back what the earlier ones mended.
+                    _ if self.rewritten.is_some_and(|first| first != id || id != self.head) => {
+                        "Mend the error above first. That rewrites this commit, so its commands come with the next run."
+                            .to_owned()
+                    }
+                    _ => {
+                        let approach =
+                            if self.rewritten.replace(id).is_none() { self.approach()? } else { String::new() };
+                        approach + &self.commands(finding, &commit)?
+                    }
                 };
                 finding.help = format!("{}\n{words}", finding.help);
             }
@@ -58,17 +71,38 @@ impl<'a> Remedies<'a> {
         Ok(())
     }
 
+    /// How to get to the branch that the commands are for, unless it is known to be the one in hand.
+    fn approach(&self) -> Result<String> {
+        let repo = self.guard.repo;
+        if self.is_being_made() || repo.work_dir().is_some() && repo.find_ref("HEAD")? == Some(self.head) {
+            return Ok(String::new());
+        }
+        let branches = if repo.work_dir().is_some() { repo.refs_under("refs/heads/")? } else { Vec::new() };
+        Ok(match branches.into_iter().find(|(_, tip)| *tip == self.head) {
+            Some((branch, _)) => format!("Go to its branch:\n    git switch {}\n", shell(&branch)),
+            None => format!("The commands below are for the branch that ends at {}.\n", short(self.head)),
+        })
+    }
+
     fn commands(&self, finding: &Finding, commit: &Commit) -> Result<String> {
         let paths: Vec<&String> = finding.path.iter().chain(&finding.former_path).collect();
         let pathspec = paths.iter().map(|path| shell(&format!(":/{path}"))).collect::<Vec<_>>().join(" ");
         let (own, parent) = (short(commit.id), commit.parents.first().copied());
         let restoring = |intro: &str, source: Oid, pathspec: &str| {
             let restore = format!("git restore --source={} --staged --worktree -- {pathspec}", short(source));
-            self.rewriting(commit, intro, &[restore], AMEND)
+            match self.is_being_made() && commit.parents.len() < 2 {
+                true => self.rewriting(
+                    commit,
+                    &format!("{intro} (the stash keeps a copy)"),
+                    &[STASH.into(), restore],
+                    AMEND,
+                ),
+                false => self.rewriting(commit, intro, &[restore], AMEND),
+            }
         };
         let reverted_board = self.board_of(finding).filter(|_| commit.subject().starts_with("Revert \""));
         if let Some((parent, board)) = parent.zip(reverted_board) {
-            return Ok(restoring("To revert the code alone, and leave the board as it is:", parent, &board));
+            return Ok(restoring("To revert the code alone, and leave the board as it is", parent, &board));
         }
         let (is_merge, landed) = (commit.parents.len() > 1, self.scope.landed.map(|landed| landed.commit));
         Ok(match (&finding.remedy, parent) {
@@ -81,13 +115,13 @@ impl<'a> Remedies<'a> {
                 )
             }
             (Remedy::Undo, Some(parent)) => restoring(
-                "To take back the change to this file:",
+                "To take back the change to this file",
                 landed.filter(|_| is_merge).unwrap_or(parent),
                 &pathspec,
             ),
             (Remedy::TakeFrom(source), _) => {
                 let side = if landed == Some(*source) { self.scope.branch_label().to_owned() } else { short(*source) };
-                restoring(&format!("To take the file as {side} has it:"), *source, &pathspec)
+                restoring(&format!("To take the file as {side} has it"), *source, &pathspec)
             }
             (Remedy::Split, Some(parent)) => {
                 let subject = shell(&format!("Claim {}", finding.item.as_deref().unwrap_or_default()));
@@ -95,19 +129,14 @@ impl<'a> Remedies<'a> {
                 let is_on_parent = self.is_being_made() && self.guard.repo.find_ref("HEAD")? == Some(parent);
                 let reset = (!is_on_parent).then(|| format!("git reset --soft {}", short(parent)));
                 let steps = Vec::from_iter(reset.into_iter().chain([format!("git commit -m {subject} -- {pathspec}")]));
-                self.rewriting(
-                    commit,
-                    "To make the claim a commit of its own:",
-                    &steps,
-                    &format!("git commit -C {own}"),
-                )
+                self.rewriting(commit, "To make the claim a commit of its own", &steps, &format!("git commit -C {own}"))
             }
             (Remedy::AddTrailer(line), _) => {
-                self.rewriting(commit, "To add the line:", &[], &format!("{AMEND} --trailer {}", shell(line)))
+                self.rewriting(commit, "To add the line", &[], &format!("{AMEND} --trailer {}", shell(line)))
             }
             (Remedy::Reword, _) if self.is_being_made() => "Then commit again.".to_owned(),
             (Remedy::Reword, _) => {
-                let intro = "To change the message (add `-m` and the new one where there is no editor):";
+                let intro = "To change the message (add `-m` and the new one where there is no editor)";
                 self.rewriting(commit, intro, &[], "git commit --amend --allow-empty")
             }
             _ => self.mending(finding, commit, &pathspec),
@@ -127,7 +156,8 @@ impl<'a> Remedies<'a> {
         } else if commit.id == self.head {
             format!("{intro} {edit}\n    {AMEND}")
         } else {
-            format!("{intro} Go back to it:\n    git switch --detach {own}\n{edit}\n    {AMEND}{}", replay(&own))
+            let steps = block([format!("git add --all -- {files}"), AMEND.into()].into_iter().chain(replay(&own)));
+            format!("{intro} Go back to it:\n    git switch --detach {own}\nMake the change, then:{steps}")
         }
     }
 
@@ -137,13 +167,14 @@ impl<'a> Remedies<'a> {
 
     /// `steps` and then `finish`, run on `commit` wherever it stands. A commit that is being made needs no `finish`.
     fn rewriting(&self, commit: &Commit, intro: &str, steps: &[String], finish: &str) -> String {
-        let (own, steps) = (short(commit.id), steps.iter().flat_map(|step| ["\n    ", step]).collect::<String>());
+        let (own, lines) = (short(commit.id), steps.iter().flat_map(|step| ["\n    ", step]).collect::<String>());
         if self.is_being_made() {
-            format!("{intro}{steps}\nThen commit what is left, if anything.")
+            format!("{intro}:{lines}\nThen commit what is left, if anything.")
         } else if commit.id == self.head {
-            format!("{intro}{steps}\n    {finish}")
+            format!("{intro}:{lines}\n    {finish}")
         } else {
-            format!("{intro}\n    git switch --detach {own}{steps}\n    {finish}{}", replay(&own))
+            let there = [format!("git switch --detach {own}")].into_iter().chain(steps.iter().cloned());
+            format!("{intro}:{}", block(there.chain([finish.into()]).chain(replay(&own))))
         }
     }
 
@@ -187,6 +218,11 @@ impl Scope<'_> {
 }
 
 /// Returns to the branch, or the detached HEAD, and moves its later commits from `old` onto the commit just made.
-fn replay(old: &str) -> String {
-    format!("\n    git checkout -\n    git rebase --rebase-merges --onto 'HEAD@{{1}}' {old}")
+fn replay(old: &str) -> [String; 2] {
+    ["git checkout -".into(), format!("git rebase --autostash --rebase-merges --onto 'HEAD@{{1}}' {old}")]
+}
+
+/// Commands that would do harm after one that failed, each on a line of its own.
+fn block(commands: impl Iterator<Item = String>) -> String {
+    chained(commands.collect()).iter().flat_map(|command| ["\n    ", command]).collect()
 }

@@ -49,7 +49,7 @@ impl Guard<'_> {
         let mut plan = self.plan(&after, graph, head.commit, &unlanded, &wanted)?;
         plan.jobs.iter_mut().filter(|job| is_unproven(&job.commit)).for_each(|job| job.extent = Extent::AllButTheFence);
         let mut draft = self.draft(&after, head, plan)?;
-        draft.judged.splice(0..0, self.run(scope, &Plan { jobs: to_fence, bringers: Vec::new() })?);
+        draft.judged.splice(0..0, self.run(scope, &Plan { head: head.commit, jobs: to_fence, bringers: Vec::new() })?);
         if stand_in.is_none() {
             let finding = rewound(scope, split.theirs.len());
             draft.judged.insert(0, Judged::new(&self.repo.objects.commit(head.commit)?, vec![finding], Vec::new()));

@@ -8,10 +8,12 @@ use super::{Guard, Verdict};
 use crate::boards::Format;
 use crate::document::{Time, Unreadable};
 use crate::error::Result;
-use crate::finding::Finding;
-use crate::git::Oid;
+use crate::finding::{Finding, Weight};
+use crate::git::{Objects, Oid};
+use crate::message::ClaimLine;
 use crate::rules::Rule;
 use crate::settings::{SETTINGS_FILE, Settings};
+use crate::words::clip;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Tip {
@@ -49,6 +51,8 @@ pub struct Scope<'a> {
     /// The commits are pushed to another branch than the board branch.
     pub off_branch: bool,
     pub pusher: Option<&'a str>,
+    /// The claim of the work tree that pushes, if this is its hook.
+    pub remembered: Option<ClaimLine>,
     pub pending: Option<Pending>,
     /// There is no old tip, so each commit's parent says who is who.
     pub authority_from_parents: bool,
@@ -96,6 +100,7 @@ impl Guard<'_> {
             landed: None,
             off_branch: false,
             pusher: None,
+            remembered: None,
             pending: None,
             authority_from_parents: false,
         })
@@ -136,4 +141,21 @@ impl Scope<'_> {
 
 pub fn invalid_settings(why: &Unreadable) -> Finding {
     Finding::unreadable(Rule::ConfigInvalid, SETTINGS_FILE, why)
+}
+
+/// A warning for each board that the settings list and `tree` lacks.
+pub fn missing_boards(objects: &Objects, settings: &Settings, tree: Oid) -> Result<Vec<Finding>> {
+    let Some(listed) = settings.written.get("boards") else { return Ok(Vec::new()) };
+    let mut found = Vec::new();
+    for board in Reader::new(objects, &settings.boards, Some(1)).boards(tree) {
+        let board = board?;
+        if board.setup()?.is_none() {
+            let (format, root) = (board.format().name(), clip(board.format().root()));
+            let message = format!("`boards` lists a {format} board at {root}/, but there is none");
+            let finding =
+                Finding::new(Rule::ConfigInvalid, message, "correct the entry; until then it guards nothing.");
+            found.push(finding.path(SETTINGS_FILE).line(listed.line).weight(Weight::Capped));
+        }
+    }
+    Ok(found)
 }

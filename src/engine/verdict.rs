@@ -17,7 +17,6 @@ use crate::settings::Settings;
 
 /// The findings for one ref, as the rules gave them.
 pub struct Draft {
-    pub head: Oid,
     pub plan: Plan,
     pub judged: Vec<Judged>,
     /// It is a force-push to the board branch.
@@ -41,7 +40,7 @@ impl Guard<'_> {
         draft: Draft,
         held: &Held<'_>,
     ) -> Result<Verdict> {
-        let Draft { head, plan, mut judged, is_forced } = draft;
+        let Draft { plan, mut judged, is_forced } = draft;
         // Whoever forces answers for it all, or an old override could be replayed from a side branch.
         if !is_forced {
             self.excuse_held(scope, graph, &mut judged, held)?;
@@ -57,7 +56,7 @@ impl Guard<'_> {
             plan.jobs.iter().enumerate().filter(|_| !lifts.is_empty()).map(|(at, job)| (job.commit, at)).collect();
 
         let settings = self.levelling(scope, &judged)?;
-        let (mut remedies, mut all) = (Remedies::new(self, scope, head), Vec::new());
+        let (mut remedies, mut all) = (Remedies::new(self, scope, plan.head), Vec::new());
         for Judged { commit, findings, .. } in judged {
             let merges = jobs
                 .get(&commit)
@@ -132,8 +131,11 @@ pub fn apply_levels(settings: &Settings, mut findings: Vec<Finding>) -> Vec<Find
     for finding in &mut findings {
         let is_soft = finding.weight == Weight::Capped
             || finding.weight == Weight::Light && !settings.rules.contains_key(&finding.rule);
-        let ceiling = if is_soft || settings.warn_only { Level::Warning } else { Level::Error };
-        finding.level = settings.level(finding.rule).min(ceiling);
+        finding.level = settings.level(finding.rule).min(if is_soft { Level::Warning } else { Level::Error });
+        if settings.warn_only && finding.level == Level::Error {
+            finding.level = Level::Warning;
+            finding.help += "\nWithout `mode: warn`, this would be refused.";
+        }
     }
     findings.retain(|finding| finding.level != Level::Off);
     // What must be taken back comes first: it makes the advice for the rest of the file moot.

@@ -235,7 +235,7 @@ mod tests {
     fn in_memory() -> Objects {
         let hash = gix::hash::Kind::Sha1;
         let in_memory = Default::default();
-        Objects::open(Stores { folders: vec![], quarantined: false, hash, shallow: false, partial: false, in_memory })
+        Objects::open(Stores { folders: vec![], quarantined: false, hash, shallow: false, promisor: None, in_memory })
     }
 
     proptest! {

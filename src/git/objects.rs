@@ -13,6 +13,7 @@ use super::tree::Tree;
 use super::{Cache, Commit, Entry, EntryKind, Oid, OidMap, name_to_text};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::{COMMIT_BYTES, FILE_BYTES, TREE_BYTES, mebibytes};
+use crate::words::shell;
 
 const TREE_CACHE_BYTES: usize = 16 << 20;
 const TREES_KEPT: usize = 128;
@@ -26,7 +27,8 @@ pub(super) struct Stores {
     pub quarantined: bool,
     pub hash: gix::hash::Kind,
     pub shallow: bool,
-    pub partial: bool,
+    /// The remote that has what a partial clone left out.
+    pub promisor: Option<String>,
     pub in_memory: RwLock<OidMap<(Kind, Bytes)>>,
 }
 
@@ -246,9 +248,12 @@ impl Objects {
 
     fn missing(&self, id: Oid) -> Error {
         let error = |whose: &str| Error::new(ErrorKind::Object, format!("object {id} is not in this {whose}"));
-        if self.stores.partial {
-            error("partial clone, and the guard never fetches")
-                .hint("get the files it left out:\n    git fetch --refetch --no-filter")
+        if let Some(remote) = &self.stores.promisor {
+            let (filter, remote) = (shell(&format!("remote.{remote}.partialclonefilter")), shell(remote));
+            error("partial clone, and the guard never fetches").hint(format!(
+                "get the files that it leaves out, now and in later fetches:\n    \
+                 git config --unset {filter}\n    git fetch --refetch {remote}"
+            ))
         } else if self.stores.shallow {
             error("shallow clone").hint(super::graph::UNSHALLOW)
         } else {

@@ -42,6 +42,13 @@ impl Repo {
         Ok(self.follow("HEAD")?.strip_prefix("refs/heads/").map(str::to_owned))
     }
 
+    /// The branch that a commit made now is for: HEAD's, or the one being rebased.
+    pub fn branch_in_hand(&self) -> Result<Option<String>> {
+        let rebased = |folder: &str| std::fs::read_to_string(self.git_dir().join(folder).join("head-name")).ok();
+        let rebased = || ["rebase-merge", "rebase-apply"].into_iter().find_map(rebased);
+        Ok(self.current_branch()?.or_else(|| Some(rebased()?.trim_end().strip_prefix("refs/heads/")?.to_owned())))
+    }
+
     /// The direct refs under `prefix`, which ends in a slash, by the rest of their names.
     pub fn refs_under(&self, prefix: &str) -> Result<Vec<(String, Oid)>> {
         let named = |name: &str, id: Oid| Some((name.strip_prefix(prefix)?.to_owned(), id));
@@ -71,11 +78,7 @@ impl Repo {
             }
         };
         let Some(id) = id else {
-            let hint = if self.objects.is_shallow() {
-                super::graph::UNSHALLOW
-            } else {
-                "check the spelling, or get it:\n    git fetch --all"
-            };
+            let hint = self.fetch_advice()?;
             return Err(Error::usage(format!("`{revision}` names no commit in this repository")).hint(hint));
         };
         self.objects.peel_to_commit(id)?.ok_or_else(|| Error::usage(format!("`{revision}` is not a commit")))

@@ -9,6 +9,7 @@ use super::objects::Stores;
 use super::refs::KnownRefs;
 use super::{Objects, Oid, Person, parse_id};
 use crate::error::{Error, Result};
+use crate::words::shell;
 
 pub struct Repo {
     pub(super) gix: gix::Repository,
@@ -44,7 +45,7 @@ impl Repo {
             folders,
             hash: gix.object_hash(),
             shallow: gix.common_dir().join("shallow").exists() || env::var_os("GIT_SHALLOW_FILE").is_some(),
-            partial: gix.remote_names().iter().any(promises),
+            promisor: gix.remote_names().iter().find(|name| promises(name)).map(ToString::to_string),
             in_memory: Default::default(),
         };
         Ok(Self { objects: Objects::open(stores), refs: KnownRefs::default(), gix })
@@ -88,9 +89,35 @@ impl Repo {
     /// The remote that the current branch follows, else `origin`, else the only one.
     pub fn default_remote(&self) -> Result<Option<String>> {
         let names: Vec<String> = self.gix.remote_names().iter().map(ToString::to_string).collect();
-        let followed = self.current_branch()?.and_then(|branch| self.config(&format!("branch.{branch}.remote")));
+        let followed = self.current_branch()?.and_then(|branch| self.remote_of(&branch));
         let preferred = followed.into_iter().chain(["origin".to_owned()]).find(|name| names.contains(name));
         Ok(preferred.or_else(|| names.first().filter(|_| names.len() == 1).cloned()))
+    }
+
+    /// The remote that a branch follows.
+    pub fn remote_of(&self, branch: &str) -> Option<String> {
+        let is_named = |remote: &String| self.gix.remote_names().iter().any(|name| name == remote);
+        self.config(&format!("branch.{branch}.remote")).filter(is_named)
+    }
+
+    /// Whether a fetch from `remote` gets only branches that are named one by one.
+    pub fn follows_single_branches(&self, remote: &str) -> bool {
+        let refspecs = self.gix.config_snapshot().plumbing().strings(format!("remote.{remote}.fetch").as_str());
+        refspecs.is_some_and(|refspecs| !refspecs.iter().any(|refspec| refspec.contains(&b'*')))
+    }
+
+    /// How to get what a clone lacks of its remote's branches.
+    pub fn fetch_advice(&self) -> Result<String> {
+        let narrow = self.default_remote()?.filter(|remote| self.follows_single_branches(remote));
+        let deepen = if self.objects.is_shallow() { " --unshallow" } else { "" };
+        Ok(match narrow.as_deref().map(shell) {
+            Some(remote) => format!(
+                "this clone follows only some branches. Get the others:\n    git remote set-branches {remote} '*'\n    \
+                 git fetch{deepen} {remote}\n    git remote set-head {remote} --auto"
+            ),
+            None if self.objects.is_shallow() => super::graph::UNSHALLOW.into(),
+            None => "check the spelling, or get it:\n    git fetch --all".into(),
+        })
     }
 
     /// The remote with this address, for a push that names the address instead of the remote.

@@ -3,14 +3,15 @@
 use super::Sighting;
 use crate::boards::State;
 use crate::engine::commit::Context;
+use crate::error::Result;
 use crate::finding::{Finding, Remedy};
 use crate::git::short;
 use crate::message::ClaimLine;
 use crate::rules::Rule;
-use crate::words::{clip, shell};
+use crate::words::{chained, clip, shell};
 
 impl Context<'_> {
-    pub(super) fn stale_work(&self, line: &ClaimLine, current: &Sighting) -> Finding {
+    pub(super) fn stale_work(&self, line: &ClaimLine, current: &Sighting) -> Result<Finding> {
         let (id, state) = (&current.id, &current.state);
         let own = match &line.claim {
             Some(claim) if line.generation == state.generation => format!("claim {}", clip(claim)),
@@ -20,40 +21,47 @@ impl Context<'_> {
         let finding = |help: String| {
             Finding::new(Rule::StaleGeneration, message, help).path(&current.path).item(id).remedy(Remedy::None)
         };
-        let holds_it_now = state.worker().is_some_and(|worker| self.actor.author.is(worker));
-        match self.scope.pending {
-            _ if !holds_it_now => self.salvage(finding(hand_over(line, state)), line),
+        // Agents that share a git identity are told apart by what their work trees remember.
+        let is_remembered = self.scope.remembered.as_ref() == Some(&state.line(id));
+        let holder = state.claim.as_ref().filter(|_| state.in_progress || self.scope.pending.is_none());
+        let holds_it_now = holder.is_some_and(|claim| is_remembered || self.actor.author.is(&claim.holder));
+        Ok(match self.scope.pending {
+            _ if !holds_it_now => self.salvage(finding(hand_over(line, state)), line)?,
             None => finding(format!("you hold {id} now. If the work still fits, adopt it under that claim."))
                 .remedy(Remedy::AddTrailer(state.line(id).to_string())),
             Some(_) => finding("if the new claim is yours and the work still fits, adopt it and commit again:".into())
                 .run(&[format!("kanban-guard adopt {}", shell(id))]),
-        }
+        })
     }
 
-    /// Only the branch in hand is reset, and only once the server has all its commits.
-    fn salvage(&self, finding: Finding, line: &ClaimLine) -> Finding {
-        let slug = line.item.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-        let keeping = match self.scope.pending {
-            Some(_) => vec![
-                format!("git switch -c salvage/{slug}-{}", short(self.commit.tree)),
-                format!("git commit --all -m {}", shell(&format!("Unfinished work on {slug}"))),
-                self.scope.push_command("HEAD"),
-                "git checkout -".to_owned(),
-            ],
-            None => vec![self.scope.push_command(&format!("HEAD:refs/heads/salvage/{slug}-{}", short(self.commit.id)))],
+    /// The branch in hand is reset only once the server has all its commits.
+    fn salvage(&self, finding: Finding, line: &ClaimLine) -> Result<Finding> {
+        let (scope, slug) = (self.scope, line.item.replace(|c: char| !c.is_ascii_alphanumeric(), "-"));
+        let mut commands = match scope.pending {
+            Some(_) => {
+                let branch = format!("salvage/{slug}-{}", short(self.commit.tree));
+                let commit = format!("git commit --all -m {}", shell(&format!("Unfinished work on {slug}")));
+                vec![format!("git switch -c {branch}"), commit, scope.push_command(&branch), "git checkout -".into()]
+            }
+            None => {
+                let head = short(self.plan.head);
+                let push = scope.push_command(&format!("{head}:refs/heads/salvage/{slug}-{head}"));
+                vec![push, format!("git merge-base --is-ancestor HEAD {head}")]
+            }
         };
-        let reset = format!("git reset --keep {}", self.scope.upstream());
-        finding.run(&keeping).advise("Then start afresh:").run(&[
-            &self.scope.fetch_command(),
-            &reset,
-            "kanban-guard adopt --none",
-        ])
+        let other = scope.landed.map(|landed| self.reader.only_claim_of(&self.actor.author, landed.tree));
+        let next = other.transpose()?.flatten().map_or_else(|| "--none".into(), |other| shell(&other.item));
+        let reset = format!("git reset --keep {}", scope.upstream());
+        commands.extend([scope.fetch_command(), reset, format!("kanban-guard adopt {next}")]);
+        Ok(finding.run(&chained(commands)))
     }
 }
 
 fn hand_over(line: &ClaimLine, current: &State) -> String {
     let (id, heir) = (clip(&line.item), current.worker().map_or_else(|| "whoever claims it next".to_owned(), clip));
-    format!("stop working on {id}. Keep the work for {heir}, who can adopt it with `git merge --squash`:")
+    format!(
+        "stop working on {id}.\nKeep the work for {heir}, who can adopt it with `git merge --squash`, and start afresh:"
+    )
 }
 
 impl State {

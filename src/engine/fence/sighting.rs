@@ -1,9 +1,11 @@
 //! An item's claim as some commit has it, and where that claim came from.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
-use crate::boards::{State, View};
+use crate::boards::{Item, State, View};
 use crate::document::Time;
+use crate::engine::lineage::COMMITS_FOLLOWED;
 use crate::engine::reader::{BoardAt, Reader, Setup};
 use crate::error::Result;
 use crate::finding::Finding;
@@ -12,9 +14,6 @@ use crate::message::ClaimLine;
 use crate::rules::Rule;
 use crate::words::duration;
 
-/// How far back the commit that made a claim is looked for.
-const CLAIM_SEARCH: usize = 10_000;
-
 /// An item's state in some commit.
 #[derive(Clone)]
 pub struct Sighting {
@@ -22,18 +21,14 @@ pub struct Sighting {
     /// From the top of the repository.
     pub path: String,
     pub state: State,
+    item: Arc<Item>,
     pub setup: Rc<Setup>,
 }
 
 impl BoardAt<'_> {
     pub fn sight(&self, id: &str) -> Result<Option<Sighting>> {
         let Some(setup) = self.setup()? else { return Ok(None) };
-        Ok(self.item(id)?.map(|item| Sighting {
-            id: item.id.clone(),
-            path: join(self.format().root(), &item.path),
-            state: setup.rules.board.state(&item),
-            setup,
-        }))
+        Ok(self.item(id)?.map(|item| Sighting::of(&item, join(self.format().root(), &item.path), setup)))
     }
 }
 
@@ -52,6 +47,15 @@ impl State {
 }
 
 impl Sighting {
+    pub fn of(item: &Arc<Item>, path: String, setup: Rc<Setup>) -> Self {
+        Self { id: item.id.clone(), path, state: setup.rules.board.state(item), item: Arc::clone(item), setup }
+    }
+
+    /// What tells it from another item that was issued the same id.
+    pub fn identity(&self) -> String {
+        self.setup.rules.board.identity(&self.item)
+    }
+
     pub fn lapse(&self, now: Time) -> Option<Finding> {
         let claim = self.state.claim.as_ref().filter(|_| self.state.in_progress)?;
         let end = claim.expires.filter(|end| *end < now)?;
@@ -68,7 +72,7 @@ impl Reader<'_> {
     /// The commits from `start` back to the one that issued the item's `generation`, with its state in each.
     pub fn trail(&self, place: usize, start: Oid, id: &str, generation: u64) -> Result<Vec<(Oid, State)>> {
         let (mut trail, mut candidates) = (Vec::new(), vec![start]);
-        while trail.len() < CLAIM_SEARCH {
+        while trail.len() < COMMITS_FOLLOWED {
             let mut next = None;
             for candidate in candidates.iter().filter(|candidate| self.objects.contains(**candidate)) {
                 let commit = self.objects.commit(*candidate)?;

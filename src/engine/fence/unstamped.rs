@@ -1,6 +1,9 @@
 //! Work without a claim line.
 
-use super::{Reference, Sighting};
+use std::rc::Rc;
+
+use super::Sighting;
+use super::standing::Reference;
 use crate::actors::Identity;
 use crate::boards::{HELD, Role, View};
 use crate::engine::commit::Context;
@@ -26,7 +29,7 @@ impl Context<'_> {
             for reference in &references {
                 for (held, current) in self.replaced_claims(own, *reference)? {
                     if !stale.iter().any(|known| known.item.as_ref() == Some(&held.item)) {
-                        stale.push(self.stale_work(&held, &current));
+                        stale.push(self.stale_work(&held, &current)?);
                     }
                 }
             }
@@ -48,10 +51,11 @@ impl Context<'_> {
         for Change { path, old, .. } in self.reader.objects.diff(own.tree, there.tree)? {
             let Some(entry) = old.filter(|entry| own.format().role(&path, entry.kind) == Role::Item) else { continue };
             let Ok(item) = own.version(&path, entry)?.item else { continue };
-            let held = setup.rules.board.state(&item);
+            let sighting = Sighting::of(&item, path, Rc::clone(&setup));
+            let held = &sighting.state;
             if held.worker().is_some_and(|worker| self.actor.author.is(worker))
-                && let Some(current) = there.sight(&item.id)?
-                && (self.has_lost(&held, reference, own.place, &current)?
+                && let Some(current) = self.sight(reference, own.place, &item.id, Some(&sighting))?
+                && (self.has_lost(held, reference, own.place, &current)?
                     || current.state.replaces(held.generation, held.claim_id.as_deref())
                         && !self.is_excused(reference, own.place, &current)?)
             {

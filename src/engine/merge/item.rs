@@ -74,7 +74,11 @@ impl<'a> MergeJudge<'a> {
         // Items that no parent has come last, when it is known which newcomers they may be.
         let is_own = |item: &&Contested| item.contest.sides.iter().all(|side| side.value.is_none());
         for item in contested.iter().filter(|item| !is_own(item)).chain(contested.iter().filter(is_own)) {
-            let case = self.read(item)?;
+            let mut case = self.read(item)?;
+            if self.carries_on(item, &case)? {
+                continue;
+            }
+            self.make_room(&mut case);
             let start = out.len();
             self.case(&case, out)?;
             let leader = case.sole_change().or_else(|| case.leader());
@@ -107,6 +111,34 @@ impl<'a> MergeJudge<'a> {
                 .try_map(&|file| Ok(board.read_some(file.as_ref())?.and_then(|version| version.item.ok())))?,
             is_new: contest.fork.values.iter().all(Option::is_none),
         })
+    }
+
+    /// Whether the merge takes the version of a side that had the other side's on its way, as after a squash.
+    fn carries_on(&self, Contested { merged, contest }: &Contested, case: &Case) -> Result<bool> {
+        let [a, b] = &contest.sides[..] else { return Ok(false) };
+        let taken = [(a, b), (b, a)].into_iter().find(|(taken, _)| taken.value == *merged);
+        let Some(((taken, other), item)) = taken.zip(case.readable().pop()) else { return Ok(false) };
+        let (parents, forks) = (&self.merge.parents, self.merge.base(a.parent, b.parent).all_trees());
+        let (board, start, earlier) = (self.items.after, parents[taken.parent].commit, parents[other.parent].tree);
+        board.reader.passed_through(board.place, &item.value.id, start, earlier, &forks)
+    }
+
+    /// Where a displaced newcomer takes the id of the next newcomer, that one is displaced in turn.
+    fn make_room(&mut self, case: &mut Case) {
+        let board = self.items.board;
+        let Some(merged) = case.merged.as_ref().and_then(Version::readable) else { return };
+        let (sides, is_merged) = (case.readable(), |item: &Item| board.identity(item) == board.identity(merged));
+        if let [side] = &sides[..]
+            && case.is_new
+            && !side.binding
+            && case.versions().len() == 1
+            && !is_merged(&side.value)
+            && self.displaced.iter().any(|item| is_merged(item))
+        {
+            self.displaced.push(Arc::clone(&side.value));
+            case.sides.iter_mut().for_each(|side| side.value = None);
+            case.changed.clear();
+        }
     }
 
     fn case(&mut self, case: &Case, out: &mut Vec<Finding>) -> Result<()> {

@@ -62,6 +62,9 @@ impl MergePlan {
         let Some(Settlement::Lost { winner, loser }) = (!rivals.is_empty()).then(|| states.loss(&rivals)) else {
             return Ok(None);
         };
+        if ours.reader.passed_through(ours.place, &item.id, head.commit, landed.tree, &self.common_base().trees)? {
+            return Ok(None);
+        }
         let pathspec = |path: &str| shell(&format!(":/{}", join(ours.format().root(), path)));
         // Where both sides moved the file, the merge leaves its other places in conflict too.
         let others = [item.path.as_str()].into_iter().chain(forked_path).filter(|path| *path != current.path);

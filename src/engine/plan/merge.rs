@@ -126,7 +126,7 @@ impl MergePlan {
     /// The trees of the parents and of every base.
     pub fn trees(&self) -> Vec<Oid> {
         let mut trees: Vec<Oid> = self.parents.iter().map(|parent| parent.tree).collect();
-        self.bases.iter().flatten().chain(&self.common).for_each(|base| base.collect_trees(&mut trees));
+        trees.extend(self.bases.iter().flatten().chain(&self.common).flat_map(Base::all_trees));
         trees.sort();
         trees.dedup();
         trees
@@ -144,15 +144,11 @@ impl Base {
         Ok(Self { trees, below, landed: None })
     }
 
-    fn collect_trees(&self, trees: &mut Vec<Oid>) {
-        trees.extend(&self.trees);
-        if let Some(below) = &self.below {
-            below.collect_trees(trees);
-        }
-        if let Some(landed) = &self.landed {
-            trees.extend(landed.sides.iter().map(|(_, fork)| fork));
-            landed.base.collect_trees(trees);
-        }
+    /// Its own trees and those of whatever stands behind it.
+    pub fn all_trees(&self) -> Vec<Oid> {
+        let behind = self.below.as_deref().into_iter().chain(self.landed.iter().map(|landed| &landed.base));
+        let met = self.landed.iter().flat_map(|landed| &landed.sides).map(|(_, met)| met);
+        self.trees.iter().chain(met).copied().chain(behind.flat_map(Self::all_trees)).collect()
     }
 }
 

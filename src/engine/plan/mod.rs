@@ -8,11 +8,11 @@ use self::merge::ForkPoints;
 pub use self::merge::{Base, MergePlan};
 use super::scope::Tip;
 use crate::error::{Error, ErrorKind, Result};
-use crate::git::{Graph, Oid, OidSet, short};
+use crate::git::{Graph, Oid, OidMap, OidSet, short};
 use crate::limits::MERGE_PARENTS;
 
-#[derive(Default)]
 pub struct Plan {
+    pub head: Oid,
     /// Parents before children.
     pub jobs: Vec<Job>,
     pub bringers: Vec<Bringer>,
@@ -45,6 +45,8 @@ pub enum Extent {
 pub struct Bringer {
     pub merge: Oid,
     pub first_parent: Tip,
+    /// The trees at which its sides forked.
+    pub forks: Vec<Oid>,
     /// The merge that brings this one in.
     pub outer: Option<usize>,
 }
@@ -58,7 +60,7 @@ impl Plan {
         landed: Option<Tip>,
         wanted: &dyn Fn(Oid) -> bool,
     ) -> Result<Self> {
-        let mut plan = Self::default();
+        let mut plan = Self { head, jobs: Vec::new(), bringers: Vec::new() };
         let order = plan.order(graph, head, range)?;
         let commits: Vec<Oid> = order.iter().map(|(commit, _)| *commit).collect();
         graph.rank(&commits, true);
@@ -92,7 +94,8 @@ impl Plan {
                 let Some((first, others)) = parents.split_first() else { continue };
                 if !others.is_empty() {
                     stack.extend(others.iter().rev().map(|parent| (*parent, Some(self.bringers.len()), false)));
-                    self.bringers.push(Bringer { merge: commit, first_parent: tip(graph, *first)?, outer: bringer });
+                    let first_parent = tip(graph, *first)?;
+                    self.bringers.push(Bringer { merge: commit, first_parent, forks: Vec::new(), outer: bringer });
                 }
                 stack.push((*first, bringer, false));
             }
@@ -108,6 +111,7 @@ impl Plan {
         wanted: &dyn Fn(Oid) -> bool,
     ) -> Result<()> {
         let mut fork_points = ForkPoints::default();
+        let places: OidMap<usize> = self.bringers.iter().map(|bringer| bringer.merge).zip(0..).collect();
         for (commit, bringer) in order {
             let parents = graph.parents(commit)?.to_vec();
             let forks =
@@ -118,6 +122,9 @@ impl Plan {
             let merge = (parents.len() > 1)
                 .then(|| MergePlan::among(graph, &parents, landed.map(|_| &fork_points)).map(Box::new))
                 .transpose()?;
+            if let Some((merge, place)) = merge.as_ref().zip(places.get(&commit)) {
+                self.bringers[*place].forks.clone_from(&merge.common_base().trees);
+            }
             let forks = forks.map(|forks| forks.iter().map(|fork| graph.tree(*fork)).collect()).transpose()?;
             let parents = parents.iter().map(|parent| graph.tree(*parent)).collect::<Result<_>>()?;
             self.jobs.push(Job { commit, parents, merge, forks, bringer, also_fence: None, extent: Extent::Whole });

@@ -1,6 +1,6 @@
 //! Which commits are judged: the board branch, other refs, old forks and imports.
 
-use super::{MAINTAINED, SCHEMA, held, take_over};
+use super::{FIRST_CLAIM, MAINTAINED, SCHEMA, held, take_over};
 use crate::support::Forge;
 use crate::support::llm::{BLOCKED, DONE, FIXTURE, HELD, ONE, SETTINGS, TWO, path, proven, story};
 
@@ -198,4 +198,48 @@ fn an_old_fork_has_the_aliases_and_agents_of_today() {
     lead.write(agents, "agents: [agent-a, agent-c]\n").submit("Reorganise").clean();
     b.pull().land().refused(&["policy-change"]);
     c.pull().land().refused(&["claim-required"]);
+}
+
+#[test]
+fn a_clone_of_one_branch_does_not_take_it_for_the_board_branch() {
+    let forge = held();
+    forge.unguarded(|| forge.checkout("agent-a").jump(TWO, "Jump").push_to("HEAD:refs/heads/topic").ok());
+    let a = forge.checkout("agent-a");
+    let a = a
+        .run("rm -rf .git kanban .kanban-guard.yaml; git clone -q --single-branch -b topic ../server.git .")
+        .by("agent-a")
+        .with_hooks();
+    a.sh("git reset -q --hard HEAD~; git push -q --force").clean();
+    a.jump(TWO, "Jump").sh("git push -q").refused(&ILLEGAL);
+    let said = a.guard(&["check-range"]).unjudged("only some branches").text();
+    a.run(&said[said.find("git remote").unwrap()..]).guard(&["check-range"]).refused(&ILLEGAL);
+}
+
+#[test]
+fn a_fork_that_lags_is_not_the_board() {
+    let forge = Forge::llm(&[]);
+    let a = forge.checkout("agent-a").with_hooks();
+    a.run("git clone -q --bare . ../fork.git; git remote rename origin upstream; git remote add origin ../fork.git");
+    a.run("git fetch -q origin; git branch topic").claim(ONE).run("git commit -qam Claim; git push -q");
+    a.run("git switch -q topic")
+        .write("code", "code")
+        .sh("git add -A; git commit -qm Code; git log -1")
+        .says(FIRST_CLAIM);
+}
+
+#[test]
+fn a_remote_that_was_never_fetched_is_taken_to_be_like_the_usual_one() {
+    let forge = held();
+    forge.unguarded(|| forge.checkout("agent-a").jump(TWO, "Jump").push().ok());
+    let a = forge.checkout("agent-a").with_hooks();
+    a.run("git clone -q --bare . ../fork.git; git remote add fork ../fork.git");
+    a.work("Code").sh("git push -q fork HEAD:refs/heads/topic").clean();
+}
+
+#[test]
+fn a_branch_is_unguarded_while_it_is_rebased_too() {
+    let forge = held();
+    let a = forge.checkout("agent-a").with_hooks();
+    a.run("git switch -qc release/1").jump(TWO, "Jump").work("Code");
+    a.sh("GIT_SEQUENCE_EDITOR='sed -i 1s/pick/reword/' git rebase -qi HEAD~2").clean();
 }

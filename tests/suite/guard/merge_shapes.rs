@@ -189,3 +189,15 @@ fn a_fault_that_has_been_mended_is_no_longer_old() {
     a.pull_taking("noted").land().refused(&["board-rewound", "invalid-field"]);
     a.run("git reset -q --hard noted").pull().land().warned(&["invalid-field"]);
 }
+
+#[test]
+fn a_branch_goes_on_from_its_own_squashed_step_but_not_from_a_dropped_one() {
+    let forge = held();
+    let [a, lead] = ["agent-a", "lead"].map(|who| forge.checkout(who));
+    a.heartbeat(ONE).commit("Heartbeat").push_to("HEAD:refs/heads/topic").clean();
+    lead.run("git fetch -q").squash("origin/topic").land().clean();
+    a.review(ONE).commit("Review").close(ONE).commit("Close").run("git branch closed");
+    a.by("agent-b").pull_taking("closed").guard(&["check-range"]).clean();
+    a.run("git reset -q --hard origin/topic~").note(ONE, "a remark").commit("Remark").run("git branch other");
+    a.merge("origin/topic", |a| _ = a.take_board("other")).pull_taking("other").land().refused(&["lease-invalid"]);
+}

@@ -9,6 +9,7 @@ mod force_pushes;
 mod merge_shapes;
 mod merges;
 mod overrides;
+mod pasted_help;
 mod pushers;
 mod remedies;
 mod settings;

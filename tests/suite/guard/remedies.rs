@@ -6,7 +6,7 @@ use crate::support::{Checkout, Forge, Ran};
 
 /// Where the commit at fault stands.
 #[derive(Debug, Clone, Copy, PartialEq)]
-enum Depth {
+pub enum Depth {
     BeingMade,
     Tip,
     Deeper,
@@ -16,7 +16,7 @@ const DEPTHS: [Depth; 3] = [Depth::BeingMade, Depth::Tip, Depth::Deeper];
 
 impl Checkout<'_> {
     /// Commits the work tree so that it stands at `depth`, and gives the refusal by a local hook.
-    fn offend(&self, depth: Depth, message: &str) -> Ran {
+    pub fn offend(&self, depth: Depth, message: &str) -> Ran {
         match depth {
             Depth::BeingMade => self.run("git add -A").git(&["commit", "-q", "-m", message]),
             Depth::Tip => self.commit(message).sh("git push -q"),
@@ -26,16 +26,19 @@ impl Checkout<'_> {
 
     /// Follows the help of the first error. `by_hand` is the change that it asks for in words.
     #[track_caller]
-    fn follow(&self, refusal: &Ran, by_hand: impl Fn()) -> &Self {
+    pub fn follow(&self, refusal: &Ran, by_hand: impl Fn()) -> &Self {
         let said = refusal.text();
         assert!(!said.contains("--no-verify"), "{said}");
         let finding = said.split_once("error[").expect("nothing was refused").1;
         let help =
             finding.split_once("  help: ").unwrap().1.lines().skip(1).map_while(|line| line.strip_prefix("        "));
+        let mut chain = String::new();
         for line in help {
             match line.strip_prefix("    ") {
-                Some(command) => {
-                    let ran = self.sh(command);
+                Some(start) if start.ends_with("&&") => chain += start,
+                Some(end) => {
+                    let command = std::mem::take(&mut chain) + end;
+                    let ran = self.sh(&command);
                     assert_eq!(ran.code, 0, "`{command}` failed:\n{}\nIt comes from:\n{said}", ran.text());
                 }
                 None if line.contains("Make the change") => by_hand(),
@@ -47,7 +50,7 @@ impl Checkout<'_> {
 
     /// Commits what is left of a commit that was being made, pushes, and makes sure that no later commit was lost.
     #[track_caller]
-    fn finish(&self, depth: Depth) -> &Self {
+    pub fn finish(&self, depth: Depth) -> &Self {
         if depth == Depth::BeingMade {
             self.run("git add -A; git commit -q --allow-empty -m Again");
         }
@@ -322,6 +325,6 @@ fn commands_name_the_remote_as_the_clone_does() {
         a.run("git remote rename origin forge").guard(&["adopt", ONE]).ok();
         take_over(a.forge);
         let refusal = a.pull().write("code", "kept").offend(depth, &format!("Code\n\n{FIRST_CLAIM}"));
-        assert_eq!(a.follow(&refusal.says("git push forge HEAD"), || ()).head(), a.forge.tip("main"));
+        assert_eq!(a.follow(&refusal.says("git push forge "), || ()).head(), a.forge.tip("main"));
     });
 }

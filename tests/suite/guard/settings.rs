@@ -143,3 +143,13 @@ fn broken_settings_let_only_their_mending_pass() {
     a.write(SETTINGS, "mode: warn").commit("Mend the settings").jump(ONE, "Jump").land().refused(&ILLEGAL);
     a.run("git reset -q --hard HEAD~").land().warned(&POLICY);
 }
+
+#[test]
+fn a_misspelt_board_does_not_switch_the_guard_off_in_silence() {
+    let forge = Forge::llm(&[(SETTINGS, MAINTAINED)]);
+    let lead = forge.checkout("lead");
+    let (real, other) = ("{format: llm-kanban, path: kanban}", "{format: llm-kanban, path: kanbn}");
+    lead.append(SETTINGS, &format!("boards: [{real}, {other}]")).guard(&["check"]).warned(&["config-invalid"]);
+    lead.attempt().clean();
+    lead.append(SETTINGS, &format!("boards: [{other}]")).attempt().warned(&["config-invalid"]).says("at kanbn/");
+}

@@ -128,3 +128,36 @@ fn adopt_sets_the_claim_by_hand() {
     bot.guard(&["adopt", TWO]).unjudged("no claim in progress");
     bot.guard(&["adopt", "WB-020"]).unjudged("no item");
 }
+
+#[test]
+fn a_subject_that_looks_like_a_comment_is_stamped_if_git_keeps_it() {
+    let forge = held();
+    let a = forge.checkout("agent-a").with_hooks();
+    a.write("code", "code").sh("git add -A; git commit -qm '#12 Filter by colour'; git log -1").says(FIRST_CLAIM);
+    assert_eq!(a.write("code", "more").sh("git commit -qas").code, 1);
+}
+
+#[test]
+fn work_that_the_board_branch_sent_back_is_stamped_once_adopted() {
+    let forge = held();
+    let a = forge.checkout("agent-a").with_hooks();
+    a.review(ONE).submit("Review WB-001").clean();
+    forge.checkout("lead").set(ONE, &[("status", "in-progress")]).submit("Rework WB-001").clean();
+    a.run("git fetch -q; kanban-guard adopt WB-001");
+    for text in ["one", "two"] {
+        a.write("code", text).sh("git add -A; git commit -qm Fix; git log -1").says(FIRST_CLAIM);
+    }
+}
+
+#[test]
+fn a_fix_on_the_last_storys_branch_is_not_the_next_storys_work() {
+    let forge = held();
+    let a = forge.checkout("agent-a").with_hooks();
+    let stamps = |script: &str| a.sh(&format!("{script}; git log -1 --format=%B | grep -o 'WB-...'")).ok().stdout;
+    let fix = "echo fix >>code; git add -A; git commit -qm Fix";
+    assert_eq!(stamps(&format!("git branch older; git switch -qc first; {fix}")), "WB-001\n");
+    a.run("git switch -q main").review(ONE).run("git commit -qam Review").claim(TWO).run("git commit -qam Claim");
+    assert_eq!(stamps(&format!("git push -q; git switch -q first; {fix}")), "WB-001\n");
+    assert_eq!(stamps("git commit -q --amend --no-edit"), "WB-001\n");
+    assert_eq!(stamps(&format!("git switch -q older; {fix}")), "WB-002\n");
+}

@@ -124,3 +124,15 @@ fn a_worker_whose_task_was_rescued_cannot_finish_it() {
     a.merge("origin/main", |a| _ = a.run("rm -rf backlog/doing").write("backlog/failed/export-plan.md", ours));
     a.land().refused(&["stale-generation"]);
 }
+
+#[test]
+fn a_shared_task_returns_after_its_claim_was_squashed() {
+    let forge = forge();
+    let lead = forge.checkout("lead");
+    lead.replace(FIXTURE[0].0, "`maildir-git`", "`maildir-shared`").submit("Share").ok();
+    let a = forge.checkout("agent-a");
+    let claimed = Script(&a).claim().0.read(IN_FLIGHT);
+    a.run("rm -r backlog/doing").commit("Claim");
+    lead.remove(OPEN).submit("Squash").clean();
+    Script(a.write(IN_FLIGHT, claimed)).fail().0.commit("Fail").merge("origin/main", |_| {}).land().clean();
+}

@@ -2,6 +2,7 @@
 
 use super::{COUNTER, FIXTURE, TASK, Tool, WORKFLOW, forge, forge_at_work, path};
 use crate::formats::paste;
+use crate::support::Forge;
 
 #[test]
 fn a_comment_and_a_move_merge() {
@@ -94,4 +95,58 @@ fn unstamped_work_from_a_replaced_claim_is_refused() {
     let a = forge.checkout("agent-a");
     Tool(&forge.checkout("agent-b")).take_over().0.submit("Take over").clean();
     a.work("Page").merge("origin/main", |_| {}).land().refused(&["stale-generation"]);
+}
+
+#[test]
+fn a_branch_hands_a_task_on_after_its_claim_was_squashed() {
+    let forge = forge();
+    let (a, lead) = (forge.checkout("agent-a"), forge.checkout("lead"));
+    lead.write(TASK, Tool(&a).start().0.commit("Start").read(TASK)).submit("Squash").clean();
+    let b = a.by("agent-b");
+    let ours = Tool(&b).take_over().0.commit("Take over").work("Page\n\nKanban-Claim: T-0001 generation=2").read(TASK);
+    b.push_to("HEAD:refs/heads/topic").clean();
+    b.merge("origin/main", |b| _ = b.write(TASK, ours)).land().clean();
+}
+
+#[test]
+fn one_commit_may_hold_work_and_the_handing_over_that_follows_it() {
+    let forge = forge_at_work();
+    let (a, line) = (forge.checkout("agent-a"), "Page\n\nKanban-Claim: T-0001 generation=1 claim=agent-a");
+    Tool(&a).release("");
+    Tool(&a.by("reviewer")).take("assign");
+    a.work(line).land().clean();
+    Tool(&a).take_over().0.work(line).land().refused(&["stale-generation"]);
+}
+
+#[test]
+fn work_follows_its_task_through_a_renumbering() {
+    let forge = Forge::new();
+    forge.seed(&[FIXTURE[0], (COUNTER, "{\"next\": 1}")]);
+    let (a, b) = (forge.checkout("agent-a"), forge.checkout("agent-b").with_hooks());
+    Tool(&a).create(1, "Sort").start().0.submit("Start").clean();
+    let ours = Tool(&b).create(1, "Filter").start().0.read(TASK);
+    b.write("code", "one")
+        .run("git add -A; git commit -qm Filter; git fetch -q; git push -q origin HEAD:refs/heads/topic");
+    b.run("git merge -q --no-commit -X theirs origin/main; git checkout -q origin/main .pi");
+    b.write(&path(2), ours.replace("T-0001", "T-0002")).write(COUNTER, "{\"next\": 3}");
+    b.sh("git add -A; git commit -q --no-edit; git push -q").clean();
+    b.write("code", "two")
+        .sh("git commit -qam More; git push -q; git log -1")
+        .says("Kanban-Claim: T-0002 generation=1");
+    b.guard(&["check-range", "HEAD"]).ok();
+}
+
+#[test]
+fn several_newcomers_may_all_move_up() {
+    let forge = forge();
+    let (a, b) = (forge.checkout("agent-a"), forge.checkout("agent-b"));
+    Tool(&a).create(2, "Sort").0.submit("Add").clean();
+    Tool(&b).create(2, "Filter").0.commit("Add");
+    Tool(&b).create(3, "Group").0.commit("Add");
+    let [filter, group] = [2, 3].map(|number| b.read(&path(number)));
+    b.merge("origin/main", |b| {
+        b.write(&path(2), a.read(&path(2))).write(&path(3), filter.replace("T-0002", "T-0003"));
+        b.write(&path(4), group.replace("T-0003", "T-0004")).write(COUNTER, "{\"next\": 5}");
+    });
+    b.land().clean();
 }

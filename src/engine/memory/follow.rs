@@ -1,0 +1,134 @@
+//! What a commit does to the remembered claim, and which claim its work is stamped with.
+
+use super::{Memory, sightings};
+use crate::boards::Version;
+use crate::engine::commit::Context;
+use crate::engine::fence::Sighting;
+use crate::engine::reader::Reader;
+use crate::error::Result;
+use crate::git::{Graph, Oid};
+use crate::message::{self, CLAIM_KEY, ClaimLine};
+
+impl Memory {
+    /// Follows the work tree through a commit, and gives the claim that the commit's work belongs to.
+    pub(in crate::engine) fn follow(&mut self, context: &Context<'_>, is_merge: bool) -> Result<Option<ClaimLine>> {
+        let (made, touches_own) = if is_merge { (self.renumbered(context)?, false) } else { claims_in(context)? };
+        let has_work = context.has_work()?;
+        match made {
+            Some(claim) => *self = Self::Claim(claim),
+            // The commit that finishes an item is still work under its claim, so the parent decides first.
+            None if self.is_over(context, &[context.parent, context.commit.tree])? => *self = Self::Blank,
+            None => {}
+        }
+        if *self == Self::Blank && !is_merge && (has_work || touches_own) {
+            let only = context.reader.only_claim_of(&context.actor.author, context.parent)?;
+            *self = only.map_or(Self::Blank, Self::Claim);
+        }
+        let stamp = self.clone().into_claim().filter(|_| has_work);
+        let stamp = stamp.map(|claim| Ok(claim_of_older_branch(context, &claim)?.unwrap_or(claim))).transpose()?;
+        if self.is_over(context, &[context.commit.tree])? {
+            *self = Self::Blank;
+        }
+        Ok(stamp)
+    }
+
+    /// Whether the claim has ended in every one of `trees`. A takeover does not end it: that is what the fence is for.
+    fn is_over(&self, context: &Context<'_>, trees: &[Oid]) -> Result<bool> {
+        let Self::Claim(claim) = self else { return Ok(false) };
+        let stage = |tree: Oid| Stage::of(claim, context.reader, tree);
+        let landed = || context.scope.landed.map_or(Ok(Stage::NotReached), |landed| stage(landed.tree));
+        for tree in trees {
+            let lasts = match stage(*tree)? {
+                Stage::InProgress | Stage::TakenOver => true,
+                // A branch from before the claim has not reached it, but the board branch has.
+                Stage::NotReached => landed()? > Stage::Left,
+                // The board branch has sent it back for rework, and this branch has not heard.
+                Stage::Left => stage(context.parent)? == Stage::Left && landed()? == Stage::InProgress,
+            };
+            if lasts {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// The claim under its item's new id, if a merge gives the old id to another item.
+    fn renumbered(&self, context: &Context<'_>) -> Result<Option<ClaimLine>> {
+        let Self::Claim(claim) = self else { return Ok(None) };
+        for after in context.reader.boards(context.commit.tree) {
+            let after = after?;
+            let before = context.reader.board(after.place, context.parent)?;
+            let Some((own, merged)) = before.sight(&claim.item)?.zip(after.sight(&claim.item)?) else { continue };
+            if own.identity() == merged.identity() {
+                continue;
+            }
+            for file in before.changes_to(&after)?.items.values().flat_map(|files| &files.new) {
+                let item = after.read(file)?.item.ok();
+                if let Some(item) = item.filter(|item| own.setup.rules.board.identity(item) == own.identity()) {
+                    return Ok(Some(ClaimLine { item: item.id.clone(), ..claim.clone() }));
+                }
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// How far a claim has come in some tree.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Stage {
+    NotReached,
+    /// The item has left progress under it.
+    Left,
+    TakenOver,
+    InProgress,
+}
+
+impl Stage {
+    fn of(claim: &ClaimLine, reader: &Reader<'_>, tree: Oid) -> Result<Self> {
+        let stage = |Sighting { state, .. }: Sighting| match state.in_progress {
+            _ if state.generation < claim.generation => Self::NotReached,
+            _ if state.replaces(claim.generation, claim.claim.as_deref()) => Self::TakenOver,
+            true => Self::InProgress,
+            false => Self::Left,
+        };
+        Ok(sightings(reader, tree, &claim.item)?.into_iter().map(stage).max().unwrap_or(Self::NotReached))
+    }
+}
+
+/// A branch that is older than `claim`, and ends in its author's unlanded work on another item, is that item's.
+fn claim_of_older_branch(context: &Context<'_>, claim: &ClaimLine) -> Result<Option<ClaimLine>> {
+    let Some((parent, landed)) = context.commit.parents.first().zip(context.scope.landed) else { return Ok(None) };
+    let objects = context.reader.objects;
+    let last = objects.commit(*parent)?;
+    let line = message::values(&last.message, CLAIM_KEY).filter_map(ClaimLine::parse).last();
+    let Some(line) = line.filter(|line| line.item != claim.item && last.author == context.commit.author) else {
+        return Ok(None);
+    };
+    let is_older = Stage::of(claim, context.reader, context.commit.tree)? == Stage::NotReached;
+    Ok((is_older && !Graph::new(objects).reaches(&[landed.commit], *parent)?).then_some(line))
+}
+
+/// The claim that a commit makes (of several, its author's last), and whether it changes an item its author holds.
+fn claims_in(context: &Context<'_>) -> Result<(Option<ClaimLine>, bool)> {
+    let (mut made, mut touches_own) = (Vec::new(), false);
+    for after in context.reader.boards(context.commit.tree) {
+        let after = after?;
+        let before = context.reader.board(after.place, context.parent)?;
+        // An import brings other people's claims.
+        let Some(setup) = before.setup()? else { continue };
+        for pair in after.pair(before.changes_to(&after)?.items)? {
+            let state = |version: Option<Version>| {
+                version.and_then(|version| version.item.ok()).map(|item| (setup.rules.board.state(&item), item))
+            };
+            let Some((new, item)) = state(after.read_some(pair.new.as_ref())?) else { continue };
+            let is_own = new.worker().is_some_and(|worker| context.actor.author.is(worker));
+            touches_own |= is_own;
+            if new.in_progress
+                && new.generation > state(before.read_some(pair.old.as_ref())?).map_or(0, |(old, _)| old.generation)
+            {
+                made.push((is_own, new.line(&item.id)));
+            }
+        }
+    }
+    Ok((made.into_iter().max_by_key(|(is_own, _)| *is_own).map(|(_, line)| line), touches_own))
+}
