@@ -43,6 +43,39 @@ fn a_heartbeat_and_a_note_never_conflict() {
 }
 
 #[test]
+fn entries_of_several_lines_stay_whole() {
+    for pull in ["git pull -q --rebase", "git pull -q --no-rebase"] {
+        let forge = Forge::llm(&[]);
+        let (lead, agent) = (with_driver(&forge, "lead"), forge.checkout("agent-a"));
+        let report = |what: &str| format!("ran {what}\n  - result: FAILED\n\n  ```\n  {what}\n  ```\n```\nraw\n```");
+        lead.note(ONE, &report("the tests")).commit("Note");
+        agent.note(ONE, &report("the linter"));
+        let later = format!("- {} agent-a: {}\n", forge.time(0), report("the linter"));
+        agent.submit("Note").clean();
+        let expected = lead.read(&path(ONE)) + &later;
+        lead.run(pull).land().clean();
+        assert_eq!(lead.read(&path(ONE)), expected);
+    }
+}
+
+#[test]
+fn criss_cross_merges_repeat_no_entry() {
+    let forge = Forge::llm(&[]);
+    let agents = ["agent-a", "agent-b"].map(|who| with_driver(&forge, who));
+    for _ in 0..4 {
+        for agent in &agents {
+            agent.note(ONE, "seen").commit("Note").push_to(&format!("HEAD:refs/heads/{}", agent.who)).clean();
+        }
+        for (agent, other) in agents.iter().zip(["agent-b", "agent-a"]) {
+            agent.run(&format!("git pull -q --no-rebase origin {other}"));
+        }
+    }
+    assert_eq!(agents[0].read(&path(ONE)).matches(": seen").count(), 8);
+    agents[0].land().clean();
+    agents[1].run("git pull -q --no-rebase").land().clean();
+}
+
+#[test]
 fn the_later_heartbeat_wins_and_a_release_outlasts_both() {
     let forge = held();
     let (late, leaving) = (with_driver(&forge, "agent-a"), with_driver(&forge, "agent-a"));

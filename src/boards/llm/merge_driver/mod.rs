@@ -1,7 +1,9 @@
 //! A three-way merge of a story's text, for git's merge driver.
 //!
-//! Fields merge one by one and Activity lines are united, so a heartbeat and a note never conflict. Rival claims stay a
-//! conflict, because that conflict is the lock.
+//! Fields merge one by one and Activity entries are united, so a heartbeat and a note never conflict. Rival claims stay
+//! a conflict, because that conflict is the lock.
+
+mod activity;
 
 use std::collections::{HashMap, HashSet};
 
@@ -16,7 +18,7 @@ pub struct Merged {
     pub has_conflict: bool,
 }
 
-/// Files that are no stories are merged line by line, as git would.
+/// Files that are not stories are merged line by line, as git would.
 pub fn merge_story(base: &[u8], ours: &[u8], theirs: &[u8]) -> Merged {
     as_stories(base, ours, theirs).unwrap_or_else(|| match options().merge_bytes(base, ours, theirs) {
         Ok(bytes) => Merged { bytes, has_conflict: false },
@@ -36,7 +38,7 @@ fn as_stories(base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Merged> {
     merge.by_line(|pieces| &pieces.opening);
     merge.fields();
     merge.by_line(|pieces| &pieces.before_activity);
-    merge.text += &unite(&mine.activity, &theirs.activity);
+    merge.text += &activity::unite(&base.activity, &mine.activity, &theirs.activity);
     merge.by_line(|pieces| &pieces.after_activity);
     let Merge { mut text, has_conflict, .. } = merge;
     if !has_conflict {
@@ -190,26 +192,4 @@ impl<'a> Merge<'a> {
         self.text += &format!("<<<<<<< ours\n{}=======\n{}>>>>>>> theirs\n", lines(self.ours), lines(self.theirs));
         self.has_conflict = true;
     }
-}
-
-/// Every line of both logs, each log in its own order, and what they share once.
-fn unite(ours: &str, theirs: &str) -> String {
-    let mut to_come: HashMap<Option<String>, usize> = HashMap::new();
-    theirs.lines().for_each(|line| *to_come.entry(markdown::comparable(line)).or_default() += 1);
-    let (mut theirs, mut united) = (theirs.split_inclusive('\n'), String::new());
-    for line in ours.split_inclusive('\n') {
-        let form = markdown::comparable(line);
-        while form.is_some() && to_come.get(&form).is_some_and(|count| *count > 0) {
-            let Some(other) = theirs.next() else { break };
-            let other_form = markdown::comparable(other);
-            to_come.entry(other_form.clone()).and_modify(|count| *count -= 1);
-            if other_form == form {
-                break;
-            }
-            united.extend(other_form.map(|_| other));
-        }
-        united += line;
-    }
-    united.extend(theirs.skip_while(|line| !ours.is_empty() && line.trim().is_empty()));
-    united
 }
