@@ -20,7 +20,13 @@ pub struct Repo {
 impl Repo {
     /// Finds the repository from the current folder and git's environment variables.
     pub fn discover() -> Result<Self> {
-        let found = gix::ThreadSafeRepository::discover_with_environment_overrides(".").map_err(|error| {
+        // From a relative path, gix mistakes where it is when that is inside a git directory.
+        let here = env::current_dir().map_err(|error| Error::io("find the current folder", error))?;
+        let found = match dot_git_in_disguise() {
+            Some(git_dir) => gix::ThreadSafeRepository::open(git_dir),
+            None => gix::ThreadSafeRepository::discover_with_environment_overrides(here),
+        };
+        let found = found.map_err(|error| {
             Error::usage(format!("no git repository can be opened here: {error}"))
                 .hint("run this inside the repository that holds the board.")
         })?;
@@ -153,6 +159,12 @@ impl Repo {
         };
         listed.lines().map(commit).collect()
     }
+}
+
+/// `GIT_DIR`, if it is a `.git` that is spelt `.`, as for a server's hooks. gix would look for `./.git`.
+fn dot_git_in_disguise() -> Option<PathBuf> {
+    let given = PathBuf::from(env::var_os("GIT_DIR")?);
+    given.file_name().is_none().then(|| given.canonicalize().ok())?.filter(|real| real.ends_with(".git"))
 }
 
 /// The folders in `GIT_ALTERNATE_OBJECT_DIRECTORIES`, where git quotes those that hold the separator.

@@ -20,7 +20,12 @@ pub fn check(repo: &Repo, side: Side, on_path: &[PathBuf]) -> Result<Vec<Check>>
         Ok(found) => Check::sound(hook.name, format!("{} {found}", hook.path.display())),
         Err(fault) => Check::broken(hook.name, format!("{} {fault}", hook.path.display()), &mend),
     };
-    Ok(hooks.iter().map(check).chain(merge_driver(repo)).collect())
+    Ok(hooks.iter().map(check).collect())
+}
+
+/// Whether a repository with a work tree has been set up to receive pushes as well.
+pub fn also_serves(repo: &Repo) -> Result<bool> {
+    Ok(Site::of(repo, Side::Server)?.hooks(Side::Server).iter().any(Hook::is_ours))
 }
 
 /// What the hook does, or what is wrong with it.
@@ -58,7 +63,7 @@ fn caller(repo: &Repo, hook: &Hook) -> Option<String> {
     configurations.iter().find(calls).map(|file| format!(" through {file}"))
 }
 
-fn merge_driver(repo: &Repo) -> Option<Check> {
+pub fn merge_driver(repo: &Repo) -> Option<Check> {
     let command = repo.config(DRIVER_KEY)?;
     let binary = PathBuf::from(shlex::split(&command)?.first()?.replace("%%", "%"));
     Some(if binary.is_relative() || is_executable(&binary) {

@@ -58,6 +58,10 @@ pub fn diagnose(guard: &Guard<'_>, overlay: Option<&Path>, on_path: &[PathBuf]) 
     let here = survey(source)?.unwrap_or_else(unborn);
 
     let mut checks = hooks::check(repo, side, on_path)?;
+    if side == Side::Clone && hooks::also_serves(repo)? {
+        checks.extend(hooks::check(repo, Side::Server, on_path)?);
+    }
+    checks.extend(hooks::merge_driver(repo));
     checks.push(board(guard, &here, source)?);
     checks.push(board_branch(repo, branch.as_ref()));
     if let Some(branch) = branch.as_ref().filter(|_| side == Side::Server) {

@@ -71,3 +71,28 @@ fn gitlab_also_shows_why_nothing_could_be_judged() {
     let gone = agent.sh("GL_ID=key-1 PATH=/nowhere ../server.git/hooks/pre-receive");
     gone.unjudged("GL-HOOK-ERR: error: the pre-receive hook cannot find").says("install --server");
 }
+
+#[test]
+fn a_git_directory_named_dot_git_serves_too() {
+    for kind in
+        ["--bare ~/server.git ~/project/.git", "-c receive.denyCurrentBranch=updateInstead ~/server.git ~/project"]
+    {
+        let forge = Forge::llm(&[]);
+        let agent = forge.checkout("agent-a");
+        agent.run(&format!("git clone -q {kind}; git remote set-url origin ~/project/.git"));
+        agent.run("cd ~/project/.git; kanban-guard install --server");
+        agent.jump_to_done().commit("Jump").push().refused(JUMP);
+        agent.sync().claim(ONE).commit("Claim").push().clean();
+        agent.sh("cd ~/project/.git; kanban-guard doctor").says("hooks/pre-receive runs ");
+    }
+}
+
+#[test]
+fn commands_work_anywhere_inside_a_git_directory() {
+    let forge = Forge::llm(&[]);
+    let agent = forge.checkout("agent-a");
+    for folder in [".git", ".git/refs/heads", "~/server.git/hooks", "~/server.git/refs/heads"] {
+        agent.sh(&format!("cd {folder}; kanban-guard status")).ok().says("WB-001");
+    }
+    agent.sh("cd .git/refs; GIT_DIR=.. kanban-guard status").ok().says("WB-001");
+}
