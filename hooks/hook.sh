@@ -1,5 +1,7 @@
 #!/bin/sh
 # kanban-guard hook: `kanban-guard install` writes this file, and `kanban-guard uninstall` takes it away.
+# Do not edit it. Put your own commands in an executable file with this hook's name, in the folder that `kept` names
+# below; they run first. Where `kept` is empty, put them in a hook of their own.
 # It also works as it is, copied under the name of a hook.
 hook=${0##*/}
 # The binary. Empty where this file may be committed, because the path differs from machine to machine.

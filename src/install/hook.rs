@@ -5,12 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::files::{self, cannot};
 use super::kept::Kept;
+use super::script;
 use crate::error::{Error, Result};
-use crate::words::shell;
-
-const SCRIPT: &str = include_str!("../../hooks/hook.sh");
-/// How every version of the script starts.
-const MARK: &str = "#!/bin/sh\n# kanban-guard hook:";
 
 pub struct Hook {
     pub name: &'static str,
@@ -32,13 +28,26 @@ impl Hook {
     }
 
     pub fn is_ours(&self) -> bool {
-        fs::read(&self.path).is_ok_and(|script| script.starts_with(MARK.as_bytes()))
+        script::is_ours(&self.text())
     }
 
-    /// The binary that the script names, if it names one.
     pub fn binary(&self) -> Option<PathBuf> {
-        let script = fs::read_to_string(&self.path).ok()?;
-        shlex::split(script.lines().find_map(|line| line.strip_prefix("guard="))?)?.pop().map(PathBuf::from)
+        script::binary(&self.text()).map(PathBuf::from)
+    }
+
+    /// Refuses a script of the guard's that holds someone's own lines, which replacing or removing it would lose.
+    pub fn check_unedited(&self) -> Result<()> {
+        if !script::is_edited(&self.text()) {
+            return Ok(());
+        }
+        let place = self.kept.as_ref().map_or_else(
+            || "another executable file in its folder".to_owned(),
+            |kept| format!("the executable script {}, which runs first", kept.path_of(self.name).display()),
+        );
+        Err(Error::usage(format!("{} has been edited since the guard wrote it", self.path.display())).hint(format!(
+            "move your own commands to {place}.\n\
+             Then delete the edited file, and run `kanban-guard install` or `uninstall` again."
+        )))
     }
 
     /// Whether the earlier hook belongs to a manager that will write it again.
@@ -55,7 +64,7 @@ impl Hook {
 
     pub fn check_replaceable(&self) -> Result<()> {
         if !self.is_foreign() {
-            return Ok(());
+            return self.check_unedited();
         }
         match &self.kept {
             Some(kept) if !self.path.is_dir() => kept.check_room_for(&self.path, self.name),
@@ -73,7 +82,7 @@ impl Hook {
     /// Replaces what [`Self::keep_earlier`] has kept. Without `binary`, the script asks git config where it is.
     pub fn install(&self, binary: Option<&str>) -> Result<String> {
         let earlier = self.earlier();
-        let script = self.script(binary, self.kept.as_ref().filter(|_| earlier.is_some()));
+        let script = script::write(self.name, binary, self.kept.as_ref().map(Kept::name).as_deref());
         let is_current =
             files::is_executable(&self.path) && fs::read(&self.path).is_ok_and(|old| old == script.as_bytes());
         if !is_current {
@@ -111,13 +120,7 @@ impl Hook {
         files::exists(&self.path) && !self.is_ours()
     }
 
-    fn script(&self, binary: Option<&str>, kept: Option<&Kept>) -> String {
-        let line = |line: &str| match line {
-            "hook=${0##*/}" => format!("hook={}\n", self.name),
-            "guard=" => format!("guard={}\n", binary.map(shell).unwrap_or_default()),
-            "kept=" => format!("kept={}\n", kept.map(|kept| shell(&kept.name())).unwrap_or_default()),
-            _ => format!("{line}\n"),
-        };
-        SCRIPT.lines().map(line).collect()
+    fn text(&self) -> String {
+        String::from_utf8_lossy(&fs::read(&self.path).unwrap_or_default()).into_owned()
     }
 }

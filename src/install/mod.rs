@@ -7,6 +7,7 @@ mod hook;
 mod init;
 mod kept;
 mod merge_driver;
+mod script;
 mod site;
 
 use std::fs::File;
@@ -75,11 +76,14 @@ pub fn install(guard: &Guard<'_>, side: Side, binary: &Path, with_merge_driver: 
 /// Takes away all that [`install`] may have set up, on either side, and puts earlier hooks back.
 pub fn uninstall(repo: &Repo) -> Result<Steps> {
     let _turn = wait_for_turn(repo);
-    let mut steps = Steps::new();
+    let mut hooks = Vec::new();
     for side in [Side::Clone, Side::Server] {
-        for hook in Site::all(repo, side)?.iter().flat_map(|site| site.hooks(side)) {
-            steps.extend(hook.uninstall()?);
-        }
+        hooks.extend(Site::all(repo, side)?.iter().flat_map(|site| site.hooks(side)));
+    }
+    hooks.iter().try_for_each(Hook::check_unedited)?;
+    let mut steps = Steps::new();
+    for hook in &hooks {
+        steps.extend(hook.uninstall()?);
     }
     steps.extend(merge_driver::uninstall(repo)?);
     unset_config(repo, PATH_KEY)?;

@@ -1,5 +1,6 @@
 //! The folder from which git, or a forge, runs a repository's hooks.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::files;
@@ -73,7 +74,8 @@ impl Site {
         if side == Side::Server {
             sites.push(own("hooks").drop_in());
         }
-        sites.retain(|site| !site.is_global);
+        let mut seen = HashSet::new();
+        sites.retain(|site| !site.is_global && seen.insert(site.folder.clone()));
         Ok(sites)
     }
 

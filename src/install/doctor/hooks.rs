@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::Check;
+use super::{Check, Health};
 use crate::error::Result;
 use crate::git::Repo;
 use crate::install::files::{is_executable, mentions};
@@ -20,7 +20,8 @@ pub fn check(repo: &Repo, side: Side, on_path: &[PathBuf]) -> Result<Vec<Check>>
         Ok(found) => Check::sound(hook.name, format!("{} {found}", hook.path.display())),
         Err(fault) => Check::broken(hook.name, format!("{} {fault}", hook.path.display()), &mend),
     };
-    Ok(hooks.iter().map(check).collect())
+    let edited = |hook: &Hook| hook.check_unedited().err().map(|error| Check::of_error(Health::Weak, hook.name, error));
+    Ok(hooks.iter().map(check).chain(hooks.iter().filter_map(edited)).collect())
 }
 
 /// Whether a repository with a work tree has been set up to receive pushes as well.

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use super::Side;
 use crate::boards::LLM_KANBAN;
 use crate::engine::{BoardBranch, Guard, Memory, Remote, Source, Survey};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::git::{Repo, join, short};
 use crate::rules::Level;
 use crate::settings::SETTINGS_FILE;
@@ -42,6 +42,10 @@ impl Check {
 
     fn broken(topic: &'static str, found: impl Into<String>, help: impl Into<String>) -> Self {
         Self { health: Health::Broken, ..Self::weak(topic, found, help) }
+    }
+
+    fn of_error(health: Health, topic: &'static str, error: Error) -> Self {
+        Self { health, help: error.hint, ..Self::sound(topic, error.cause) }
     }
 }
 
@@ -143,6 +147,6 @@ fn claim(repo: &Repo) -> Check {
     match Memory::load(repo) {
         Ok(Memory::Claim(line)) => Check::sound("claim", format!("this work tree remembers {line}")),
         Ok(Memory::Blank | Memory::Declined) => Check::sound("claim", "this work tree remembers none"),
-        Err(error) => Check::broken("claim", error.cause, error.hint.unwrap_or_default()),
+        Err(error) => Check::of_error(Health::Broken, "claim", error),
     }
 }

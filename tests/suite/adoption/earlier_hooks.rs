@@ -86,7 +86,7 @@ fn one_that_overwrote_the_guards_is_never_lost() {
     let before = contents(&agent.dir);
     agent.guard(&["install"]).unjudged("has replaced the guard's hook");
     assert!(contents(&agent.dir) == before);
-    agent.guard(&["uninstall"]).ok().says("which is not the guard's");
+    assert_eq!(agent.guard(&["uninstall"]).ok().stdout.matches("which is not the guard's").count(), 1);
     agent.sh(".git/hooks/pre-push; .git/hooks.before-kanban-guard/pre-push").ok().says("second\nfirst");
 }
 
@@ -98,4 +98,22 @@ fn another_hook_that_links_to_it_is_not_turned_into_the_guard() {
         .run("ln -s pre-commit .git/hooks/post-merge")
         .guard(&["install"])
         .unjudged("post-merge is a link to pre-commit");
+}
+
+#[test]
+fn lines_added_to_the_guards_script_are_never_lost() {
+    let forge = Forge::llm(&[]);
+    let agent = forge.checkout("agent-a").installed();
+    agent.replace(".git/hooks/commit-msg", "\nhook=", "\necho mine\nhook=");
+    let before = contents(&agent.dir);
+    for command in ["install", "uninstall"] {
+        agent.guard(&[command]).unjudged("commit-msg has been edited").says("hooks.before-kanban-guard/commit-msg");
+    }
+    assert!(contents(&agent.dir) == before);
+    agent.guard(&["doctor"]).ok().says("has been edited");
+
+    agent.run("rm .git/hooks/commit-msg; kanban-guard install");
+    write_script(&agent.dir.join(".git/hooks.before-kanban-guard/commit-msg"), "echo mine");
+    agent.note(ONE, "seen").commit_hooked().ok().says("mine");
+    agent.run("kanban-guard uninstall").note(ONE, "again").commit_hooked().ok().says("mine");
 }
