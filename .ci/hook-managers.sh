@@ -69,6 +69,15 @@ says 'the first hook'
 accepted pre-commit uninstall
 cmp ../first .git/hooks/pre-commit
 
+new_pushed_board within-pre-commit
+printf 'default_install_hook_types: [pre-commit, commit-msg, pre-push]\nrepos: []\n' >.pre-commit-config.yaml
+accepted pre-commit install
+accepted kanban-guard install
+accepted pre-commit install
+try_hooks "install, between two of pre-commit's own"
+accepted pre-commit uninstall
+accepted kanban-guard doctor
+
 new_pushed_board with-lefthook
 documented lefthook >lefthook.yml
 accepted lefthook install

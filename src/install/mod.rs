@@ -39,7 +39,7 @@ pub fn install(guard: &Guard<'_>, side: Side, binary: &Path, with_merge_driver: 
     })?;
     let _turn = wait_for_turn(repo);
     let site = Site::of(repo, side)?.owned(side)?;
-    let hooks = site.hooks(side);
+    let hooks: Vec<Hook> = site.hooks(side).into_iter().map(Hook::behind_framework).collect();
     // Whatever can be foreseen fails before the first file changes.
     hooks.iter().try_for_each(Hook::check_replaceable)?;
     let story_folders = with_merge_driver.then(|| guard.llm_kanban_roots()).transpose()?;
