@@ -20,6 +20,7 @@ use self::site::Site;
 use crate::engine::{Guard, Memory};
 use crate::error::{Error, Result};
 use crate::git::Repo;
+use crate::words::shell;
 
 /// Where hooks that may be committed find the binary.
 const PATH_KEY: &str = "kanban-guard.path";
@@ -57,11 +58,7 @@ pub fn install(guard: &Guard<'_>, side: Side, binary: &Path, with_merge_driver: 
         steps.push(merge_driver::install(repo, binary, &roots)?);
     }
     if site.in_work_tree {
-        steps.push(format!(
-            "{} is in the work tree. Commit it, with any folder beside it that is named above, and every clone and \
-             linked work tree has the hooks.",
-            site.folder.display()
-        ));
+        steps.extend(advice_for_other_clones(repo, &site.folder));
     }
     if hooks.iter().any(Hook::is_managed) {
         steps.push(
@@ -71,6 +68,27 @@ pub fn install(guard: &Guard<'_>, side: Side, binary: &Path, with_merge_driver: 
         );
     }
     Ok(steps)
+}
+
+/// For hooks that were written to `folder`, in a work tree.
+fn advice_for_other_clones(repo: &Repo, folder: &Path) -> Steps {
+    let top = repo.work_dir().map(files::real).unwrap_or_default();
+    let is_ignored = || {
+        let hook = folder.join("pre-commit");
+        let asked = ["--work-tree", &top.to_string_lossy(), "check-ignore", "-q", &hook.to_string_lossy()];
+        repo.ask_git(&asked).is_ok_and(|answer| answer.is_some())
+    };
+    match folder.strip_prefix(&top).ok().filter(|_| !is_ignored()) {
+        None => vec!["These hooks are not committed from here, so each clone needs `kanban-guard install`.".into()],
+        Some(relative) => vec![
+            format!(
+                "{} is in the work tree. Commit it, with any folder beside it that is named above.",
+                folder.display()
+            ),
+            "Git does not clone its configuration, so each other clone needs the binary on PATH, and:".into(),
+            format!("    git config core.hooksPath {}", shell(&relative.to_string_lossy())),
+        ],
+    }
 }
 
 /// Takes away all that [`install`] may have set up, on either side, and puts earlier hooks back.

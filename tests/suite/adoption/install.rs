@@ -79,18 +79,27 @@ fn a_tracked_hooks_folder_gets_no_path_of_this_machine_and_works_in_other_clones
     let lead = forge.checkout("lead");
     write_script(&lead.dir.join(".githooks/pre-commit"), ". \"${0%/*}/greeting\"");
     lead.write(".githooks/greeting", "echo hello").commit("Add a hook").run("git config core.hooksPath .githooks");
-    lead.sh("cd kanban; kanban-guard install").ok().says("is in the work tree");
+    let said = lead.sh("cd kanban; kanban-guard install").ok().says("is in the work tree");
     lead.sh(&format!("git add -A; {BARE_PATH} $git commit -qm 'Guard the board'")).ok().says("hello");
     let added = lead.git(&["show"]).ok().stdout;
     assert!(!added.contains(BINARY) && !added.contains(forge.home().to_str().unwrap()), "{added}");
     lead.push().ok();
 
     let agent = forge.checkout("agent-a");
-    agent.run("git config core.hooksPath .githooks").assert_guarded();
+    agent.run_indented(&said.stdout, 4);
+    agent.assert_guarded();
     agent.guard(&["install"]).ok();
     assert_eq!(agent.git(&["status", "--porcelain"]).stdout, "");
     agent.run("kanban-guard uninstall; git add -A; git diff --cached --exit-code HEAD~");
     assert!(!agent.read(".git/config").contains("kanban-guard"));
+}
+
+#[test]
+fn an_ignored_hooks_folder_is_not_said_to_reach_other_clones() {
+    let forge = Forge::llm(&[]);
+    let lead = forge.checkout("lead");
+    lead.write(".husky/_/.gitignore", "*").run("git config core.hooksPath .husky/_");
+    lead.sh("cd kanban; kanban-guard install").ok().says("each clone needs `kanban-guard install`");
 }
 
 #[test]
