@@ -18,15 +18,29 @@ pub fn install(repo: &Repo, binary: &str, roots: &[String]) -> Result<String> {
         return Err(Error::usage("the hooks are installed, but the settings list no llm-kanban board to merge")
             .hint("leave out `--merge-driver`."));
     }
-    set_config(repo, DRIVER_KEY, &format!("{} merge-file %O %A %B %P", shell(binary).replace('%', "%%")))?;
+    set_config(repo, DRIVER_KEY, &command(binary))?;
     let folders: Vec<String> = roots.iter().map(|root| join(root, "stories")).collect();
     write_attributes(repo, &folders.iter().map(|folder| pattern(folder) + ATTRIBUTE).collect::<String>())?;
     Ok(format!("Installed the merge driver for {}", list(folders, "and")))
 }
 
+/// Makes a driver that is installed already run `binary`, as the hooks do.
+pub fn follow_binary(repo: &Repo, binary: &str) -> Result<Option<String>> {
+    let command = command(binary);
+    if repo.ask_git(&["config", "--local", "--get", DRIVER_KEY])?.is_none_or(|installed| installed == command) {
+        return Ok(None);
+    }
+    set_config(repo, DRIVER_KEY, &command)?;
+    Ok(Some(format!("The merge driver now runs {binary}")))
+}
+
 pub fn uninstall(repo: &Repo) -> Result<Option<String>> {
     let had_attributes = write_attributes(repo, "")?;
     Ok((unset_config(repo, DRIVER_KEY)? || had_attributes).then(|| "Removed the merge driver".into()))
+}
+
+fn command(binary: &str) -> String {
+    format!("{} merge-file %O %A %B %P", shell(binary).replace('%', "%%"))
 }
 
 /// Replaces the guard's lines, and tells whether that changed anything. They go first, so that the user's own lines

@@ -54,8 +54,9 @@ pub fn install(guard: &Guard<'_>, side: Side, binary: &Path, with_merge_driver: 
     for hook in &hooks {
         steps.push(hook.install((!site.in_work_tree).then_some(binary))?);
     }
-    if let Some(roots) = story_folders {
-        steps.push(merge_driver::install(repo, binary, &roots)?);
+    match story_folders {
+        Some(roots) => steps.push(merge_driver::install(repo, binary, &roots)?),
+        None => steps.extend(merge_driver::follow_binary(repo, binary)?),
     }
     if site.in_work_tree {
         steps.extend(advice_for_other_clones(repo, &site.folder));

@@ -153,6 +153,14 @@ fn the_merge_driver_is_set_for_the_stories_of_each_listed_board() {
 }
 
 #[test]
+fn the_merge_driver_follows_a_binary_that_has_moved() {
+    let forge = Forge::llm(&[]);
+    let agent = forge.checkout("agent-a");
+    agent.run(&format!("cp '{BINARY}' ~/old; ~/old install --merge-driver; mv ~/old ~/new; ~/new install"));
+    agent.guard(&["doctor"]).ok().says("/new merge-file");
+}
+
+#[test]
 fn the_wrong_place_gets_the_right_command() {
     let forge = Forge::new();
     on_server(&forge, &["install"]).unjudged("kanban-guard install --server");
