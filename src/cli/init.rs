@@ -2,7 +2,7 @@
 
 use super::session::Setting;
 use super::{Outcome, output};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::install;
 
 #[derive(clap::Args)]
@@ -15,6 +15,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
-    output::lines(&args.setting.with_guard(|guard| install::init(guard, args.prefix.as_deref()))?)?;
+    let here = std::env::current_dir().map_err(|error| Error::io("find the current folder", error))?;
+    output::lines(&args.setting.with_guard(|guard| install::init(guard, &here, args.prefix.as_deref()))?)?;
     Ok(Outcome::Accepted)
 }

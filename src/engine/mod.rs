@@ -36,7 +36,7 @@ pub use memory::Memory;
 pub use pending::Invocation;
 pub use push::Update;
 pub use range::Range;
-pub use survey::Survey;
+pub use survey::{Survey, SurveyedBoard};
 
 use crate::document::Time;
 use crate::finding::Finding;

@@ -107,11 +107,36 @@ fn an_existing_board_gets_only_settings_that_excuse_its_past() {
     let lead = forge.checkout("lead");
     let head = lead.jump_to_done().commit("Jump").head();
     lead.guard(&["check-range", "HEAD"]).refused(JUMP);
-    start(&lead, &[]).says("Found llm-kanban at kanban/");
+    start(&lead, &["--prefix", "XY"]).says("Found llm-kanban at kanban/").says("Ignored `--prefix`");
     assert_eq!(lead.git(&["diff", "--name-only", &head]).stdout.trim(), SETTINGS);
     assert!(lead.read(SETTINGS).contains(&head));
     lead.guard(&["check-range", "HEAD"]).ok();
     lead.guard(&["doctor"]).says("is lead, a maintainer");
+}
+
+#[test]
+fn a_board_below_the_top_is_listed_from_beside_it_or_inside_it() {
+    for folder in ["svc/api", "svc/api/kanban/stories"] {
+        let forge = Forge::llm(&[]);
+        let lead = forge.checkout("lead");
+        lead.run("mkdir -p svc/api; git mv kanban svc/api").commit("Move the board");
+        let below = Checkout { dir: lead.dir.join(folder), ..lead.by("lead") };
+        let said = start(&below, &[]).says("Found llm-kanban at svc/api/kanban/");
+        said.says(&format!("Wrote {}", lead.dir.join(SETTINGS).display()));
+        assert!(!lead.dir.join("kanban").exists());
+        let api = Checkout { dir: lead.dir.join("svc/api"), ..below };
+        api.guard(&["init"]).ok().says("Kept ");
+        api.jump_to_done().commit_hooked().refused(JUMP);
+    }
+}
+
+#[test]
+fn listing_a_second_board_does_not_drop_the_first() {
+    let forge = Forge::llm(&[]);
+    let lead = forge.checkout("lead");
+    lead.run("mkdir svc; cp -R kanban svc; cd svc; kanban-guard init");
+    lead.guard(&["check"]).ok().says("llm-kanban at kanban/ and llm-kanban at svc/kanban/");
+    lead.write(SETTINGS, "squash: true\n").sh("cd svc; kanban-guard init").unjudged("does not list llm-kanban at svc/");
 }
 
 #[test]

@@ -1,9 +1,11 @@
 //! A new llm-kanban board, or the settings for a board that exists.
 
+mod nearby;
+
 use std::path::Path;
 
 use super::{Steps, files};
-use crate::engine::{Guard, Source};
+use crate::engine::{Guard, Source, Survey};
 use crate::error::{Error, Result};
 use crate::git::{Oid, Person, join};
 use crate::settings::SETTINGS_FILE;
@@ -23,12 +25,14 @@ const BOARD: [(&str, &str); 9] = [
 ];
 const CHARTER: (&str, &str) = ("PROJECT_CHARTER.md", include_str!("starter/PROJECT_CHARTER.md.in"));
 
-/// Writes what is missing, and stages nothing.
-pub fn init(guard: &Guard<'_>, prefix: Option<&str>) -> Result<Steps> {
+/// Writes what is missing, and stages nothing. `here` is the folder that the user stands in.
+pub fn init(guard: &Guard<'_>, here: &Path, prefix: Option<&str>) -> Result<Steps> {
     let top = guard.repo.work_dir().map(files::real).ok_or_else(|| {
         Error::usage("this repository has no work tree to write a board in").hint("run this in a clone, and push.")
     })?;
-    let (survey, person) = (guard.survey(Source::WorkTree)?, guard.repo.author());
+    let here = files::real(here);
+    let (mut survey, person) = (guard.survey(Source::WorkTree)?, guard.repo.author());
+    let boards_setting = add_nearby(guard, &mut survey, here.strip_prefix(&top).unwrap_or(Path::new("")))?;
     let handle =
         survey.roster().author(&person).handle.map_or_else(|| new_handle(&person), |known| Ok(known.into()))?;
     let (mut steps, mut wanted, mut since) = (Steps::new(), Vec::new(), None);
@@ -36,22 +40,46 @@ pub fn init(guard: &Guard<'_>, prefix: Option<&str>) -> Result<Steps> {
         wanted = new_board(guard, &prefix.map_or_else(|| Ok(initials(&top)), checked_prefix)?, &handle)?;
     } else {
         steps.push(format!("Found {}", list(survey.boards.iter().map(|board| &board.label), "and")));
+        steps.extend(prefix.map(|_| "Ignored `--prefix`, which is only for a new board".into()));
         since = guard.repo.find_ref("HEAD")?;
     }
-    wanted.push((SETTINGS_FILE.into(), settings(&handle, &person, since)));
+    wanted.push((SETTINGS_FILE.into(), settings(&handle, &person, since, boards_setting)));
+    steps.extend(write_missing(&top, &here, &wanted)?);
+    Ok(steps)
+}
 
-    let mut written: Vec<String> = Vec::new();
-    for (path, text) in &wanted {
-        let is_new = files::create(&top.join(path), text)?;
-        steps.push(if is_new { format!("Wrote {path}") } else { format!("Kept {path}, which exists") });
-        let topmost = shell(path.split('/').next().unwrap_or(path));
+/// Adds the boards near `folder` that the guard would not find, and gives the setting with which it does.
+fn add_nearby(guard: &Guard<'_>, survey: &mut Survey, folder: &Path) -> Result<Option<String>> {
+    let mut unlisted = nearby::boards(guard, folder)?;
+    unlisted.retain(|board| survey.boards.iter().all(|known| known.root != board.root));
+    if unlisted.is_empty() {
+        return Ok(None);
+    }
+    let labels = list(unlisted.iter().map(|board| &board.label), "and");
+    survey.boards.extend(unlisted);
+    let setting = nearby::setting(&survey.boards);
+    if survey.has_settings {
+        return Err(Error::usage(format!("{SETTINGS_FILE} exists, and does not list {labels}"))
+            .hint(format!("list every board in it:\n{setting}")));
+    }
+    Ok(Some(setting))
+}
+
+fn write_missing(top: &Path, here: &Path, wanted: &[(String, String)]) -> Result<Steps> {
+    // Below the top, a path from the top would seem to be one from here.
+    let shown = |path: &str| if here == top { path.to_owned() } else { top.join(path).display().to_string() };
+    let (mut steps, mut written) = (Steps::new(), Vec::new());
+    for (path, text) in wanted {
+        let (is_new, name) = (files::create(&top.join(path), text)?, shown(path));
+        steps.push(if is_new { format!("Wrote {name}") } else { format!("Kept {name}, which exists") });
+        let topmost = shell(&shown(path.split('/').next().unwrap_or(path)));
         if is_new && !written.contains(&topmost) {
             written.push(topmost);
         }
     }
     if !written.is_empty() {
         steps.extend([
-            "Next, from the top of the repository:".into(),
+            "Next, run these, and then push:".into(),
             "    kanban-guard install".into(),
             format!("    git add {}", written.join(" ")),
             "    git commit -m 'Guard the board'".into(),
@@ -79,7 +107,8 @@ fn new_board(guard: &Guard<'_>, prefix: &str, handle: &str) -> Result<Vec<(Strin
     Ok(board.chain([(CHARTER.0.to_owned(), fill(CHARTER.1))]).collect())
 }
 
-fn settings(handle: &str, person: &Person, since: Option<Oid>) -> String {
+fn settings(handle: &str, person: &Person, since: Option<Oid>, boards: Option<String>) -> String {
+    let boards = boards.map(|boards| format!("\n# Where the boards are, from the top of the repository.\n{boards}\n"));
     let (handle, alias) = (quoted(handle), quoted(if person.email.is_empty() { &person.name } else { &person.email }));
     let since = since.map(|head| {
         format!("\n# This commit and its ancestors are older than the guard, and are not judged.\nsince: \"{head}\"\n")
@@ -88,7 +117,8 @@ fn settings(handle: &str, person: &Person, since: Option<Oid>) -> String {
         "# Only a maintainer may change this file or the board's configuration, or override a rule.\n\
          maintainers: [{handle}]\n\n\
          # The e-mail addresses, names and forge logins that stand for each handle.\n\
-         actors:\n  {handle}: [{alias}]\n{}",
+         actors:\n  {handle}: [{alias}]\n{}{}",
+        boards.unwrap_or_default(),
         since.unwrap_or_default()
     )
 }

@@ -1,0 +1,33 @@
+//! Boards that stand beside the user, below the top of the repository, where the guard does not look unless told.
+
+use std::path::Path;
+
+use crate::engine::{Guard, Source, SurveyedBoard};
+use crate::error::{Error, Result};
+use crate::git::join;
+use crate::settings::Settings;
+
+/// The boards at their usual paths from `folder`, or from a folder between it and the top.
+pub fn boards(guard: &Guard<'_>, folder: &Path) -> Result<Vec<SurveyedBoard>> {
+    let usual = Settings::default().boards;
+    let folders = folder.ancestors().filter_map(Path::to_str).filter(|folder| !folder.is_empty());
+    let places: Vec<String> = folders
+        .flat_map(|folder| usual.iter().map(move |board| entry(board.name(), &join(folder, board.root()))))
+        .collect();
+    if places.is_empty() {
+        return Ok(Vec::new());
+    }
+    let listed = Settings::parse(&format!("boards: [{}]", places.join(", ")))
+        .map_err(|why| Error::usage(format!("cannot look for a board in {}: {}", folder.display(), why.cause)))?;
+    Ok(Guard { overlay: Some(listed), ..*guard }.survey(Source::WorkTree)?.boards)
+}
+
+/// The `boards` setting that lists these.
+pub fn setting(boards: &[SurveyedBoard]) -> String {
+    let entries: String = boards.iter().map(|board| format!("\n  - {}", entry(board.format, &board.root))).collect();
+    format!("boards:{entries}")
+}
+
+fn entry(format: &str, root: &str) -> String {
+    format!("{{format: {format}, path: {}}}", super::quoted(root))
+}
