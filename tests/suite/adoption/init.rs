@@ -1,7 +1,7 @@
 //! `init`, and the AGENTS.md that it writes.
 
 use super::{JUMP, contents, on_server};
-use crate::support::llm::{ONE, SETTINGS, path};
+use crate::support::llm::{ONE, SETTINGS, TWO, path};
 use crate::support::{Checkout, Forge, Ran};
 
 /// Runs `init` and the commands that it names as the next.
@@ -21,20 +21,26 @@ fn new_board() -> Forge {
     forge
 }
 
-/// Does what the code blocks in these sections of AGENTS.md say. Gives the outcome of the last commands.
 #[track_caller]
 fn follow(agent: &Checkout<'_>, sections: &[&str]) -> Ran {
+    follow_for(ONE, agent, sections)
+}
+
+/// Does what the code blocks in these sections of AGENTS.md say. Gives the outcome of the last commands.
+#[track_caller]
+fn follow_for(id: &str, agent: &Checkout<'_>, sections: &[&str]) -> Ran {
     let (forge, mut last) = (agent.forge, None);
-    let generation = agent.field(ONE, "claim_generation").parse::<u32>().map_or(0, |number| number + 1);
+    let generation = agent.field(id, "claim_generation").parse::<u32>().map_or(0, |number| number + 1);
     let values = [
-        ("<id>", ONE.to_owned()),
+        ("<id>", id.to_owned()),
+        ("<free-id>", "WB-003".to_owned()),
         ("<me>", agent.who.clone()),
         ("<now>", forge.time(0)),
         ("<now+1h>", forge.time(60)),
         ("<now+4h>", forge.time(240)),
         ("<today>", forge.time(0)[..10].to_owned()),
         ("<generation+1>", generation.to_string()),
-        ("<previous>", agent.field(ONE, "claimed_by")),
+        ("<previous>", agent.field(id, "claimed_by")),
     ];
     let manual = values.iter().fold(agent.read("kanban/AGENTS.md"), |text, (name, value)| text.replace(name, value));
     for title in sections {
@@ -44,9 +50,9 @@ fn follow(agent: &Checkout<'_>, sections: &[&str]) -> Ran {
         for block in section.split("```").skip(1).step_by(2).filter(|block| block.starts_with(only)) {
             match block.split_once('\n').unwrap() {
                 ("yaml", fields) => {
-                    agent.set(ONE, &fields.lines().map(|line| line.split_once(": ").unwrap()).collect::<Vec<_>>());
+                    agent.set(id, &fields.lines().map(|line| line.split_once(": ").unwrap()).collect::<Vec<_>>());
                 }
-                ("markdown", line) => _ = agent.append(&path(ONE), line),
+                ("markdown", line) => _ = agent.append(&path(id), line),
                 (_, commands) => last = Some(agent.sh(commands)),
             }
         }
@@ -99,6 +105,47 @@ fn the_manual_covers_a_lost_race_a_reclaim_and_a_release() {
     follow(&loser, &["Claim:yaml", "Reclaim", "Publish"]).clean();
     follow(&loser, &["Release", "Publish"]).clean();
     assert_eq!(forge.checkout("lead").field(ONE, "status"), "ready");
+}
+
+#[test]
+fn an_agent_that_overslept_cannot_land_its_work_by_the_manual() {
+    for is_committed in [false, true] {
+        let forge = new_board();
+        let sleeper = started(&forge, "agent-a");
+        follow(&sleeper, &["Claim", "Publish"]).clean();
+        sleeper.append("PROJECT_CHARTER.md", "\nSelling cars.\n");
+        if is_committed {
+            sleeper.commit_hooked().clean();
+        }
+        sleeper.write("new.txt", "untracked");
+        forge.wait_minutes(61);
+        follow(&started(&forge, "agent-b"), &["Claim:yaml", "Reclaim", "Publish"]).clean();
+        follow(&sleeper, &["Heartbeat", "Publish"]).says("CONFLICT");
+        follow(&sleeper, &["Taken over"]).refused(&["stale-generation"]).says("salvage/");
+    }
+}
+
+#[test]
+fn the_manual_gets_a_review_past_a_note() {
+    let forge = new_board();
+    let agent = started(&forge, "agent-a");
+    follow(&agent, &["Claim", "Publish"]).clean();
+    forge.checkout("lead").note(ONE, "mind the dark theme").submit("Note").clean();
+    follow(agent.prove(ONE), &["Review", "Publish"]).clean();
+}
+
+#[test]
+fn the_manual_covers_two_new_stories_with_one_id() {
+    let forge = new_board();
+    let [first, second] = ["agent-a", "agent-b"].map(|who| started(&forge, who));
+    for agent in [&first, &second] {
+        agent.write(&path(TWO), agent.read(&path(ONE)).replace(ONE, TWO)).set(TWO, &[("title", &agent.who)]);
+    }
+    follow_for(TWO, &first, &["Publish"]).clean();
+    follow_for(TWO, &second, &["Publish"]).says("CONFLICT");
+    follow_for(TWO, &second, &["Id taken"]).ok();
+    follow_for("WB-003", second.set("WB-003", &[("id", "WB-003")]), &["Publish"]).clean();
+    assert_eq!([TWO, "WB-003"].map(|id| first.sync().field(id, "title")), ["agent-a", "agent-b"]);
 }
 
 #[test]
