@@ -47,6 +47,11 @@ pub enum Audience {
 
 impl Setting {
     pub fn with_guard<T>(&self, act: impl FnOnce(&Guard<'_>) -> Result<T>) -> Result<T> {
+        self.despite_overlay(|guard, fault| fault.map_or_else(|| act(guard), Err))
+    }
+
+    /// Where the administrator's settings cannot be read, `act` is told why, and gets a guard without them.
+    pub fn despite_overlay<T>(&self, act: impl FnOnce(&Guard<'_>, Option<Error>) -> Result<T>) -> Result<T> {
         let repo = Repo::discover()?;
         let bar = OnceLock::new();
         let progress = |done: usize, total: usize| {
@@ -54,10 +59,11 @@ impl Setting {
                 bar.get_or_init(|| progress_bar(total)).set_position(done as u64);
             }
         };
-        let overlay = self.overlay_path(&repo).map(|path| read_overlay(&path)).transpose()?;
+        let overlay = self.overlay_path(&repo).map(|path| read_overlay(&path)).transpose();
+        let (overlay, fault) = overlay.map_or_else(|fault| (None, Some(fault)), |overlay| (overlay, None));
         let threads = variable("KANBAN_GUARD_THREADS").map(|threads| threads.parse()).transpose();
         let threads = threads.map_err(|_| Error::usage("KANBAN_GUARD_THREADS must be a number"))?;
-        let result = act(&Guard { repo: &repo, now: self.now()?, overlay, threads, progress: &progress });
+        let result = act(&Guard { repo: &repo, now: self.now()?, overlay, threads, progress: &progress }, fault);
         bar.get().inspect(|bar| bar.finish_and_clear());
         // The process is about to end, which unmaps the packs and frees the caches at one stroke.
         std::mem::forget(repo);
@@ -96,8 +102,10 @@ pub fn variable(name: &str) -> Option<String> {
 }
 
 fn read_overlay(path: &Path) -> Result<Settings> {
-    let bytes = std::fs::read(path)
-        .map_err(|error| Error::io(format_args!("read the settings in {}", path.display()), error))?;
+    let bytes = std::fs::read(path).map_err(|error| {
+        Error::io(format_args!("read the settings in {}", path.display()), error)
+            .hint("create that file, or mend the path in `--config` or git config kanban-guard.config.")
+    })?;
     document::decode(&bytes).and_then(|text| Settings::parse(&text)).map_err(|why| {
         Error::usage(format!("the settings in {}:{} cannot be read: {}", path.display(), why.line, why.cause))
             .hint(why.help)

@@ -88,7 +88,7 @@ impl Objects {
         self.stores.quarantined && self.small().is_ok_and(|all| !all.iter().skip(1).any(|store| store.exists(&id)))
     }
 
-    pub(super) fn is_shallow(&self) -> bool {
+    pub fn is_shallow(&self) -> bool {
         self.stores.shallow
     }
 

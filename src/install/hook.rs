@@ -3,10 +3,12 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::access::{self, Need};
 use super::files::{self, cannot};
 use super::kept::Kept;
 use super::script;
 use crate::error::{Error, Result};
+use crate::git::Repo;
 
 /// The extension of the hook that the pre-commit framework runs before its own.
 const LEGACY: &str = "legacy";
@@ -58,6 +60,11 @@ impl Hook {
             "move your own commands to {place}.\n\
              Then delete the edited file, and run `kanban-guard install` or `uninstall` again."
         )))
+    }
+
+    /// What may keep the owner of a server's repository from running this hook.
+    pub fn doubt_of_access(&self, repo: &Repo) -> Option<Error> {
+        access::doubt(repo, &self.path, Need::Both).or_else(|| access::doubt(repo, &self.binary()?, Need::Run))
     }
 
     /// Whether the earlier hook belongs to a manager that will write it again.

@@ -1,6 +1,7 @@
 //! Setting a repository up and leaving it again. Each step is atomic and can be repeated, so a run that was cut
 //! short is mended by the next.
 
+mod access;
 pub mod doctor;
 mod files;
 mod hook;
@@ -60,6 +61,11 @@ pub fn install(guard: &Guard<'_>, side: Side, binary: &Path, with_merge_driver: 
     }
     if site.in_work_tree {
         steps.extend(advice_for_other_clones(repo, &site.folder));
+    }
+    if side == Side::Server {
+        for doubt in hooks.iter().filter_map(|hook| hook.doubt_of_access(repo)) {
+            steps.extend([format!("warning: {doubt}"), format!("  help: {}", doubt.hint.unwrap_or_default())]);
+        }
     }
     if hooks.iter().any(Hook::is_managed) {
         steps.push(

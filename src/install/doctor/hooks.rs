@@ -20,8 +20,15 @@ pub fn check(repo: &Repo, side: Side, on_path: &[PathBuf]) -> Result<Vec<Check>>
         Ok(found) => Check::sound(hook.name, format!("{} {found}", hook.path.display())),
         Err(fault) => Check::broken(hook.name, format!("{} {fault}", hook.path.display()), &mend),
     };
-    let edited = |hook: &Hook| hook.check_unedited().err().map(|error| Check::of_error(Health::Weak, hook.name, error));
-    Ok(hooks.iter().map(check).chain(hooks.iter().filter_map(edited)).collect())
+    let doubts = |hook: &Hook| {
+        let (topic, access) = (hook.name, hook.doubt_of_access(repo).filter(|_| side == Side::Server));
+        hook.check_unedited()
+            .err()
+            .into_iter()
+            .chain(access)
+            .map(move |doubt| Check::of_error(Health::Weak, topic, doubt))
+    };
+    Ok(hooks.iter().map(check).chain(hooks.iter().flat_map(doubts)).collect())
 }
 
 /// Whether a repository with a work tree has been set up to receive pushes as well.

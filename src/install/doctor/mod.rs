@@ -3,7 +3,7 @@
 mod hooks;
 mod settings;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::Side;
 use crate::boards::LLM_KANBAN;
@@ -49,8 +49,15 @@ impl Check {
     }
 }
 
-/// `overlay` is the administrator's settings file, and `on_path` the binaries that a shell would find.
-pub fn diagnose(guard: &Guard<'_>, overlay: Option<&Path>, on_path: &[PathBuf]) -> Result<Vec<Check>> {
+/// The administrator's settings file.
+pub struct Overlay {
+    pub path: PathBuf,
+    /// Why it cannot be read.
+    pub fault: Option<Error>,
+}
+
+/// `on_path` are the binaries that a shell would find.
+pub fn diagnose(guard: &Guard<'_>, overlay: Option<&Overlay>, on_path: &[PathBuf]) -> Result<Vec<Check>> {
     let repo = guard.repo;
     let side = if repo.work_dir().is_some() { Side::Clone } else { Side::Server };
     let branch = BoardBranch::of_clone(repo)?;
@@ -67,11 +74,14 @@ pub fn diagnose(guard: &Guard<'_>, overlay: Option<&Path>, on_path: &[PathBuf]) 
     }
     checks.extend(hooks::merge_driver(repo));
     checks.push(board(guard, &here, source)?);
+    checks.extend(source.map(|_| missing_boards(&here)).unwrap_or_default());
     checks.push(board_branch(repo, branch.as_ref()));
     if let Some(branch) = branch.as_ref().filter(|_| side == Side::Server) {
         checks.extend(unborn_default(repo, branch)?);
     }
-    checks.extend(settings::check(guard, &here, landed.as_ref(), overlay)?);
+    checks.extend(overlay.and_then(|overlay| settings::overlay(repo, side, overlay)));
+    checks.extend(settings::check(guard, &here, landed.as_ref(), overlay.map(|overlay| overlay.path.as_path())));
+    checks.extend(settings::since(repo, &here, landed.as_ref().zip(branch.and_then(|branch| branch.tip))));
     if side == Side::Clone {
         checks.extend([author(repo, &here), claim(repo)]);
     }
@@ -86,9 +96,7 @@ pub fn diagnose(guard: &Guard<'_>, overlay: Option<&Path>, on_path: &[PathBuf]) 
 }
 
 fn board(guard: &Guard<'_>, here: &Survey, source: Option<Source>) -> Result<Check> {
-    let Some(source) = source else {
-        return Ok(Check::weak("board", "nothing has been pushed yet", "push the board branch."));
-    };
+    let Some(source) = source else { return unborn_board(guard.repo) };
     if here.boards.is_empty() {
         let help = format!("start one with `kanban-guard init`, or say where it is under `boards` in {SETTINGS_FILE}.");
         return Ok(Check::broken("board", "none was found, so every change passes", help));
@@ -102,6 +110,28 @@ fn board(guard: &Guard<'_>, here: &Survey, source: Option<Source>) -> Result<Che
             Check::weak("board", format!("{found} and {}", count(errors, "error")), "`kanban-guard check` lists them.")
         }
     })
+}
+
+/// On a server that has no board branch.
+fn unborn_board(repo: &Repo) -> Result<Check> {
+    let branches = Remote::server(repo).branches()?;
+    if branches.is_empty() {
+        return Ok(Check::weak("board", "nothing has been pushed yet", "push the board branch."));
+    }
+    let found = format!("the board branch is not among {}", list(branches.iter().map(|(name, _)| name), "and"));
+    Ok(Check::weak("board", found, "push it, or name the right one with `git config kanban-guard.branch`."))
+}
+
+/// Those that the settings list. The usual paths are only places to look.
+fn missing_boards(here: &Survey) -> Vec<Check> {
+    let listed = here.settings.boards.iter().filter(|_| here.settings.written.get("boards").is_some());
+    listed
+        .filter(|listed| !here.boards.iter().any(|board| board.format == listed.name() && board.root == listed.root()))
+        .map(|listed| {
+            let found = format!("`boards` lists {} at {}/, but none is there", listed.name(), listed.root());
+            Check::weak("board", found, "mend its `format` or its `path`, which starts at the top of the repository.")
+        })
+        .collect()
 }
 
 fn board_branch(repo: &Repo, branch: Option<&BoardBranch>) -> Check {

@@ -2,15 +2,17 @@
 
 use std::path::Path;
 
-use super::Check;
+use super::{Check, Health, Overlay};
 use crate::engine::{Guard, Survey};
-use crate::error::Result;
+use crate::git::{Graph, Oid, Repo};
+use crate::install::Side;
+use crate::install::access::{self, Need};
 use crate::settings::{KEYS, SETTINGS_FILE, Settings};
 
 const TOPIC: &str = "settings";
 
 /// `landed` is the board branch, which rules once it exists.
-pub fn check(guard: &Guard<'_>, here: &Survey, landed: Option<&Survey>, overlay: Option<&Path>) -> Result<Vec<Check>> {
+pub fn check(guard: &Guard<'_>, here: &Survey, landed: Option<&Survey>, overlay: Option<&Path>) -> Vec<Check> {
     let ruling = landed.unwrap_or(here);
     let (settings, place) = (&ruling.settings, if landed.is_some() { "on the board branch" } else { "here" });
     let mut checks = vec![Check { details: values(guard, settings, overlay), ..file(ruling, place) }];
@@ -28,9 +30,14 @@ pub fn check(guard: &Guard<'_>, here: &Survey, landed: Option<&Survey>, overlay:
             "remove it once the warnings have stopped.",
         ));
     }
-    if guard.repo.config_flag("kanban-guard.optIn")? && !ruling.has_settings {
-        let found = "git config kanban-guard.optIn is set and there are no settings, so pre-receive passes everything";
-        checks.push(Check::weak(TOPIC, found, "run `kanban-guard init` in a clone, then commit and push."));
+    match guard.repo.config_flag("kanban-guard.optIn") {
+        Ok(true) if !ruling.has_settings => {
+            let found =
+                "git config kanban-guard.optIn is set and there are no settings, so pre-receive passes everything";
+            checks.push(Check::weak(TOPIC, found, "run `kanban-guard init` in a clone, then commit and push."));
+        }
+        Ok(_) => {}
+        Err(error) => checks.push(Check::of_error(Health::Broken, TOPIC, error)),
     }
     if settings.maintainers.is_empty() && (!is_pending || here.settings.maintainers.is_empty()) {
         let help = if here.has_settings {
@@ -40,7 +47,35 @@ pub fn check(guard: &Guard<'_>, here: &Survey, landed: Option<&Survey>, overlay:
         };
         checks.push(Check::weak("maintainers", "there are none, so anyone may loosen the rules", help));
     }
-    Ok(checks)
+    checks
+}
+
+pub fn overlay(repo: &Repo, side: Side, overlay: &Overlay) -> Option<Check> {
+    let fault = overlay.fault.clone().map(|fault| Check::of_error(Health::Broken, TOPIC, fault));
+    let doubt = || access::doubt(repo, &overlay.path, Need::Read).filter(|_| side == Side::Server);
+    fault.or_else(|| doubt().map(|doubt| Check::of_error(Health::Weak, TOPIC, doubt)))
+}
+
+/// The guard ignores a `since` that it cannot find. `landed` is the board branch, with its tip.
+pub fn since(repo: &Repo, here: &Survey, landed: Option<(&Survey, Oid)>) -> Option<Check> {
+    let fault = |survey: &Survey, tip: Option<Oid>| {
+        let since = survey.settings.since.as_ref()?;
+        let what = match repo.objects.commit_by_prefix(since) {
+            None => "names no commit in this repository",
+            Some(commit) if Graph::new(&repo.objects).reaches(&[tip?], commit).ok()? || tip == Some(commit) => {
+                return None;
+            }
+            Some(_) => "names a commit that the board branch lacks",
+        };
+        let help = if repo.objects.is_shallow() {
+            "this clone is shallow, so look again after:\n    git fetch --unshallow"
+        } else {
+            "set it to the last commit of the board branch that is not to be judged."
+        };
+        Some(Check::weak(TOPIC, format!("`since: {since}` {what}"), help))
+    };
+    // A value that has not landed may name a commit that has not either.
+    landed.and_then(|(survey, tip)| fault(survey, Some(tip))).or_else(|| fault(here, None))
 }
 
 fn file(survey: &Survey, place: &str) -> Check {

@@ -2,7 +2,7 @@
 
 use super::on_server;
 use crate::support::llm::{ONE, SETTINGS};
-use crate::support::{Forge, Ran, write_script};
+use crate::support::{BINARY, Forge, Ran, write_script};
 
 #[track_caller]
 fn broken(ran: Ran, words: &str) -> Ran {
@@ -69,7 +69,9 @@ fn a_server_is_examined_at_its_board_branch() {
     forge.git(&["config", "kanban-guard.optIn", "true"]).ok();
     on_server(&forge, &["doctor"]).ok().says("with 2 items").says("pre-receive passes everything");
     forge.git(&["config", "kanban-guard.branch", "mian"]).ok();
-    on_server(&forge, &["doctor"]).says("mian (git config kanban-guard.branch) does not exist");
+    on_server(&forge, &["doctor"])
+        .says("mian (git config kanban-guard.branch) does not exist")
+        .says("the board branch is not among main");
 }
 
 #[test]
@@ -81,4 +83,53 @@ fn a_server_whose_head_names_no_branch_is_told_to_mend_it() {
     assert!(warns());
     forge.git(&["config", "kanban-guard.branch", "main"]).ok();
     assert!(!warns());
+}
+
+#[test]
+fn a_since_that_excuses_nothing_is_a_warning() {
+    let forge = Forge::llm(&[]);
+    let lead = forge.checkout("lead").installed();
+    let (first, aside) = (lead.head(), lead.work("Aside").head());
+    let set = |since: &str| lead.sync().write(SETTINGS, format!("since: '{since}'\n"));
+    set("1234567").guard(&["doctor"]).ok().says("`since: 1234567` names no commit");
+    set(&aside).commit("Excuse the past").push().ok();
+    lead.guard(&["doctor"]).ok().says("names a commit that the board branch lacks");
+    on_server(&forge, &["doctor"]).ok().says("names no commit");
+    set(&first).commit("Excuse the past").push().ok();
+    assert!(!lead.guard(&["doctor"]).ok().stdout.contains("`since"));
+}
+
+#[test]
+fn each_listed_board_that_is_not_found_is_a_warning() {
+    let forge = Forge::llm(&[(SETTINGS, "boards: [{format: llm-kanban}, {format: llm-kanban, path: svc/kanbn}]\n")]);
+    let said = on_server(&forge, &["doctor"]).ok().says("lists llm-kanban at svc/kanbn/, but none is there");
+    assert_eq!(said.stdout.matches("none is there").count(), 1);
+}
+
+#[test]
+fn a_fault_of_the_administrators_is_an_error_in_a_whole_report() {
+    let forge = Forge::llm(&[]);
+    forge.git(&["config", "kanban-guard.config", "admin.yaml"]).ok();
+    broken(on_server(&forge, &["doctor"]), "cannot read the settings in").says("mend the path").says("with 2 items");
+    on_server(&forge, &["check"]).unjudged("cannot read the settings in");
+    std::fs::write(forge.server.join("admin.yaml"), "mdoe: warn\n").unwrap();
+    forge.git(&["config", "kanban-guard.optIn", "perhaps"]).ok();
+    broken(on_server(&forge, &["doctor"]), "admin.yaml:1").says("write `mode`").says("must be true or false");
+}
+
+#[test]
+fn a_binary_that_the_servers_owner_cannot_run_is_a_warning() {
+    let forge = Forge::llm(&[]);
+    let admin = forge.checkout("admin");
+    admin.run(&format!("mkdir -m 700 ~/private; cp '{BINARY}' ~/private; rm ~/server.git/hooks/pre-receive"));
+    // Only root can give a repository away.
+    if admin.sh("git config --global safe.directory '*'; chown -R 4321 ~/server.git").code != 0 {
+        return;
+    }
+    let run = |command: &str| admin.sh(&format!("umask 022; cd ~/server.git; ~/private/kanban-guard {command}")).ok();
+    run("install --server").says("warning: user 4321 owns this repository").says("/private seems to keep them");
+    admin.run("chmod 755 ~/private; chmod 700 ~/private/kanban-guard");
+    run("doctor").says("/private/kanban-guard seems to keep them");
+    admin.run("chmod 755 ~/private/kanban-guard");
+    assert!(!run("doctor").stdout.contains("user 4321"));
 }
