@@ -234,6 +234,9 @@ pub struct Card {
     pub claimable: bool,
     /// Who must act and what is needed, if it is blocked.
     pub blocker: Option<(Option<String>, Option<String>)>,
+    pub in_review: bool,
+    /// Who alone may accept it, if anyone.
+    pub acceptance_owner: Option<String>,
     /// The sprint, and the points that it counts as accepted there.
     pub accepted: Option<(String, i64)>,
 }

@@ -24,10 +24,10 @@ enum Layout {
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
-    let boards = args.setting.with_guard(|guard| guard.status(args.source.resolve(guard.repo)?))?;
+    let boards = args.setting.with_guard(|guard| guard.status(args.source.resolve(guard.repo)?));
     output::to_stdout(&match args.format {
-        Layout::Human => status::as_table(&boards),
+        Layout::Human => boards.as_deref().map(status::as_table).unwrap_or_default(),
         Layout::Json => status::as_json(&boards),
     })?;
-    Ok(Outcome::Accepted)
+    boards.map(|_| Outcome::Accepted)
 }

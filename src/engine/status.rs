@@ -20,6 +20,7 @@ pub struct BoardStatus {
     pub note: Option<String>,
     pub columns: Vec<Column>,
     pub claims: Vec<Held>,
+    pub in_review: Vec<InReview>,
     pub blocked: Vec<Blocked>,
     pub claimable: Vec<Named>,
     pub sprints: Vec<Sprint>,
@@ -49,6 +50,14 @@ pub struct Held {
     /// Negative once the lease has run out.
     pub seconds_left: Option<i64>,
     pub expired: bool,
+}
+
+#[derive(Serialize)]
+pub struct InReview {
+    #[serde(flatten)]
+    pub named: Named,
+    /// Only where acceptance is required.
+    pub acceptance_owner: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -131,6 +140,9 @@ impl Guard<'_> {
                 seconds_left: claim.expires.map(|end| (end - self.now).num_seconds()),
                 expired: claim.expires.is_some_and(|end| end <= self.now),
             });
+        }
+        if card.in_review {
+            status.in_review.push(InReview { named: named.clone(), acceptance_owner: card.acceptance_owner });
         }
         status.blocked.extend(card.blocker.map(|(owner, action_needed)| Blocked {
             named: named.clone(),

@@ -30,9 +30,15 @@ struct Entry<'a> {
 }
 
 #[derive(Serialize)]
-struct Failure<'a> {
+pub struct Failure<'a> {
     message: &'a str,
     help: Option<&'a str>,
+}
+
+impl<'a> Failure<'a> {
+    pub fn of(error: &'a Error) -> Self {
+        Self { message: &error.cause, help: error.hint.as_deref() }
+    }
 }
 
 pub fn render(verdict: &Verdict) -> String {
@@ -51,7 +57,7 @@ pub fn render(verdict: &Verdict) -> String {
 }
 
 pub fn render_failure(error: &Error) -> String {
-    let error = Some(Failure { message: &error.cause, help: error.hint.as_deref() });
+    let error = Some(Failure::of(error));
     to_line(&Report { version: VERSION, ok: false, findings: Vec::new(), summary: None, error })
 }
 

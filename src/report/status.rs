@@ -7,15 +7,19 @@ use unicode_width::UnicodeWidthStr;
 
 use super::{harmless, json};
 use crate::engine::status::{BoardStatus, Held};
+use crate::error::Result;
 use crate::words::{clip, duration};
 
-pub fn as_json(boards: &[BoardStatus]) -> String {
-    #[derive(Serialize)]
-    struct Report<'a> {
-        version: u32,
-        boards: &'a [BoardStatus],
-    }
-    json::to_line(&Report { version: json::VERSION, boards })
+#[derive(Serialize)]
+struct Report<'a> {
+    version: u32,
+    boards: &'a [BoardStatus],
+    error: Option<json::Failure<'a>>,
+}
+
+pub fn as_json(status: &Result<Vec<BoardStatus>>) -> String {
+    let (boards, error) = (status.as_deref().unwrap_or_default(), status.as_ref().err().map(json::Failure::of));
+    json::to_line(&Report { version: json::VERSION, boards, error })
 }
 
 pub fn as_table(boards: &[BoardStatus]) -> String {
@@ -33,7 +37,14 @@ fn board(status: &BoardStatus) -> String {
         let known = |text: &Option<String>| text.clone().unwrap_or_else(|| "?".into());
         vec![blocked.named.item.clone(), known(&blocked.owner), known(&blocked.action_needed)]
     });
-    let tables: [(&str, Vec<Vec<String>>); 8] = [
+    let in_review = status.in_review.iter().map(|item| {
+        let awaited = item
+            .acceptance_owner
+            .as_ref()
+            .map_or_else(|| "needs no acceptance".into(), |owner| format!("awaits {owner}"));
+        vec![item.named.item.clone(), awaited, item.named.title.clone()]
+    });
+    let tables: [(&str, Vec<Vec<String>>); 9] = [
         ("Not read", status.note.iter().map(|note| vec![note.clone()]).collect()),
         (
             "Columns",
@@ -41,6 +52,7 @@ fn board(status: &BoardStatus) -> String {
         ),
         ("Held", claims(false)),
         ("Expired claims", claims(true)),
+        ("In review", in_review.collect()),
         ("Blocked", blocked.collect()),
         (
             "Can be claimed now",

@@ -57,3 +57,23 @@ fn it_reads_the_work_tree_or_a_commit() {
     assert!(!agent.guard(&["status", "--rev", "HEAD"]).ok().stdout.contains("agent-a"));
     agent.remove("kanban").guard(&["status"]).ok().says("No board found.");
 }
+
+#[test]
+fn what_is_in_review_is_listed_with_whom_it_awaits() {
+    let forge = Forge::llm(&[]);
+    let lead = forge.checkout("lead");
+    for (id, is_gated) in [(ONE, "true"), (TWO, "false")] {
+        lead.set(id, &[("status", "in-review"), ("requires_acceptance", is_gated), ("acceptance_owner", "lead")]);
+    }
+    lead.guard(&["status"]).ok().says("In review\n  WB-001  awaits lead").says("WB-002  needs no acceptance");
+    let listed = &lead.guard(&["status", "--format", "json"]).ok().json()["boards"][0]["in_review"];
+    assert_eq!([&listed[0]["acceptance_owner"], &listed[1]["acceptance_owner"]], [&json!("lead"), &json!(null)]);
+}
+
+#[test]
+fn a_failure_is_json_too() {
+    let forge = Forge::llm(&[]);
+    let report = forge.checkout("lead").guard(&["status", "--format=json", "--rev=mian"]).unjudged("`mian`").json();
+    assert_eq!(report["boards"], json!([]));
+    assert!(report["error"]["message"].as_str().unwrap().contains("`mian` names no commit"));
+}

@@ -124,6 +124,8 @@ impl Board for LlmBoard {
             title: text("title").unwrap_or_default(),
             claimable: is_fit && links::open_dependencies(story.dependencies(), &[board])?.is_empty(),
             blocker: story.is_blocked().then(|| (text("blocked_owner"), text("action_needed"))),
+            in_review: story.status() == story::IN_REVIEW,
+            acceptance_owner: text("acceptance_owner").filter(|_| story.is_gated()),
             accepted: text("sprint").map(|sprint| (sprint, story.points().filter(|_| counts).unwrap_or(0))),
         })
     }
