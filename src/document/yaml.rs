@@ -11,7 +11,28 @@ use crate::words::clip;
 
 /// Parses one YAML (or JSON) document that starts on line `first_line` of its file.
 pub fn parse(text: &str, first_line: u32) -> Result<Node, Unreadable> {
-    parse_events(text, first_line, &mut |_| {}).or_else(|why| with_raw_controls(text, first_line).ok_or(why))
+    parse_events(text, first_line, &mut |_| {})
+        .or_else(|why| with_raw_controls(text, first_line).ok_or_else(|| false_space(text, first_line).unwrap_or(why)))
+}
+
+/// Word processors and web pages put these where a space is meant. YAML takes them for text.
+fn is_false_space(c: char) -> bool {
+    c.is_whitespace() && !c.is_ascii() && !matches!(c, '\u{85}' | '\u{2028}' | '\u{2029}')
+}
+
+/// The first such character after a key or in an indent, provided that real spaces would make `text` valid.
+fn false_space(text: &str, first_line: u32) -> Option<Unreadable> {
+    let culprit = |line: &str| {
+        let after_key = line.split_once(':').map(|(_, rest)| rest).unwrap_or_default();
+        [line.trim_start_matches([' ', '-']), after_key]
+            .into_iter()
+            .find_map(|rest| rest.chars().next().filter(|c| is_false_space(*c)))
+    };
+    let (c, line) = text.lines().zip(first_line..).find_map(|(line, number)| Some((culprit(line)?, number)))?;
+    parse_events(&text.replace(is_false_space, " "), first_line, &mut |_| {}).ok()?;
+    let name = if c == '\u{a0}' { "a no-break space" } else { "a special space" };
+    let cause = format!("its YAML has {name} (U+{:04X}) where it needs a plain one", u32::from(c));
+    Some(Unreadable::new(line, cause, "delete that character, which looks like a space, and type a space."))
 }
 
 /// YAML 1.2 allows these raw between double quotes, as JSON does and as JavaScript writes them. The parser does not.
@@ -246,6 +267,15 @@ mod tests {
     fn a_line_separator_sets_no_second_key() {
         assert!(parse_map("title: a\u{2028}status: done\n", 1).is_err());
         assert_eq!(parse_map("title: a\u{2028}b\n", 1).unwrap().text("title"), Some("a\u{2028}b"));
+    }
+
+    #[test]
+    fn a_no_break_space_is_named_only_where_it_is_the_cause() {
+        for text in ["id: 1\nstatus:\u{a0}ready\ntype: story\n", "# note\nstatus:\u{a0}ready\ntype: story\n"] {
+            let why = parse_map(text, 1).unwrap_err();
+            assert_eq!((why.line, why.cause.contains("no-break space")), (2, true), "{why:?}");
+        }
+        assert!(!parse_map("title: a\u{a0}b: c\n", 1).unwrap_err().cause.contains("no-break"));
     }
 
     #[test]
