@@ -19,8 +19,10 @@ pub fn event() -> Result<Option<Event>> {
         "push" => {
             let (pushed, after) = (text("/ref"), commit_id(Some(required("/after")?)));
             let branch = pushed.as_ref().and_then(|name| name.strip_prefix("refs/heads/")).map(str::to_owned);
-            if after.is_none() || pushed.is_some() && branch.is_none() {
-                (Change::Unguarded, None)
+            if after.is_none() {
+                (Change::Deletion, None)
+            } else if pushed.is_some() && branch.is_none() {
+                (Change::Tag, None)
             } else {
                 (Change::Push { branch, before: commit_id(text("/before")) }, after)
             }

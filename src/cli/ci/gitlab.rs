@@ -12,7 +12,7 @@ pub fn event() -> Option<Event> {
     } else if variable("CI_COMMIT_BEFORE_SHA").is_none() {
         return None;
     } else if variable("CI_COMMIT_TAG").is_some() {
-        Change::Unguarded
+        Change::Tag
     } else {
         let branch = variable("CI_COMMIT_BRANCH").or_else(|| variable("CI_COMMIT_REF_NAME"));
         Change::Push { branch, before: commit("CI_COMMIT_BEFORE_SHA") }

@@ -3,9 +3,11 @@
 mod github;
 mod gitlab;
 
+use super::output;
 use crate::engine::{BoardBranch, Guard, Range, Remote, Source, USUAL_REMOTE};
 use crate::error::{Error, Result};
 use crate::git::{Graph, Oid, Repo, parse_id};
+use crate::report::harmless;
 use crate::words::shell;
 
 /// What started the job. Commits are as the service names them; one that is absent or all zeros is `None`.
@@ -25,8 +27,8 @@ enum Change {
         target: Option<String>,
         base: Option<String>,
     },
-    /// A tag, or the deletion of a branch.
-    Unguarded,
+    Tag,
+    Deletion,
     /// A job started by hand or by a schedule.
     None,
 }
@@ -41,15 +43,18 @@ impl Event {
         let clone = Fetched { repo, remote: repo.default_remote()?.unwrap_or_else(|| USUAL_REMOTE.into()) };
         let head = self.head.as_deref().map_or_else(|| repo.resolve("HEAD"), |head| clone.commit(head))?;
         let proposal = |base: Oid| Range { base: Some(base), head, is_update: false };
+        // The reason goes to stderr, because a program may be reading the report.
+        let nothing = |why: &str| {
+            output::to_stderr(&format!("There is nothing to judge: {}.\n", harmless(why))).map(|()| proposal(head))
+        };
         let board_branch = self.board_branch(repo)?;
         match &self.change {
             Change::Push { branch: Some(branch), .. } if *branch != board_branch => {
                 let base = clone.branch(&board_branch)?;
-                Ok(proposal(if guard.survey(Source::Commit(base))?.settings.is_unguarded(branch) {
-                    head
-                } else {
-                    base
-                }))
+                if guard.survey(Source::Commit(base))?.settings.is_unguarded(branch) {
+                    return nothing(&format!("the settings list {branch} as `unguarded`"));
+                }
+                Ok(proposal(base))
             }
             Change::Push { before, .. } => {
                 let base = before.as_deref().map(|before| clone.commit(before)).transpose()?;
@@ -61,7 +66,8 @@ impl Event {
             Change::Proposal { target, base: None } => {
                 clone.branch(target.as_ref().unwrap_or(&board_branch)).map(proposal)
             }
-            Change::Unguarded => Ok(proposal(head)),
+            Change::Tag => nothing("this job is for a tag, and only branches are guarded"),
+            Change::Deletion => nothing("this job is for a deletion, which brings no commits"),
             Change::None => clone.branch(&board_branch).map(proposal),
         }
     }

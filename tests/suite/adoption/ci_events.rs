@@ -85,14 +85,14 @@ fn another_branch_is_a_proposal_whatever_it_held_before() {
 fn tags_deletions_and_unguarded_branches_are_not_judged() {
     let forge = Forge::llm(&[]);
     let (job, _, head) = jumped(&forge);
-    for event in [
-        push("refs/tags/v1", ZERO, &head),
-        push("refs/heads/salvage/x", ZERO, &head),
-        push("refs/heads/x", &head, ZERO),
+    for (event, why) in [
+        (push("refs/tags/v1", ZERO, &head), "for a tag"),
+        (push("refs/heads/salvage/x", ZERO, &head), "salvage/x as `unguarded`"),
+        (push("refs/heads/x", &head, ZERO), "for a deletion"),
     ] {
-        github(&job, "push", event).clean().says("Checked 0 commits");
+        github(&job, "push", event).clean().says("Checked 0 commits").says(why);
     }
-    gitlab(&job, &[("CI_COMMIT_TAG", "v1")]).clean().says("Checked 0 commits");
+    gitlab(&job, &[("CI_COMMIT_TAG", "v1")]).clean().says("for a tag");
 }
 
 #[test]
