@@ -5,6 +5,8 @@ use clap::{Parser, Subcommand};
 use super::session::{Judging, Setting};
 use super::{adopt, check, check_range, commit_hooks, explain, init, install, manual, merge_file, push_hooks, status};
 
+const UNDER_GITHUB: &str = "Under GitHub Actions, the default format is github.";
+
 /// Enforces the rules of a kanban board kept as Markdown files in git
 #[derive(Parser)]
 #[command(name = "kanban-guard", version, after_help = "Exit codes: 0 accepted, 1 refused, 2 could not judge.")]
@@ -26,8 +28,10 @@ pub enum Command {
     /// Show what is guarded here, by which settings, and what is not
     Doctor(Setting),
     /// Judge the board as it stands, without history
+    #[command(after_help = UNDER_GITHUB)]
     Check(check::Args),
     /// Judge a range of commits as a proposal for the board branch
+    #[command(after_help = UNDER_GITHUB)]
     CheckRange(check_range::Args),
     /// Show the columns, who holds what, and what can be claimed now
     Status(status::Args),

@@ -29,7 +29,7 @@ pub struct Setting {
 
 #[derive(clap::Args)]
 pub struct Judging {
-    /// How findings are written [default: human, or github for a check under GitHub Actions]
+    /// How findings are written [default: human]
     #[arg(long, value_enum)]
     pub format: Option<OutputFormat>,
     #[command(flatten)]

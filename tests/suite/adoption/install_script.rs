@@ -18,9 +18,21 @@ fn it_sets_up_a_clone_from_the_home_folder() {
     for file in
         ["bash-completion/completions/kanban-guard", "zsh/site-functions/_kanban-guard", "fish/*/kanban-guard.fish"]
     {
-        agent.sh(&format!("cat ~/.local/share/{file}")).ok().says("check-range").says("merge-driver");
+        agent
+            .sh(&format!("cat ~/.local/share/{file}"))
+            .ok()
+            .says("check-range")
+            .says("merge-driver")
+            .says("claim-held");
     }
-    agent.sh("cat ~/.local/share/man/man1/kanban-guard.1").ok().says(".SS check-range").says(r"\-\-merge\-driver");
+    agent
+        .sh("cat ~/.local/share/man/man1/kanban-guard.1")
+        .ok()
+        .says(".SS check-range")
+        .says(r"\-\-merge\-driver")
+        .says("<TIME>]")
+        .says(".SH ENVIRONMENT")
+        .says(".SH FILES");
 }
 
 #[test]
@@ -44,4 +56,12 @@ fn mistakes_are_named_and_install_nothing() {
     install_sh(&agent, &["nowhere"]).unjudged("nowhere is no git repository");
     install_sh(&agent, &["--binary", "nowhere"]).unjudged("cannot read nowhere");
     assert_eq!(agent.sh("ls -A ~/.local/bin").stdout, "");
+}
+
+#[test]
+fn only_the_checks_say_that_github_changes_their_format() {
+    let forge = Forge::new();
+    let user = forge.checkout("lead");
+    let says_so = |command: &str| user.guard(&[command, "--help"]).ok().stdout.contains("Under GitHub Actions");
+    assert_eq!(["check", "check-range", "pre-commit", "pre-receive"].map(says_so), [true, true, false, false]);
 }
