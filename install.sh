@@ -63,7 +63,11 @@ if [ -z "$binary" ]; then
 fi
 cp -- "$binary" "$stage/new" || fail "cannot read $binary"
 chmod 755 "$stage/new"
-version=$("$stage/new" --version) || fail "$binary does not run on this machine"
+version=$("$stage/new" --version </dev/null) || fail "$binary does not run on this machine"
+case $version in
+    "kanban-guard "*) ;;
+    *) fail "$binary is not kanban-guard" ;;
+esac
 mv -f "$stage/new" "$guard"
 
 share() {
