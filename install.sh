@@ -44,7 +44,7 @@ done
 [ -n "$prefix" ] || fail "say where to install, with --prefix DIR"
 [ -z "$server" ] || [ -z "$merge_driver" ] || fail "a server has no use for --merge-driver"
 if [ -n "$repository" ]; then
-    git -C "$repository" rev-parse --git-dir >/dev/null || fail "$repository is no git repository that this user can open"
+    git -C "$repository" rev-parse --git-dir >/dev/null || fail "$repository is not a git repository that this user can open"
 elif [ -n "$server$merge_driver" ]; then
     fail "$server$merge_driver needs a repository"
 fi

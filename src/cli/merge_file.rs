@@ -20,12 +20,12 @@ pub struct Args {
 
 /// Exit code 1 tells git that the file has a conflict.
 pub fn run(args: &Args) -> Result<Outcome> {
-    let story = args.path.as_ref().unwrap_or(&args.ours).display();
-    let read = |path: &Path| {
-        std::fs::read(path).map_err(|error| Error::io(format_args!("read {} to merge {story}", path.display()), error))
+    let failed = |verb: &str, path: &Path, error: std::io::Error| {
+        let story = args.path.as_ref().map(|story| format!(", a version of {}", story.display())).unwrap_or_default();
+        Error::io(format_args!("{verb} the file {}{story}", path.display()), error)
     };
+    let read = |path: &Path| std::fs::read(path).map_err(|error| failed("read", path, error));
     let merged = merge_story(&read(&args.base)?, &read(&args.ours)?, &read(&args.theirs)?);
-    std::fs::write(&args.ours, merged.bytes)
-        .map_err(|error| Error::io(format_args!("write the merged {story}"), error))?;
+    std::fs::write(&args.ours, merged.bytes).map_err(|error| failed("write", &args.ours, error))?;
     Ok(if merged.has_conflict { Outcome::Refused } else { Outcome::Accepted })
 }

@@ -78,7 +78,7 @@ impl Setting {
     fn now(&self) -> Result<Time> {
         let Some(text) = self.now.as_ref().filter(|text| !text.is_empty()) else { return Ok(chrono::Utc::now()) };
         time::date_or_timestamp(text).ok_or_else(|| {
-            Error::usage(format!("`{text}` is no time"))
+            Error::usage(format!("`{text}` is not a time"))
                 .hint("give `--now` or KANBAN_GUARD_NOW as in 2026-06-01T09:00:00Z.")
         })
     }

@@ -84,8 +84,11 @@ impl Site {
         if !self.is_global {
             return Ok(self);
         }
-        let why =
-            if self.folder.exists() && !self.folder.is_dir() { "is no folder" } else { "other repositories use too" };
+        let why = if self.folder.exists() && !self.folder.is_dir() {
+            "is not a folder"
+        } else {
+            "other repositories use too"
+        };
         let calls = side.hook_names().iter().map(|name| format!("`kanban-guard {name} \"$@\"`"));
         Err(Error::usage(format!("core.hooksPath names {}, which {why}", self.folder.display())).hint(format!(
             "add {} to the hooks there; the guard passes any repository that has no board.\n\

@@ -141,5 +141,5 @@ fn other_files_merge_line_by_line() {
     lead.write("base", "a\nb\nc\nd\n").write("ours", "A\nb\nc\nd\n").write("theirs", "a\nb\nc\nD\n");
     lead.guard(&["merge-file", "base", "ours", "theirs"]).ok();
     assert_eq!(lead.read("ours"), "A\nb\nc\nD\n");
-    lead.guard(&["merge-file", "base", "ours", "missing"]).unjudged("cannot read missing");
+    lead.guard(&["merge-file", "base", "ours", "missing"]).unjudged("cannot read the file missing");
 }

@@ -131,7 +131,7 @@ fn a_global_hooks_folder_is_left_alone_and_the_help_works() {
 fn hooks_that_are_turned_off_stay_off() {
     let forge = Forge::llm(&[]);
     let agent = forge.checkout("agent-a");
-    agent.run("git config core.hooksPath /dev/null").guard(&["install"]).unjudged("/dev/null, which is no folder");
+    agent.run("git config core.hooksPath /dev/null").guard(&["install"]).unjudged("/dev/null, which is not a folder");
     agent.guard(&["uninstall"]).ok();
 }
 

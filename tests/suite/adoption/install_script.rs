@@ -53,7 +53,7 @@ fn mistakes_are_named_and_install_nothing() {
     install_sh(&agent, &["--sever"]).unjudged("no option --sever");
     install_sh(&agent, &["--prefix"]).unjudged("--prefix needs a value");
     install_sh(&agent, &["--server"]).unjudged("--server needs a repository");
-    install_sh(&agent, &["nowhere"]).unjudged("nowhere is no git repository");
+    install_sh(&agent, &["nowhere"]).unjudged("nowhere is not a git repository");
     install_sh(&agent, &["--binary", "nowhere"]).unjudged("cannot read nowhere");
     install_sh(&agent, &["--binary", "/bin/true"]).unjudged("is not kanban-guard");
     assert_eq!(agent.sh("ls -A ~/.local/bin").stdout, "");

@@ -98,7 +98,7 @@ fn the_clock_is_the_judges_and_never_the_commits() {
     forge.wait_minutes(60);
     b.claim(ONE).commit("Reclaim WB-001").guard(&["check-range"]).clean();
     b.guard(&["check-range", "--now", &before]).refused(&["claim-held", "future-timestamp"]);
-    b.guard(&["check-range", "--now", "soon"]).unjudged("no time");
+    b.guard(&["check-range", "--now", "soon"]).unjudged("is not a time");
 }
 
 #[test]
