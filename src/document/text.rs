@@ -97,11 +97,19 @@ impl<'a> Document<'a> {
 
 /// A line of equals signs alone is no marker: it also underlines a heading.
 pub(super) fn conflict_marker<'a>(mut lines: impl Iterator<Item = (&'a str, u32)>) -> Option<u32> {
-    let is_marker = |line: &str| {
-        let rest = line.strip_prefix("<<<<<<<").or_else(|| line.strip_prefix(">>>>>>>"));
-        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
-    };
     lines.find(|(line, _)| is_marker(line)).map(|(_, number)| number)
+}
+
+/// Git lengthens its markers in nested conflicts and on request. It labels them, which tells them from a banner.
+fn is_marker(line: &str) -> bool {
+    const USUAL_LENGTH: usize = 7;
+    let Some(mark) = line.chars().next().filter(|mark| matches!(mark, '<' | '>')) else { return false };
+    let label = line.trim_start_matches(mark);
+    match line.len() - label.len() {
+        ..USUAL_LENGTH => false,
+        USUAL_LENGTH => label.is_empty() || label.starts_with(' '),
+        _ => label.starts_with(' ') && label.trim_end().ends_with(|last| !matches!(last, '<' | '>')),
+    }
 }
 
 pub(super) fn conflict(line: u32) -> Unreadable {

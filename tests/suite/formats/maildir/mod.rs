@@ -3,6 +3,7 @@
 mod board;
 mod merges;
 mod tasks;
+mod text;
 
 use super::{fixture, seeded};
 use crate::support::{Checkout, Forge};
