@@ -117,7 +117,10 @@ impl Item {
                 self.prose.len() - 1
             });
             match log {
-                Some(log) => log.entries.extend(section.lines.iter().filter_map(LogEntry::of_line)),
+                // A template's comment is no entry, and may go.
+                Some(log) => log
+                    .entries
+                    .extend(section.lines.iter().filter(|line| !line.commented).filter_map(LogEntry::of_line)),
                 None => self.prose[place].extend(&section.lines),
             }
         }

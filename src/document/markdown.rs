@@ -1,13 +1,17 @@
 //! The structure of a Markdown body: lines, code fences, sections and checklists.
 
+use std::ops::Range;
+
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
 #[derive(Debug, Clone, Copy)]
 pub struct Line<'a> {
     pub number: u32,
     pub text: &'a str,
-    /// Inside a code fence, or one of its two fence lines.
+    /// Inside a code fence, or one of its two fence lines. A fence that is never closed is none.
     pub fenced: bool,
+    /// It holds nothing but an HTML comment, or a part of one.
+    pub commented: bool,
     /// Whether the checklist item that starts on this line is ticked.
     pub checkbox: Option<bool>,
 }
@@ -29,14 +33,32 @@ struct Heading {
     title: String,
 }
 
+struct Outline<'a> {
+    lines: Vec<Line<'a>>,
+    headings: Vec<Heading>,
+    /// An HTML tag has taken the lines below it for HTML too.
+    has_tag_block: bool,
+}
+
 pub fn lines(body: &str, first_line: u32) -> Vec<Line<'_>> {
-    scan(body, first_line).0
+    scan(body, first_line).lines
 }
 
 /// Cuts `body` at its headings. A section named in `known` keeps its deeper headings, unless they are known too.
+/// Where no heading is just that name, one with a remark serves: "Acceptance criteria (checklist)".
 pub fn sections<'a>(body: &'a str, first_line: u32, known: &[impl AsRef<str>]) -> Vec<Section<'a>> {
     let is_known = |title: &str| known.iter().any(|name| name.as_ref() == title);
-    let (lines, headings) = scan(body, first_line);
+    let Outline { lines, mut headings, .. } = scan(body, first_line);
+    if headings.iter().any(|heading| heading.title.ends_with(')')) {
+        for name in known.iter().map(AsRef::as_ref) {
+            if headings.iter().all(|heading| heading.title != name) {
+                let remarked = headings
+                    .iter_mut()
+                    .filter(|heading| heading.title.starts_with(name) && without_remarks(&heading.title) == name);
+                remarked.for_each(|heading| name.clone_into(&mut heading.title));
+            }
+        }
+    }
     let mut sections = Vec::with_capacity(headings.len() + 1);
     let (mut title, mut line, mut level, mut start) = (String::new(), first_line, 0, 0);
     for heading in headings {
@@ -54,6 +76,14 @@ pub fn sections<'a>(body: &'a str, first_line: u32, known: &[impl AsRef<str>]) -
 /// A heading's words in the form that [`Section::title`] has.
 pub fn title(words: &str) -> String {
     words.trim().trim_end_matches(':').trim_end().to_lowercase()
+}
+
+/// `text` less the remarks in parentheses that it ends with.
+pub fn without_remarks(mut text: &str) -> &str {
+    while let Some((start, _)) = text.strip_suffix(')').and_then(|rest| rest.rsplit_once(" (")) {
+        text = start.trim_end();
+    }
+    text
 }
 
 /// A line as logs compare it: without trailing space, and with `-` for any bullet. `None` if it is blank.
@@ -74,16 +104,50 @@ pub fn is_placeholder(mut text: &str) -> bool {
     text.trim().is_empty()
 }
 
-fn scan(body: &str, first_line: u32) -> (Vec<Line<'_>>, Vec<Heading>) {
+/// CommonMark lets a tag swallow all up to a blank line, but a heading right under `<img>` is meant as one.
+fn scan(body: &str, first_line: u32) -> Outline<'_> {
+    let outline = parse(body, body, first_line);
+    if outline.has_tag_block { parse(body, &blank_tags(body), first_line) } else { outline }
+}
+
+/// Comments and `<pre>` do not count: they end where their author ends them.
+fn starts_with_tag(text: &str) -> bool {
+    let tag = text.trim_start_matches(' ').strip_prefix('<').map(|tag| tag.trim_start_matches('/'));
+    tag.is_some_and(|tag| tag.starts_with(|c: char| c.is_ascii_alphabetic()) && !tag.starts_with("pre"))
+}
+
+/// Spaces in place of each line that starts with a tag, up to where it ends a comment or a `<pre>`.
+fn blank_tags(body: &str) -> String {
+    let mut blanked = String::with_capacity(body.len());
+    for line in body.split_inclusive('\n') {
+        let end = || ["-->", "</pre", "\n"].iter().find_map(|kept| line.find(kept)).unwrap_or(line.len());
+        let (tags, rest) = line.split_at(if starts_with_tag(line) { end() } else { 0 });
+        blanked.extend(std::iter::repeat_n(" ", tags.len()).chain([rest]));
+    }
+    blanked
+}
+
+/// Whether a fenced block ends with a fence, and not with the file.
+fn is_closed(block: &str) -> bool {
+    let block = block.trim();
+    let mark = if block.starts_with('~') { '~' } else { '`' };
+    let length = block.len() - block.trim_start_matches(mark).len();
+    let last = block.rsplit_once('\n').map_or("", |(_, last)| last.trim_start_matches([' ', '\t', '>']));
+    last.len() >= length && last.chars().all(|c| c == mark)
+}
+
+/// The lines of `body` with the structure of `markup`, which has the same length and line breaks.
+fn parse<'a>(body: &'a str, markup: &str, first_line: u32) -> Outline<'a> {
+    let source = |range: &Range<usize>| markup.get(range.clone()).unwrap_or_default();
     let starts: Vec<usize> = memchr::memchr_iter(b'\n', body.as_bytes()).map(|at| at + 1).collect();
     let index_of = |offset: usize| starts.partition_point(|start| *start <= offset);
     let numbered = body.lines().zip(first_line..);
     let mut lines: Vec<Line<'_>> =
-        numbered.map(|(text, number)| Line { number, text, fenced: false, checkbox: None }).collect();
-    let mut headings = Vec::new();
+        numbered.map(|(text, number)| Line { number, text, fenced: false, commented: false, checkbox: None }).collect();
+    let (mut headings, mut has_tag_block) = (Vec::new(), false);
     let mut open: Option<Heading> = None;
     let mut containers = 0_usize;
-    for (event, range) in Parser::new_ext(body, Options::ENABLE_TASKLISTS).into_offset_iter() {
+    for (event, range) in Parser::new_ext(markup, Options::ENABLE_TASKLISTS).into_offset_iter() {
         let span = || (index_of(range.start), index_of(range.end.saturating_sub(1)));
         match event {
             Event::Start(Tag::BlockQuote(_) | Tag::List(_)) => containers += 1,
@@ -97,9 +161,16 @@ fn scan(body: &str, first_line: u32) -> (Vec<Line<'_>>, Vec<Heading>) {
             Event::End(TagEnd::Heading(_)) => {
                 headings.extend(open.take().map(|heading| Heading { title: title(&heading.title), ..heading }));
             }
-            Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_))) => {
+            Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_))) if is_closed(source(&range)) => {
                 let (first, last) = span();
                 lines.get_mut(first..=last).into_iter().flatten().for_each(|line| line.fenced = true);
+            }
+            Event::Start(Tag::HtmlBlock) => {
+                let (first, last) = span();
+                has_tag_block |= first < last && starts_with_tag(source(&range));
+                if containers == 0 && is_placeholder(body.get(range.clone()).unwrap_or_default()) {
+                    lines.get_mut(first..=last).into_iter().flatten().for_each(|line| line.commented = true);
+                }
             }
             Event::TaskListMarker(ticked) => {
                 lines.get_mut(span().1).into_iter().for_each(|line| line.checkbox = Some(ticked));
@@ -107,7 +178,7 @@ fn scan(body: &str, first_line: u32) -> (Vec<Line<'_>>, Vec<Heading>) {
             _ => {}
         }
     }
-    (lines, headings)
+    Outline { lines, headings, has_tag_block }
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use super::config::Schema;
 use super::story::{ACTIVITY, BACKLOG, ClaimChange, DONE, READY, Story};
 use super::{LlmBoard, acceptance, claims, content, links};
 use crate::boards::Step;
-use crate::document::time;
+use crate::document::{Document, markdown, time};
 use crate::error::Result;
 use crate::finding::{Finding, Remedy};
 use crate::rules::Rule;
@@ -150,9 +150,13 @@ fn activity(step: &Step<'_>, new: Story<'_>, out: &mut Vec<Finding>) {
     if flawed.peek().is_none() {
         return;
     }
-    // An indented bullet is a detail of the entry above it.
-    let lines: Vec<&str> = new.0.text.lines().collect();
-    let is_entry = |line: u32| lines.get(line as usize - 1).is_some_and(|text| !text.starts_with([' ', '\t']));
+    let Ok(document) = Document::split(&new.0.text) else { return };
+    let lines = markdown::lines(document.body, document.body_line);
+    // An indented or fenced bullet is a detail of the entry above it.
+    let is_entry = |number: u32| {
+        let line = lines.get(number.saturating_sub(document.body_line) as usize);
+        line.is_some_and(|line| !line.fenced && !line.text.starts_with([' ', '\t']))
+    };
     if let Some((line, flaw)) = flawed.find(|(line, _)| is_entry(*line)) {
         let help = "write `- 2026-06-01T09:00:00Z your-handle: what happened`.";
         out.push(new.finding(Rule::BodyLayout, format!("a new Activity entry of {} {flaw}", new.id), help).line(line));
@@ -160,7 +164,10 @@ fn activity(step: &Step<'_>, new: Story<'_>, out: &mut Vec<Finding>) {
 }
 
 fn entry_flaw(entry: &str) -> Option<&'static str> {
-    let Some((_, rest)) = time::leading_date(entry.trim_start_matches(|c: char| c.is_ascii_punctuation())) else {
+    let is_markup = |c: char| !c.is_alphanumeric();
+    let entry = entry.trim_start_matches(is_markup);
+    let after_handle = || Some(entry.split_once([' ', '(', '['])?.1.trim_start_matches(is_markup));
+    let Some((_, rest)) = time::leading_date(entry).or_else(|| time::leading_date(after_handle()?)) else {
         return Some("has no timestamp");
     };
     let rest = rest.trim_start_matches(|c: char| !c.is_alphabetic() || matches!(c, 'T' | 'Z'));

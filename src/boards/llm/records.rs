@@ -118,7 +118,8 @@ fn retro(page: &Page<'_>, out: &mut Vec<Finding>) -> Result<()> {
                 names_story |= !page.board.find(id)?.is_empty();
             }
             let text = action(lines[0].text).unwrap_or_default();
-            if !names_story && !backlog.contains(&plain(text)) && plain(text) != "none" {
+            let deed = deed(text);
+            if !names_story && !backlog.contains(&deed) && deed != "none" {
                 let what = format!("has an action item that is on no list: \"{}\"", clip(text));
                 out.push(page.warning(
                     Rule::RetroAction,
@@ -142,6 +143,14 @@ fn action(line: &str) -> Option<&str> {
     };
     let text = rest?.strip_prefix([' ', '\t'])?.trim();
     Some(["[ ]", "[x]", "[X]"].iter().find_map(|checkbox| text.strip_prefix(checkbox)).unwrap_or(text).trim_start())
+}
+
+/// What an action item asks for, less who does it and by when.
+fn deed(action: &str) -> String {
+    let action = action.to_lowercase();
+    let bare = markdown::without_remarks(action.trim_end_matches('.'));
+    let deed = plain(bare.split("owner:").next().unwrap_or(bare));
+    if deed.is_empty() { plain(bare) } else { deed }
 }
 
 fn words(text: &str) -> impl Iterator<Item = String> {

@@ -154,3 +154,34 @@ fn old_faults_do_not_block_and_can_be_mended() {
     a.rename(&path("search"), &path("WB-004")).attempt().clean();
     a.guard(&["check"]).refused(&["id-mismatch", "invalid-field", "unreadable"]);
 }
+
+#[test]
+fn a_heading_may_carry_a_remark_or_follow_html() {
+    let forge = Forge::llm(&[]);
+    let (a, file) = (forge.checkout("agent-a"), path(ONE));
+    a.replace(&file, "criteria", "criteria (checklist)").replace(&file, "Activity", "Activity (append-only)");
+    a.attempt().clean();
+    a.replace(&file, "criteria", "criteria to come").attempt().refused(&["not-ready"]);
+    for html in ["<img src=\"x.png\">", "<details>\n```\n# a comment\n```\n</details>", "<pre>\n<b>x</b></pre>\n<hr>"] {
+        a.replace(&file, "## Activity", &format!("{html}\n## Activity")).attempt().clean();
+    }
+    a.replace(&file, "## Activity", "<details>\n```\n## Activity\n```").attempt().refused(&["log-rewritten"]);
+}
+
+#[test]
+fn a_comment_under_activity_is_no_entry() {
+    let comments = "<!-- append-only -->\n<!--\n- TIME handle: what happened\n-->\n";
+    let forge = Forge::llm(&[(&path(ONE), &(story(ONE, &[]) + comments))]);
+    let (a, file) = (forge.checkout("agent-a"), path(ONE));
+    a.replace(&file, comments, "").note(ONE, "a remark").attempt().clean();
+    a.replace(&file, "## Activity\n", "## Activity\n<!--\n").attempt().refused(&["log-rewritten"]);
+}
+
+#[test]
+fn an_entry_may_start_with_its_handle_and_quote_a_diff() {
+    let forge = Forge::llm(&[]);
+    let (a, file, rule) = (forge.checkout("agent-a"), path(ONE), ["body-layout"]);
+    a.append(&file, "- **agent-a** (2026-06-01T09:00Z): looked\n\n```\n- old\n+ new\n```\n").attempt().clean();
+    a.append(&file, "- agent-a (2026-06-01T09:00Z)\n").attempt().warned(&rule).says("nothing after");
+    a.append(&file, "- put off until 2026-07-01 or so\n").attempt().warned(&rule).says("no timestamp");
+}

@@ -59,6 +59,8 @@ fn a_retro_action_is_on_a_list() {
     let retro =
         |actions: &str| a.write(RETRO, format!("## Went well\n\n- Search\n\n## Action items\n\n{actions}")).attempt();
     retro("- [ ] Write smaller stories\n").warned(&rule).snapshot(rule[0]);
+    retro("- Speed up the tests (owner: lead)\n").warned(&rule);
+    retro("- Speed up the build (owner: lead) (by June).\n- Speed up the build. Owner: lead\n").clean();
     retro("1. See WB-020\n").warned(&rule);
     retro("- [ ] Speed up the build.\n- Keep the basket\n  (WB-002)\n").clean();
 }
