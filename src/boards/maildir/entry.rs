@@ -5,7 +5,7 @@ use crate::document::Time;
 use crate::document::time::timestamp;
 use crate::words::{choose, clip};
 
-const KINDS: [&str; 6] = ["advanced", "progress", "rescued", "cancelled", "failed", "retried"];
+pub const KINDS: [&str; 6] = ["advanced", "progress", "rescued", "cancelled", "failed", "retried"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Verb<'a> {
@@ -29,11 +29,12 @@ pub struct Entry<'a> {
 /// What is wrong with an entry, completing "an entry …", and what to do.
 pub struct Malformed(pub String, pub String);
 
-/// Whether a line, in comparable form, starts `- YYYY-MM-DDT`. The date need not exist: that is an invalid entry.
-pub fn starts_entry(line: &str) -> bool {
-    const SHAPE: &[u8] = b"- 0000-00-00T";
+/// What follows the bullet, if a line starts `- YYYY-MM-DDT`. The date need not exist: that is an invalid entry.
+pub fn after_bullet(line: &str) -> Option<&str> {
+    const SHAPE: &[u8] = b"0000-00-00T";
+    let text = line.strip_prefix(['-', '*', '+'])?.strip_prefix([' ', '\t'])?.trim_start();
     let fits = |(byte, shape): (u8, &u8)| if *shape == b'0' { byte.is_ascii_digit() } else { byte == *shape };
-    line.len() >= SHAPE.len() && line.bytes().zip(SHAPE).all(fits)
+    (text.len() >= SHAPE.len() && text.bytes().zip(SHAPE).all(fits)).then_some(text)
 }
 
 impl<'a> Entry<'a> {

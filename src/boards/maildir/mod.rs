@@ -1,5 +1,6 @@
 //! Maildir backlogs: a task's folder is its stage, and a log at the end of its file says how it got there.
 
+mod body;
 mod config;
 mod content;
 mod entry;

@@ -4,11 +4,11 @@ use std::ops::Deref;
 
 use chrono::TimeDelta;
 
+use super::body;
 use super::config::Config;
-use super::entry::{Entry, starts_entry};
+use super::entry::Entry;
 use super::pipeline::{DONE, FAILED, Phase, Pipeline, TODO};
-use crate::boards::{Claim, HELD, Index, Item, Log, LogEntry, Prose, State};
-use crate::document::markdown::{self, Line};
+use crate::boards::{Claim, HELD, Index, Item, Log, State};
 use crate::document::{Document, Node, Time, Unreadable, Value};
 use crate::git::EntryKind;
 
@@ -51,12 +51,7 @@ pub fn parse_timeout(text: &str) -> Option<TimeDelta> {
 
 pub fn read(path: &str, text: &str) -> Result<Item, Unreadable> {
     let document = Document::split(text)?;
-    let lines = markdown::lines(document.body, document.body_line);
-    let (above, log) = lines.split_at(lines.iter().position(is_entry).unwrap_or(lines.len()));
-    let closing = above.iter().rev().take_while(|line| is_divider(line) || line.text.trim().is_empty()).count();
-    let mut spec = Prose { line: document.body_line, ..Prose::default() };
-    spec.extend(above.get(..above.len() - closing).unwrap_or_default());
-    let entries = log.iter().filter(|line| !is_divider(line)).filter_map(log_line).collect();
+    let (spec, entries) = body::read(&document);
     Ok(Item {
         path: path.to_owned(),
         id: stage_and_slug(path, EntryKind::File).map_or(path, |(_, slug)| slug).to_owned(),
@@ -65,24 +60,6 @@ pub fn read(path: &str, text: &str) -> Result<Item, Unreadable> {
         logs: vec![Log { name: LOG.into(), entries }],
         ..Item::default()
     })
-}
-
-fn is_entry(line: &Line<'_>) -> bool {
-    !line.fenced
-        && line.text.starts_with(['-', '*', '+'])
-        && markdown::comparable(line.text).is_some_and(|text| starts_entry(&text))
-}
-
-/// Formatters respell a rule as `***` or as a longer row.
-fn is_divider(line: &Line<'_>) -> bool {
-    let marks = || line.text.chars().filter(|c| !c.is_whitespace());
-    !line.fenced && ['-', '*', '_'].into_iter().any(|mark| marks().all(|c| c == mark)) && marks().count() >= 3
-}
-
-/// A line that starts no entry is indented, so that hiding an entry in a code fence changes the log.
-fn log_line(line: &Line<'_>) -> Option<LogEntry> {
-    let entry = LogEntry::of_line(line)?;
-    Some(if is_entry(line) { entry } else { LogEntry { text: format!("  {}", entry.text), ..entry } })
 }
 
 /// What a log says of its task's claims.
