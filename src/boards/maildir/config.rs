@@ -39,6 +39,8 @@ pub enum Backend {
 
 pub struct Config {
     pub backend: Backend,
+    /// The commit switches to [`Backend::Shared`], and so takes the tasks in flight out of git.
+    turns_shared: bool,
     pub pipeline: Pipeline,
     /// The timeout of tasks that name none.
     pub timeout: TimeDelta,
@@ -46,7 +48,7 @@ pub struct Config {
 
 impl Default for Config {
     fn default() -> Self {
-        Self { backend: Backend::Git, pipeline: Pipeline::default(), timeout: SCRIPT_TIMEOUT }
+        Self { backend: Backend::Git, turns_shared: false, pipeline: Pipeline::default(), timeout: SCRIPT_TIMEOUT }
     }
 }
 
@@ -60,6 +62,7 @@ pub fn configure(files: &ConfigFiles, next: Option<&ConfigFiles>) -> Configured 
     let mut config = Config::read(files).map_err(invalid).unwrap_or_default();
     let facts = BTreeMap::from([(AGENTS, config.facts())]);
     if let Some(Ok(next)) = next.map(Config::read) {
+        config.turns_shared = next.backend == Backend::Shared;
         config.pipeline.widen(next.pipeline);
     }
     Configured { board: Box::new(config), facts, faults, from_future: false, remarks: Vec::new() }
@@ -80,9 +83,14 @@ impl Config {
         let stages = lines(PIPELINE).iter().find(|line| line.text.contains(char::is_lowercase) && !is_fence(line));
         Ok(Self {
             backend,
+            turns_shared: false,
             pipeline: stages.map(|line| Pipeline::parse(line.text, line.number)).transpose()?.unwrap_or_default(),
             timeout: lines(DEFAULTS).iter().find_map(timeout).unwrap_or(Ok(SCRIPT_TIMEOUT))?,
         })
+    }
+
+    pub fn lets_claimed_tasks_go(&self) -> bool {
+        self.backend == Backend::Shared || self.turns_shared
     }
 
     fn facts(&self) -> Facts {

@@ -7,7 +7,7 @@ use super::entry::{Entry, Verb};
 use super::pipeline::Phase;
 use super::replay::{self, Event};
 use super::task::{LOG, Task};
-use crate::boards::Step;
+use crate::boards::{LogEntry, Step};
 use crate::document::Node;
 use crate::error::Result;
 use crate::finding::{Finding, Remedy, Shown};
@@ -26,7 +26,10 @@ pub fn check(config: &Config, step: &Step<'_>, out: &mut Vec<Finding>) -> Result
         out.extend(vanished(config, old, new));
     }
     let Some(new) = new else { return Ok(()) };
-    let lines = step.events(LOG);
+    let mut lines = step.events(LOG);
+    if old.is_none() && config.backend == Backend::Shared {
+        lines.drain(..earlier_attempts(&lines));
+    }
     let (mut events, mut is_whole, mut is_retried) = (Vec::new(), true, false);
     for (at, entry) in lines.iter().enumerate().filter_map(|(at, line)| Some((at, Entry::read(line)?))) {
         is_retried |= entry.kind == "retried";
@@ -46,6 +49,17 @@ pub fn check(config: &Config, step: &Step<'_>, out: &mut Vec<Finding>) -> Result
     Ok(())
 }
 
+/// How many lines lead up to the last retry of a failed task. It had those before it left git, so they are old.
+fn earlier_attempts(lines: &[&LogEntry]) -> usize {
+    let kinds = lines.iter().enumerate().filter_map(|(at, line)| Some((at, Entry::read(line)?.kind)));
+    let moves: Vec<(usize, &str)> = kinds.filter(|(_, kind)| *kind != "progress").collect();
+    let retry = |pair: &[(usize, &str)]| match pair {
+        [(_, "failed"), (at, "retried")] => Some(at + 1),
+        _ => None,
+    };
+    moves.windows(2).rev().find_map(retry).unwrap_or(0)
+}
+
 /// A file in a folder that is no stage is as free as an open task, unless work on it has been logged.
 fn is_frozen(config: &Config, task: Task<'_>) -> bool {
     match config.pipeline.phase(task.stage()) {
@@ -57,7 +71,7 @@ fn is_frozen(config: &Config, task: Task<'_>) -> bool {
 
 fn vanished(config: &Config, old: Task<'_>, renamed: Option<Task<'_>>) -> Option<Finding> {
     let is_in_flight = config.pipeline.phase(old.stage()) == Phase::InFlight;
-    if is_in_flight && config.backend == Backend::Shared && renamed.is_none() {
+    if is_in_flight && config.lets_claimed_tasks_go() && renamed.is_none() {
         return None;
     }
     let deed = renamed.map_or_else(|| "deleted".to_owned(), |new| format!("renamed to {}", new.id));

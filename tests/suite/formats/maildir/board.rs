@@ -1,6 +1,6 @@
 //! `AGENTS.md`, the backends, and rules that span tasks.
 
-use super::{AGENTS, FINISHED, FIXTURE, IN_FLIGHT, OPEN, STUB, Script, forge};
+use super::{AGENTS, FINISHED, FIXTURE, IN_FLIGHT, OPEN, STUB, Script, forge, forge_at_work};
 use crate::formats::{SETTINGS, seeded};
 
 const IMPORT: &str = "backlog/todo/import-plan.md";
@@ -141,6 +141,29 @@ fn with_the_shared_backend_a_task_leaves_git_while_in_flight() {
     a.commit("Retry").remove(OPEN).submit("Claim").clean();
     Script(a.write(OPEN, retried)).claim().advance("done").0.submit("Finish").clean();
     a.remove(FINISHED).attempt().refused(&["item-deleted"]);
+}
+
+#[test]
+fn the_switch_to_the_shared_backend_takes_tasks_in_flight_out_of_git() {
+    let forge = forge_at_work();
+    let lead = forge.checkout("lead");
+    let switch = || lead.replace(AGENTS, "maildir-git", "maildir-shared");
+    switch().remove(FINISHED).attempt().refused(&["item-deleted"]);
+    switch().remove(IN_FLIGHT).attempt().warned(&["policy-change"]);
+}
+
+#[test]
+fn a_shared_task_comes_back_with_an_older_scripts_attempt() {
+    let log = ["started claimer=x", "failed | no", "retried | again"]
+        .map(|entry| format!("- 2026-01-01T09:00:00Z {entry}\n"));
+    let retried = format!("{STUB}{}", log.concat());
+    let forge = seeded(&[&FIXTURE, &[(AGENTS, "## Backend\n\n`maildir-shared`\n"), (OPEN, &retried)]]);
+    let a = forge.checkout("agent-a");
+    a.remove(OPEN).submit("Claim").clean();
+    let back = || Script(a.write(OPEN, &retried));
+    back().advance("done").0.attempt().refused(&["illegal-transition"]);
+    back().log("started claimer=y").claim().advance("done").0.attempt().refused(&["invalid-entry"]);
+    back().claim().advance("done").0.attempt().clean();
 }
 
 #[test]
