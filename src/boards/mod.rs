@@ -10,6 +10,7 @@ mod generic;
 mod item;
 mod llm;
 mod maildir;
+mod order;
 mod pi;
 mod traits;
 

@@ -7,7 +7,7 @@ use super::entry::{Entry, Verb};
 use super::pipeline::Phase;
 use super::replay::{self, Event};
 use super::task::{LOG, Task};
-use crate::boards::{LogEntry, Step};
+use crate::boards::{LogEntry, Step, order};
 use crate::document::Node;
 use crate::error::Result;
 use crate::finding::{Finding, Remedy, Shown};
@@ -26,6 +26,7 @@ pub fn check(config: &Config, step: &Step<'_>, out: &mut Vec<Finding>) -> Result
         out.extend(vanished(config, old, new));
     }
     let Some(new) = new else { return Ok(()) };
+    out.extend(order::backdated(step, LOG, |line| Entry::read(line).is_some_and(|entry| entry.kind != "progress")));
     let mut lines = step.events(LOG);
     if old.is_none() && config.backend == Backend::Shared {
         lines.drain(..earlier_attempts(&lines));

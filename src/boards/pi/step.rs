@@ -4,7 +4,7 @@ use super::history::{Action, Entry};
 use super::replay;
 use super::task::{COMMENTS, HISTORY, Task};
 use super::workflow::Workflows;
-use crate::boards::Step;
+use crate::boards::{Step, order};
 use crate::finding::Finding;
 use crate::rules::Rule;
 use crate::words::{clip, count};
@@ -16,9 +16,18 @@ pub fn check(workflows: &Workflows, step: &Step<'_>, out: &mut Vec<Finding>) {
     // An entry that does not say who did what is an `invalid-field`, and nothing can be replayed past it.
     let entries: Option<Vec<Entry<'_>>> = step.events(HISTORY).into_iter().map(Entry::read).collect();
     let Some(entries) = entries else { return };
+    out.extend(backdated(step));
     out.extend(replay::objection(workflows, old, new, &entries));
     out.extend(entries.iter().filter_map(|entry| unexplained_takeover(new, *entry)));
     out.extend(old.and_then(|old| bad_rev(old, new, &entries, step.events(COMMENTS).len())));
+}
+
+/// Moves keep their order and so do assignments, but a rebase may leave the two interleaved.
+fn backdated(step: &Step<'_>) -> Option<Finding> {
+    let is_move = |entry: Entry<'_>| matches!(entry.action, Action::Create { .. } | Action::Move { .. });
+    [true, false].into_iter().find_map(|moves| {
+        order::backdated(step, HISTORY, |entry| Entry::read(entry).is_some_and(|entry| is_move(entry) == moves))
+    })
 }
 
 fn changed_creation(old: Task<'_>, new: Task<'_>) -> Option<Finding> {

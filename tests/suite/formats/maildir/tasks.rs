@@ -215,3 +215,14 @@ fn printed_remedies_work_for_a_moved_file() {
     paste(&a, &refusal);
     assert_eq!(a.git(&["status", "--porcelain"]).text(), "");
 }
+
+#[test]
+fn only_a_note_may_stand_above_an_old_entry() {
+    let forge = forge_at_work();
+    forge.wait_minutes(241);
+    let b = forge.checkout("agent-b");
+    let insert = |entry: &str| Script(&b).edit("\n- 2026", &format!("\n- {} {entry}\n- 2026", forge.time(0)));
+    insert("rescued claimer=agent-b branch=main").0.attempt().refused(&["log-rewritten"]).says("to the end");
+    insert("failed | no").put("failed").0.attempt().refused(&["log-rewritten"]);
+    insert("progress | a rebased note").0.attempt().clean();
+}

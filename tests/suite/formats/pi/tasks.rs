@@ -219,3 +219,19 @@ fn the_printed_remedy_takes_a_bad_move_back() {
     paste(&a, &refusal);
     a.land().clean();
 }
+
+#[test]
+fn a_new_assignment_stands_below_the_old_ones() {
+    let forge = forge_at_work();
+    let b = forge.checkout("agent-b");
+    let take_over_above = |action: &str| {
+        let text = Tool(&b).take_over().0.read(TASK);
+        let line = |action: &str| text.split_inclusive('\n').find(|line| line.contains(action)).unwrap();
+        let (new, old) = (line("force-assign"), line(action));
+        b.replace(TASK, new, "").replace(TASK, old, &format!("{new}{old}")).attempt()
+    };
+    take_over_above("action: assign").refused(&["log-rewritten"]).says("to the end");
+    Tool(&forge.checkout("agent-a")).move_to("new").0.submit("Put back").clean();
+    b.sync();
+    take_over_above("from: working").clean();
+}
