@@ -1,20 +1,33 @@
 //! Rules that span tasks: one file a slug, and dependencies.
 
 use std::collections::{BTreeSet, HashSet};
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
 
 use super::config::{Backend, Config};
-use super::pipeline::DONE;
+use super::pipeline::{DONE, Phase};
 use super::task::{self, DEPENDENCIES, Task};
-use crate::boards::{Links, View, duplicates};
+use crate::boards::{Index, Links, View, duplicates, may_spell};
 use crate::error::Result;
-use crate::finding::{Finding, Weight};
+use crate::finding::{Finding, Remedy, Weight};
 use crate::rules::Rule;
-use crate::words::clip;
+use crate::words::{clip, list};
 
 const ONE_FILE: &str = "keep the file that the board branch has, and remove the other: a claim that lost the race is \
                         given up.\nA different task needs a slug of its own.";
 
+static DEPENDENCIES_KEY: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(DEPENDENCIES));
+
+/// Tasks by each slug that they depend on. It is built only when a slug leaves the board.
+static DEPENDENTS: Index = Index {
+    name: "dependents",
+    sieve: |_, bytes| may_spell(bytes, &DEPENDENCIES_KEY),
+    keys: |item| Task(item).dependencies().into_iter().map(str::to_owned).collect(),
+};
+
 pub fn check(config: &Config, change: &Links<'_>, out: &mut Vec<Finding>) -> Result<()> {
+    out.extend(orphans(config, change)?);
     let Some(new) = change.new.map(Task) else { return Ok(()) };
     out.extend(duplicates::second_file(change, ONE_FILE)?);
     let old = change.old.map(Task);
@@ -32,6 +45,23 @@ pub fn check(config: &Config, change: &Links<'_>, out: &mut Vec<Finding>) -> Res
     let leaving = if old.is_some_and(|old| old.id != new.id) { new.dependencies() } else { added };
     out.extend(change.cycles.through(&new, DEPENDENCIES, &leaving, change.board, |item| Task(item).dependencies())?);
     Ok(())
+}
+
+/// An open task is free to go, so this only warns.
+fn orphans(config: &Config, change: &Links<'_>) -> Result<Option<Finding>> {
+    let may_be_claimed = change.new.is_none() && config.backend == Backend::Shared;
+    let leaves = |old: &Task<'_>| change.new.is_none_or(|new| new.id != old.id) && !may_be_claimed;
+    let Some(gone) = change.old.map(Task).filter(leaves) else { return Ok(None) };
+    if config.pipeline.phase(gone.stage()) != Phase::Open || !change.board.find(&gone.id)?.is_empty() {
+        return Ok(None);
+    }
+    let dependents = change.board.indexed(&DEPENDENTS, &gone.id)?;
+    Ok((!dependents.is_empty()).then(|| {
+        let names = list(dependents.iter().map(|task| clip(&task.id)), "and");
+        let message = format!("{} is gone, but is a dependency of {names}", gone.id);
+        let help = "change or remove that dependency: a task that waits for it can never be claimed.";
+        gone.finding(Rule::DanglingReference, message, help).weight(Weight::Light).remedy(Remedy::None)
+    }))
 }
 
 fn dangling(config: &Config, task: Task<'_>, slug: &str) -> Finding {

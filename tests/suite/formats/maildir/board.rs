@@ -33,7 +33,10 @@ fn dependencies_name_tasks_and_form_no_cycle() {
     a.write(IMPORT, depending_on("import-plan")).attempt().refused(&["dependency-cycle"]);
     a.write(IMPORT, depending_on("export-plan")).submit("Depend").clean();
     Script(&a).edit("schema-plan", "import-plan").0.attempt().refused(&["dependency-cycle"]);
-    a.remove(OPEN).submit("Delete").clean();
+    let rename = || a.rename(OPEN, "backlog/todo/dump-plan.md");
+    rename().attempt().warned(&["dangling-reference"]).says("a dependency of import-plan");
+    rename().write(IMPORT, depending_on("dump-plan")).attempt().clean();
+    a.remove(OPEN).submit("Delete").warned(&["dangling-reference"]);
     a.replace(IMPORT, "To be", "Not yet").attempt().clean();
     a.guard(&["check"]).refused(&["dangling-reference"]);
 }
