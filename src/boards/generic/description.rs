@@ -142,7 +142,7 @@ impl Description {
         // In the order of `KEYS`, so that `statuses` is known to the keys that name statuses.
         for (key, node) in KEYS.into_iter().filter_map(|key| Some((key, listed?.get(key)?))) {
             match key {
-                "files" => self.files = few_words(key, node)?,
+                "files" => self.files = read_patterns(node)?,
                 "id_field" => self.id_field = word(key, node)?.to_owned(),
                 "status_field" => self.status_field = word(key, node)?.to_owned(),
                 "statuses" => self.statuses = Some(Names::read_some(key, node)?),
@@ -208,6 +208,27 @@ pub fn is_readme(path: &str) -> bool {
 fn few_words(key: &str, node: &Node) -> Result<Vec<String>, Unreadable> {
     let words = Some(words(key, node)?).filter(|words| words.len() <= STATUSES);
     words.ok_or_else(|| mistyped(key, node, &format!("a list of at most {STATUSES} values")))
+}
+
+/// A pattern that can match no file would leave the board unguarded without a word.
+fn read_patterns(node: &Node) -> Result<Vec<String>, Unreadable> {
+    let refuse = |cause: String, help: &str| Unreadable::new(node.line, cause, help);
+    let read = |pattern: &String| {
+        let names: Vec<&str> = pattern.split('/').filter(|name| !matches!(*name, "" | ".")).collect();
+        let help = match pattern {
+            _ if pattern.contains('{') => "braces are not expanded. List the patterns, as in `[\"*.md\", \"*.mdx\"]`.",
+            _ if pattern.starts_with('!') => "a pattern cannot exclude. List those that match the items.",
+            _ if names.is_empty() || names.contains(&"..") || pattern.ends_with('/') || pattern.contains("\\*") => {
+                "name files inside the board's folder, as in `tasks/*.md`."
+            }
+            _ => return Ok(names.join("/")),
+        };
+        Err(refuse(format!("`files` has `{}`, which matches no item", clip(pattern)), help))
+    };
+    match few_words("files", node)?.as_slice() {
+        [] => Err(refuse("`files` is an empty list".into(), "give a pattern, or leave the key out.")),
+        patterns => patterns.iter().map(read).collect(),
+    }
 }
 
 fn read_versions(node: &Node) -> Result<Versions, Unreadable> {

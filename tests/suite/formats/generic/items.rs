@@ -152,3 +152,13 @@ fn the_verdict_does_not_depend_on_how_an_item_is_saved() {
         lead.write(ACCEPTED, text.replacen("accepted", "rejected", 1)).attempt().refused(&["illegal-transition"]);
     }
 }
+
+#[test]
+fn a_pattern_that_can_match_nothing_is_refused() {
+    let forge = forge_with("files: './*.md'");
+    let lead = forge.checkout("lead");
+    lead.remove(ACCEPTED).attempt().refused(&["item-deleted"]);
+    for files in ["'**/*.{md,mdx}'", "[]", "['*.md', '!x.md']", "old/", "'../*.md'"] {
+        lead.replace(SETTINGS, "'./*.md'", files).attempt().refused(&["config-invalid"]).says("`files`");
+    }
+}
