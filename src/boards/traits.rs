@@ -45,6 +45,11 @@ pub trait Format: Send + Sync {
         None
     }
 
+    /// Whether an item goes by its file's name only because its id is at fault, so that giving it one is a mend.
+    fn lacks_id(&self, _item: &Item) -> bool {
+        false
+    }
+
     /// Whether [`Format::configure`] allows all that `next` does, and not only what it adds.
     fn follows_either_configuration(&self) -> bool {
         false

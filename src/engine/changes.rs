@@ -105,7 +105,11 @@ impl BoardAt<'_> {
     /// Pairs each vanished file with the one of `added` that is the same item under another id, if there is one.
     fn pair_by_likeness(&self, gone: Vec<File>, added: &mut BTreeMap<String, File>) -> Result<Vec<Pair>> {
         let likeness = |file: &File| -> Result<Option<String>> {
-            Ok(self.read(file)?.readable().and_then(|item| self.format().likeness(item)))
+            Ok(match self.read(file)?.readable() {
+                Some(item) => self.format().likeness(item),
+                // Where files may move, an unreadable one is known by its bytes.
+                None => self.format().key_in_path(&file.path).is_none().then(|| format!("\n{}", file.entry.id)),
+            })
         };
         let mut candidates: BTreeMap<String, Vec<String>> = BTreeMap::new();
         for file in added.values().rev().filter(|_| !gone.is_empty()) {
@@ -121,8 +125,8 @@ impl BoardAt<'_> {
         gone.into_iter().map(pair).collect()
     }
 
-    /// The added file that carries on a vanished one under another key: one of them is unreadable, or a misnamed or
-    /// duplicate item is being mended.
+    /// The added file that carries on a vanished one under another key: one of them is unreadable, or a misnamed,
+    /// unnamed or duplicate item is being mended.
     fn successor(&self, old: &File, added: &BTreeMap<String, File>) -> Result<Option<String>> {
         if added.is_empty() {
             return Ok(None);
@@ -130,7 +134,11 @@ impl BoardAt<'_> {
         let before = self.read(old)?;
         if let Some(new) = added.get(&old.path) {
             let is_mend = match before.readable() {
-                Some(item) => self.read(new)?.readable().is_none() || !self.find(&item.id)?.is_empty(),
+                Some(item) => {
+                    self.format().lacks_id(item)
+                        || self.read(new)?.readable().is_none()
+                        || !self.find(&item.id)?.is_empty()
+                }
                 None => true,
             };
             return Ok(is_mend.then(|| old.path.clone()));

@@ -94,6 +94,10 @@ impl Format for BacklogMd {
         super::likeness(item)
     }
 
+    fn lacks_id(&self, item: &Item) -> bool {
+        self.description.lacks_id(item)
+    }
+
     fn read(&self, path: &str, text: &str) -> Result<Item, Unreadable> {
         let document = Document::with_frontmatter(text)?;
         let fields = parse_with_handles(document.frontmatter.unwrap_or_default(), 2)?;

@@ -169,6 +169,18 @@ impl Description {
         !is_readme(path) && self.files.iter().any(|pattern| path_matches(pattern, path))
     }
 
+    /// Where the id is optional, the file's name is a proper one. Else dropping an id would be a way to change it.
+    pub fn lacks_id(&self, item: &Item) -> bool {
+        match item.fields.get(&self.id_field) {
+            Some(id) => id.text().map(str::trim) != Some(&item.id),
+            None => self.required.contains(&self.id_field),
+        }
+    }
+
+    pub fn is_given_id(&self, old: &Item, new: &Item) -> bool {
+        self.lacks_id(old) && !self.lacks_id(new)
+    }
+
     /// The row of `status` in `transitions`, unless it is final or any move is allowed.
     pub fn exits(&self, status: &str) -> Option<&Names> {
         self.transitions.as_ref()?.get(&status.to_lowercase()).filter(|exits| !exits.is_empty())

@@ -56,8 +56,11 @@ pub fn check(description: &Description, change: &Links<'_>, out: &mut Vec<Findin
             }
         }
     }
+    // Otherwise `item-deleted` names the cause.
+    let may_go =
+        |old: &Item| description.allow_delete || change.new.is_some_and(|new| description.is_given_id(old, new));
     match change.old.filter(|old| change.new.is_none_or(|new| new.id != old.id)) {
-        Some(old) if description.allow_delete => orphans(description, old, change.board, out),
+        Some(old) if may_go(old) => orphans(description, old, change.board, out),
         _ => Ok(()),
     }
 }

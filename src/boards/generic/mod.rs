@@ -72,6 +72,10 @@ impl Format for Generic {
         likeness(item)
     }
 
+    fn lacks_id(&self, item: &Item) -> bool {
+        self.description.lacks_id(item)
+    }
+
     fn read(&self, path: &str, text: &str) -> Result<Item, Unreadable> {
         let document = Document::with_frontmatter(text)?;
         Ok(item(&self.description, path, &document, document.fields()?))

@@ -162,3 +162,27 @@ fn a_pattern_that_can_match_nothing_is_refused() {
         lead.replace(SETTINGS, "'./*.md'", files).attempt().refused(&["config-invalid"]).says("`files`");
     }
 }
+
+#[test]
+fn a_required_id_may_be_filled_in() {
+    let unnamed = "---\nstatus: a\n---\n";
+    let board = |keys: &str| {
+        let settings = format!("boards: [{{format: generic, path: d, transitions: {{}}, references: [see], {keys}}}]");
+        let others = [("d/two.md", unnamed), ("d/3.md", "---\nid: 3\nstatus: a\nsee: two\n---\n")];
+        seeded(&[&[(SETTINGS, &settings), ("d/one.md", unnamed)], &others])
+    };
+    let (strict, lax) = (board("required: [id]"), board(""));
+    let lead = strict.checkout("lead");
+    lead.replace("d/one.md", "status", "id: 1\nstatus").attempt().clean();
+    lead.replace("d/one.md", "status: a", "id: 1\nstatus: b").attempt().refused(&["illegal-transition"]);
+    lead.replace("d/two.md", "status", "id: 2\nstatus").attempt().refused(&["dangling-reference"]);
+    lax.checkout("lead").replace("d/one.md", "status", "id: 1\nstatus").attempt().refused(&["item-deleted"]);
+}
+
+#[test]
+fn an_old_unreadable_file_may_be_moved() {
+    let forge = seeded(&[&FIXTURE, &[(THIRD, "# Queue\n")]]);
+    let (lead, moved) = (forge.checkout("lead"), "docs/decisions/archive/queue.md");
+    lead.rename(THIRD, moved).attempt().warned(&["unreadable"]);
+    lead.remove(THIRD).write(moved, "# Other\n").attempt().refused(&["item-deleted", "unreadable"]);
+}
