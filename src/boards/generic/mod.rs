@@ -101,10 +101,29 @@ fn title(item: &Item) -> Option<&str> {
     item.fields.text("title").map(str::trim).or_else(heading)
 }
 
+/// A title less a label such as `2.` or `ADR-2:`, which changes when its item is renumbered.
+fn unnumbered<'a>(title: &'a str, id: &str) -> &'a str {
+    let split = |text: &'a str| text.split_at(text.find(|c: char| c.is_ascii_digit()).unwrap_or(text.len()));
+    let is_mark = |c: char| !c.is_alphanumeric();
+    let (prefix, numbered) = split(title);
+    let rest = numbered.trim_start_matches(|c: char| c.is_ascii_digit());
+    let is_label = match prefix.trim_matches(is_mark) {
+        "" => rest.trim_start().starts_with(is_mark),
+        prefix => id
+            .split(|c: char| !c.is_alphabetic())
+            .take(1)
+            .chain(["adr", "rfc"])
+            .any(|own| own.eq_ignore_ascii_case(prefix)),
+    };
+    Some(rest.trim_start_matches(is_mark)).filter(|rest| is_label && !rest.is_empty()).unwrap_or(title)
+}
+
 /// The title with the time of creation. An item that has neither goes by its text.
 fn identity(item: &Item) -> String {
     let created = ["created", "created_date", "created_at"].iter().find_map(|key| item.fields.get(key));
-    let name = title(item).or_else(|| item.prose.first().map(|prose| prose.text.as_str()));
+    let name = title(item)
+        .map(|title| unnumbered(title, &item.id))
+        .or_else(|| item.prose.first().map(|prose| prose.text.as_str()));
     format!("{name:?} {:?}", created.map(Node::canonical))
 }
 

@@ -2,6 +2,7 @@
 
 mod items;
 mod merges;
+mod renumbering;
 
 use super::{fixture, seeded};
 use crate::support::Forge;
