@@ -35,28 +35,29 @@ pub struct Placement<'a> {
 
 struct Kind {
     name: &'static str,
-    usual_path: Option<&'static str>,
+    /// The first is where a listed board is, unless it says otherwise.
+    usual_paths: &'static [&'static str],
     /// The keys that its entry under `boards` may have besides `format` and `path`.
     keys: &'static [&'static str],
     place: fn(Placement<'_>) -> Result<Arc<dyn Format>, Unreadable>,
 }
 
 const KINDS: &[Kind] = &[
-    Kind { name: llm::NAME, usual_path: Some("kanban"), keys: &[], place: llm::place },
-    Kind { name: pi::NAME, usual_path: Some(".pi/kanban"), keys: &[], place: pi::place },
-    Kind { name: maildir::NAME, usual_path: Some("backlog"), keys: &[], place: maildir::place },
+    Kind { name: llm::NAME, usual_paths: &["kanban"], keys: &[], place: llm::place },
+    Kind { name: pi::NAME, usual_paths: &[".pi/kanban"], keys: &[], place: pi::place },
+    Kind { name: maildir::NAME, usual_paths: &["backlog"], keys: &[], place: maildir::place },
     Kind {
         name: generic::BACKLOG_MD,
-        usual_path: Some("backlog"),
+        usual_paths: &["backlog", ".backlog"],
         keys: &generic::KEYS,
         place: generic::place_backlog_md,
     },
-    Kind { name: generic::NAME, usual_path: None, keys: &generic::KEYS, place: generic::place },
+    Kind { name: generic::NAME, usual_paths: &[], keys: &generic::KEYS, place: generic::place },
 ];
 
 pub fn at_usual_paths() -> Vec<Arc<dyn Format>> {
-    let place = |kind: &Kind| (kind.place)(Placement { root: kind.usual_path?.to_owned(), listed: None }).ok();
-    KINDS.iter().filter_map(place).collect()
+    let place = |kind: &Kind, path: &str| (kind.place)(Placement { root: path.to_owned(), listed: None }).ok();
+    KINDS.iter().flat_map(|kind| kind.usual_paths.iter().filter_map(move |path| place(kind, path))).collect()
 }
 
 /// The boards under the `boards` setting.
@@ -87,7 +88,7 @@ fn one_listed(entry: &Node) -> Result<Arc<dyn Format>, Unreadable> {
     reject_unknown_keys(keys, &[&["format", "path"], kind.keys].concat())?;
     let root = match keys.get("path") {
         Some(path) => folder(path)?,
-        None => kind.usual_path.ok_or_else(|| lacks("path"))?.to_owned(),
+        None => (*kind.usual_paths.first().ok_or_else(|| lacks("path"))?).to_owned(),
     };
     (kind.place)(Placement { root, listed: Some(keys) })
 }

@@ -113,8 +113,7 @@ fn names_project(config: &str) -> bool {
 }
 
 fn read_statuses(config: &ConfigFiles) -> Result<Names, Unreadable> {
-    let keys =
-        config.get(CONFIG).map(|text| parse_with_handles(text.as_ref().map_err(Clone::clone)?, 1)).transpose()?;
+    let keys = config.get(CONFIG).map(|text| parse_config(text.as_ref().map_err(Clone::clone)?)).transpose()?;
     let listed = keys.as_ref().and_then(|keys| keys.get("statuses"));
     let mut statuses = listed.map(|node| Names::read("statuses", node)).transpose()?.unwrap_or_default();
     if statuses.is_empty() {
@@ -123,6 +122,18 @@ fn read_statuses(config: &ConfigFiles) -> Result<Names, Unreadable> {
         }
     }
     Ok(statuses)
+}
+
+/// The tool puts quotes round its values without escaping them, so those that the guard has no use for are skipped.
+fn parse_config(text: &str) -> Result<Map, Unreadable> {
+    let is_quoted = |value: &str| {
+        [("\"", "\""), ("[\"", "\"]")].iter().any(|(open, close)| value.starts_with(open) && value.ends_with(close))
+    };
+    let skip = |line: &str| match line.split_once(": ") {
+        Some((key, value)) if !key.contains("statuses") && is_quoted(value.trim()) => format!("{key}: skipped\n"),
+        _ => format!("{line}\n"),
+    };
+    parse_with_handles(text, 1).or_else(|_| parse_with_handles(&text.lines().map(skip).collect::<String>(), 1))
 }
 
 /// YAML in which a handle such as `@name` need not be quoted. Valid YAML is left as it is.

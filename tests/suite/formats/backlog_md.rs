@@ -95,3 +95,25 @@ fn a_merge_does_not_take_a_landed_move_back() {
     a.replace(TASK, "To Do", "Done").submit("Finish").clean();
     b.work("Work").merge("origin/main", |b| _ = b.write(TASK, FIXTURE[1].1)).land().refused(&["board-rewound"]);
 }
+
+#[test]
+fn it_is_found_in_a_hidden_folder_and_with_unescaped_values() {
+    let config =
+        "project_name: \"My \"big\" app\"\nstatuses: [\"To Do\", \"Later\"]\ndefault_editor: \"C:\\Windows\\x\"\n";
+    let task = format!(".{TASK}");
+    let forge = seeded(&[&[(".backlog/config.yml", config), (&task, FIXTURE[1].1)]]);
+    let a = forge.checkout("agent-a");
+    a.guard(&["check"]).clean().says("backlog-md at .backlog/");
+    a.replace(&task, "To Do", "Later").attempt().clean();
+    a.replace(&task, "To Do", "Done").attempt().refused(&["invalid-field"]);
+    a.replace(".backlog/config.yml", "\"Later\"]", "\"Later\"").attempt().refused(&["config-invalid"]);
+}
+
+#[test]
+fn with_its_configuration_at_the_root_the_settings_give_the_statuses() {
+    let settings = "boards: [{format: backlog-md, path: backlog, statuses: [To Do, Review]}]";
+    let forge = seeded(&[&[("backlog.config.yml", FIXTURE[0].1), FIXTURE[1], (SETTINGS, settings)]]);
+    let a = forge.checkout("agent-a");
+    a.replace(TASK, "To Do", "Review").attempt().clean();
+    a.replace(TASK, "To Do", "Done").attempt().refused(&["invalid-field"]);
+}
