@@ -33,8 +33,12 @@ pub trait Format: Send + Sync {
         !self.root().is_empty()
     }
 
-    /// What pairs the versions of an item, if its path tells. Otherwise its id does, in lower case.
+    /// What pairs the versions of an item, if its path tells. Otherwise its id does.
     fn key_in_path(&self, path: &str) -> Option<String>;
+
+    fn ids(&self) -> &'static Ids {
+        &CASELESS_IDS
+    }
 
     /// The paths at which the item `id` may be, if they can be told without reading every item.
     fn paths_for(&self, id: &str, files: &dyn View) -> Result<Option<Vec<String>>>;
@@ -298,8 +302,17 @@ pub struct Index {
     pub keys: fn(&Item) -> Vec<String>,
 }
 
-/// Items by id in lower case, for formats whose paths do not tell.
-pub static BY_ID: Index = Index { name: "id", sieve: |_, _| true, keys: |item| vec![item.id.to_lowercase()] };
+/// Which spellings are one id, for formats whose paths do not tell.
+pub struct Ids {
+    pub key: fn(&str) -> String,
+    /// Items by the key of their id.
+    pub index: Index,
+}
+
+pub static CASELESS_IDS: Ids = Ids {
+    key: str::to_lowercase,
+    index: Index { name: "id", sieve: |_, _| true, keys: |item| vec![item.id.to_lowercase()] },
+};
 
 /// The one key of [`Board::held_index`].
 pub const HELD: &str = "held";

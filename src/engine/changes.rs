@@ -70,7 +70,7 @@ impl BoardAt<'_> {
             None => Ok(self
                 .read(file)?
                 .readable()
-                .map_or_else(|| format!("\n{}", file.path), |item| item.id.to_lowercase())),
+                .map_or_else(|| format!("\n{}", file.path), |item| (self.format().ids().key)(&item.id))),
         }
     }
 

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::index::Indexes;
-use crate::boards::{BY_ID, ConfigFiles, Configured, Format, Index, Item, Role, Version, View};
+use crate::boards::{ConfigFiles, Configured, Format, Index, Item, Role, Version, View};
 use crate::document::{self, Unreadable};
 use crate::error::Result;
 use crate::git::{Cache, Entry, EntryKind, Objects, Oid};
@@ -167,8 +167,9 @@ impl View for BoardAt<'_> {
 
     fn find(&self, id: &str) -> Result<Vec<Version>> {
         let is_item = |path: &str, entry: Entry| self.format().role(path, entry.kind) == Role::Item;
+        let ids = self.format().ids();
         let files = match self.format().paths_for(id, self)? {
-            None => self.reader.indexes.lookup(self, &BY_ID, &id.to_lowercase(), &is_item, FILES_OF_ONE_ID)?,
+            None => self.reader.indexes.lookup(self, &ids.index, &(ids.key)(id), &is_item, FILES_OF_ONE_ID)?,
             Some(paths) => {
                 let file = |path: String| Ok(self.reader.objects.file(self.tree, &path)?.map(|entry| (path, entry)));
                 paths.into_iter().map(file).filter_map(Result::transpose).collect::<Result<_>>()?

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::GenericBoard;
 use super::description::{Description, Names, Reference, is_readme};
-use crate::boards::{ConfigFiles, Configured, Facts, Format, Item, Placement, Role, View};
+use super::{GenericBoard, unpadded};
+use crate::boards::{ConfigFiles, Configured, Facts, Format, Ids, Index, Item, Placement, Role, View};
 use crate::document::{Document, Map, Unreadable, yaml};
 use crate::error::Result;
 use crate::finding::Finding;
@@ -16,9 +16,14 @@ pub const NAME: &str = "backlog-md";
 const CONFIG: &str = "config.yml";
 const USUAL_STATUSES: [&str; 3] = ["To Do", "In Progress", "Done"];
 
+/// The tool takes `TASK-2` and `task-002` for one id.
+static NUMBERED_IDS: Ids =
+    Ids { key: unpadded, index: Index { name: "id", sieve: |_, _| true, keys: |item| vec![unpadded(&item.id)] } };
+
 pub fn place(placement: Placement<'_>) -> Result<Arc<dyn Format>, Unreadable> {
     let preset = Description {
         files: vec!["tasks/*.md".into(), "completed/*.md".into()],
+        ids: &NUMBERED_IDS,
         required: vec!["id".into(), "title".into()],
         references: vec![Reference { field: "dependencies".into(), is_lenient: true }],
         allow_delete: true,
@@ -84,6 +89,10 @@ impl Format for BacklogMd {
 
     fn key_in_path(&self, _: &str) -> Option<String> {
         None
+    }
+
+    fn ids(&self) -> &'static Ids {
+        self.description.ids
     }
 
     fn paths_for(&self, _: &str, _: &dyn View) -> Result<Option<Vec<String>>> {

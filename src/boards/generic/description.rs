@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::boards::Item;
+use crate::boards::{CASELESS_IDS, Ids, Item};
 use crate::document::{Map, Node, Unreadable, markdown};
 use crate::git::path_matches;
 use crate::limits::STATUSES;
@@ -100,6 +100,7 @@ impl Versions {
 
 pub struct Description {
     pub files: Vec<String>,
+    pub ids: &'static Ids,
     pub id_field: String,
     pub status_field: String,
     pub statuses: Option<Names>,
@@ -120,6 +121,7 @@ impl Default for Description {
     fn default() -> Self {
         Self {
             files: vec!["**/*.md".into()],
+            ids: &CASELESS_IDS,
             id_field: "id".into(),
             status_field: "status".into(),
             statuses: None,
@@ -163,6 +165,10 @@ impl Description {
         }
         self.log_titles = self.append_only.iter().map(|name| markdown::title(name)).collect();
         Ok(self)
+    }
+
+    pub fn id_key(&self, id: &str) -> String {
+        (self.ids.key)(id.trim())
     }
 
     pub fn is_item(&self, path: &str) -> bool {

@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 
 use super::description::{Description, Reference};
-use crate::boards::{BY_ID, Index, Item, Links, View, duplicates};
+use super::unpadded;
+use crate::boards::{Index, Item, Links, View, duplicates};
 use crate::error::Result;
 use crate::finding::{Finding, Remedy, Weight};
 use crate::rules::Rule;
@@ -27,28 +28,26 @@ static BY_VALUE: Index = Index {
     },
 };
 
+/// It is as loose as any board's ids, so what it finds is compared again.
 fn value_key(field: &str, value: &str) -> String {
-    format!("{}\n{}", field.chars().take(FIELD_NAME_KEPT).collect::<String>(), fold(value))
-}
-
-fn fold(id: &str) -> String {
-    id.trim().to_lowercase()
+    format!("{}\n{}", field.chars().take(FIELD_NAME_KEPT).collect::<String>(), unpadded(value.trim()))
 }
 
 /// Shelved items count: they can be referred to.
-fn exists(id: &str, board: &dyn View) -> Result<bool> {
-    board.has_key(&BY_ID, &fold(id))
+fn exists(description: &Description, id: &str, board: &dyn View) -> Result<bool> {
+    board.has_key(&description.ids.index, &description.id_key(id))
 }
 
 pub fn check(description: &Description, change: &Links<'_>, out: &mut Vec<Finding>) -> Result<()> {
     out.extend(duplicates::second_file(change, ONE_FILE)?);
+    let fold = |id: &str| description.id_key(id);
     if let Some(new) = change.new {
         for reference in &description.references {
             let field = &reference.field;
             let mut seen: HashSet<String> =
                 change.old.iter().flat_map(|old| old.fields.texts(field)).map(fold).collect();
             for id in new.fields.texts(field).filter(|id| seen.insert(fold(id))) {
-                if !exists(id, change.board)? {
+                if !exists(description, id, change.board)? {
                     let message = format!("`{field}` of {} names {}, which does not exist", clip(&new.id), clip(id));
                     let help = "correct the id, or add that item in the same commit.";
                     out.push(new.at(field, Rule::DanglingReference, message, help).weight(weight(reference)));
@@ -67,12 +66,15 @@ pub fn check(description: &Description, change: &Links<'_>, out: &mut Vec<Findin
 
 /// The references that lose their target when `gone` leaves the board.
 fn orphans(description: &Description, gone: &Item, board: &dyn View, out: &mut Vec<Finding>) -> Result<()> {
-    if description.references.is_empty() || exists(&gone.id, board)? {
+    if description.references.is_empty() || exists(description, &gone.id, board)? {
         return Ok(());
     }
     for reference in &description.references {
         let referring = board.indexed(&BY_VALUE, &value_key(&reference.field, &gone.id))?;
-        let judged = referring.iter().filter(|item| description.is_item(&item.path));
+        let is_gone = |id: &str| description.id_key(id) == description.id_key(&gone.id);
+        let judged = referring
+            .iter()
+            .filter(|item| description.is_item(&item.path) && item.fields.texts(&reference.field).any(is_gone));
         let names: Vec<String> = judged.map(|item| clip(&item.id)).collect();
         if !names.is_empty() {
             let (field, names) = (&reference.field, list(names, "and"));

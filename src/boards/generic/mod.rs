@@ -95,6 +95,19 @@ fn is_id(text: &str) -> bool {
     !text.is_empty() && !text.contains(char::is_control)
 }
 
+/// In lower case, and without the zeros that pad its numbers.
+fn unpadded(id: &str) -> String {
+    let mut key = String::with_capacity(id.len());
+    for c in id.to_lowercase().chars() {
+        let is_padding = |before: &str| !before.ends_with(|c: char| c.is_ascii_digit());
+        if c.is_ascii_digit() && key.strip_suffix('0').is_some_and(is_padding) {
+            key.pop();
+        }
+        key.push(c);
+    }
+    key
+}
+
 /// The `title` field, else the first heading.
 fn title(item: &Item) -> Option<&str> {
     let heading = || item.prose.iter().map(|prose| prose.title.as_str()).find(|title| !title.is_empty());

@@ -12,7 +12,9 @@ use crate::words::{clip, list};
 pub fn check(board: &GenericBoard, step: &Step<'_>, out: &mut Vec<Finding>) -> Result<()> {
     let description = &board.description;
     let loses_id = |old: &&Item| {
-        step.new.is_none_or(|new| new.id.to_lowercase() != old.id.to_lowercase() && !description.is_given_id(old, new))
+        step.new.is_none_or(|new| {
+            description.id_key(&new.id) != description.id_key(&old.id) && !description.is_given_id(old, new)
+        })
     };
     if let Some(old) = step.old.filter(|_| !description.allow_delete).filter(loses_id)
         && step.after.find(&old.id)?.is_empty()

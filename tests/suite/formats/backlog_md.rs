@@ -117,3 +117,14 @@ fn with_its_configuration_at_the_root_the_settings_give_the_statuses() {
     a.replace(TASK, "To Do", "Review").attempt().clean();
     a.replace(TASK, "To Do", "Done").attempt().refused(&["invalid-field"]);
 }
+
+#[test]
+fn padding_does_not_make_another_id() {
+    let forge = seeded(&[&FIXTURE]);
+    let a = forge.checkout("agent-a");
+    a.write(SECOND, task("TASK-001", "Import")).attempt().refused(&["duplicate-id"]);
+    a.write(SECOND, task("task-100", "Import").replace("[]", "[TASK-01]")).submit("Add").clean();
+    a.write("backlog/tasks/task-10.md", task("task-010", "Sort")).attempt().clean();
+    a.replace(TASK, "task-1", "task-001").attempt().clean();
+    a.remove(TASK).attempt().warned(&["dangling-reference"]);
+}
