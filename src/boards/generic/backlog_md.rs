@@ -13,7 +13,7 @@ use crate::rules::Rule;
 
 pub const NAME: &str = "backlog-md";
 
-const CONFIG: &str = "config.yml";
+pub const CONFIG: &str = "config.yml";
 const USUAL_STATUSES: [&str; 3] = ["To Do", "In Progress", "Done"];
 
 /// The tool takes `TASK-2` and `task-002` for one id.
@@ -74,7 +74,8 @@ impl Format for BacklogMd {
             }
         }
         let board = GenericBoard::new(&self.description, statuses);
-        Configured { facts: [(CONFIG, facts)].into(), faults, ..board.configured() }
+        let remarks = Vec::from_iter(board.misspelling());
+        Configured { facts: [(CONFIG, facts)].into(), faults, remarks, ..board.configured() }
     }
 
     fn role(&self, path: &str, _: EntryKind) -> Role {

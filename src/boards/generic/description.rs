@@ -192,6 +192,14 @@ impl Description {
         self.transitions.as_ref()?.get(&status.to_lowercase()).filter(|exits| !exits.is_empty())
     }
 
+    /// The first status in `initial` or `transitions`, in lower case, that is not among `statuses`.
+    pub fn stray_status(&self, statuses: &Names) -> Option<String> {
+        let rows = self.transitions.iter().flatten();
+        let named = rows.flat_map(|(from, exits)| exits.iter().chain([from.as_str()]));
+        let named = named.chain(self.initial.iter().flat_map(Names::iter));
+        named.filter(|name| statuses.find(name).is_none()).map(str::to_lowercase).min()
+    }
+
     fn read_transitions(&self, node: &Node) -> Result<HashMap<String, Names>, Unreadable> {
         let mut rows = HashMap::new();
         for (from, row) in map("transitions", node)?.iter() {

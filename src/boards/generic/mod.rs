@@ -16,8 +16,11 @@ use self::description::{Description, Names};
 use super::{Board, Card, ConfigFiles, Configured, Format, Group, Item, Links, Placement, Role, State, Step, View};
 use crate::document::{Document, Map, Node, Unreadable};
 use crate::error::Result;
-use crate::finding::Finding;
+use crate::finding::{Finding, Remedy, Weight};
 use crate::git::EntryKind;
+use crate::rules::Rule;
+use crate::settings::SETTINGS_FILE;
+use crate::words::{choose, clip};
 
 pub const NAME: &str = "generic";
 
@@ -159,6 +162,17 @@ impl GenericBoard {
     fn configured(self) -> Configured {
         let (facts, faults, remarks) = (BTreeMap::new(), Vec::new(), Vec::new());
         Configured { board: Box::new(self), facts, faults, from_future: false, remarks }
+    }
+
+    /// A status that the settings name and the board's own configuration lacks. The two files change in commits of
+    /// their own and an old fork has only the older one, so this is no more than a warning.
+    fn misspelling(&self) -> Option<Finding> {
+        let statuses = self.statuses.as_ref()?;
+        let name = self.description.stray_status(statuses)?;
+        let message = format!("{SETTINGS_FILE} names the status `{}`, which the board does not have", clip(&name));
+        let help = format!("in its `initial` and `transitions`, {}", choose(&name, statuses.iter()));
+        let finding = Finding::new(Rule::ConfigInvalid, message, help).path(backlog_md::CONFIG);
+        Some(finding.weight(Weight::Light).remedy(Remedy::None))
     }
 
     fn written_status<'a>(&self, item: &'a Item) -> Option<&'a str> {

@@ -21,6 +21,7 @@ pub fn check(board: &GenericBoard, step: &Step<'_>, out: &mut Vec<Finding>) -> R
     {
         out.push(deleted(board, old, step.new));
     }
+    let start = out.len();
     match (step.old, step.new) {
         (None, Some(new)) => out.extend(wrong_start(board, new)),
         (Some(old), Some(new)) => {
@@ -29,6 +30,9 @@ pub fn check(board: &GenericBoard, step: &Step<'_>, out: &mut Vec<Finding>) -> R
             out.extend(fixed.filter_map(|key| changed_field(key, old, new)));
         }
         (_, None) => {}
+    }
+    if out.iter().skip(start).any(|fault| fault.rule == Rule::IllegalTransition) {
+        out.extend(board.misspelling());
     }
     Ok(())
 }

@@ -128,3 +128,13 @@ fn padding_does_not_make_another_id() {
     a.replace(TASK, "task-1", "task-001").attempt().clean();
     a.remove(TASK).attempt().warned(&["dangling-reference"]);
 }
+
+#[test]
+fn a_status_that_only_the_settings_have_is_pointed_out() {
+    let settings = "boards: [{format: backlog-md, transitions: {Todo: [In Progress]}}]";
+    let forge = seeded(&[&FIXTURE, &[(SETTINGS, settings)]]);
+    let a = forge.checkout("agent-a");
+    a.guard(&["check"]).warned(&["config-invalid"]).says("write `To Do`");
+    a.replace(TASK, "To Do", "In Progress").attempt().refused(&["illegal-transition"]).says("write `To Do`");
+    a.replace(SETTINGS, "Todo", "to do").guard(&["check"]).clean();
+}
