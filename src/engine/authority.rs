@@ -147,7 +147,7 @@ impl Context<'_> {
         if let Some(handle) = author.handle.filter(|_| author.is_maintainer) {
             return Ok(actor.doubt_pusher(Rule::PolicyChange, handle, &format!("{path} is changed"), &[]));
         }
-        let message = format!("{} changes the rules in {path}, but is no maintainer", author.label());
+        let message = format!("{} changes the rules in {path}, but is not a maintainer", author.label());
         let mut help = format!("leave the rules as they are, or ask {} to change them.", list(maintainers, "or"));
         if author.handle.is_none() {
             help = format!("{help}\n{}", author.mapping_to(&maintainers[0]));

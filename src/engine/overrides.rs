@@ -31,7 +31,7 @@ impl<'a> Context<'a> {
                     "remove the line, and mend what the rule objects to.".into(),
                 )),
                 (_, None) => out.push(denied(
-                    format!("{} overrides a rule, but is no maintainer", author.label()),
+                    format!("{} overrides a rule, but is not a maintainer", author.label()),
                     format!(
                         "remove the line. Mend what the rule objects to, or ask {} to make the commit.",
                         list(maintainers, "or")

@@ -40,7 +40,7 @@ impl Guard<'_> {
         let Some(Judged { mut findings, lifts, .. }) = self.run(scope, &plan)?.pop() else { return Ok(None) };
         let refuses =
             |fault: &Finding| fault.weight == Weight::Full && scope.settings.level(fault.rule) == Level::Error;
-        // An override in one of the commits does not survive a squash by someone who is no maintainer.
+        // An override in one of the commits does not survive a squash by someone who is not a maintainer.
         let is_lifted_before = |fault: &Finding| draft.judged.iter().any(|judged| judged.lifts.contains(&fault.rule));
         let reported: Vec<&Finding> = draft
             .judged

@@ -134,7 +134,7 @@ catalogue! {
         formats: "all",
         summary: "A reference names no item",
         when: "A new dependency or other reference names the item itself or one that does not exist, or `epic` \
-            names a story that is no epic. It is a warning on Backlog.md boards and with the maildir-shared \
+            names a story that is not an epic. It is a warning on Backlog.md boards and with the maildir-shared \
             backend.",
         why: "A dependency on nothing can never be met.",
         bad: "`depends_on: [WB-099]` with no such story",
@@ -420,7 +420,7 @@ catalogue! {
         name: "policy-change",
         level: Level::Error,
         formats: "all",
-        summary: "Someone who is no maintainer changes the rules",
+        summary: "Someone who is not a maintainer changes the rules",
         when: "`maintainers` is set, and someone else changes the settings or a board's configuration, or undoes \
             such a change in a merge. Without `maintainers` it is a warning. Comments, layout and keys that \
             belong to other tools are free.",

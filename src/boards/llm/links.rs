@@ -98,7 +98,7 @@ fn dangling(story: Story<'_>, key: &str, id: &str, board: &dyn View) -> Result<O
 }
 
 fn no_epic(child: Story<'_>, parent: &str) -> Finding {
-    let message = format!("`epic` of {} names {parent}, which is no epic", child.id);
+    let message = format!("`epic` of {} names {parent}, which is not an epic", child.id);
     child.at("epic", Rule::DanglingReference, message, "name a story with `type: epic`, or clear `epic`.")
 }
 

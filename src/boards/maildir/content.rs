@@ -37,6 +37,6 @@ pub fn check_stages(pipeline: &Pipeline, records: &Records<'_>, out: &mut Vec<Fi
 }
 
 pub fn unknown_stage(pipeline: &Pipeline, task: Task<'_>, stage: &str) -> Finding {
-    let message = format!("{} is put in `{}`, which is no stage of the pipeline", task.id, clip(stage));
+    let message = format!("{} is put in `{}`, which is not a stage of the pipeline", task.id, clip(stage));
     task.finding(Rule::IllegalTransition, message, format!("for its stage, {}", choose(stage, pipeline.stages())))
 }

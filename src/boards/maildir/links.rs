@@ -65,7 +65,7 @@ fn orphans(config: &Config, change: &Links<'_>) -> Result<Option<Finding>> {
 }
 
 fn dangling(config: &Config, task: Task<'_>, slug: &str) -> Finding {
-    let message = format!("{} depends on {}, which is no task", task.id, clip(slug));
+    let message = format!("{} depends on {}, which is not a task", task.id, clip(slug));
     let help = "write the task's file name without `.md`, or add that task in the same commit.";
     match config.backend {
         Backend::Shared => {

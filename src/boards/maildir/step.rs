@@ -61,7 +61,7 @@ fn earlier_attempts(lines: &[&LogEntry]) -> usize {
     moves.windows(2).rev().find_map(retry).unwrap_or(0)
 }
 
-/// A file in a folder that is no stage is as free as an open task, unless work on it has been logged.
+/// A file in a folder that is not a stage is as free as an open task, unless work on it has been logged.
 fn is_frozen(config: &Config, task: Task<'_>) -> bool {
     match config.pipeline.phase(task.stage()) {
         Phase::Open => false,

@@ -119,7 +119,7 @@ fn check_entries(task: Task<'_>, out: &mut Vec<Finding>) {
     for (entry, number) in task.log(HISTORY).iter().zip(1_usize..) {
         let owner = || format!("history entry {number} of {}", task.id);
         let Some(keys) = entry.node.as_ref().and_then(Node::map) else {
-            let (message, help) = (format!("{} is no map", owner()), "give it `at`, `action` and `by`.");
+            let (message, help) = (format!("{} is not a map", owner()), "give it `at`, `action` and `by`.");
             out.push(task.finding(Rule::InvalidField, message, help).line(entry.line));
             continue;
         };

@@ -80,7 +80,7 @@ impl Context<'_> {
                 "the claim line names generation {} of {item}, which is at generation {}",
                 line.generation, sighting.state.generation
             ),
-            None => format!("the claim line names {item}, which is no readable item"),
+            None => format!("the claim line names {item}, which is not a readable item"),
         };
         for board in self.reader.boards(self.commit.tree) {
             if board?.setup()?.is_some_and(|setup| setup.rules.board.hides_claims()) && line.generation > 0 {

@@ -16,7 +16,7 @@ fn references_name_other_stories_that_exist() {
     }
     a.write(&path("WB-004"), story("WB-004", &[])).set(ONE, &[("depends_on", "[WB-004]"), ("epic", "WB-003")]);
     a.submit("Plan").clean();
-    a.set("WB-003", &[("type", "story")]).attempt().refused(&rule).says("no epic");
+    a.set("WB-003", &[("type", "story")]).attempt().refused(&rule).says("not an epic");
 }
 
 #[test]

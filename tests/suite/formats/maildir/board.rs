@@ -107,7 +107,7 @@ fn a_commit_may_use_a_stage_it_adds_but_not_skip_one_it_removes() {
     lead.replace(AGENTS, "doing → ", "doing → testing → ");
     Script(&lead).claim().advance("testing").0.submit("Add a stage").warned(&["policy-change"]);
     lead.write(AGENTS, FIXTURE[0].1).submit("Remove it").warned(&["policy-change"]);
-    lead.guard(&["check"]).refused(&["illegal-transition"]).says("no stage of the pipeline");
+    lead.guard(&["check"]).refused(&["illegal-transition"]).says("not a stage of the pipeline");
     Script(&lead).put("done").0.attempt().refused(&["illegal-transition"]);
     Script(&lead).put("doing").0.attempt().clean();
     Script(&lead).advance("reviewing").0.attempt().clean();

@@ -37,7 +37,7 @@ fn the_replay_ends_where_the_file_is() {
     script.put("todo");
     illegal("only move forward");
     script.put("parked");
-    illegal("`parked`, which is no stage");
+    illegal("`parked`, which is not a stage");
     script.log("advanced to=reviewing");
     illegal("is in doing, but its log leaves it in reviewing");
     script.retry();
