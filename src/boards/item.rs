@@ -79,6 +79,11 @@ impl State {
         self.claim.as_ref().filter(|_| self.in_progress).map(|claim| claim.holder.as_str())
     }
 
+    /// The claim's id and holder, which no heartbeat changes.
+    pub fn issued_to(&self) -> (Option<&str>, Option<&str>) {
+        (self.claim_id.as_deref(), self.claim.as_ref().map(|claim| claim.holder.as_str()))
+    }
+
     /// Two agents that race for an item may well make up the same claim id.
     pub fn has_other_holder_than(&self, other: &Self) -> bool {
         self.claim.as_ref().zip(other.claim.as_ref()).is_some_and(|(a, b)| !same_handle(&a.holder, &b.holder))

@@ -7,7 +7,7 @@ use super::items::ItemJudge;
 use super::plan::{Extent, Job, Plan};
 use super::reader::{BoardAt, Reader, Setup};
 use super::scope::{Pending, Scope};
-use crate::actors::{Actor, Member, Roster};
+use crate::actors::{Actor, Member, Roster, same_handle};
 use crate::boards::{Records, View};
 use crate::error::{Error, ErrorKind, Result};
 use crate::finding::{CommitLabel, Finding, Remedy};
@@ -101,7 +101,13 @@ pub fn in_context<T>(
     if job.forks.is_some() && landed != forked {
         // An old fork knows whom the board branch has registered since, and no alias that it has withdrawn.
         let withdrawn: HashSet<&Member> = &HashSet::from_iter(forked) - &HashSet::from_iter(landed.clone());
-        registry.retain(|member| member.aliases.is_empty() || !withdrawn.contains(member));
+        let listed: HashSet<&String> = landed.iter().map(|member| &member.handle).collect();
+        // An agent that has left is still held to what it did as one.
+        let is_retired = |member: &Member| {
+            !listed.contains(&member.handle)
+                && !settings.maintainers.iter().any(|lead| same_handle(lead, &member.handle))
+        };
+        registry.retain(|member| !withdrawn.contains(member) || is_retired(member));
         registry.extend(&landed);
     }
     let roster = Roster { settings, registry };
@@ -179,9 +185,13 @@ impl<'a> Context<'a> {
     /// A commit cannot permit itself, so the configuration is its parent's, unless the commit mends or brings it.
     pub fn law(&self, before: BoardAt<'_>, after: BoardAt<'_>) -> Result<Option<Law>> {
         let own = after.setup()?;
+        // A fork from before the board, or from before its items were kept in git, goes by the board branch.
+        let is_outdated = |setup: &Setup| self.job.forks.is_some() && setup.rules.board.not_judged().is_some();
         let inherited = match before.setup()? {
-            None => self.landed_board(after.place)?.map(|landed| landed.setup()).transpose()?.flatten(),
-            parental => parental,
+            Some(parental) if !is_outdated(&parental) => Some(parental),
+            parental => {
+                self.landed_board(after.place)?.map(|landed| landed.setup()).transpose()?.flatten().or(parental)
+            }
         };
         Ok(match (inherited, own) {
             (None, own) => own.map(|setup| Law { setup, is_import: true }),

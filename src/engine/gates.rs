@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::items::{ItemJudge, content_faults};
 use super::reader::{BoardAt, Setup};
-use crate::boards::{Cycles, Item, Links, View};
+use crate::boards::{Cycles, Item, Links, State, View};
 use crate::document::Node;
 use crate::error::Result;
 use crate::finding::Finding;
@@ -48,13 +48,11 @@ impl ItemJudge<'_> {
             return Ok(());
         }
         let Some(current) = landed.item(&old.id)? else { return Ok(()) };
-        let working =
-            |item: &Item| Some(self.board.state(item)).filter(|state| state.in_progress).map(|state| state.generation);
-        let forked = versions_in(forks, &old.id)?;
-        if working(&current).is_none()
-            || forked.is_empty()
-            || forked.iter().any(|fork| working(fork) == working(&current))
-        {
+        let (claimed, forked) = (self.board.state(&current), versions_in(forks, &old.id)?);
+        let is_seen = |fork: State| {
+            fork.in_progress && (fork.generation, fork.issued_to()) == (claimed.generation, claimed.issued_to())
+        };
+        if !claimed.in_progress || forked.is_empty() || forked.iter().any(|fork| is_seen(self.board.state(fork))) {
             return Ok(());
         }
         let [old, new] = [old, new].map(|source| {

@@ -1,44 +1,93 @@
 //! Whether one version of an item led to another. A squash or a cherry-pick copies versions, so ancestry cannot tell.
+//!
+//! An item is followed back through plain commits, each of which is judged, and through merges that take it as it is.
+//! Any other merge may have dropped a change, and ends the trail.
 
-use super::reader::Reader;
-use crate::boards::View;
+use std::collections::VecDeque;
+
+use super::reader::BoardAt;
+use super::scope::Tip;
+use crate::boards::{Board, View};
 use crate::error::Result;
-use crate::git::Oid;
+use crate::git::{Entry, Graph, Oid, OidSet};
 
 /// How many commits back an item is followed.
 pub const COMMITS_FOLLOWED: usize = 10_000;
 
-/// The path and text of an item's files, of which there is one unless it is absent or the board has a fault.
-type Copies = Vec<(String, Option<String>)>;
+/// One item of one board.
+pub struct Lineage<'a> {
+    pub board: BoardAt<'a>,
+    pub id: &'a str,
+}
 
-impl Reader<'_> {
-    /// Whether the item `id` was as the tree `earlier` has it, after the trees `forks` and up to the commit `start`,
-    /// and has changed since only in plain commits. Those are judged one by one; a merge might have dropped it.
-    pub fn passed_through(&self, place: usize, id: &str, start: Oid, earlier: Oid, forks: &[Oid]) -> Result<bool> {
-        let copies = |tree: Oid| -> Result<Copies> {
-            let versions = self.board(place, tree)?.find(id)?.into_iter();
-            Ok(versions.map(|version| (version.path, version.item.ok().map(|item| item.text.clone()))).collect())
-        };
-        let (wanted, forked) = (copies(earlier)?, forks.iter().map(|fork| copies(*fork)).collect::<Result<Vec<_>>>()?);
-        let mut commit = self.objects.commit(start)?;
-        for _ in 0..COMMITS_FOLLOWED {
-            let own = copies(commit.tree)?;
-            if forked.contains(&own) || own.iter().any(|(_, text)| text.is_none()) {
-                break;
-            } else if own == wanted {
-                return Ok(true);
+impl Lineage<'_> {
+    /// Whether its file was just as in `other`, on the way to the commit `end` from their fork, whose trees are `forks`.
+    pub fn had_file(&self, end: Oid, other: Tip, forks: &[Oid]) -> Result<bool> {
+        self.had(end, other, forks, &|tree| self.files(tree))
+    }
+
+    /// The same for its state.
+    pub fn had_state(&self, rules: &dyn Board, end: Oid, other: Tip, forks: &[Oid]) -> Result<bool> {
+        let state =
+            |tree: Oid| Ok(self.at(tree)?.item(self.id)?.map(|item| (rules.state(&item), rules.identity(&item))));
+        self.had(end, other, forks, &state)
+    }
+
+    /// The same for what tells it from other items.
+    pub fn had_identity(&self, rules: &dyn Board, end: Oid, other: Tip, forks: &[Oid]) -> Result<bool> {
+        self.had(end, other, forks, &|tree| Ok(self.at(tree)?.item(self.id)?.map(|item| rules.identity(&item))))
+    }
+
+    /// Whether it comes to the commit `end` from the commit `base`, which is newer than the commits `older`.
+    pub fn comes_from(&self, end: Oid, base: Oid, older: &[Oid]) -> Result<bool> {
+        let settle = |commit: Oid, _: &_| Ok((commit == base || older.contains(&commit)).then_some(commit == base));
+        self.search(end, &|tree| self.files(tree), &settle)
+    }
+
+    fn had<T: PartialEq>(&self, end: Oid, other: Tip, forks: &[Oid], form: &dyn Fn(Oid) -> Result<T>) -> Result<bool> {
+        let (wanted, forked) = (form(other.tree)?, forks.iter().map(|fork| form(*fork)).collect::<Result<Vec<T>>>()?);
+        self.search(end, form, &|commit, own| match own {
+            _ if forked.contains(own) => Ok(Some(false)),
+            // What both sides have is older than the fork, even if the other side has since returned to it.
+            _ if *own == wanted => Ok(Some(!Graph::new(self.board.reader.objects).reaches(&[other.commit], commit)?)),
+            _ => Ok(None),
+        })
+    }
+
+    /// Whether `settle` says yes to some commit on the trail. Where it says no, that branch of the trail ends.
+    fn search<T: PartialEq>(
+        &self,
+        end: Oid,
+        form: &dyn Fn(Oid) -> Result<T>,
+        settle: &impl Fn(Oid, &T) -> Result<Option<bool>>,
+    ) -> Result<bool> {
+        let objects = self.board.reader.objects;
+        let (mut queue, mut seen) = (VecDeque::from([objects.commit(end)?]), OidSet::default());
+        while let Some(commit) = queue.pop_front().filter(|_| seen.len() < COMMITS_FOLLOWED) {
+            let own = form(commit.tree)?;
+            match settle(commit.id, &own)? {
+                Some(true) => return Ok(true),
+                Some(false) => continue,
+                None => {}
             }
-            let mut source = None;
-            for parent in commit.parents.iter().filter(|parent| self.objects.contains(**parent)) {
-                let parent = self.objects.commit(*parent)?;
-                if commit.parents.len() == 1 || copies(parent.tree)? == own {
-                    source = Some(parent);
-                    break;
+            for parent in commit.parents.iter().filter(|parent| objects.contains(**parent)) {
+                let parent = objects.commit(*parent)?;
+                if (commit.parents.len() == 1 || form(parent.tree)? == own) && seen.insert(parent.id) {
+                    queue.push_back(parent);
                 }
             }
-            let Some(parent) = source else { break };
-            commit = parent;
         }
         Ok(false)
+    }
+
+    /// Its files, of which there is one unless it is absent or the board has a fault.
+    fn files(&self, tree: Oid) -> Result<Vec<(Option<Entry>, String)>> {
+        let board = self.at(tree)?;
+        let file = |path: String| Ok((board.reader.objects.file(board.tree, &path)?, path));
+        board.find(self.id)?.into_iter().map(|version| file(version.path)).collect()
+    }
+
+    fn at(&self, tree: Oid) -> Result<BoardAt<'_>> {
+        self.board.reader.board(self.board.place, tree)
     }
 }

@@ -49,9 +49,19 @@ impl Guard<'_> {
             verdict.absorb(within_limits(|| push.board_branch(&mut graph, update, board_branch.is_some()))?);
         }
         if let Some(name) = &board_branch {
-            let moved = push.sure_move(&mut graph, &branches, name)?;
+            // Git refuses an update from an old value that the ref does not have, but only after this hook has passed it.
+            let tip = remote.tip(name)?;
+            let moved = branches.iter().filter(is_board).find_map(|update| update.new.filter(|_| update.old == tip));
             for update in branches.iter().filter(|update| !is_board(update)) {
                 verdict.absorb(within_limits(|| push.other_branch(&mut graph, update, name, moved))?);
+                // It may refuse a forced one too. Then this branch would vouch for commits that nobody has judged.
+                if let Some((new, old)) = moved.zip(tip).filter(|_| pusher.is_some())
+                    && !graph.reaches(&[new], old)?
+                {
+                    let mut alone = push.other_branch(&mut graph, update, name, None)?;
+                    alone.findings.retain(|finding| finding.blames_pusher);
+                    verdict.absorb(Verdict { commits: None, ..alone });
+                }
             }
         }
         Ok(verdict)
@@ -101,15 +111,6 @@ impl<'a> Push<'a> {
         let Some(name) = self.remote.board_branch(&[])?.filter(|name| name != created) else { return Ok(None) };
         let Some(tip) = self.tip(self.remote.tip(&name)?)? else { return Ok(None) };
         Ok((!self.guard.scope(tip.tree, &[])?.is_idle()).then_some((name, tip)))
-    }
-
-    /// Where this push takes the board branch, if it has other branches to judge by that. Git may yet refuse, after
-    /// this hook, an update that is forced or starts from a value that the ref does not have.
-    fn sure_move(&self, graph: &mut Graph<'_>, branches: &[Update], board_branch: &str) -> Result<Option<Oid>> {
-        let update = branches.iter().find(|update| update.name == board_branch).filter(|_| branches.len() > 1);
-        let Some(Update { old, new: Some(new), .. }) = update else { return Ok(None) };
-        let is_forward = |graph: &mut Graph<'_>| old.map_or(Ok(true), |old| graph.reaches(&[*new], old));
-        Ok((*old == self.remote.tip(board_branch)? && is_forward(graph)?).then_some(*new))
     }
 
     /// `moved` is where this same push takes the board branch.

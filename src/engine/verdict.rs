@@ -41,10 +41,7 @@ impl Guard<'_> {
         held: &Held<'_>,
     ) -> Result<Verdict> {
         let Draft { plan, mut judged, is_forced } = draft;
-        // Whoever forces answers for it all, or an old override could be replayed from a side branch.
-        if !is_forced {
-            self.excuse_held(scope, graph, &mut judged, held)?;
-        }
+        self.excuse_held(scope, graph, &mut judged, held, is_forced)?;
         let mut lifts: OidMap<Vec<Rule>> = OidMap::default();
         for judged in &judged {
             if !judged.findings.iter().any(|finding| finding.rule == Rule::OverrideDenied && finding.blames_pusher) {
@@ -100,13 +97,17 @@ impl Guard<'_> {
         graph: &mut Graph<'_>,
         judged: &mut [Judged],
         held: &Held<'_>,
+        is_forced: bool,
     ) -> Result<()> {
         let (remote, excuses_all) = match held {
             Held::Unknown => return Ok(()),
             Held::ExcusesPusher(remote) => (remote, false),
             Held::ExcusesAll(remote) => (remote, true),
         };
-        let is_excusable = |finding: &Finding| excuses_all || finding.blames_pusher;
+        // Whoever forces answers for the overrides, or an old one could be replayed from a side branch.
+        let is_excusable = |finding: &Finding| {
+            excuses_all || finding.blames_pusher && !(is_forced && finding.rule == Rule::OverrideDenied)
+        };
         let in_doubt =
             judged.iter().filter(|judged| judged.findings.iter().any(is_excusable)).map(|judged| judged.commit);
         let in_doubt: OidSet = in_doubt.filter(|commit| !self.repo.objects.is_only_quarantined(*commit)).collect();

@@ -13,20 +13,23 @@ use crate::words::{chained, clip, shell};
 impl Context<'_> {
     pub(super) fn stale_work(&self, line: &ClaimLine, current: &Sighting) -> Result<Finding> {
         let (id, state) = (&current.id, &current.state);
-        let own = match &line.claim {
-            Some(claim) if line.generation == state.generation => format!("claim {}", clip(claim)),
-            _ => format!("generation {}", line.generation),
+        let has_lost_race = line.generation > state.generation;
+        let (rule, own) = match &line.claim {
+            _ if has_lost_race => (Rule::ClaimRace, format!("a claim on {id} that lost the race;")),
+            Some(claim) if line.generation == state.generation => {
+                (Rule::StaleGeneration, format!("claim {} of {id}, but", clip(claim)))
+            }
+            _ => (Rule::StaleGeneration, format!("generation {} of {id}, but", line.generation)),
         };
-        let message = format!("this work was done under {own} of {id}, but {}", state.whereabouts());
-        let finding = |help: String| {
-            Finding::new(Rule::StaleGeneration, message, help).path(&current.path).item(id).remedy(Remedy::None)
-        };
+        let message = format!("this work was done under {own} {}", state.whereabouts());
+        let finding =
+            |help: String| Finding::new(rule, message, help).path(&current.path).item(id).remedy(Remedy::None);
         // Agents that share a git identity are told apart by what their work trees remember.
         let is_remembered = self.scope.remembered.as_ref() == Some(&state.line(id));
         let holder = state.claim.as_ref().filter(|_| state.in_progress || self.scope.pending.is_none());
         let holds_it_now = holder.is_some_and(|claim| is_remembered || self.actor.author.is(&claim.holder));
         Ok(match self.scope.pending {
-            _ if !holds_it_now => self.salvage(finding(hand_over(line, state)), line)?,
+            _ if has_lost_race || !holds_it_now => self.salvage(finding(hand_over(line, state)), line)?,
             None => finding(format!("you hold {id} now. If the work still fits, adopt it under that claim."))
                 .remedy(Remedy::AddTrailer(state.line(id).to_string())),
             Some(_) => finding("if the new claim is yours and the work still fits, adopt it and commit again:".into())

@@ -3,7 +3,9 @@
 use super::Sighting;
 use crate::boards::State;
 use crate::engine::commit::Context;
+use crate::engine::lineage::Lineage;
 use crate::engine::plan::Bringer;
+use crate::engine::scope::Tip;
 use crate::error::Result;
 use crate::git::Oid;
 use crate::message::ClaimLine;
@@ -11,10 +13,10 @@ use crate::message::ClaimLine;
 /// How far out from a commit the merges that bring it in are consulted, besides the outermost.
 const NESTED_MERGES: usize = 32;
 
-/// A tree that work is compared with, besides its own.
+/// A commit that work is compared with, besides its own.
 #[derive(Clone, Copy)]
 pub struct Reference<'a> {
-    pub tree: Oid,
+    pub tip: Tip,
     /// The trees at which the work forked from it, where they are known.
     forks: &'a [Oid],
     /// The merge whose first parent it is.
@@ -96,11 +98,15 @@ impl<'a> Context<'a> {
         id: &str,
         own: Option<&Sighting>,
     ) -> Result<Option<Sighting>> {
-        let Some(there) = self.reader.board(place, reference.tree)?.sight(id)? else { return Ok(None) };
-        let mut is_other = !reference.forks.is_empty() && own.is_some_and(|own| own.identity() != there.identity());
-        for fork in reference.forks {
+        let (Reference { tip, forks, .. }, board) = (reference, self.reader.board(place, reference.tip.tree)?);
+        let Some(there) = board.sight(id)? else { return Ok(None) };
+        let mut is_other = !forks.is_empty() && own.is_some_and(|own| own.identity() != there.identity());
+        for fork in forks {
             is_other = is_other && self.reader.board(place, *fork)?.sight(id)?.is_none();
         }
+        // A copy of the commit's item may have been given another title since.
+        let (rules, here) = (&*there.setup.rules.board, Tip { commit: self.commit.id, tree: self.commit.tree });
+        is_other = is_other && !(Lineage { board, id }).had_identity(rules, tip.commit, here, forks)?;
         Ok((!is_other).then_some(there))
     }
 
@@ -117,25 +123,25 @@ impl<'a> Context<'a> {
             let is_twin = own.claim_id == there.state.claim_id && own.has_other_holder_than(&there.state);
             return Ok(is_twin && !self.is_excused(reference, place, there)?);
         }
-        let Reference { tree, forks, of_merge } = reference;
+        let Reference { tip, forks, of_merge } = reference;
         let mut has_moved = of_merge.is_none() && !forks.is_empty() && own.generation > there.state.generation;
         for fork in forks {
             has_moved = has_moved
                 && self.reader.board(place, *fork)?.sight(&there.id)?.is_some_and(|forked| forked.state != there.state);
         }
-        Ok(has_moved && !self.reader.passed_through(place, &there.id, self.commit.id, tree, forks)?)
+        let lineage = Lineage { board: self.reader.board(place, tip.tree)?, id: &there.id };
+        Ok(has_moved && !lineage.had_state(&*there.setup.rules.board, self.commit.id, tip, forks)?)
     }
 
     pub(super) fn references(&self, with_landed: bool) -> Vec<Reference<'a>> {
-        let at = |tree: Oid, forks: &'a [Oid]| Reference { tree, forks, of_merge: None };
-        let further = self.job.also_fence.map(|tip| at(tip.tree, &[]));
+        let at = |tip: Tip, forks: &'a [Oid]| Reference { tip, forks, of_merge: None };
+        let further = self.job.also_fence.map(|tip| at(tip, &[]));
         let forks = self.job.forks.as_deref().unwrap_or_default();
-        let landed = self.scope.landed.filter(|_| with_landed).map(|tip| at(tip.tree, forks));
+        let landed = self.scope.landed.filter(|_| with_landed).map(|tip| at(tip, forks));
         let mut bringers = self.plan.bringers_of(self.job);
         let inner: Vec<&Bringer> = bringers.by_ref().take(NESTED_MERGES).collect();
         let merges = bringers.last().into_iter().chain(inner.into_iter().rev());
-        let merges =
-            merges.map(|merge| Reference { of_merge: Some(merge), ..at(merge.first_parent.tree, &merge.forks) });
+        let merges = merges.map(|merge| Reference { of_merge: Some(merge), ..at(merge.first_parent, &merge.forks) });
         further.into_iter().chain(landed).chain(merges).collect()
     }
 

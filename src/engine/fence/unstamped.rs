@@ -47,7 +47,7 @@ impl Context<'_> {
         let Some(setup) = own.setup()?.filter(|setup| setup.rules.board.held_index().is_some()) else {
             return Ok(replaced);
         };
-        let there = self.reader.board(own.place, reference.tree)?;
+        let there = self.reader.board(own.place, reference.tip.tree)?;
         for Change { path, old, .. } in self.reader.objects.diff(own.tree, there.tree)? {
             let Some(entry) = old.filter(|entry| own.format().role(&path, entry.kind) == Role::Item) else { continue };
             let Ok(item) = own.version(&path, entry)?.item else { continue };

@@ -6,8 +6,8 @@ use crate::engine::commit::Context;
 use crate::engine::fence::Sighting;
 use crate::engine::reader::Reader;
 use crate::error::Result;
-use crate::git::{Graph, Oid};
-use crate::message::{self, CLAIM_KEY, ClaimLine};
+use crate::git::Oid;
+use crate::message::ClaimLine;
 
 impl Memory {
     /// Follows the work tree through a commit, and gives the claim that the commit's work belongs to.
@@ -25,7 +25,6 @@ impl Memory {
             *self = only.map_or(Self::Blank, Self::Claim);
         }
         let stamp = self.clone().into_claim().filter(|_| has_work);
-        let stamp = stamp.map(|claim| Ok(claim_of_older_branch(context, &claim)?.unwrap_or(claim))).transpose()?;
         if self.is_over(context, &[context.commit.tree])? {
             *self = Self::Blank;
         }
@@ -93,19 +92,6 @@ impl Stage {
         };
         Ok(sightings(reader, tree, &claim.item)?.into_iter().map(stage).max().unwrap_or(Self::NotReached))
     }
-}
-
-/// A branch that is older than `claim`, and ends in its author's unlanded work on another item, is that item's.
-fn claim_of_older_branch(context: &Context<'_>, claim: &ClaimLine) -> Result<Option<ClaimLine>> {
-    let Some((parent, landed)) = context.commit.parents.first().zip(context.scope.landed) else { return Ok(None) };
-    let objects = context.reader.objects;
-    let last = objects.commit(*parent)?;
-    let line = message::values(&last.message, CLAIM_KEY).filter_map(ClaimLine::parse).last();
-    let Some(line) = line.filter(|line| line.item != claim.item && last.author == context.commit.author) else {
-        return Ok(None);
-    };
-    let is_older = Stage::of(claim, context.reader, context.commit.tree)? == Stage::NotReached;
-    Ok((is_older && !Graph::new(objects).reaches(&[landed.commit], *parent)?).then_some(line))
 }
 
 /// The claim that a commit makes (of several, its author's last), and whether it changes an item its author holds.

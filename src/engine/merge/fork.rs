@@ -40,6 +40,15 @@ impl<V> Landed<V> {
 }
 
 impl<V> Fork<V> {
+    pub fn of(value: V) -> Self {
+        Self { values: vec![value], below: None, landed: None }
+    }
+
+    /// Goes by the merge base, even if it has not landed.
+    pub fn trust_base(&mut self) {
+        self.landed = None;
+    }
+
     /// One aspect of the value that the sides have changed. `None` if it is disputed: then every side has changed it.
     pub fn aspect<'a, T: PartialEq>(&'a self, of: &dyn Fn(&'a V) -> T) -> Option<T> {
         let forked = self.among_bases(of)?;
@@ -96,11 +105,23 @@ impl<V: PartialEq + Default + Clone> Contest<V> {
                     && all().any(|other| values[other] != values[side] && merge.binds[twin][other])
             }),
         };
-        let sides = chosen
-            .iter()
-            .map(|side| Side { parent: *side, binding: binds(*side), value: values[*side].clone() })
-            .collect();
-        Ok(Self { sides, fork: Fork::at(base, value)? })
+        let fork = Fork::at(base, value)?;
+        // Of several sides that bind, one whose landed commits changed this value outranks one whose did not.
+        let shared = fork.landed.as_ref().map_or(&fork, |landed| &landed.fork).among_bases(&|value| value);
+        let mut has_landed_change = vec![false; values.len()];
+        for (side, trees) in merge.landed_parts.iter().enumerate() {
+            for tree in trees {
+                has_landed_change[side] |= Some(&value(*tree)?) != shared;
+            }
+        }
+        let ranks = |side: usize| all().any(|twin| values[twin] == values[side] && has_landed_change[twin]);
+        let is_ranked = chosen.iter().any(|side| binds(*side) && ranks(*side));
+        let side = |side: &usize| Side {
+            parent: *side,
+            binding: binds(*side) && (ranks(*side) || !is_ranked),
+            value: values[*side].clone(),
+        };
+        Ok(Self { sides: chosen.iter().map(side).collect(), fork })
     }
 
     pub fn changed(&self) -> impl Iterator<Item = &Side<V>> + Clone {

@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
+use super::case::Case;
 use super::expected::Parts;
 use super::fork::{Fork, Side};
+use super::squashes::Squashes;
 use super::state::{Settlement, StateSide, States};
 use super::versions::Contested;
 use crate::boards::{Group, Item, State, Version};
@@ -23,61 +25,16 @@ pub struct MergeJudge<'a> {
     displaced: Vec<Arc<Item>>,
 }
 
-/// A contested item, read.
-struct Case {
-    merged: Option<Version>,
-    sides: Vec<Side<Option<Version>>>,
-    /// The places in `sides` of those that changed it.
-    changed: Vec<usize>,
-    fork: Fork<Option<Arc<Item>>>,
-    /// No merge base has it.
-    is_new: bool,
-}
-
-impl Case {
-    fn versions(&self) -> Vec<&Version> {
-        self.sides.iter().filter_map(|side| side.value.as_ref()).collect()
-    }
-
-    fn readable(&self) -> Vec<Side<Arc<Item>>> {
-        let read = |side: &Side<Option<Version>>| {
-            Some(Side { parent: side.parent, binding: side.binding, value: side.value.clone()?.item.ok()? })
-        };
-        self.sides.iter().filter_map(read).collect()
-    }
-
-    /// The binding side that changed it, if one did.
-    fn binding_change(&self) -> Option<&Side<Option<Version>>> {
-        self.changed.iter().map(|at| &self.sides[*at]).find(|side| side.binding)
-    }
-
-    /// The only side that changed it. Going back to that side loses nothing.
-    fn sole_change(&self) -> Option<&Side<Option<Version>>> {
-        let [only] = self.changed[..] else { return None };
-        Some(&self.sides[only]).filter(|side| side.value.is_some())
-    }
-
-    /// The side that has the most say: findings are shown against it, and remedies go back to it.
-    fn leader(&self) -> Option<&Side<Option<Version>>> {
-        self.binding_change().or_else(|| {
-            self.sides.iter().max_by_key(|side| (side.binding, side.value.is_some(), std::cmp::Reverse(side.parent)))
-        })
-    }
-}
-
 impl<'a> MergeJudge<'a> {
     pub fn new(items: &'a ItemJudge<'a>, merge: &'a MergePlan) -> Self {
         Self { items, merge, displaced: Vec::new() }
     }
 
-    pub fn judge(mut self, contested: &[Contested], out: &mut Vec<Finding>) -> Result<()> {
+    pub fn judge(mut self, mut contested: Vec<Contested>, out: &mut Vec<Finding>) -> Result<()> {
         // Items that no parent has come last, when it is known which newcomers they may be.
-        let is_own = |item: &&Contested| item.contest.sides.iter().all(|side| side.value.is_none());
-        for item in contested.iter().filter(|item| !is_own(item)).chain(contested.iter().filter(is_own)) {
-            let mut case = self.read(item)?;
-            if self.carries_on(item, &case)? {
-                continue;
-            }
+        contested.sort_by_key(|item| item.contest.sides.iter().all(|side| side.value.is_none()));
+        for item in contested {
+            let Some(mut case) = self.squashes().case_of(item)? else { continue };
             self.make_room(&mut case);
             let start = out.len();
             self.case(&case, out)?;
@@ -92,35 +49,8 @@ impl<'a> MergeJudge<'a> {
         Ok(())
     }
 
-    fn read(&self, Contested { merged, contest }: &Contested) -> Result<Case> {
-        let board = self.items.after;
-        let read = |side: &Side<_>| {
-            Ok(Side {
-                parent: side.parent,
-                binding: side.binding,
-                value: board.read_some(Option::as_ref(&side.value))?,
-            })
-        };
-        let changed: Vec<usize> = contest.changed().map(|side| side.parent).collect();
-        Ok(Case {
-            merged: board.read_some(merged.as_ref())?,
-            sides: contest.sides.iter().map(read).collect::<Result<_>>()?,
-            changed: (0..contest.sides.len()).filter(|at| changed.contains(&contest.sides[*at].parent)).collect(),
-            fork: contest
-                .fork
-                .try_map(&|file| Ok(board.read_some(file.as_ref())?.and_then(|version| version.item.ok())))?,
-            is_new: contest.fork.values.iter().all(Option::is_none),
-        })
-    }
-
-    /// Whether the merge takes the version of a side that had the other side's on its way, as after a squash.
-    fn carries_on(&self, Contested { merged, contest }: &Contested, case: &Case) -> Result<bool> {
-        let [a, b] = &contest.sides[..] else { return Ok(false) };
-        let taken = [(a, b), (b, a)].into_iter().find(|(taken, _)| taken.value == *merged);
-        let Some(((taken, other), item)) = taken.zip(case.readable().pop()) else { return Ok(false) };
-        let (parents, forks) = (&self.merge.parents, self.merge.base(a.parent, b.parent).all_trees());
-        let (board, start, earlier) = (self.items.after, parents[taken.parent].commit, parents[other.parent].tree);
-        board.reader.passed_through(board.place, &item.value.id, start, earlier, &forks)
+    fn squashes(&self) -> Squashes<'a> {
+        Squashes { items: self.items, merge: self.merge }
     }
 
     /// Where a displaced newcomer takes the id of the next newcomer, that one is displaced in turn.
@@ -262,12 +192,12 @@ impl<'a> MergeJudge<'a> {
             binding: side.binding,
             state: board.state(&side.value),
         };
-        let states = States {
-            board: self.items.after,
-            id: &merged.id,
-            sides: sides.iter().map(state_side).collect(),
-            fork: case.fork.try_map(&|item| Ok(item.as_deref().map(|item| board.state(item))))?,
+        let fork = match self.squashes().overtaken_state(sides, merged)? {
+            Some(state) => Fork::of(Some(state)),
+            None => case.fork.try_map(&|item| Ok(item.as_deref().map(|item| board.state(item))))?,
         };
+        let states =
+            States { board: self.items.after, id: &merged.id, sides: sides.iter().map(state_side).collect(), fork };
         let (sources, drops, reverts) = match states.settle(&board.state(merged))? {
             Settlement::From { sources, drops, reverts } => (Some(sources), drops, reverts),
             Settlement::Unmoved { drops } => (None, drops, false),

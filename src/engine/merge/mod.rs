@@ -1,9 +1,11 @@
 //! Merges. What one side changed and the merge takes as it is has been judged already; the rest is judged here.
 
+mod case;
 mod expected;
 mod facts;
 mod fork;
 mod item;
+mod squashes;
 mod standing;
 mod state;
 mod versions;
@@ -68,7 +70,7 @@ impl<'a> Context<'a> {
             return Ok(());
         }
         let items = ItemJudge::new(*self, &law, before, after);
-        MergeJudge::new(&items, merge).judge(&contested, out)?;
+        MergeJudge::new(&items, merge).judge(contested, out)?;
         merged_links(&items, &versions, merge, out)?;
 
         let changed = versions.own_paths(merge);

@@ -3,6 +3,7 @@
 use super::fork::Fork;
 use super::state::{Settlement, StateSide, States};
 use crate::boards::{Board, Item, View};
+use crate::engine::lineage::Lineage;
 use crate::engine::plan::MergePlan;
 use crate::engine::reader::{BoardAt, Reader};
 use crate::engine::scope::Scope;
@@ -62,7 +63,7 @@ impl MergePlan {
         let Some(Settlement::Lost { winner, loser }) = (!rivals.is_empty()).then(|| states.loss(&rivals)) else {
             return Ok(None);
         };
-        if ours.reader.passed_through(ours.place, &item.id, head.commit, landed.tree, &self.common_base().trees)? {
+        if (Lineage { board: ours, id: &item.id }).had_state(rules, head.commit, landed, &self.common_base().trees)? {
             return Ok(None);
         }
         let pathspec = |path: &str| shell(&format!(":/{}", join(ours.format().root(), path)));

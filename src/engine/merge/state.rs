@@ -98,8 +98,11 @@ impl States<'_> {
         let blocks = |state: &State| {
             self.fork.aspect(&|forked| forked.as_ref().map(|forked| forked.blocked)) != Some(Some(state.blocked))
         };
+        // Where every side binds, a block and a claim have both landed, and neither gives way.
+        let can_yield = self.sides.iter().any(|side| !side.binding);
         let contests = |side: &usize| {
-            self.moves(&self.sides[*side].state) || self.sides[*side].binding && blocks(&self.sides[*side].state)
+            let StateSide { state, binding, .. } = &self.sides[*side];
+            self.moves(state) || *binding && can_yield && blocks(state)
         };
         let contestants: Vec<usize> = (0..self.sides.len()).filter(contests).collect();
         for pair in contestants.windows(2) {
@@ -141,7 +144,10 @@ impl States<'_> {
         if generation != b.state.generation {
             return Ok(false);
         }
-        if self.is_inherited(generation) && (a.state.claim_id.is_none() || b.state.claim_id.is_none()) {
+        // The fork's claim may itself have lost a race, and landed only as a commit that a merge dropped.
+        let forked = self.fork.aspect(&|forked| forked.as_ref().map(State::issued_to));
+        let is_forks = |state: &State| state.claim_id.is_none() || forked == Some(Some(state.issued_to()));
+        if self.is_inherited(generation) && is_forks(&a.state) && is_forks(&b.state) {
             return Ok(true);
         }
         let (a, b) = (self.as_issued(a)?, self.as_issued(b)?);

@@ -12,15 +12,17 @@ pub struct MergePlan {
     pub parents: Vec<Tip>,
     /// `binds[i][j]`: parent `i` brings commits of the board branch that parent `j` lacks.
     pub binds: Vec<Vec<bool>>,
+    /// Where several parents bind: for each parent, the trees of the newest commits of the board branch that it has.
+    pub landed_parts: Vec<Vec<Oid>>,
     /// `bases[i][j]` for `j < i`.
     bases: Vec<Vec<Base>>,
     /// What three or more parents have in common.
     common: Option<Base>,
 }
 
-/// The trees of the merge bases. If there are several, `below` is their own base.
-#[derive(Default)]
+/// The merge bases. If there are several, `below` is their own base.
 pub struct Base {
+    pub commits: Vec<Oid>,
     pub trees: Vec<Oid>,
     pub below: Option<Box<Base>>,
     pub landed: Option<Box<LandedBase>>,
@@ -106,8 +108,14 @@ impl MergePlan {
                 (shared_by(graph, parents)?, binding.map(|(parent, _)| *parent).collect::<Vec<_>>());
             common = Some(base(graph, &shared, &binding)?);
         }
+        let mut landed_parts = Vec::new();
+        if let Some(forks) = forks.filter(|_| binds.iter().filter(|binds| binds.contains(&true)).count() > 1) {
+            for parent in parents {
+                landed_parts.push(forks.of(*parent).into_iter().map(|fork| graph.tree(fork)).collect::<Result<_>>()?);
+            }
+        }
         let parents = parents.iter().map(|parent| tip(graph, *parent)).collect::<Result<_>>()?;
-        Ok(Self { parents, binds, bases, common })
+        Ok(Self { parents, binds, landed_parts, bases, common })
     }
 
     /// The base of two different parents.
@@ -127,6 +135,7 @@ impl MergePlan {
     pub fn trees(&self) -> Vec<Oid> {
         let mut trees: Vec<Oid> = self.parents.iter().map(|parent| parent.tree).collect();
         trees.extend(self.bases.iter().flatten().chain(&self.common).flat_map(Base::all_trees));
+        trees.extend(self.landed_parts.iter().flatten());
         trees.sort();
         trees.dedup();
         trees
@@ -141,7 +150,7 @@ impl Base {
             below = Some(Box::new(Self::new(graph, &shared, levels - 1)?));
         }
         let trees = commits.iter().map(|commit| graph.tree(*commit)).collect::<Result<_>>()?;
-        Ok(Self { trees, below, landed: None })
+        Ok(Self { commits: commits.to_vec(), trees, below, landed: None })
     }
 
     /// Its own trees and those of whatever stands behind it.

@@ -243,3 +243,12 @@ fn a_branch_is_unguarded_while_it_is_rebased_too() {
     a.run("git switch -qc release/1").jump(TWO, "Jump").work("Code");
     a.sh("GIT_SEQUENCE_EDITOR='sed -i 1s/pick/reword/' git rebase -qi HEAD~2").clean();
 }
+
+#[test]
+fn an_agent_that_has_left_answers_for_what_it_did_on_a_fork() {
+    let (agents, listed) = ("kanban/agents.yaml", "agents: [agent-a, {id: agent-b, email: bot@example.com}]\n");
+    let forge = Forge::llm(&[(agents, listed), (&path(ONE), &proven(ONE, &HELD)), (SETTINGS, MAINTAINED)]);
+    let [bot, lead] = ["bot", "lead"].map(|who| forge.checkout(who));
+    lead.write(agents, "agents: [agent-a]\n").submit("Retire agent-b").clean();
+    bot.review(ONE).commit("Review WB-001").pull().land().refused(&["not-holder"]);
+}

@@ -86,3 +86,13 @@ fn work_that_is_merged_again_still_landed_in_time() {
     forge.unguarded(|| reclaim.run(&format!("git pull -q --no-rebase --no-edit {:?} topic", a.dir)).push().ok());
     force(reclaim.run("git commit -q --amend -m 'A better message'")).clean();
 }
+
+#[test]
+fn a_rewritten_branch_may_come_with_the_rewritten_board_branch() {
+    let forge = held();
+    let a = forge.checkout("agent-a");
+    a.work_under(FIRST_CLAIM).land().clean();
+    let reclaim = take_over(&forge).head();
+    a.run(&format!("git fetch -q; git commit -q --amend --no-edit; git cherry-pick {reclaim}; git branch rewritten"));
+    a.work("Code").sh("KANBAN_GUARD_PUSHER=agent-a git push -q origin +rewritten:main HEAD:refs/heads/topic").clean();
+}

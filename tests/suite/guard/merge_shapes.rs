@@ -1,7 +1,7 @@
 //! Octopus, criss-cross and back-dated merges, merges before they land, and merges in the local hooks.
 
 use super::{SECOND_CLAIM, held, take_over};
-use crate::support::llm::{ONE, SETTINGS, TWO, path, story};
+use crate::support::llm::{ONE, TWO, path};
 use crate::support::{Checkout, Forge};
 
 #[test]
@@ -95,51 +95,6 @@ fn the_local_hooks_judge_a_merge_with_or_without_a_conflict() {
 }
 
 #[test]
-fn dropping_an_unlanded_copy_does_not_undo_the_original() {
-    type Change = for<'a> fn(&'a Checkout<'a>) -> &'a Checkout<'a>;
-    let changes: [(Change, &str); 4] = [
-        (|lead| lead.note(TWO, "a remark"), "log-rewritten"),
-        (|lead| lead.set(TWO, &[("priority", "P0")]), "board-rewound"),
-        (|lead| lead.write(&path("WB-003"), story("WB-003", &[])), "item-deleted"),
-        (|lead| lead.append(SETTINGS, "squash: true\n"), "policy-change"),
-    ];
-    for (change, rule) in changes {
-        let forge = held();
-        let [a, lead] = ["agent-a", "lead"].map(|who| forge.checkout(who));
-        change(&lead).commit("Change the board").push_to("HEAD:refs/heads/copy").clean();
-        lead.run("git commit -q --amend -m Squashed").push().clean();
-        a.work("Code").run("git fetch -q; git merge -q --no-edit -s ours origin/copy").shelve();
-        a.merge("origin/copy", |_| ()).merge("topic", |_| ()).land().refused(&[rule]);
-    }
-}
-
-#[test]
-fn stacked_branches_may_land_in_one_push() {
-    let forge = held();
-    let [a, lead] = ["agent-a", "lead"].map(|who| forge.checkout(who));
-    lead.set(ONE, &[("priority", "P0")]).submit("Hurry").clean();
-    a.heartbeat(ONE).commit("Heartbeat").run("git branch lower");
-    a.review(ONE).commit("Review").close(ONE).commit("Close").shelve();
-    a.by("agent-b").merge("lower", |_| ()).merge("topic", |_| ()).land().clean();
-}
-
-#[test]
-fn a_twin_of_a_gated_story_does_not_close_it() {
-    let forge = Forge::llm(&[]);
-    let (a, id) = (forge.checkout("agent-a"), "WB-003");
-    let to_review = |fields: &[(&str, &str)]| {
-        a.write(&path(id), story(id, fields)).commit("Capture").claim(id).commit("Claim").review(id).commit("Review");
-    };
-    to_review(&[("title", "A twin")]);
-    a.run("git branch twin").close(id).commit("Close").shelve();
-    to_review(&[("requires_acceptance", "true")]);
-    a.land().clean();
-    a.run("git merge -q --no-edit -s ours twin");
-    let accept = |a: &Checkout<'_>| _ = a.take_board("HEAD").close(id).set(id, &[("accepted_by", "lead")]);
-    a.merge("topic", accept).land().refused(&["acceptance-required"]);
-}
-
-#[test]
 fn rivals_that_make_up_one_claim_id_are_still_rivals() {
     let forge = Forge::llm(&[]);
     let [a, b] = ["agent-a", "agent-b"].map(|who| forge.checkout(who));
@@ -155,21 +110,7 @@ fn rivals_that_make_up_one_claim_id_are_still_rivals() {
 }
 
 #[test]
-fn a_copy_of_a_claim_may_extend_its_lease_but_not_shorten_it() {
-    let forge = Forge::llm(&[]);
-    let [a, b] = ["agent-a", "agent-b"].map(|who| forge.checkout(who));
-    a.claim(ONE).submit("Claim WB-001").clean();
-    let copy = |lease: i64| {
-        b.run("git fetch -q; git reset -q --hard origin/main~").take_board("origin/main");
-        b.set(ONE, &[("heartbeat_at", &forge.time(0)), ("lease_until", &forge.time(lease))]);
-        b.commit("Copy the claim").pull_taking("HEAD").land()
-    };
-    copy(1).refused(&["not-holder"]);
-    copy(60).clean();
-}
-
-#[test]
-fn work_under_a_reclaim_that_lost_to_a_late_heartbeat_is_stale() {
+fn work_under_a_reclaim_that_lost_to_a_late_heartbeat_stays_out() {
     let forge = held();
     let [a, b] = ["agent-a", "agent-b"].map(|who| forge.checkout(who));
     forge.wait_minutes(300);
@@ -177,7 +118,7 @@ fn work_under_a_reclaim_that_lost_to_a_late_heartbeat_is_stale() {
     a.set(TWO, &[("priority", "P0")]).submit("Hurry").clean();
     b.push_to("HEAD:refs/heads/topic").warned(&["claim-off-branch"]);
     a.heartbeat(ONE).submit("Heartbeat").clean();
-    b.pull_taking("origin/main").land().refused(&["stale-generation"]).says("agent-a holds it now");
+    b.pull_taking("origin/main").land().refused(&["claim-race"]).says("agent-a holds it now");
 }
 
 #[test]
@@ -191,13 +132,17 @@ fn a_fault_that_has_been_mended_is_no_longer_old() {
 }
 
 #[test]
-fn a_branch_goes_on_from_its_own_squashed_step_but_not_from_a_dropped_one() {
-    let forge = held();
-    let [a, lead] = ["agent-a", "lead"].map(|who| forge.checkout(who));
-    a.heartbeat(ONE).commit("Heartbeat").push_to("HEAD:refs/heads/topic").clean();
-    lead.run("git fetch -q").squash("origin/topic").land().clean();
-    a.review(ONE).commit("Review").close(ONE).commit("Close").run("git branch closed");
-    a.by("agent-b").pull_taking("closed").guard(&["check-range"]).clean();
-    a.run("git reset -q --hard origin/topic~").note(ONE, "a remark").commit("Remark").run("git branch other");
-    a.merge("origin/topic", |a| _ = a.take_board("other")).pull_taking("other").land().refused(&["lease-invalid"]);
+fn a_lost_claim_does_not_bind_for_the_landed_commits_beside_it() {
+    let forge = Forge::llm(&[]);
+    let [a, b] = ["agent-a", "agent-b"].map(|who| forge.checkout(who));
+    b.work("Code").push_to("HEAD:refs/heads/early").clean();
+    let won = a.claim(ONE).commit("Claim WB-001").head();
+    a.merge("origin/early", |_| ()).land().clean();
+    b.claim(ONE).commit("Claim WB-001").run("git branch lost; git fetch -q");
+    let both_logs = |b: &Checkout<'_>| {
+        let winners = a.read(&path(ONE)).lines().last().unwrap().to_owned();
+        b.take_board("lost").append(&path(ONE), &winners);
+    };
+    b.merge(&won, both_logs).pull().land().refused(&["claim-race"]);
+    b.run("git reset -q --hard lost").merge(&won, |b| _ = b.take_board(&won)).pull().land().warned(&["merge-dropped"]);
 }

@@ -3,6 +3,7 @@
 mod branches;
 mod catalogue;
 mod commands;
+mod copies;
 mod fence;
 mod findings;
 mod force_pushes;

@@ -150,14 +150,13 @@ fn work_that_the_board_branch_sent_back_is_stamped_once_adopted() {
 }
 
 #[test]
-fn a_fix_on_the_last_storys_branch_is_not_the_next_storys_work() {
+fn an_amend_does_not_make_the_last_storys_work_the_next_storys() {
     let forge = held();
     let a = forge.checkout("agent-a").with_hooks();
     let stamps = |script: &str| a.sh(&format!("{script}; git log -1 --format=%B | grep -o 'WB-...'")).ok().stdout;
     let fix = "echo fix >>code; git add -A; git commit -qm Fix";
-    assert_eq!(stamps(&format!("git branch older; git switch -qc first; {fix}")), "WB-001\n");
+    assert_eq!(stamps(&format!("git switch -qc first; {fix}")), "WB-001\n");
     a.run("git switch -q main").review(ONE).run("git commit -qam Review").claim(TWO).run("git commit -qam Claim");
-    assert_eq!(stamps(&format!("git push -q; git switch -q first; {fix}")), "WB-001\n");
-    assert_eq!(stamps("git commit -q --amend --no-edit"), "WB-001\n");
-    assert_eq!(stamps(&format!("git switch -q older; {fix}")), "WB-002\n");
+    assert_eq!(stamps("git push -q; git switch -q first; git commit -q --amend --no-edit"), "WB-001\n");
+    assert_eq!(stamps(&format!("git switch -qc second; {fix}")), "WB-002\n");
 }

@@ -136,3 +136,17 @@ fn a_shared_task_returns_after_its_claim_was_squashed() {
     lead.remove(OPEN).submit("Squash").clean();
     Script(a.write(IN_FLIGHT, claimed)).fail().0.commit("Fail").merge("origin/main", |_| {}).land().clean();
 }
+
+#[test]
+fn a_fork_from_before_the_tasks_came_to_git_is_judged() {
+    let forge = forge();
+    let lead = forge.checkout("lead");
+    lead.replace(FIXTURE[0].0, "`maildir-git`", "`jira`").submit("Move out").ok();
+    let a = forge.checkout("agent-a");
+    lead.replace(FIXTURE[0].0, "`jira`", "`maildir-git`").submit("Move in").ok();
+    a.write("backlog/done/new.md", STUB)
+        .commit("Add")
+        .merge("origin/main", |_| {})
+        .land()
+        .refused(&["illegal-transition"]);
+}
