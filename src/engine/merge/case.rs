@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::fork::{Fork, Side};
+use super::contest::Side;
+use super::fork::Fork;
 use super::versions::Contested;
 use crate::boards::{Item, Version};
 use crate::engine::reader::BoardAt;

@@ -3,7 +3,8 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
-use super::fork::{Fork, Side};
+use super::contest::Side;
+use super::fork::Fork;
 use super::state::Sources;
 use crate::boards::{Board, Group, Item, Log, LogEntry};
 use crate::document::{Field, Map, Node};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::fork::{Contest, Side};
+use super::contest::{Contest, Side};
 use crate::boards::Facts;
 use crate::engine::plan::MergePlan;
 use crate::error::Result;

@@ -1,6 +1,6 @@
-//! Which sides of a merge have a say in something, and what it was where they forked.
+//! What something was where the sides of a merge forked.
 
-use crate::engine::plan::{Base, MergePlan};
+use crate::engine::plan::Base;
 use crate::error::Result;
 use crate::git::Oid;
 
@@ -9,6 +9,8 @@ pub struct Fork<V> {
     pub values: Vec<V>,
     below: Option<Box<Fork<V>>>,
     landed: Option<Box<Landed<V>>>,
+    /// In an octopus, each two parents with their own fork.
+    pairs: Vec<(Fork<V>, [V; 2])>,
 }
 
 /// The same at the commits that stand in for a base that has not landed.
@@ -28,7 +30,7 @@ impl<V: Default> Fork<V> {
             .landed
             .as_ref()
             .map(|landed| Landed::new(Self::at(&landed.base, value)?, &landed.sides, &|tree| value(*tree)));
-        Ok(Self { values, below, landed: landed.transpose()? })
+        Ok(Self { values, below, landed: landed.transpose()?, pairs: Vec::new() })
     }
 }
 
@@ -41,7 +43,19 @@ impl<V> Landed<V> {
 
 impl<V> Fork<V> {
     pub fn of(value: V) -> Self {
-        Self { values: vec![value], below: None, landed: None }
+        Self { values: vec![value], below: None, landed: None, pairs: Vec::new() }
+    }
+
+    pub fn with_pairs(self, pairs: Vec<(Self, [V; 2])>) -> Self {
+        Self { pairs, ..self }
+    }
+
+    /// The value at the newest commits of the board branch that the sides share, unless those dispute it.
+    pub fn landed_value(&self) -> Option<&V>
+    where
+        V: PartialEq,
+    {
+        self.landed.as_ref().map_or(self, |landed| &landed.fork).among_bases(&|value| value)
     }
 
     /// Goes by the merge base, even if it has not landed.
@@ -51,6 +65,14 @@ impl<V> Fork<V> {
 
     /// One aspect of the value that the sides have changed. `None` if it is disputed: then every side has changed it.
     pub fn aspect<'a, T: PartialEq>(&'a self, of: &dyn Fn(&'a V) -> T) -> Option<T> {
+        // A parent that has returned to this value since it forked from another would look as if it had done nothing.
+        let hides_change = |own: &T, (pair, sides): &'a (Self, [V; 2])| {
+            pair.own_aspect(of).as_ref() != Some(own) && sides.iter().any(|side| of(side) == *own)
+        };
+        self.own_aspect(of).filter(|own| !self.pairs.iter().any(|pair| hides_change(own, pair)))
+    }
+
+    fn own_aspect<'a, T: PartialEq>(&'a self, of: &dyn Fn(&'a V) -> T) -> Option<T> {
         let forked = self.among_bases(of)?;
         let Some(landed) = &self.landed else { return Some(forked) };
         // What the board branch changed binds, even if a base that has not landed made the same change.
@@ -74,90 +96,9 @@ impl<V> Fork<V> {
         let below = self.below.as_ref().map(|below| below.try_map(convert).map(Box::new)).transpose()?;
         let landed =
             self.landed.as_ref().map(|landed| Landed::new(landed.fork.try_map(convert)?, &landed.sides, convert));
-        Ok(Fork { values: self.values.iter().map(convert).collect::<Result<_>>()?, below, landed: landed.transpose()? })
-    }
-}
-
-pub struct Side<V> {
-    /// Its place among the merge's parents.
-    pub parent: usize,
-    pub binding: bool,
-    pub value: V,
-}
-
-pub struct Contest<V> {
-    pub sides: Vec<Side<V>>,
-    pub fork: Fork<V>,
-}
-
-impl<V: PartialEq + Default + Clone> Contest<V> {
-    /// The parents that have a say in a value of which the merge has `merged`.
-    pub fn among(merge: &MergePlan, merged: &V, value: &dyn Fn(Oid) -> Result<V>) -> Result<Self> {
-        let values: Vec<V> = merge.parents.iter().map(|parent| value(parent.tree)).collect::<Result<_>>()?;
-        let chosen = if values.len() == 2 { vec![0, 1] } else { octopus_sides(merge, &values, merged, value)? };
-        let base = if let [a, b] = chosen[..] { merge.base(a, b) } else { merge.common_base() };
-        let all = || 0..values.len();
-        // An octopus may bring one value by several parents; it binds if any of them does.
-        let binds = |side: usize| match values.len() {
-            2 => merge.is_binding(side),
-            _ => all().any(|twin| {
-                values[twin] == values[side]
-                    && all().any(|other| values[other] != values[side] && merge.binds[twin][other])
-            }),
-        };
-        let fork = Fork::at(base, value)?;
-        // Of several sides that bind, one whose landed commits changed this value outranks one whose did not.
-        let shared = fork.landed.as_ref().map_or(&fork, |landed| &landed.fork).among_bases(&|value| value);
-        let mut has_landed_change = vec![false; values.len()];
-        for (side, trees) in merge.landed_parts.iter().enumerate() {
-            for tree in trees {
-                has_landed_change[side] |= Some(&value(*tree)?) != shared;
-            }
-        }
-        let ranks = |side: usize| all().any(|twin| values[twin] == values[side] && has_landed_change[twin]);
-        let is_ranked = chosen.iter().any(|side| binds(*side) && ranks(*side));
-        let side = |side: &usize| Side {
-            parent: *side,
-            binding: binds(*side) && (ranks(*side) || !is_ranked),
-            value: values[*side].clone(),
-        };
-        Ok(Self { sides: chosen.iter().map(side).collect(), fork })
-    }
-
-    pub fn changed(&self) -> impl Iterator<Item = &Side<V>> + Clone {
-        let forked = self.fork.aspect(&|value| value);
-        self.sides.iter().filter(move |side| Some(&side.value) != forked)
-    }
-
-    /// Whether the merge has the value of every side that changed it, and so needs no more judging.
-    pub fn is_taken_as_is(&self, merged: &V) -> bool {
-        self.changed().all(|side| side.value == *merged) && self.sides.iter().any(|side| side.value == *merged)
-    }
-}
-
-/// Sets aside each parent whose value another parent has moved on from, and keeps at least two.
-fn octopus_sides<V: PartialEq + Default>(
-    merge: &MergePlan,
-    values: &[V],
-    merged: &V,
-    value: &dyn Fn(Oid) -> Result<V>,
-) -> Result<Vec<usize>> {
-    let mut chosen: Vec<usize> = Vec::new();
-    for side in 0..values.len() {
-        let mut is_overtaken = chosen.iter().any(|twin| values[*twin] == values[side]);
-        for other in (0..values.len()).filter(|other| values[*other] != values[side]) {
-            is_overtaken =
-                is_overtaken || Fork::at(merge.base(side, other), value)?.aspect(&|value| value) == Some(&values[side]);
-        }
-        chosen.extend((!is_overtaken).then_some(side));
-    }
-    match chosen[..] {
-        [] => Ok((0..values.len()).collect()),
-        [only] => {
-            let rank =
-                |other: &usize| (values[*other] != values[only], values[*other] == *merged, merge.binds[only][*other]);
-            Ok([only].into_iter().chain((0..values.len()).filter(|other| *other != only).max_by_key(rank)).collect())
-        }
-        _ => Ok(chosen),
+        let pair = |(fork, [a, b]): &(Self, [V; 2])| Ok((fork.try_map(convert)?, [convert(a)?, convert(b)?]));
+        let pairs = self.pairs.iter().map(pair).collect::<Result<_>>()?;
+        let values = self.values.iter().map(convert).collect::<Result<_>>()?;
+        Ok(Fork { values, below, landed: landed.transpose()?, pairs })
     }
 }

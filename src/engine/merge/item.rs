@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use super::case::Case;
+use super::contest::Side;
 use super::expected::Parts;
-use super::fork::{Fork, Side};
+use super::fork::Fork;
 use super::squashes::Squashes;
 use super::state::{Settlement, StateSide, States};
 use super::versions::Contested;

@@ -1,6 +1,7 @@
 //! Merges. What one side changed and the merge takes as it is has been judged already; the rest is judged here.
 
 mod case;
+mod contest;
 mod expected;
 mod facts;
 mod fork;
@@ -14,7 +15,7 @@ use std::collections::HashSet;
 
 pub use facts::FactsMerge;
 
-use self::fork::Contest;
+use self::contest::Contest;
 use self::item::MergeJudge;
 use self::versions::Versions;
 use super::commit::Context;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::case::Case;
-use super::fork::Side;
+use super::contest::Side;
 use super::versions::Contested;
 use crate::boards::{Item, State};
 use crate::engine::items::ItemJudge;

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::fork::Contest;
+use super::contest::Contest;
 use crate::engine::changes::{Changes, File};
 use crate::engine::plan::MergePlan;
 use crate::engine::reader::BoardAt;

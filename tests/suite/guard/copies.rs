@@ -163,3 +163,15 @@ fn a_lost_claim_that_has_landed_as_history_gives_no_rights() {
     from_lost_claim(&[&NO_CLAIM[..], &[("status", "ready")]].concat()).refused(&["claim-race"]);
     from_lost_claim(&[("acceptance_owner", "agent-b")]).refused(&["not-holder"]);
 }
+
+#[test]
+fn an_octopus_of_copies_does_not_undo_the_original() {
+    let forge = held();
+    let [a, lead] = ["agent-a", "lead"].map(|who| forge.checkout(who));
+    let start = lead.head();
+    lead.append(SETTINGS, "squash: true\n").commit("Squash").push_to("HEAD:refs/heads/copy").clean();
+    lead.run("git commit -q --amend -m Squashed").push().clean();
+    a.run("git fetch -q; git reset -q --hard origin/copy").work("Code");
+    a.run(&format!("git reset -q --hard $(git commit-tree -m All {start}: -p origin/copy -p origin/main -p HEAD)"));
+    a.land().refused(&["policy-change"]);
+}

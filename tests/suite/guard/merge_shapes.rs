@@ -146,3 +146,43 @@ fn a_lost_claim_does_not_bind_for_the_landed_commits_beside_it() {
     b.merge(&won, both_logs).pull().land().refused(&["claim-race"]);
     b.run("git reset -q --hard lost").merge(&won, |b| _ = b.take_board(&won)).pull().land().warned(&["merge-dropped"]);
 }
+
+#[test]
+fn a_third_parent_does_not_make_a_lost_claim_bind() {
+    let forge = Forge::llm(&[]);
+    let [a, b] = ["agent-a", "agent-b"].map(|who| forge.checkout(who));
+    a.claim(ONE).submit("Claim WB-001").clean();
+    b.by("agent-c").note(ONE, "a remark").commit("Remark").run("git branch third; git reset -q --hard HEAD~");
+    b.claim(ONE).commit("Claim WB-001").run("git branch lost").pull_taking("origin/main").land().ok();
+    forge.wait_minutes(61);
+    a.pull().heartbeat(ONE).submit("Heartbeat").clean();
+    let winners = a.read(&path(ONE)).lines().last().unwrap().to_owned();
+    b.run("git fetch -q; git reset -q --hard lost").heartbeat(ONE).commit("Heartbeat").append(&path(ONE), &winners);
+    b.run(
+        "git add -A; git reset -q --hard $(git commit-tree -m All $(git write-tree) -p origin/main -p third -p HEAD)",
+    );
+    b.land().refused(&["claim-race"]);
+}
+
+#[test]
+fn a_parent_that_went_on_from_the_winning_claim_binds_for_it() {
+    let forge = Forge::llm(&[]);
+    let [a, b] = ["agent-a", "agent-b"].map(|who| forge.checkout(who));
+    a.claim(ONE).commit("Claim WB-001").run("git branch claimed").work("Code").land().clean();
+    let winners = a.read(&path(ONE)).lines().last().unwrap().to_owned();
+    a.run("git switch -q claimed").set(ONE, &[("priority", "P0")]).commit("Hurry").push_to("claimed").clean();
+    b.claim(ONE).commit("Claim WB-001").run("git fetch -q; git checkout -q origin/main src");
+    b.set(ONE, &[("priority", "P0")]).append(&path(ONE), &winners).run("git add -A");
+    b.run("git reset -q --hard $(git commit-tree -m All $(git write-tree) -p HEAD -p origin/main -p origin/claimed)");
+    b.land().refused(&["claim-race"]);
+}
+
+#[test]
+fn an_octopus_combines_a_heartbeat_a_move_and_an_older_note() {
+    let forge = Forge::llm(&[]);
+    let a = forge.checkout("agent-a");
+    a.set(ONE, &[("title", "Filter by colour")]).commit("Retitle").run("git branch older").sync();
+    a.claim(ONE).submit("Claim WB-001").clean();
+    a.set(ONE, &[("status", "in-review")]).commit("Review").shelve().heartbeat(ONE).submit("Heartbeat").clean();
+    a.run("git merge -q --no-edit topic older").land().clean();
+}
