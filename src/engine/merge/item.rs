@@ -9,7 +9,7 @@ use super::fork::Fork;
 use super::squashes::Squashes;
 use super::state::{Settlement, StateSide, States};
 use super::versions::Contested;
-use crate::boards::{Group, Item, State, Version};
+use crate::boards::{Group, Item, State, Version, View};
 use crate::engine::items::{ItemJudge, content_faults, decorate};
 use crate::engine::plan::MergePlan;
 use crate::error::Result;
@@ -91,7 +91,7 @@ impl<'a> MergeJudge<'a> {
             0 if !case.versions().is_empty() => Ok(()),
             0 => self.own_edit(renumbered.as_ref().and_then(Version::readable), None, merged, out),
             2.. if case.is_new => self.added_twice(&sides, merged, out),
-            _ => self.combined(case, &sides, merged, out),
+            _ => self.combined(case, sides, merged, out),
         }
     }
 
@@ -186,19 +186,16 @@ impl<'a> MergeJudge<'a> {
         Ok(())
     }
 
-    fn combined(&self, case: &Case, sides: &[Side<Arc<Item>>], merged: &Item, out: &mut Vec<Finding>) -> Result<()> {
+    fn combined(
+        &self,
+        case: &Case,
+        mut sides: Vec<Side<Arc<Item>>>,
+        merged: &Item,
+        out: &mut Vec<Finding>,
+    ) -> Result<()> {
         let board = self.items.board;
-        let state_side = |side: &Side<Arc<Item>>| StateSide {
-            commit: self.merge.parents[side.parent].commit,
-            binding: side.binding,
-            state: board.state(&side.value),
-        };
-        let fork = match self.squashes().overtaken_state(sides, merged)? {
-            Some(state) => Fork::of(Some(state)),
-            None => case.fork.try_map(&|item| Ok(item.as_deref().map(|item| board.state(item))))?,
-        };
-        let states =
-            States { board: self.items.after, id: &merged.id, sides: sides.iter().map(state_side).collect(), fork };
+        let states = self.states(case, &mut sides, merged)?;
+        let sides = &sides[..];
         let (sources, drops, reverts) = match states.settle(&board.state(merged))? {
             Settlement::From { sources, drops, reverts } => (Some(sources), drops, reverts),
             Settlement::Unmoved { drops } => (None, drops, false),
@@ -247,6 +244,29 @@ impl<'a> MergeJudge<'a> {
             out.extend((!expected.dropped.is_empty()).then(|| dropped(merged, &expected.dropped)));
         }
         Ok(())
+    }
+
+    /// The states that the sides contest, which are those of the first of `sides` afterwards.
+    fn states<'s>(&'s self, case: &Case, sides: &mut [Side<Arc<Item>>], merged: &'s Item) -> Result<States<'s>> {
+        let (board, after) = (self.items.board, self.items.after);
+        let state = |item: Option<&Item>| item.map(|item| board.state(item));
+        let (mut fork, mut contesting) = (case.fork.try_map(&|item| Ok(state(item.as_deref())))?, sides.len());
+        let is_unmoved = |side: &Side<Arc<Item>>| fork.aspect(&|forked| forked) == Some(&state(Some(&side.value)));
+        // Where only two sides of an octopus changed the state, it forked where they did.
+        if sides.len() > 2 && sides.iter().filter(|side| !is_unmoved(side)).count() == 2 {
+            sides.sort_by_key(is_unmoved);
+            let state_in = |tree| Ok(state(after.reader.board(after.place, tree)?.item(&merged.id)?.as_deref()));
+            (fork, contesting) = (Fork::at(self.merge.base(sides[0].parent, sides[1].parent), &state_in)?, 2);
+        }
+        if let Some(overtaken) = self.squashes().overtaken_state(sides, merged)? {
+            fork = Fork::of(Some(overtaken));
+        }
+        let state_side = |side: &Side<Arc<Item>>| StateSide {
+            commit: self.merge.parents[side.parent].commit,
+            binding: side.binding,
+            state: board.state(&side.value),
+        };
+        Ok(States { board: after, id: &merged.id, sides: sides[..contesting].iter().map(state_side).collect(), fork })
     }
 
     /// Judges what the merge holds beyond `expected`, whose claim is that of `claim_from` if a side's was chosen.

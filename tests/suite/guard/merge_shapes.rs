@@ -184,5 +184,5 @@ fn an_octopus_combines_a_heartbeat_a_move_and_an_older_note() {
     a.set(ONE, &[("title", "Filter by colour")]).commit("Retitle").run("git branch older").sync();
     a.claim(ONE).submit("Claim WB-001").clean();
     a.set(ONE, &[("status", "in-review")]).commit("Review").shelve().heartbeat(ONE).submit("Heartbeat").clean();
-    a.run("git merge -q --no-edit topic older").land().clean();
+    a.by("agent-b").run("git merge -q --no-edit topic older").land().clean();
 }
