@@ -13,14 +13,25 @@ use crate::git::{Entry, Graph, Oid, OidSet};
 
 /// How many commits back an item is followed.
 pub const COMMITS_FOLLOWED: usize = 10_000;
+const COMMITS_GLANCED_AT: usize = 100;
 
 /// One item of one board.
 pub struct Lineage<'a> {
-    pub board: BoardAt<'a>,
-    pub id: &'a str,
+    board: BoardAt<'a>,
+    id: &'a str,
+    most_commits: usize,
 }
 
-impl Lineage<'_> {
+impl<'a> Lineage<'a> {
+    pub fn of(board: BoardAt<'a>, id: &'a str) -> Self {
+        Self { board, id, most_commits: COMMITS_FOLLOWED }
+    }
+
+    /// Looks back only a little way, for when no more than a warning hangs on the answer.
+    pub fn briefly(self) -> Self {
+        Self { most_commits: COMMITS_GLANCED_AT, ..self }
+    }
+
     /// Whether its file was just as in `other`, on the way to the commit `end` from their fork, whose trees are `forks`.
     pub fn had_file(&self, end: Oid, other: Tip, forks: &[Oid]) -> Result<bool> {
         self.had(end, other, forks, &|tree| self.files(tree))
@@ -63,7 +74,7 @@ impl Lineage<'_> {
     ) -> Result<bool> {
         let objects = self.board.reader.objects;
         let (mut queue, mut seen) = (VecDeque::from([objects.commit(end)?]), OidSet::default());
-        while let Some(commit) = queue.pop_front().filter(|_| seen.len() < COMMITS_FOLLOWED) {
+        while let Some(commit) = queue.pop_front().filter(|_| seen.len() < self.most_commits) {
             let own = form(commit.tree)?;
             match settle(commit.id, &own)? {
                 Some(true) => return Ok(true),

@@ -123,7 +123,8 @@ catalogue! {
         formats: "all",
         summary: "An append-only log loses or changes an entry",
         when: "An old line of Activity, a history entry, a comment, a maildir entry or a line of an `append_only` \
-            section is changed, removed or reordered. New entries may stand between old ones.",
+            section is changed, removed or reordered. New entries may stand between old ones, but in a log that is \
+            replayed, not above an older change of state.",
         why: "The log is how the next agent learns what happened.",
         bad: "correcting the author of an old Activity line",
         good: "adding a line that says who it really was",
@@ -268,7 +269,7 @@ catalogue! {
         summary: "An agent acts on another agent's claim",
         when: "A registered agent that is not the holder, the acceptance owner or a maintainer sends a heartbeat, \
             moves the story out of `in-progress` or changes its `acceptance_owner` there, even after the lease \
-            has run out. A release by an author who maps to no handle is a warning.",
+            has run out. A release or a shortened lease, by an author who maps to no handle, is a warning.",
         why: "Releasing a claim and claiming afresh would be a way round the lease.",
         bad: "agent-b moves agent-a's story back to `ready`",
         good: "agent-b reclaims it once the lease has run out",
@@ -335,7 +336,8 @@ catalogue! {
         formats: "llm-kanban, pi-kanban, maildir",
         summary: "A claim lost the race to the board branch",
         when: "Both sides changed an item's state under different claims, and the merge does not keep the board \
-            branch's state whole; or an unmerged branch is in that position.",
+            branch's state whole; or an unmerged branch is in that position, or work was done under a reclaim \
+            that lost in that way.",
         why: "The first push wins. Resolving the conflict with \"ours\" would give one generation two holders.",
         bad: "keeping your own claim when `git pull` conflicts",
         good: "taking the board branch's file and picking another item",
@@ -411,7 +413,8 @@ catalogue! {
         summary: "The settings or a board's configuration are broken",
         when: "A commit leaves `.kanban-guard.yaml` or a board's configuration unreadable or contradictory, or \
             changes items while the configuration is so. While the settings in force are broken, only a push \
-            that mends them passes.",
+            that mends them passes. A board that `boards` lists and that is not there is a warning: in `check`, \
+            and for a commit that lists it in place of one that is.",
         why: "A misspelt key would silently leave a rule at its default.",
         bad: "`rules: {ilegal-transition: warning}`",
         good: "`rules: {illegal-transition: warning}`",

@@ -106,7 +106,7 @@ impl<'a> Context<'a> {
         }
         // A copy of the commit's item may have been given another title since.
         let (rules, here) = (&*there.setup.rules.board, Tip { commit: self.commit.id, tree: self.commit.tree });
-        is_other = is_other && !(Lineage { board, id }).had_identity(rules, tip.commit, here, forks)?;
+        is_other = is_other && !Lineage::of(board, id).had_identity(rules, tip.commit, here, forks)?;
         Ok((!is_other).then_some(there))
     }
 
@@ -129,7 +129,7 @@ impl<'a> Context<'a> {
             has_moved = has_moved
                 && self.reader.board(place, *fork)?.sight(&there.id)?.is_some_and(|forked| forked.state != there.state);
         }
-        let lineage = Lineage { board: self.reader.board(place, tip.tree)?, id: &there.id };
+        let lineage = Lineage::of(self.reader.board(place, tip.tree)?, &there.id);
         Ok(has_moved && !lineage.had_state(&*there.setup.rules.board, self.commit.id, tip, forks)?)
     }
 

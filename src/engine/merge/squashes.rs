@@ -37,7 +37,10 @@ impl Squashes<'_> {
         };
         let (parents, forks) = (&self.merge.parents, self.merge.base(a.parent, b.parent).all_trees());
         let (end, earlier) = (parents[ahead.parent].commit, parents[behind.parent]);
-        Ok(self.lineage(merged).had_state(board, end, earlier, &forks)?.then(|| board.state(&behind.value)))
+        Ok(self
+            .lineage(merged, behind.binding)
+            .had_state(board, end, earlier, &forks)?
+            .then(|| board.state(&behind.value)))
     }
 
     /// Whether a base that has not landed is the item's true fork: the binding side has its state, and the other side
@@ -50,7 +53,7 @@ impl Squashes<'_> {
         let essence = |item: &Item| (board.state(item), board.identity(item));
         Ok(!free.binding
             && essence(&binding.value) == essence(forked)
-            && self.lineage(forked).comes_from(
+            && self.lineage(forked, true).comes_from(
                 self.merge.parents[free.parent].commit,
                 *commit,
                 &landed.base.commits,
@@ -63,10 +66,12 @@ impl Squashes<'_> {
         let taken = [(a, b), (b, a)].into_iter().find(|(taken, _)| taken.value == *merged);
         let Some(((taken, other), item)) = taken.zip(case.readable().pop()) else { return Ok(false) };
         let (parents, forks) = (&self.merge.parents, self.merge.base(a.parent, b.parent).all_trees());
-        self.lineage(&item.value).had_file(parents[taken.parent].commit, parents[other.parent], &forks)
+        self.lineage(&item.value, other.binding).had_file(parents[taken.parent].commit, parents[other.parent], &forks)
     }
 
-    fn lineage<'s>(&'s self, item: &'s Item) -> Lineage<'s> {
-        Lineage { board: self.items.after, id: &item.id }
+    /// A side that does not bind may be dropped anyway, so the board branch's long history is not searched for it.
+    fn lineage<'s>(&'s self, item: &'s Item, overtakes_binding: bool) -> Lineage<'s> {
+        let lineage = Lineage::of(self.items.after, &item.id);
+        if overtakes_binding { lineage } else { lineage.briefly() }
     }
 }

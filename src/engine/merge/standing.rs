@@ -63,7 +63,7 @@ impl MergePlan {
         let Some(Settlement::Lost { winner, loser }) = (!rivals.is_empty()).then(|| states.loss(&rivals)) else {
             return Ok(None);
         };
-        if (Lineage { board: ours, id: &item.id }).had_state(rules, head.commit, landed, &self.common_base().trees)? {
+        if Lineage::of(ours, &item.id).had_state(rules, head.commit, landed, &self.common_base().trees)? {
             return Ok(None);
         }
         let pathspec = |path: &str| shell(&format!(":/{}", join(ours.format().root(), path)));
