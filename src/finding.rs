@@ -3,6 +3,7 @@
 use crate::document::Unreadable;
 use crate::git::Oid;
 use crate::rules::{Level, Rule};
+use crate::words::indented;
 
 #[derive(Debug, Clone)]
 pub struct Finding {
@@ -133,7 +134,7 @@ impl Finding {
 
     /// Adds commands to the help. Whatever they quote from the repository must have passed through `words::shell`.
     pub fn run(mut self, commands: &[impl AsRef<str>]) -> Self {
-        self.help.extend(commands.iter().flat_map(|command| ["\n    ", command.as_ref()]));
+        self.help += &indented(commands);
         self
     }
 

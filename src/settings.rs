@@ -74,6 +74,12 @@ impl Settings {
         self.unguarded.iter().any(|pattern| crate::git::name_matches(pattern, branch))
     }
 
+    /// The listed boards that are not `found`, by format and root. The usual paths are only places to look.
+    pub fn missing_boards(&self, found: &[(&str, &str)]) -> Vec<&dyn Format> {
+        let listed = self.boards.iter().filter(|_| self.written.get("boards").is_some());
+        listed.map(Arc::as_ref).filter(|board| !found.contains(&(board.name(), board.root()))).collect()
+    }
+
     /// What the settings say, however they are spelt.
     pub fn facts(&self) -> Facts {
         let mut facts = Facts::new();

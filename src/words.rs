@@ -70,6 +70,11 @@ pub fn shell(word: &str) -> String {
     shlex::try_quote(&one_line).map_or_else(|_| one_line.clone(), Into::into)
 }
 
+/// Commands as a help shows them, each on an indented line of its own.
+pub fn indented(commands: &[impl AsRef<str>]) -> String {
+    commands.iter().flat_map(|command| ["\n    ", command.as_ref()]).collect()
+}
+
 /// Commands of which each runs only if the one before it succeeded.
 pub fn chained(mut commands: Vec<String>) -> Vec<String> {
     commands.iter_mut().rev().skip(1).for_each(|command| *command += " &&");

@@ -51,10 +51,12 @@ fn resolve_base(repo: &Repo, base: &str) -> Result<Option<Oid>> {
 }
 
 fn remote_board_branch(repo: &Repo) -> Result<Oid> {
-    let fetched = BoardBranch::of_clone(repo)?.filter(|branch| branch.remote.is_some()).and_then(|branch| branch.tip);
-    let hint = match repo.default_remote()?.filter(|remote| repo.follows_single_branches(remote)) {
+    if let Some(BoardBranch { remote: Some(_), tip: Some(tip), .. }) = BoardBranch::of_clone(repo)? {
+        return Ok(tip);
+    }
+    let hint = match repo.narrow_remote()? {
         Some(_) => repo.fetch_advice()?,
         None => "name a range such as `main..HEAD`, or `HEAD` for the whole history.".into(),
     };
-    fetched.ok_or_else(|| Error::usage("no range is given, and no remote's board branch has been fetched").hint(hint))
+    Err(Error::usage("no range is given, and no remote's board branch has been fetched").hint(hint))
 }

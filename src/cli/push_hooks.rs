@@ -4,9 +4,9 @@ use std::io::Read;
 
 use super::session::{Audience, Judging, variable};
 use super::{Outcome, output};
-use crate::engine::{BoardBranch, Remote, USUAL_REMOTE, Update};
+use crate::engine::{BoardBranch, Remote, Update};
 use crate::error::{Error, Result};
-use crate::git::Repo;
+use crate::git::{Repo, USUAL_REMOTE};
 use crate::hook_input;
 
 /// Where each forge names the authenticated pusher, after the guard's own variable.

@@ -96,6 +96,14 @@ pub fn comparable(line: &str) -> Option<String> {
     }
 }
 
+/// What follows the bullet or number of an unindented list item.
+pub fn list_item(line: &str) -> Option<&str> {
+    let unnumbered = line.trim_start_matches(|c: char| c.is_ascii_digit());
+    let rest =
+        if unnumbered == line { line.strip_prefix(['-', '*', '+']) } else { unnumbered.strip_prefix(['.', ')']) };
+    rest?.strip_prefix([' ', '\t'])
+}
+
 /// Whether `text` says nothing: it is blank but for HTML comments, as in a template.
 pub fn is_placeholder(mut text: &str) -> bool {
     while let Some((_, rest)) = text.trim_start().strip_prefix("<!--").and_then(|comment| comment.split_once("-->")) {

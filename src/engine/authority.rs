@@ -50,12 +50,18 @@ impl Context<'_> {
         };
         let unlisted: Vec<_> =
             Settings::in_force(&earlier, None).boards.iter().filter(|old| !is_listed(old)).cloned().collect();
-        for board in Reader::new(self.reader.objects, &unlisted, Some(1)).boards(self.commit.tree) {
-            if board?.setup()?.is_some() {
-                return missing_boards(self.reader.objects, settings, self.commit.tree);
-            }
+        if self.boards_present(&unlisted)?.is_empty() {
+            return Ok(Vec::new());
         }
-        Ok(Vec::new())
+        Ok(missing_boards(settings, &self.boards_present(&settings.boards)?))
+    }
+
+    fn boards_present(&self, formats: &[Arc<dyn Format>]) -> Result<Vec<Arc<dyn Format>>> {
+        let (reader, mut present) = (Reader::new(self.reader.objects, formats, Some(1)), Vec::new());
+        for (board, format) in reader.boards(self.commit.tree).zip(formats) {
+            present.extend(board?.setup()?.map(|_| Arc::clone(format)));
+        }
+        Ok(present)
     }
 
     pub fn configuration_change(

@@ -1,10 +1,7 @@
 //! Which branch is the board branch, on a server and in a clone.
 
 use crate::error::Result;
-use crate::git::{Oid, Repo};
-
-/// What a remote is called unless a clone says otherwise.
-pub const USUAL_REMOTE: &str = "origin";
+use crate::git::{Oid, Repo, USUAL_REMOTE};
 
 /// The branches of the repository that is pushed to, as they are known here.
 pub struct Remote<'a> {

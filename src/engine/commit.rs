@@ -99,16 +99,7 @@ pub fn in_context<T>(
     let forked = setups(job.forks.as_deref().unwrap_or_default())?;
     let (mut registry, landed, forked) = (members(&own), members(&landed), members(&forked));
     if job.forks.is_some() && landed != forked {
-        // An old fork knows whom the board branch has registered since, and no alias that it has withdrawn.
-        let withdrawn: HashSet<&Member> = &HashSet::from_iter(forked) - &HashSet::from_iter(landed.clone());
-        let listed: HashSet<&String> = landed.iter().map(|member| &member.handle).collect();
-        // An agent that has left is still held to what it did as one.
-        let is_retired = |member: &Member| {
-            !listed.contains(&member.handle)
-                && !settings.maintainers.iter().any(|lead| same_handle(lead, &member.handle))
-        };
-        registry.retain(|member| !withdrawn.contains(member) || is_retired(member));
-        registry.extend(&landed);
+        bring_up_to_date(&mut registry, forked, &landed, settings);
     }
     let roster = Roster { settings, registry };
     // A pusher stays known even if its own commits take it out of the registry.
@@ -116,6 +107,23 @@ pub fn in_context<T>(
     let pusher = scope.pusher.map(|login| everyone.pusher(login));
     let actor = Actor { author: roster.author(&commit.author), pusher, strict_pusher: scope.settings.strict_pusher };
     act(&Context { scope, plan, reader, job, commit, parent, roster: &roster, actor })
+}
+
+/// An old fork knows whom the board branch has registered since, and no alias that it has withdrawn.
+fn bring_up_to_date<'a>(
+    registry: &mut Vec<&'a Member>,
+    forked: Vec<&'a Member>,
+    landed: &[&'a Member],
+    settings: &Settings,
+) {
+    let withdrawn: HashSet<&Member> = &HashSet::from_iter(forked) - &landed.iter().copied().collect();
+    let listed: HashSet<&String> = landed.iter().map(|member| &member.handle).collect();
+    // An agent that has left is still held to what it did as one.
+    let is_retired = |member: &Member| {
+        !listed.contains(&member.handle) && !settings.maintainers.iter().any(|lead| same_handle(lead, &member.handle))
+    };
+    registry.retain(|member| !withdrawn.contains(member) || is_retired(member));
+    registry.extend(landed);
 }
 
 fn members(setups: &[Rc<Setup>]) -> Vec<&Member> {

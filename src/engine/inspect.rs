@@ -30,7 +30,7 @@ impl Guard<'_> {
             let reader = Reader::new(&self.repo.objects, &scope.formats, self.threads);
             let is_asked = |path: &str| paths.is_empty() || paths.iter().any(|asked| inside(path, asked).is_some());
             let (mut findings, mut items) = (Vec::from_iter(scope.broken_settings.as_ref().map(invalid_settings)), 0);
-            findings.extend(missing_boards(&self.repo.objects, &scope.settings, tree)?);
+            findings.extend(missing_boards(&scope.settings, &scope.formats));
             for board in reader.boards(tree) {
                 let board = board?;
                 let Some(setup) = board.setup()? else { continue };

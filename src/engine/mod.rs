@@ -30,7 +30,7 @@ pub mod status;
 mod survey;
 mod verdict;
 
-pub use branch::{BoardBranch, Remote, USUAL_REMOTE};
+pub use branch::{BoardBranch, Remote};
 pub use inspect::Source;
 pub use memory::Memory;
 pub use pending::Invocation;

@@ -52,12 +52,15 @@ impl Guard<'_> {
             // Git refuses an update from an old value that the ref does not have, but only after this hook has passed it.
             let tip = remote.tip(name)?;
             let moved = branches.iter().filter(is_board).find_map(|update| update.new.filter(|_| update.old == tip));
-            for update in branches.iter().filter(|update| !is_board(update)) {
+            let others: Vec<&Update> = branches.iter().filter(|update| !is_board(update)).collect();
+            // It may refuse a forced one too. Then the other branches would vouch for commits that nobody has judged.
+            let may_mislead = match moved.zip(tip).filter(|_| pusher.is_some() && !others.is_empty()) {
+                Some((new, old)) => !graph.reaches(&[new], old)?,
+                None => false,
+            };
+            for update in others {
                 verdict.absorb(within_limits(|| push.other_branch(&mut graph, update, name, moved))?);
-                // It may refuse a forced one too. Then this branch would vouch for commits that nobody has judged.
-                if let Some((new, old)) = moved.zip(tip).filter(|_| pusher.is_some())
-                    && !graph.reaches(&[new], old)?
-                {
+                if may_mislead {
                     let mut alone = push.other_branch(&mut graph, update, name, None)?;
                     alone.findings.retain(|finding| finding.blames_pusher);
                     verdict.absorb(Verdict { commits: None, ..alone });

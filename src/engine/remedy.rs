@@ -10,7 +10,7 @@ use crate::finding::{Finding, Remedy};
 use crate::git::{Commit, Oid, short};
 use crate::rules::Level;
 use crate::settings::SETTINGS_FILE;
-use crate::words::{chained, shell};
+use crate::words::{chained, indented, shell};
 
 const AMEND: &str = "git commit --amend --no-edit --allow-empty";
 /// Unlike `git stash push`, it leaves the files as they are.
@@ -167,7 +167,7 @@ impl<'a> Remedies<'a> {
 
     /// `steps` and then `finish`, run on `commit` wherever it stands. A commit that is being made needs no `finish`.
     fn rewriting(&self, commit: &Commit, intro: &str, steps: &[String], finish: &str) -> String {
-        let (own, lines) = (short(commit.id), steps.iter().flat_map(|step| ["\n    ", step]).collect::<String>());
+        let (own, lines) = (short(commit.id), indented(steps));
         if self.is_being_made() {
             format!("{intro}:{lines}\nThen commit what is left, if anything.")
         } else if commit.id == self.head {
@@ -224,5 +224,5 @@ fn replay(old: &str) -> [String; 2] {
 
 /// Commands that would do harm after one that failed, each on a line of its own.
 fn block(commands: impl Iterator<Item = String>) -> String {
-    chained(commands.collect()).iter().flat_map(|command| ["\n    ", command]).collect()
+    indented(&chained(commands.collect()))
 }

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use super::branch::{BoardBranch, USUAL_REMOTE};
+use super::branch::BoardBranch;
 use super::reader::Reader;
 use super::{Guard, Verdict};
 use crate::boards::Format;
 use crate::document::{Time, Unreadable};
 use crate::error::Result;
 use crate::finding::{Finding, Weight};
-use crate::git::{Objects, Oid};
+use crate::git::{Oid, USUAL_REMOTE};
 use crate::message::ClaimLine;
 use crate::rules::Rule;
 use crate::settings::{SETTINGS_FILE, Settings};
@@ -143,19 +143,13 @@ pub fn invalid_settings(why: &Unreadable) -> Finding {
     Finding::unreadable(Rule::ConfigInvalid, SETTINGS_FILE, why)
 }
 
-/// A warning for each board that the settings list and `tree` lacks.
-pub fn missing_boards(objects: &Objects, settings: &Settings, tree: Oid) -> Result<Vec<Finding>> {
-    let Some(listed) = settings.written.get("boards") else { return Ok(Vec::new()) };
-    let mut found = Vec::new();
-    for board in Reader::new(objects, &settings.boards, Some(1)).boards(tree) {
-        let board = board?;
-        if board.setup()?.is_none() {
-            let (format, root) = (board.format().name(), clip(board.format().root()));
-            let message = format!("`boards` lists a {format} board at {root}/, but there is none");
-            let finding =
-                Finding::new(Rule::ConfigInvalid, message, "correct the entry; until then it guards nothing.");
-            found.push(finding.path(SETTINGS_FILE).line(listed.line).weight(Weight::Capped));
-        }
-    }
-    Ok(found)
+/// A warning for each board that the settings list and that is not among `found`.
+pub fn missing_boards(settings: &Settings, found: &[Arc<dyn Format>]) -> Vec<Finding> {
+    let found: Vec<(&str, &str)> = found.iter().map(|format| (format.name(), format.root())).collect();
+    let warning = |board: &dyn Format| {
+        let message = format!("`boards` lists a {} board at {}/, but there is none", board.name(), clip(board.root()));
+        let finding = Finding::new(Rule::ConfigInvalid, message, "correct the entry; until then it guards nothing.");
+        Finding { line: settings.written.line("boards"), ..finding }.path(SETTINGS_FILE).weight(Weight::Capped)
+    };
+    settings.missing_boards(&found).into_iter().map(warning).collect()
 }

@@ -21,7 +21,7 @@ pub use diff::Change;
 pub use gix::ObjectId as Oid;
 pub use graph::Graph;
 pub use objects::Objects;
-pub use repo::Repo;
+pub use repo::{Repo, USUAL_REMOTE};
 pub use tree::{Entry, EntryKind};
 
 pub type OidMap<V> = gix::hashtable::HashMap<Oid, V>;

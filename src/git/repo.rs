@@ -11,6 +11,9 @@ use super::{Objects, Oid, Person, parse_id};
 use crate::error::{Error, Result};
 use crate::words::shell;
 
+/// What a remote is called unless a clone says otherwise.
+pub const USUAL_REMOTE: &str = "origin";
+
 pub struct Repo {
     pub(super) gix: gix::Repository,
     pub(super) refs: KnownRefs,
@@ -96,7 +99,7 @@ impl Repo {
     pub fn default_remote(&self) -> Result<Option<String>> {
         let names: Vec<String> = self.gix.remote_names().iter().map(ToString::to_string).collect();
         let followed = self.current_branch()?.and_then(|branch| self.remote_of(&branch));
-        let preferred = followed.into_iter().chain(["origin".to_owned()]).find(|name| names.contains(name));
+        let preferred = followed.into_iter().chain([USUAL_REMOTE.to_owned()]).find(|name| names.contains(name));
         Ok(preferred.or_else(|| names.first().filter(|_| names.len() == 1).cloned()))
     }
 
@@ -112,11 +115,15 @@ impl Repo {
         refspecs.is_some_and(|refspecs| !refspecs.iter().any(|refspec| refspec.contains(&b'*')))
     }
 
+    /// The default remote, if the clone follows only some of its branches.
+    pub fn narrow_remote(&self) -> Result<Option<String>> {
+        Ok(self.default_remote()?.filter(|remote| self.follows_single_branches(remote)))
+    }
+
     /// How to get what a clone lacks of its remote's branches.
     pub fn fetch_advice(&self) -> Result<String> {
-        let narrow = self.default_remote()?.filter(|remote| self.follows_single_branches(remote));
         let deepen = if self.objects.is_shallow() { " --unshallow" } else { "" };
-        Ok(match narrow.as_deref().map(shell) {
+        Ok(match self.narrow_remote()?.as_deref().map(shell) {
             Some(remote) => format!(
                 "this clone follows only some branches. Get the others:\n    git remote set-branches {remote} '*'\n    \
                  git fetch{deepen} {remote}\n    git remote set-head {remote} --auto"

@@ -135,13 +135,7 @@ fn retro(page: &Page<'_>, out: &mut Vec<Finding>) -> Result<()> {
 
 /// The text of an unindented list item, less its marker and checkbox.
 fn action(line: &str) -> Option<&str> {
-    let numbered = line.trim_start_matches(|c: char| c.is_ascii_digit());
-    let rest = if numbered.len() < line.len() {
-        numbered.strip_prefix(['.', ')'])
-    } else {
-        line.strip_prefix(['-', '*', '+'])
-    };
-    let text = rest?.strip_prefix([' ', '\t'])?.trim();
+    let text = markdown::list_item(line)?.trim();
     Some(["[ ]", "[x]", "[X]"].iter().find_map(|checkbox| text.strip_prefix(checkbox)).unwrap_or(text).trim_start())
 }
 

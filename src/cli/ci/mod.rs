@@ -4,9 +4,9 @@ mod github;
 mod gitlab;
 
 use super::output;
-use crate::engine::{BoardBranch, Guard, Range, Remote, Source, USUAL_REMOTE};
+use crate::engine::{BoardBranch, Guard, Range, Remote, Source};
 use crate::error::{Error, Result};
-use crate::git::{Graph, Oid, Repo, parse_id};
+use crate::git::{Graph, Oid, Repo, USUAL_REMOTE, parse_id};
 use crate::report::harmless;
 use crate::words::shell;
 

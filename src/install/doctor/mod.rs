@@ -122,11 +122,11 @@ fn unborn_board(repo: &Repo) -> Result<Check> {
     Ok(Check::weak("board", found, "push it, or name the right one with `git config kanban-guard.branch`."))
 }
 
-/// Those that the settings list. The usual paths are only places to look.
 fn missing_boards(here: &Survey) -> Vec<Check> {
-    let listed = here.settings.boards.iter().filter(|_| here.settings.written.get("boards").is_some());
-    listed
-        .filter(|listed| !here.boards.iter().any(|board| board.format == listed.name() && board.root == listed.root()))
+    let found: Vec<(&str, &str)> = here.boards.iter().map(|board| (board.format, board.root.as_str())).collect();
+    here.settings
+        .missing_boards(&found)
+        .into_iter()
         .map(|listed| {
             let found = format!("`boards` lists {} at {}/, but none is there", listed.name(), listed.root());
             Check::weak("board", found, "mend its `format` or its `path`, which starts at the top of the repository.")

@@ -62,7 +62,7 @@ pub fn since(repo: &Repo, here: &Survey, landed: Option<(&Survey, Oid)>) -> Opti
         let since = survey.settings.since.as_ref()?;
         let what = match repo.objects.commit_by_prefix(since) {
             None => "names no commit in this repository",
-            Some(commit) if Graph::new(&repo.objects).reaches(&[tip?], commit).ok()? || tip == Some(commit) => {
+            Some(commit) if Graph::new(&repo.objects).reaches(&[tip?], commit).ok()? => {
                 return None;
             }
             Some(_) => "names a commit that the board branch lacks",

@@ -61,11 +61,7 @@ fn entries(log: &str) -> Vec<Entry> {
 }
 
 fn starts_entry(line: &Line<'_>) -> bool {
-    let text = line.text.strip_prefix(' ').unwrap_or(line.text);
-    let unnumbered = text.trim_start_matches(|c: char| c.is_ascii_digit());
-    let rest =
-        if unnumbered == text { text.strip_prefix(['-', '*', '+']) } else { unnumbered.strip_prefix(['.', ')']) };
-    !line.fenced && rest.is_some_and(|rest| rest.starts_with([' ', '\t']))
+    !line.fenced && markdown::list_item(line.text.strip_prefix(' ').unwrap_or(line.text)).is_some()
 }
 
 /// Both logs in order, with the entries that may be one side by side.
@@ -170,6 +166,7 @@ mod tests {
     }
 
     proptest! {
+        #![proptest_config(crate::seeded())]
         #[test]
         fn each_side_is_kept_in_order_whichever_is_ours(base in any_log(), a in any_log(), b in any_log()) {
             for (ours, theirs) in [(base.clone() + &a, base.clone() + &b), (a, b)] {
