@@ -2,12 +2,15 @@
 
 use std::sync::Arc;
 
-use crate::actors::{Actor, Roster};
-use crate::boards::{ConfigFiles, Cycles, Format, Index, Item, Links, Records, Step, Version, View, merge_story};
-use crate::document::{self, Document, Time, Unreadable, flat, markdown, time};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::boards::{ConfigFiles, Cycles, Format, Index, Links, Records, Step, Version, View, merge_story};
+use crate::document;
+use crate::document::{Document, Time, Unreadable, flat, markdown, time};
 use crate::git::{EntryKind, Person};
-use crate::message::{self, CLAIM_KEY, ClaimLine, OVERRIDE_KEY};
+use crate::model::identity::Actor;
+use crate::model::item::Item;
+use crate::model::trailers;
+use crate::model::trailers::{CLAIM_KEY, ClaimLine, OVERRIDE_KEY};
 use crate::settings::Settings;
 
 /// Cuts one input into several files.
@@ -28,7 +31,7 @@ pub fn frontmatter(data: &[u8]) {
     let yaml = Document::split(&text).ok().and_then(|document| document.frontmatter).unwrap_or(&text);
     flat::assert_agrees(yaml);
     std::hint::black_box((
-        Settings::parse(yaml).map(|settings| settings.facts()).ok(),
+        Settings::parse(yaml).map(|settings| settings.policy()).ok(),
         time::date_or_timestamp(yaml).map(time::show),
     ));
     std::hint::black_box(document::yaml::parse(yaml, 1).map(|node| node.canonical()).ok());
@@ -78,8 +81,7 @@ fn judge(
     let (old, new, now) =
         (before.item.as_deref(), after.item.as_deref(), Time::UNIX_EPOCH + chrono::TimeDelta::days(20_605));
     let author = Person { name: "agent-a".into(), email: String::new() };
-    let actor =
-        Actor { author: Roster { settings, registry: Vec::new() }.author(&author), pusher: None, strict_pusher: false };
+    let actor = Actor { author: settings.roster(Vec::new()).author(&author), pusher: None, strict_pusher: false };
     let (other_paths, out) = (&|_: &str| Ok(Vec::new()), &mut Vec::new());
     for item in new.iter() {
         board.content(item, out);
@@ -93,7 +95,7 @@ fn judge(
     board.links(&Links { old, new, board: &after, now: Some(now), cycles: &Cycles::default() }, out)?;
     let changed = ["board.md", "sprints/1.md", "retros/1.md", "counter.json"];
     board.records(
-        &Records { changed: &changed, arriving: &changed, before: &[&before], after: &after, standing: false },
+        &Records { changed: &changed, arriving: &changed, before: &[&before], after: &after, is_full_check: false },
         out,
     )
 }
@@ -133,20 +135,21 @@ impl View for OneItem {
 /// Claim and override lines. A line that was read reads the same once written, and a stamp is found again.
 pub fn claim_lines(data: &[u8]) {
     let text = String::from_utf8_lossy(data);
-    message::values(&text, OVERRIDE_KEY).for_each(|value| drop(message::parse_override(value)));
-    for line in message::values(&text, CLAIM_KEY).filter_map(ClaimLine::parse).filter(|line| !line.item.contains('=')) {
-        let again = message::values(&line.to_string(), CLAIM_KEY).find_map(ClaimLine::parse);
+    trailers::values(&text, OVERRIDE_KEY).for_each(|value| drop(trailers::parse_override(value)));
+    for line in trailers::values(&text, CLAIM_KEY).filter_map(ClaimLine::parse).filter(|line| !line.item.contains('='))
+    {
+        let again = trailers::values(&line.to_string(), CLAIM_KEY).find_map(ClaimLine::parse);
         assert!(again.is_none_or(|again| (again.item, again.generation) == (line.item, line.generation)));
     }
     let stamp = "Kanban-Claim: stamp generation=1";
-    let stamped = message::with_trailer(data, stamp, "#");
-    let is_found = message::values(&String::from_utf8_lossy(&stamped), CLAIM_KEY).any(|value| stamp.ends_with(value));
+    let stamped = trailers::with_trailer(data, stamp, "#");
+    let is_found = trailers::values(&String::from_utf8_lossy(&stamped), CLAIM_KEY).any(|value| stamp.ends_with(value));
     assert!(stamped == data || is_found, "the stamp would not count");
 }
 
 /// What a push gives a hook: the lines on standard input, and raw commits, trees and deltas.
 pub fn hook_input(data: &[u8]) {
-    std::hint::black_box((crate::hook_input::pre_receive(data).ok(), crate::hook_input::pre_push(data).ok()));
+    std::hint::black_box((crate::cli::hook_input::pre_receive(data).ok(), crate::cli::hook_input::pre_push(data).ok()));
     let [first, second] = parts(data);
     crate::git::parse_raw(first, second);
 }

@@ -2,25 +2,21 @@
 //!
 //! Its interface is the command line; this library only lets the binary, and the fuzz targets, in.
 
-mod actors;
+mod act;
+mod base;
 mod boards;
 mod cli;
 mod document;
-mod engine;
-mod error;
-mod finding;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
 mod git;
-mod hook_input;
 mod install;
-mod limits;
-mod message;
-mod parallel;
+mod judge;
+mod model;
+mod query;
 mod report;
-mod rules;
 mod settings;
-mod words;
+mod snapshot;
 
 pub use cli::run;
 

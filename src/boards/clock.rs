@@ -2,9 +2,9 @@
 
 use chrono::TimeDelta;
 
+use crate::base::words::duration;
 use crate::document::Time;
 use crate::document::time::show;
-use crate::words::duration;
 
 const CLOCK_SKEW: TimeDelta = TimeDelta::minutes(5);
 

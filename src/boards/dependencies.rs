@@ -3,11 +3,12 @@
 use std::cell::RefCell;
 use std::collections::{HashMap, VecDeque};
 
-use super::{Item, View};
-use crate::error::Result;
-use crate::finding::Finding;
-use crate::rules::Rule;
-use crate::words::list;
+use super::View;
+use crate::base::error::Result;
+use crate::base::words::list;
+use crate::model::finding::Finding;
+use crate::model::item::Item;
+use crate::model::rules::Rule;
 
 /// Beyond this, a tangle is named by its members rather than searched for its shortest cycle.
 const LARGEST_TRACED: usize = 200;

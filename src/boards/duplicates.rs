@@ -1,10 +1,11 @@
 //! One id in several files, for formats whose items can move.
 
 use super::Links;
-use crate::error::Result;
-use crate::finding::{Finding, Remedy};
-use crate::rules::Rule;
-use crate::words::{clip, list};
+use crate::base::error::Result;
+use crate::base::words::{clip, list};
+use crate::model::finding::Finding;
+use crate::model::remedy::Remedy;
+use crate::model::rules::Rule;
 
 /// Objects if the change gives an id a second file. Every file of that id yields the same message, so it is one fault.
 pub fn second_file(change: &Links<'_>, help: &str) -> Result<Option<Finding>> {

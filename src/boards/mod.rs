@@ -7,7 +7,7 @@ mod clock;
 mod dependencies;
 mod duplicates;
 mod generic;
-mod item;
+
 mod llm;
 mod maildir;
 mod order;
@@ -17,13 +17,11 @@ mod traits;
 use std::sync::Arc;
 
 pub use dependencies::Cycles;
-pub use item::{Claim, Item, Log, LogEntry, Prose, State};
-pub use llm::NAME as LLM_KANBAN;
-pub use llm::merge_story;
+pub use llm::{NAME as LLM_KANBAN, merge_story};
 pub use traits::*;
 
+use crate::document::expect::{map, mistyped, one_of, reject_unknown_keys, word};
 use crate::document::{Map, Node, Unreadable};
-use crate::settings::{map, mistyped, one_of, reject_unknown_keys, word};
 
 /// Where a board is, and what the settings say about it.
 pub struct Placement<'a> {
@@ -64,8 +62,8 @@ pub fn at_usual_paths() -> Vec<Arc<dyn Format>> {
 pub fn listed(node: &Node) -> Result<Vec<Arc<dyn Format>>, Unreadable> {
     let entries =
         node.list().ok_or_else(|| mistyped("boards", node, "a list, as in `- {format: llm-kanban, path: kanban}`"))?;
-    if entries.len() > crate::limits::BOARDS {
-        let cause = format!("it lists over {} boards", crate::limits::BOARDS);
+    if entries.len() > crate::base::limits::BOARDS {
+        let cause = format!("it lists over {} boards", crate::base::limits::BOARDS);
         return Err(Unreadable::limit(node.line, cause, "list fewer boards."));
     }
     let mut boards: Vec<Arc<dyn Format>> = Vec::new();

@@ -2,9 +2,10 @@
 
 use std::collections::HashSet;
 
-use super::{LogEntry, Step};
-use crate::finding::Finding;
-use crate::rules::Rule;
+use super::Step;
+use crate::model::finding::Finding;
+use crate::model::item::LogEntry;
+use crate::model::rules::Rule;
 
 /// Objects to a new entry above an old one, among those that `count`. A replay takes it for the later of the two, and
 /// whoever reads the file for the earlier.

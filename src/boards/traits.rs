@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Cycles, Item, LogEntry, State};
-use crate::actors::{Actor, Member};
+use super::Cycles;
+use crate::base::error::Result;
 use crate::document::{Time, Unreadable};
-use crate::error::Result;
-use crate::finding::Finding;
 use crate::git::EntryKind;
-use crate::rules::Rule;
+use crate::model::finding::Finding;
+use crate::model::identity::{Actor, Member};
+use crate::model::item::{Item, LogEntry, State};
+use crate::model::rules::Rule;
 
 /// A kind of board at one place in the repository. It is fixed for a run.
 pub trait Format: Send + Sync {
@@ -78,12 +79,12 @@ pub enum Role {
 pub type ConfigFiles = BTreeMap<&'static str, Result<String, Unreadable>>;
 
 /// What a configuration means, as names and values. A change to these is a policy change; other edits are free.
-pub type Facts = BTreeMap<String, String>;
+pub type Policy = BTreeMap<String, String>;
 
 pub struct Configured {
     pub board: Box<dyn Board>,
     /// For each file, what it says.
-    pub facts: BTreeMap<&'static str, Facts>,
+    pub policy: BTreeMap<&'static str, Policy>,
     /// What makes the board unfit to judge by: `config-invalid` and the like.
     pub faults: Vec<Finding>,
     /// It has a schema version that is not known yet, so that not even a mend can be judged.
@@ -233,7 +234,7 @@ pub struct Records<'a> {
     pub before: &'a [&'a dyn View],
     pub after: &'a dyn View,
     /// The board is looked at as it stands, by `check`.
-    pub standing: bool,
+    pub is_full_check: bool,
 }
 
 /// An item for `status`.
@@ -298,7 +299,7 @@ pub struct Index {
     /// Unique within a format.
     pub name: &'static str,
     /// Spares parsing: false only if the file at this path with these bytes can have no key.
-    pub sieve: fn(&str, &[u8]) -> bool,
+    pub prefilter: fn(&str, &[u8]) -> bool,
     pub keys: fn(&Item) -> Vec<String>,
 }
 
@@ -311,7 +312,7 @@ pub struct Ids {
 
 pub static CASELESS_IDS: Ids = Ids {
     key: str::to_lowercase,
-    index: Index { name: "id", sieve: |_, _| true, keys: |item| vec![item.id.to_lowercase()] },
+    index: Index { name: "id", prefilter: |_, _| true, keys: |item| vec![item.id.to_lowercase()] },
 };
 
 /// The one key of [`Board::held_index`].

@@ -1,9 +1,9 @@
 //! `adopt`.
 
-use super::session::Setting;
+use super::session::GuardArgs;
 use super::{Outcome, output};
-use crate::engine::Memory;
-use crate::error::Result;
+use crate::act::{RememberedClaim, adopt};
+use crate::base::error::Result;
 use crate::report::harmless;
 
 #[derive(clap::Args)]
@@ -15,15 +15,14 @@ pub struct Args {
     #[arg(long, conflicts_with = "id")]
     none: bool,
     #[command(flatten)]
-    setting: Setting,
+    guard_args: GuardArgs,
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
-    let said = args.setting.with_guard(|guard| match &args.id {
-        Some(id) => guard
-            .adopt(id)
+    let said = args.guard_args.with_guard(|guard| match &args.id {
+        Some(id) => adopt(guard, id)
             .map(|(claim, holder)| format!("Work committed here is now stamped with the claim of {holder}: {claim}")),
-        None => Memory::Declined
+        None => RememberedClaim::Declined
             .save(guard.repo)
             .map(|()| "Work committed here is stamped with no claim, until the next one.".into()),
     })?;

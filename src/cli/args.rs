@@ -2,7 +2,7 @@
 
 use clap::{Parser, Subcommand};
 
-use super::session::{Judging, Setting};
+use super::session::{GuardArgs, JudgeArgs};
 use super::{adopt, check, check_range, commit_hooks, explain, init, install, manual, merge_file, push_hooks, status};
 
 const UNDER_GITHUB: &str = "Under GitHub Actions, the default format is github.";
@@ -26,7 +26,7 @@ pub enum Command {
     /// Take away what `install` set up, and put earlier hooks back
     Uninstall,
     /// Show what is guarded here, by which settings, and what is not
-    Doctor(Setting),
+    Doctor(GuardArgs),
     /// Judge the board as it stands, without history
     #[command(after_help = UNDER_GITHUB)]
     Check(check::Args),
@@ -44,13 +44,13 @@ pub enum Command {
     /// Print the man page
     Man,
     /// Hook: judge the index as the commit about to be made
-    PreCommit(Judging),
+    PreCommit(JudgeArgs),
     /// Hook: stamp the author's claim on a message, and judge its claims
     CommitMsg(commit_hooks::MessageArgs),
     /// Hook: judge a push as the server would, from what has been fetched
     PrePush(push_hooks::PrePushArgs),
     /// Hook: judge the `old new ref` lines on standard input
-    PreReceive(Judging),
+    PreReceive(JudgeArgs),
     /// Merge driver: merge two versions of an llm-kanban story
     MergeFile(merge_file::Args),
 }

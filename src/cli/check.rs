@@ -3,10 +3,10 @@
 use std::path::{Component, Path, PathBuf};
 
 use super::Outcome;
-use super::session::{Audience, Judging};
-use crate::engine::Source;
-use crate::error::{Error, Result};
+use super::session::{Audience, JudgeArgs};
+use crate::base::error::{Error, Result};
 use crate::git::Repo;
+use crate::judge::{Source, check};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -15,7 +15,7 @@ pub struct Args {
     #[command(flatten)]
     source: SourceArgs,
     #[command(flatten)]
-    judging: Judging,
+    judge_args: JudgeArgs,
 }
 
 #[derive(clap::Args)]
@@ -35,11 +35,11 @@ impl SourceArgs {
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
-    args.judging.judge(Audience::Command, |guard| {
+    args.judge_args.judge(Audience::Command, |guard| {
         let source = args.source.resolve(guard.repo)?;
         let paths: Vec<String> =
             args.paths.iter().map(|path| from_top(guard.repo, path, source)).collect::<Result<_>>()?;
-        guard.check(source, &paths)
+        check(guard, source, &paths)
     })
 }
 

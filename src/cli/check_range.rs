@@ -2,10 +2,11 @@
 
 use super::Outcome;
 use super::ci::Event;
-use super::session::{Audience, Judging};
-use crate::engine::{BoardBranch, Range};
-use crate::error::{Error, Result};
+use super::session::{Audience, JudgeArgs};
+use crate::base::error::{Error, Result};
 use crate::git::{Oid, Repo};
+use crate::judge::{Range, check_range};
+use crate::snapshot::BoardBranch;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -17,17 +18,17 @@ pub struct Args {
     #[arg(long)]
     update: bool,
     #[command(flatten)]
-    judging: Judging,
+    judge_args: JudgeArgs,
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
-    args.judging.judge(Audience::Command, |guard| {
+    args.judge_args.judge(Audience::Command, |guard| {
         let repo = guard.repo;
         if args.revisions.is_empty()
             && let Some(event) = Event::of_this_job()?
         {
             let range = event.range(guard)?;
-            return guard.check_range(Range { is_update: range.is_update || args.update, ..range });
+            return check_range(guard, Range { is_update: range.is_update || args.update, ..range });
         }
         let (base, head) = match &args.revisions[..] {
             [] => (Some(remote_board_branch(repo)?), "HEAD"),
@@ -37,7 +38,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
                 None => (None, range.as_str()),
             },
         };
-        guard.check_range(Range { base, head: repo.resolve(head)?, is_update: args.update })
+        check_range(guard, Range { base, head: repo.resolve(head)?, is_update: args.update })
     })
 }
 

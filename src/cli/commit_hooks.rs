@@ -2,32 +2,33 @@
 
 use std::path::PathBuf;
 
-use super::session::{Audience, Judging, variable};
+use super::session::{Audience, JudgeArgs, variable};
 use super::{Outcome, caller};
-use crate::engine::Invocation;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::git::Repo;
+use crate::judge::Invocation;
+use crate::{act, judge};
 
 #[derive(clap::Args)]
 pub struct MessageArgs {
     /// The file that holds the message
     file: PathBuf,
     #[command(flatten)]
-    judging: Judging,
+    judge_args: JudgeArgs,
 }
 
-pub fn pre_commit(judging: &Judging) -> Result<Outcome> {
-    judging.judge(Audience::Hook, |guard| guard.pre_commit(&invocation(guard.repo)))
+pub fn pre_commit(judge_args: &JudgeArgs) -> Result<Outcome> {
+    judge_args.judge(Audience::Hook, |guard| judge::pre_commit(guard, &invocation(guard.repo)))
 }
 
 pub fn commit_msg(args: &MessageArgs) -> Result<Outcome> {
-    args.judging.judge(Audience::Hook, |guard| {
+    args.judge_args.judge(Audience::Hook, |guard| {
         let failed = |verb: &str, error: std::io::Error| {
             Error::io(format_args!("{verb} the message in {}", args.file.display()), error)
         };
         let written = std::fs::read(&args.file).map_err(|error| failed("read", error))?;
         let mut message = written.clone();
-        let verdict = guard.commit_msg(&invocation(guard.repo), &mut message)?;
+        let verdict = act::commit_msg(guard, &invocation(guard.repo), &mut message)?;
         if message != written {
             std::fs::write(&args.file, message).map_err(|error| failed("stamp", error))?;
         }

@@ -1,15 +1,15 @@
 //! `doctor`.
 
 use super::install::on_path;
-use super::session::Setting;
+use super::session::GuardArgs;
 use super::{Outcome, output};
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::install::doctor::{Health, Overlay, diagnose};
 use crate::report;
 
-pub fn run(setting: &Setting) -> Result<Outcome> {
-    let checks = setting.despite_overlay(|guard, fault| {
-        let overlay = setting.overlay_path(guard.repo).map(|path| Overlay { path, fault });
+pub fn run(guard_args: &GuardArgs) -> Result<Outcome> {
+    let checks = guard_args.despite_overlay(|guard, fault| {
+        let overlay = guard_args.overlay_path(guard.repo).map(|path| Overlay { path, fault });
         diagnose(guard, overlay.as_ref(), &on_path())
     })?;
     output::to_stdout(&report::doctor::render(&checks))?;

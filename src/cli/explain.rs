@@ -5,8 +5,9 @@ use std::ffi::OsStr;
 use clap::builder::{PossibleValue, TypedValueParser};
 
 use super::{Outcome, output};
-use crate::error::{Error, Result};
-use crate::rules::{self, Rule};
+use crate::base::error::{Error, Result};
+use crate::model::rules::Rule;
+use crate::report::rules;
 
 #[derive(clap::Args)]
 pub struct Args {

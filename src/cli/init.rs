@@ -1,8 +1,8 @@
 //! `init`.
 
-use super::session::Setting;
+use super::session::GuardArgs;
 use super::{Outcome, output};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::install;
 
 #[derive(clap::Args)]
@@ -11,11 +11,11 @@ pub struct Args {
     #[arg(long)]
     prefix: Option<String>,
     #[command(flatten)]
-    setting: Setting,
+    guard_args: GuardArgs,
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
     let here = std::env::current_dir().map_err(|error| Error::io("find the current folder", error))?;
-    output::lines(&args.setting.with_guard(|guard| install::init(guard, &here, args.prefix.as_deref()))?)?;
+    output::lines(&args.guard_args.with_guard(|guard| install::init(guard, &here, args.prefix.as_deref()))?)?;
     Ok(Outcome::Accepted)
 }

@@ -3,11 +3,11 @@
 use std::env;
 use std::path::PathBuf;
 
-use super::session::Setting;
+use super::session::GuardArgs;
 use super::{Outcome, output};
-use crate::error::{Error, Result};
-use crate::git::Repo;
-use crate::install::{self, Side};
+use crate::base::error::{Error, Result};
+use crate::install;
+use crate::install::Side;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,12 +21,14 @@ pub struct Args {
 
 pub fn install(args: &Args) -> Result<Outcome> {
     let (side, binary) = (if args.server { Side::Server } else { Side::Clone }, own_path()?);
-    output::lines(&Setting::default().with_guard(|guard| install::install(guard, side, &binary, args.merge_driver))?)?;
+    output::lines(
+        &GuardArgs::default().with_guard(|guard| install::install(guard, side, &binary, args.merge_driver))?,
+    )?;
     Ok(Outcome::Accepted)
 }
 
 pub fn uninstall() -> Result<Outcome> {
-    let mut steps = install::uninstall(&Repo::discover()?)?;
+    let mut steps = install::uninstall(&super::session::open_repository()?)?;
     if steps.is_empty() {
         steps.push("Nothing of kanban-guard is installed here.".into());
     }

@@ -8,8 +8,8 @@ use clap_mangen::Man;
 
 use super::args::Cli;
 use super::{Outcome, output};
-use crate::error::{Error, Result};
-use crate::rules::Rule;
+use crate::base::error::{Error, Result};
+use crate::model::rules::Rule;
 
 #[derive(clap::Args)]
 pub struct CompletionsArgs {

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::Outcome;
+use crate::base::error::{Error, Result};
 use crate::boards::merge_story;
-use crate::error::{Error, Result};
 
 #[derive(clap::Args)]
 pub struct Args {

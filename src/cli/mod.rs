@@ -9,6 +9,7 @@ mod ci;
 mod commit_hooks;
 mod doctor;
 mod explain;
+pub(crate) mod hook_input;
 mod init;
 mod install;
 mod manual;
@@ -24,7 +25,7 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use self::args::{Cli, Command};
-use crate::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 
 /// How a command ends, unless it fails.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -56,7 +57,7 @@ fn dispatch(command: Command) -> Result<Outcome> {
         Command::Install(args) => install::install(&args),
         Command::Uninstall => install::uninstall(),
         Command::Init(args) => init::run(&args),
-        Command::Doctor(setting) => doctor::run(&setting),
+        Command::Doctor(guard_args) => doctor::run(&guard_args),
         Command::Completions(args) => manual::completions(&args),
         Command::Man => manual::man(),
         Command::PreCommit(args) => commit_hooks::pre_commit(&args),

@@ -3,7 +3,7 @@
 use std::io::{ErrorKind, Write};
 use std::sync::OnceLock;
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::report;
 
 /// What each line on stderr starts with. It is global so that errors and panics get it too.

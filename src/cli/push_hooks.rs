@@ -2,12 +2,12 @@
 
 use std::io::Read;
 
-use super::session::{Audience, Judging, variable};
-use super::{Outcome, output};
-use crate::engine::{BoardBranch, Remote, Update};
-use crate::error::{Error, Result};
+use super::session::{Audience, JudgeArgs, variable};
+use super::{Outcome, hook_input, output};
+use crate::base::error::{Error, Result};
 use crate::git::{Repo, USUAL_REMOTE};
-use crate::hook_input;
+use crate::judge::{Update, check_push};
+use crate::snapshot::{BoardBranch, Remote};
 
 /// Where each forge names the authenticated pusher, after the guard's own variable.
 const PUSHER_VARIABLES: [&str; 6] =
@@ -20,18 +20,19 @@ pub struct PrePushArgs {
     /// Its address, which git passes and the guard does not use
     url: Option<std::ffi::OsString>,
     #[command(flatten)]
-    judging: Judging,
+    judge_args: JudgeArgs,
 }
 
-pub fn pre_receive(judging: &Judging) -> Result<Outcome> {
+pub fn pre_receive(judge_args: &JudgeArgs) -> Result<Outcome> {
     // GitLab's web pages show only the lines that start so.
     if ["GL_ID", "GL_USERNAME"].into_iter().any(|name| variable(name).is_some()) {
         output::prefix_stderr("GL-HOOK-ERR: ");
     }
-    judging.judge(Audience::Hook, |guard| {
+    judge_args.judge(Audience::Hook, |guard| {
         let updates = hook_input::pre_receive(&standard_input()?)?;
         let pusher = PUSHER_VARIABLES.into_iter().find_map(variable);
-        guard.check_push(
+        check_push(
+            guard,
             &Remote::server(guard.repo),
             &updates,
             pusher.as_deref(),
@@ -41,7 +42,7 @@ pub fn pre_receive(judging: &Judging) -> Result<Outcome> {
 }
 
 pub fn pre_push(args: &PrePushArgs) -> Result<Outcome> {
-    args.judging.judge(Audience::Hook, |guard| {
+    args.judge_args.judge(Audience::Hook, |guard| {
         let repo = guard.repo;
         let name = match args.remote.clone().or_else(|| variable("PRE_COMMIT_REMOTE_NAME")) {
             Some(remote) => repo.remote_at(&remote).unwrap_or(remote),
@@ -59,9 +60,9 @@ pub fn pre_push(args: &PrePushArgs) -> Result<Outcome> {
         let usual = BoardBranch::of_clone(repo)?.and_then(|branch| branch.remote);
         match usual.filter(|usual| *usual != name) {
             Some(usual) if remote.branches()?.is_empty() => {
-                guard.check_push(&Remote::fetched(repo, &usual), &updates, None, false)
+                check_push(guard, &Remote::fetched(repo, &usual), &updates, None, false)
             }
-            _ => guard.check_push(&remote, &updates, None, false),
+            _ => check_push(guard, &remote, &updates, None, false),
         }
     })
 }

@@ -7,18 +7,21 @@ use std::sync::OnceLock;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::{Outcome, output};
-use crate::document::{self, Time, time};
-use crate::engine::{Guard, Verdict};
-use crate::error::{Error, Result};
+use crate::act::RememberedClaim;
+use crate::base::environment::Environment;
+use crate::base::error::{Error, Result};
+use crate::document::{Time, time};
 use crate::git::Repo;
-use crate::report::{self, OutputFormat};
+use crate::judge::{Guard, Verdict};
+use crate::report::OutputFormat;
 use crate::settings::Settings;
+use crate::{document, report};
 
 /// Fewer commits are judged before a progress bar could be read.
 const COMMITS_WORTH_A_BAR: usize = 2000;
 
 #[derive(clap::Args, Default)]
-pub struct Setting {
+pub struct GuardArgs {
     /// The judge's clock, as in 2026-06-01T09:00:00Z
     #[arg(long, env = "KANBAN_GUARD_NOW", value_name = "TIME", hide_env_values = true)]
     now: Option<String>,
@@ -28,12 +31,12 @@ pub struct Setting {
 }
 
 #[derive(clap::Args)]
-pub struct Judging {
+pub struct JudgeArgs {
     /// How findings are written [default: human]
     #[arg(long, value_enum)]
     pub format: Option<OutputFormat>,
     #[command(flatten)]
-    pub setting: Setting,
+    pub guard_args: GuardArgs,
 }
 
 /// Who reads a verdict.
@@ -45,14 +48,15 @@ pub enum Audience {
     Command,
 }
 
-impl Setting {
+impl GuardArgs {
+    /// Each call opens the repository afresh and reads the clock again.
     pub fn with_guard<T>(&self, act: impl FnOnce(&Guard<'_>) -> Result<T>) -> Result<T> {
         self.despite_overlay(|guard, fault| fault.map_or_else(|| act(guard), Err))
     }
 
     /// Where the administrator's settings cannot be read, `act` is told why, and gets a guard without them.
     pub fn despite_overlay<T>(&self, act: impl FnOnce(&Guard<'_>, Option<Error>) -> Result<T>) -> Result<T> {
-        let repo = Repo::discover()?;
+        let repo = open_repository()?;
         let bar = OnceLock::new();
         let progress = |done: usize, total: usize| {
             if total >= COMMITS_WORTH_A_BAR && std::io::stderr().is_terminal() {
@@ -63,10 +67,11 @@ impl Setting {
         let (overlay, fault) = overlay.map_or_else(|fault| (None, Some(fault)), |overlay| (overlay, None));
         let threads = variable("KANBAN_GUARD_THREADS").map(|threads| threads.parse()).transpose();
         let threads = threads.map_err(|_| Error::usage("KANBAN_GUARD_THREADS must be a number"))?;
-        let result = act(&Guard { repo: &repo, now: self.now()?, overlay, threads, progress: &progress }, fault);
+        let remembered = RememberedClaim::load(&repo).ok().and_then(RememberedClaim::into_claim);
+        let guard = Guard { repo: &repo, now: self.now()?, overlay, threads, remembered, progress: &progress };
+        let result = act(&guard, fault);
         bar.get().inspect(|bar| bar.finish_and_clear());
-        // The process is about to end, which unmaps the packs and frees the caches at one stroke.
-        std::mem::forget(repo);
+
         result
     }
 
@@ -84,16 +89,22 @@ impl Setting {
     }
 }
 
-impl Judging {
+impl JudgeArgs {
     pub fn judge(&self, audience: Audience, act: impl FnOnce(&Guard<'_>) -> Result<Verdict>) -> Result<Outcome> {
         let annotates = audience == Audience::Command && variable("GITHUB_ACTIONS").is_some_and(|flag| flag == "true");
         let format = self.format.unwrap_or(if annotates { OutputFormat::Github } else { OutputFormat::Human });
         let write = if audience == Audience::Hook { output::to_stderr } else { output::to_stdout };
         let verdict =
-            self.setting.with_guard(act).inspect_err(|error| drop(write(&report::render_failure(error, format))))?;
+            self.guard_args.with_guard(act).inspect_err(|error| drop(write(&report::render_failure(error, format))))?;
         write(&report::render(&verdict, format, audience == Audience::Command))?;
         Ok(if verdict.is_accepted() { Outcome::Accepted } else { Outcome::Refused })
     }
+}
+
+/// The repository that git would use here, as it is now.
+pub fn open_repository() -> Result<Repo> {
+    let here = std::env::current_dir().map_err(|error| Error::io("find the current folder", error))?;
+    Repo::open(&Environment { here, home: std::env::home_dir(), variables: std::env::vars_os().collect() })
 }
 
 /// An environment variable, unless it is unset or empty.

@@ -1,9 +1,10 @@
 //! `status`.
 
 use super::check::SourceArgs;
-use super::session::Setting;
+use super::session::GuardArgs;
 use super::{Outcome, output};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::query::status::status;
 use crate::report::status;
 
 #[derive(clap::Args)]
@@ -14,7 +15,7 @@ pub struct Args {
     #[command(flatten)]
     source: SourceArgs,
     #[command(flatten)]
-    setting: Setting,
+    guard_args: GuardArgs,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -24,7 +25,7 @@ enum Layout {
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
-    let boards = args.setting.with_guard(|guard| guard.status(args.source.resolve(guard.repo)?));
+    let boards = args.guard_args.with_guard(|guard| status(guard, args.source.resolve(guard.repo)?));
     output::to_stdout(&match args.format {
         Layout::Human => boards.as_deref().map(status::as_table).unwrap_or_default(),
         Layout::Json => status::as_json(&boards),

@@ -2,10 +2,12 @@
 
 #[cfg(test)]
 mod agreement;
+pub mod expect;
 pub mod flat;
 pub mod markdown;
 mod text;
 pub mod time;
+pub mod typed;
 mod value;
 pub mod yaml;
 

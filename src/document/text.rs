@@ -1,7 +1,7 @@
 //! A file as people save it: its encoding, line ends and frontmatter fences.
 
 use super::{Map, Unreadable, line_at, markdown, yaml};
-use crate::limits::{FIELDS, FILE_LINES};
+use crate::base::limits::{FIELDS, FILE_LINES};
 
 /// The text of a file, without a byte order mark and with `\n` line ends.
 pub fn decode(bytes: &[u8]) -> Result<String, Unreadable> {

@@ -89,7 +89,7 @@ impl Node {
     pub fn describe(&self) -> String {
         match &self.value {
             Value::Null => "empty".into(),
-            Value::Text(text) => format!("`{}`", crate::words::clip(text)),
+            Value::Text(text) => format!("`{}`", crate::base::words::clip(text)),
             Value::List(_) => "a list".into(),
             Value::Map(_) => "a map".into(),
         }

@@ -6,8 +6,8 @@ use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError};
 
 use super::text::{conflict, conflict_marker};
 use super::{Field, Map, Node, Unreadable, Value};
-use crate::limits::{FILE_BYTES, YAML_DEPTH, YAML_VALUES, mebibytes};
-use crate::words::clip;
+use crate::base::limits::{FILE_BYTES, YAML_DEPTH, YAML_VALUES, mebibytes};
+use crate::base::words::clip;
 
 /// Parses one YAML (or JSON) document that starts on line `first_line` of its file.
 pub fn parse(text: &str, first_line: u32) -> Result<Node, Unreadable> {

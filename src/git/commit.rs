@@ -4,7 +4,7 @@ use gix::bstr::ByteSlice;
 use gix::objs::Kind;
 
 use super::{Objects, Oid};
-use crate::error::Result;
+use crate::base::error::Result;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Person {
@@ -23,6 +23,13 @@ pub struct Commit {
     pub message: String,
 }
 
+/// A commit with its tree.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Tip {
+    pub commit: Oid,
+    pub tree: Oid,
+}
+
 /// What a walk needs of a commit.
 pub(super) struct Links {
     pub tree: Oid,
@@ -39,7 +46,7 @@ impl Links {
         while let Some(line) = lines.next_if(|line| line.starts_with(b"parent ")) {
             let parent = Oid::from_hex(line.strip_prefix(b"parent ")?).ok()?;
             // Repeats beyond the limit on parents need not be found: that commit is refused anyway.
-            if !parents.iter().take(crate::limits::MERGE_PARENTS).any(|seen| *seen == parent) {
+            if !parents.iter().take(crate::base::limits::MERGE_PARENTS).any(|seen| *seen == parent) {
                 parents.push(parent);
             }
         }
@@ -66,12 +73,12 @@ impl Commit {
 
 impl Objects {
     /// A commit that exists only for this run: the one about to be made, or a pull request once squashed.
-    pub fn imagine_commit(&self, tree: Oid, parents: &[Oid], author: &Person, message: &str) -> Result<Oid> {
+    pub fn commit_in_memory(&self, tree: Oid, parents: &[Oid], author: &Person, message: &str) -> Result<Oid> {
         let parents: String = parents.iter().map(|parent| format!("parent {parent}\n")).collect();
         let plain = |text: &str| text.replace(['<', '>', '\n'], "");
         let signature = format!("{} <{}> {} +0000", plain(&author.name), plain(&author.email), i64::MAX);
         let text = format!("tree {tree}\n{parents}author {signature}\ncommitter {signature}\n\n{message}");
-        self.imagine(Kind::Commit, text.into_bytes())
+        self.add_in_memory(Kind::Commit, text.into_bytes())
     }
 }
 

@@ -5,8 +5,8 @@ use std::ops::ControlFlow;
 
 use super::tree::Named;
 use super::{Entry, EntryKind, Objects, Oid, join, name_to_text};
-use crate::error::{Error, ErrorKind, Result};
-use crate::limits::{FOLDER_DEPTH, PATH_BYTES_COMPARED, PATHS_COMPARED};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::limits::{FOLDER_DEPTH, PATH_BYTES_COMPARED, PATHS_COMPARED};
 
 /// A path that is no folder, and what stands there on each side.
 #[derive(Debug, Clone)]

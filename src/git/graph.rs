@@ -7,7 +7,7 @@ use std::collections::BinaryHeap;
 
 use super::commit::Links;
 use super::{Objects, Oid, OidMap, OidSet, short};
-use crate::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 
 pub(super) const UNSHALLOW: &str =
     "get the history (in CI, `fetch-depth: 0` or `GIT_DEPTH: 0`):\n    git fetch --unshallow";
@@ -235,7 +235,10 @@ mod tests {
     fn in_memory() -> Objects {
         let hash = gix::hash::Kind::Sha1;
         let in_memory = Default::default();
-        Objects::open(Stores { folders: vec![], quarantined: false, hash, shallow: false, promisor: None, in_memory })
+        Objects::open(
+            Stores { folders: vec![], quarantined: false, hash, shallow: false, promisor: None, in_memory },
+            "/".as_ref(),
+        )
     }
 
     proptest! {
@@ -252,7 +255,7 @@ mod tests {
                 let parents: Vec<usize> = backs.iter().filter_map(|back| n.checked_sub(*back)).collect();
                 let lines: String = parents.iter().map(|at| format!("parent {}\n", ids[*at])).collect();
                 let text = format!("tree {}\n{lines}committer x <x> {date} +0000\n\n{n}", objects.empty_tree());
-                ids.push(objects.imagine(gix::objs::Kind::Commit, text.into_bytes()).unwrap());
+                ids.push(objects.add_in_memory(gix::objs::Kind::Commit, text.into_bytes()).unwrap());
                 ancestors.push(parents.iter().flat_map(|at| ancestors[*at].clone()).chain([ids[n]]).collect());
             }
             let (a, b) = (a.index(ids.len()), b.index(ids.len()));

@@ -2,7 +2,6 @@
 //!
 //! The index and the work tree are turned into trees in memory, so everything above judges commits and trees alone.
 
-mod cache;
 mod commit;
 mod delta;
 mod diff;
@@ -15,8 +14,7 @@ mod repo;
 mod staged;
 mod tree;
 
-pub use cache::Cache;
-pub use commit::{Commit, Person};
+pub use commit::{Commit, Person, Tip};
 pub use diff::Change;
 pub use gix::ObjectId as Oid;
 pub use graph::Graph;
@@ -56,6 +54,12 @@ pub fn path_matches(pattern: &str, path: &str) -> bool {
 /// `folder/name`, where either may be empty.
 pub fn join(folder: &str, name: &str) -> String {
     if folder.is_empty() || name.is_empty() { [folder, name].concat() } else { [folder, "/", name].concat() }
+}
+
+/// `path` from `folder`, if it is that folder or lies in it.
+pub fn inside<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
+    let rest = path.strip_prefix(folder)?;
+    if folder.is_empty() || rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
 }
 
 /// A name as text. Bytes that are not UTF-8 are escaped, so that different names stay different.

@@ -1,7 +1,7 @@
 //! Objects from every store git would use, the quarantine of a push included, and from memory.
 
 use std::cell::{OnceCell, RefCell};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, PoisonError, RwLock};
 
 use gix::objs::{Exists, Find, FindHeader, Kind};
@@ -10,10 +10,11 @@ use gix::odb;
 use super::delta::Bytes;
 use super::packs::{PackReader, Packs};
 use super::tree::Tree;
-use super::{Cache, Commit, Entry, EntryKind, Oid, OidMap, name_to_text};
-use crate::error::{Error, ErrorKind, Result};
-use crate::limits::{COMMIT_BYTES, FILE_BYTES, TREE_BYTES, mebibytes};
-use crate::words::shell;
+use super::{Commit, Entry, EntryKind, Oid, OidMap, name_to_text};
+use crate::base::cache::Cache;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::limits::{COMMIT_BYTES, FILE_BYTES, TREE_BYTES, mebibytes};
+use crate::base::words::shell;
 
 const TREE_CACHE_BYTES: usize = 16 << 20;
 const TREES_KEPT: usize = 128;
@@ -51,8 +52,8 @@ impl Clone for Objects {
 }
 
 impl Objects {
-    pub(super) fn open(stores: Stores) -> Self {
-        let packs = Packs::open(&stores.folders, stores.hash);
+    pub(super) fn open(stores: Stores, here: &Path) -> Self {
+        let packs = Packs::open(&stores.folders, stores.hash, here);
         Self::over(Arc::new(stores), Arc::new(packs), PackReader::new())
     }
 
@@ -79,7 +80,7 @@ impl Objects {
 
     pub fn contains(&self, id: Oid) -> bool {
         self.packs.contains(id)
-            || self.imagined(id).is_some()
+            || self.in_memory(id).is_some()
             || self.able(self.small().unwrap_or_default(), id).any(|store| store.exists(&id))
     }
 
@@ -180,7 +181,7 @@ impl Objects {
     }
 
     /// Makes an object readable for the rest of the run without writing it anywhere.
-    pub(super) fn imagine(&self, kind: Kind, data: Vec<u8>) -> Result<Oid> {
+    pub(super) fn add_in_memory(&self, kind: Kind, data: Vec<u8>) -> Result<Oid> {
         let id = gix::objs::compute_hash(self.stores.hash, kind, &data)
             .map_err(|error| Error::io("hash an object", error))?;
         self.stores.in_memory.write().unwrap_or_else(PoisonError::into_inner).insert(id, (kind, Arc::new(data)));
@@ -192,12 +193,12 @@ impl Objects {
         if id.kind() == self.stores.hash { stores.iter() } else { [].iter() }
     }
 
-    fn imagined(&self, id: Oid) -> Option<(Kind, Bytes)> {
+    fn in_memory(&self, id: Oid) -> Option<(Kind, Bytes)> {
         self.stores.in_memory.read().unwrap_or_else(PoisonError::into_inner).get(&id).cloned()
     }
 
     fn quickly(&self, id: Oid, limit: usize) -> Option<(Kind, Bytes)> {
-        self.pack_reader.borrow_mut().read(&self.packs, id, limit).or_else(|| self.imagined(id))
+        self.pack_reader.borrow_mut().read(&self.packs, id, limit).or_else(|| self.in_memory(id))
     }
 
     /// The inner error is the size of an object over `limit`.

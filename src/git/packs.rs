@@ -3,17 +3,19 @@
 //! gix remembers only the end of each delta chain that it resolves. A board's files are deltas of one another, so
 //! reading them all inflated the same links again and again; this remembers the links too.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashMapExt};
 use gix::objs::Kind;
 use gix::odb::pack::Bundle;
-use gix::odb::pack::data::{Entry, entry::Header};
+use gix::odb::pack::data::Entry;
+use gix::odb::pack::data::entry::Header;
 
-use super::delta::{self, Bytes, Patched};
-use super::{Cache, Oid};
-use crate::limits::TREE_BYTES;
+use super::delta::{Bytes, Patched};
+use super::{Oid, delta};
+use crate::base::cache::Cache;
+use crate::base::limits::TREE_BYTES;
 
 /// Fresh memory costs a page fault for each 4 KiB, which soon outweighs what it saves.
 const SMALL_CACHE_BYTES: usize = 6 << 20;
@@ -36,10 +38,9 @@ pub struct Packs(Vec<Bundle>);
 
 impl Packs {
     /// The packs in these object folders and in their alternates, largest first.
-    pub fn open(folders: &[PathBuf], hash: gix::hash::Kind) -> Self {
-        let here = std::env::current_dir().unwrap_or_default();
+    pub fn open(folders: &[PathBuf], hash: gix::hash::Kind, here: &Path) -> Self {
         let alternates =
-            folders.iter().flat_map(|folder| gix::odb::alternate::resolve(folder.clone(), &here).unwrap_or_default());
+            folders.iter().flat_map(|folder| gix::odb::alternate::resolve(folder.clone(), here).unwrap_or_default());
         let files = folders
             .iter()
             .cloned()

@@ -3,7 +3,7 @@
 use std::process::{Command, Stdio};
 
 use super::Repo;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 impl Repo {
     /// What `git ARGS` prints, less the final newline; `None` if it exits with 1, git's "there is none".

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 
 use super::{Oid, Repo, name_to_text, parse_id};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 /// Each ref is read once, so that a run sees one value of it while other pushes land.
 #[derive(Default)]

@@ -1,6 +1,5 @@
 //! The repository that git would use here, with its configuration.
 
-use std::env;
 use std::path::{Path, PathBuf};
 
 use gix::bstr::ByteSlice;
@@ -8,8 +7,9 @@ use gix::bstr::ByteSlice;
 use super::objects::Stores;
 use super::refs::KnownRefs;
 use super::{Objects, Oid, Person, parse_id};
-use crate::error::{Error, Result};
-use crate::words::shell;
+use crate::base::environment::Environment;
+use crate::base::error::{Error, Result};
+use crate::base::words::shell;
 
 /// What a remote is called unless a clone says otherwise.
 pub const USUAL_REMOTE: &str = "origin";
@@ -18,29 +18,30 @@ pub struct Repo {
     pub(super) gix: gix::Repository,
     pub(super) refs: KnownRefs,
     pub objects: Objects,
+    pub environment: Environment,
 }
 
 impl Repo {
-    /// Finds the repository from the current folder and git's environment variables.
-    pub fn discover() -> Result<Self> {
+    /// Finds the repository that git would use in `environment`. Open it again to see refs and packs that are newer.
+    pub fn open(environment: &Environment) -> Result<Self> {
         // From a relative path, gix mistakes where it is when that is inside a git directory.
-        let here = env::current_dir().map_err(|error| Error::io("find the current folder", error))?;
-        let found = match dot_git_in_disguise() {
+        let found = match dot_git_in_disguise(environment) {
             Some(git_dir) => gix::ThreadSafeRepository::open(git_dir),
-            None => gix::ThreadSafeRepository::discover_with_environment_overrides(here),
+            None => gix::ThreadSafeRepository::discover_with_environment_overrides(&environment.here),
         };
         let found = found.map_err(|error| {
             Error::usage(format!("no git repository can be opened here: {error}"))
                 .hint("run this inside the repository that holds the board.")
         })?;
-        Self::over(found.to_thread_local())
+        Self::over(found.to_thread_local(), environment)
     }
 
-    fn over(mut gix: gix::Repository) -> Result<Self> {
+    fn over(mut gix: gix::Repository, environment: &Environment) -> Result<Self> {
         gix.objects.ignore_replacements = true;
         let own = gix.common_dir().join("objects");
-        let mut folders: Vec<PathBuf> = env::var_os("GIT_OBJECT_DIRECTORY").map(PathBuf::from).into_iter().collect();
-        for folder in alternates()?.into_iter().chain([own]).filter(|folder| folder.is_dir()) {
+        let mut folders: Vec<PathBuf> =
+            environment.get("GIT_OBJECT_DIRECTORY").map(PathBuf::from).into_iter().collect();
+        for folder in alternates(environment)?.into_iter().chain([own]).filter(|folder| folder.is_dir()) {
             let folder = folder.canonicalize().unwrap_or(folder);
             if !folders.contains(&folder) {
                 folders.push(folder);
@@ -50,14 +51,19 @@ impl Repo {
         let promises =
             |name: &gix::bstr::BString| config.boolean(format!("remote.{name}.promisor").as_str()) == Some(true);
         let stores = Stores {
-            quarantined: env::var_os("GIT_QUARANTINE_PATH").is_some() && folders.len() > 1,
+            quarantined: environment.get("GIT_QUARANTINE_PATH").is_some() && folders.len() > 1,
             folders,
             hash: gix.object_hash(),
-            shallow: gix.common_dir().join("shallow").exists() || env::var_os("GIT_SHALLOW_FILE").is_some(),
+            shallow: gix.common_dir().join("shallow").exists() || environment.get("GIT_SHALLOW_FILE").is_some(),
             promisor: gix.remote_names().iter().find(|name| promises(name)).map(ToString::to_string),
             in_memory: Default::default(),
         };
-        Ok(Self { objects: Objects::open(stores), refs: KnownRefs::default(), gix })
+        Ok(Self {
+            objects: Objects::open(stores, &environment.here),
+            refs: KnownRefs::default(),
+            gix,
+            environment: environment.clone(),
+        })
     }
 
     /// This work tree's own git directory.
@@ -90,7 +96,7 @@ impl Repo {
         Some(
             value
                 .strip_prefix("~/")
-                .zip(env::home_dir())
+                .zip(self.environment.home.as_ref())
                 .map_or_else(|| value.clone().into(), |(rest, home)| home.join(rest)),
         )
     }
@@ -146,10 +152,10 @@ impl Repo {
     /// Who a commit made now would be by.
     pub fn author(&self) -> Person {
         let part = |variable: &str, key: &str| {
-            let given = env::var_os(variable).map(|value| value.to_string_lossy().into_owned());
+            let given = self.environment.text(variable);
             given.or_else(|| self.config(&format!("author.{key}"))).or_else(|| self.config(&format!("user.{key}")))
         };
-        let email = part("GIT_AUTHOR_EMAIL", "email").or_else(|| env::var("EMAIL").ok());
+        let email = part("GIT_AUTHOR_EMAIL", "email").or_else(|| self.environment.text("EMAIL"));
         Person { name: part("GIT_AUTHOR_NAME", "name").unwrap_or_default(), email: email.unwrap_or_default() }
     }
 
@@ -169,16 +175,16 @@ impl Repo {
 }
 
 /// `GIT_DIR`, if it is a `.git` that is spelt `.`, as for a server's hooks. gix would look for `./.git`.
-fn dot_git_in_disguise() -> Option<PathBuf> {
-    let given = PathBuf::from(env::var_os("GIT_DIR")?);
+fn dot_git_in_disguise(environment: &Environment) -> Option<PathBuf> {
+    let given = PathBuf::from(environment.get("GIT_DIR")?);
     given.file_name().is_none().then(|| given.canonicalize().ok())?.filter(|real| real.ends_with(".git"))
 }
 
 /// The folders in `GIT_ALTERNATE_OBJECT_DIRECTORIES`, where git quotes those that hold the separator.
-fn alternates() -> Result<Vec<PathBuf>> {
+fn alternates(environment: &Environment) -> Result<Vec<PathBuf>> {
     let malformed = || Error::usage("GIT_ALTERNATE_OBJECT_DIRECTORIES is malformed");
     let separator = if cfg!(windows) { b';' } else { b':' };
-    let listed = env::var_os("GIT_ALTERNATE_OBJECT_DIRECTORIES").unwrap_or_default();
+    let listed = environment.get("GIT_ALTERNATE_OBJECT_DIRECTORIES").unwrap_or_default();
     let (mut rest, mut folders) = (listed.as_encoded_bytes(), Vec::new());
     while !rest.is_empty() {
         let end = if rest.starts_with(b"\"") { rest.len() } else { rest.find_byte(separator).unwrap_or(rest.len()) };

@@ -9,8 +9,8 @@ use gix::index::entry::Flags;
 use gix::objs::Kind;
 
 use super::{Objects, Oid, Repo};
-use crate::error::{Error, ErrorKind, Result};
-use crate::limits::{FILE_BYTES, FOLDER_DEPTH};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::limits::{FILE_BYTES, FOLDER_DEPTH};
 
 const FOLDER: u32 = 0o040_000;
 const FILE: u32 = 0o100_644;
@@ -21,7 +21,7 @@ impl Repo {
     /// The tree that a commit made now would have.
     pub fn index_tree(&self) -> Result<Oid> {
         // `git commit -a` and `git commit PATH` commit a temporary index.
-        let path = std::env::var_os("GIT_INDEX_FILE").map_or_else(|| self.git_dir().join("index"), PathBuf::from);
+        let path = self.environment.get("GIT_INDEX_FILE").map_or_else(|| self.git_dir().join("index"), PathBuf::from);
         let index = gix::index::File::at_or_default(path, self.gix.object_hash(), true, Default::default())
             .map_err(|error| Error::io("read the index", error))?;
         Staged { objects: &self.objects, index: &index }.folder(index.entries(), 0, index.tree(), 0)
@@ -42,7 +42,7 @@ impl Repo {
                 root.insert(path.strip_suffix(b"/").unwrap_or(&path), entry);
             }
         }
-        root.imagine(&self.objects)
+        root.add_in_memory(&self.objects)
     }
 
     fn unignored_files(&self, top: &Path, paths: &[&str]) -> Result<Vec<Vec<u8>>> {
@@ -118,7 +118,7 @@ impl Staged<'_> {
             }
             entries = &entries[taken..];
         }
-        self.objects.imagine(Kind::Tree, listing)
+        self.objects.add_in_memory(Kind::Tree, listing)
     }
 }
 
@@ -143,17 +143,17 @@ impl Folder {
         }
     }
 
-    fn imagine(&self, objects: &Objects) -> Result<Oid> {
+    fn add_in_memory(&self, objects: &Objects) -> Result<Oid> {
         let mut listing = Vec::new();
         for (name, member) in &self.0 {
             match member {
                 Member::File(mode, id) => append(&mut listing, *mode, name, *id),
                 Member::Folder(folder) => {
-                    append(&mut listing, FOLDER, &name[..name.len() - 1], folder.imagine(objects)?)
+                    append(&mut listing, FOLDER, &name[..name.len() - 1], folder.add_in_memory(objects)?)
                 }
             }
         }
-        objects.imagine(Kind::Tree, listing)
+        objects.add_in_memory(Kind::Tree, listing)
     }
 }
 
@@ -176,7 +176,7 @@ fn read_file(objects: &Objects, path: &Path) -> std::io::Result<Option<(u32, Oid
     } else {
         SUBMODULE
     };
-    Ok(Some((mode, objects.imagine(Kind::Blob, bytes).map_err(std::io::Error::other)?)))
+    Ok(Some((mode, objects.add_in_memory(Kind::Blob, bytes).map_err(std::io::Error::other)?)))
 }
 
 fn append(listing: &mut Vec<u8>, mode: u32, name: &[u8], id: Oid) {

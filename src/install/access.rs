@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::error::Error;
+use crate::base::error::Error;
 use crate::git::Repo;
 
 /// What the owner must be allowed, as the mode's bits for others.

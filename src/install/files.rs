@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 /// For `map_err`. `verb` completes "cannot … PATH".
 pub fn cannot(verb: &str, path: &Path) -> impl FnOnce(io::Error) -> Error {

@@ -3,11 +3,11 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::access::{self, Need};
-use super::files::{self, cannot};
+use super::access::Need;
+use super::files::cannot;
 use super::kept::Kept;
-use super::script;
-use crate::error::{Error, Result};
+use super::{access, files, script};
+use crate::base::error::{Error, Result};
 use crate::git::Repo;
 
 /// The extension of the hook that the pre-commit framework runs before its own.

@@ -3,13 +3,12 @@
 //! Hooks choose what to do by their own name, and find other files by their own folder. So an earlier hook keeps its
 //! name, in a folder at the same depth, among links to everything that was beside it.
 
-use std::fs;
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
-use super::Side;
-use super::files::{self, cannot};
-use crate::error::{Error, Result};
+use super::files::cannot;
+use super::{Side, files};
+use crate::base::error::{Error, Result};
 
 const SUFFIX: &str = ".before-kanban-guard";
 /// Git does not follow a link to this file, so it is copied.

@@ -3,11 +3,11 @@
 use std::fs;
 use std::path::PathBuf;
 
-use super::files::{self, cannot};
-use super::{set_config, unset_config};
-use crate::error::{Error, Result};
+use super::files::cannot;
+use super::{files, set_config, unset_config};
+use crate::base::error::{Error, Result};
+use crate::base::words::{list, shell};
 use crate::git::{Repo, join};
-use crate::words::{list, shell};
 
 pub const DRIVER_KEY: &str = "merge.kanban-guard.driver";
 const ATTRIBUTE: &str = " merge=kanban-guard\n";

@@ -18,10 +18,13 @@ use self::hook::Hook;
 pub use self::init::init;
 pub use self::site::Side;
 use self::site::Site;
-use crate::engine::{Guard, Memory};
-use crate::error::{Error, Result};
+use crate::act::RememberedClaim;
+use crate::base::error::{Error, Result};
+use crate::base::words::shell;
+use crate::boards::LLM_KANBAN;
 use crate::git::Repo;
-use crate::words::shell;
+use crate::judge::Guard;
+use crate::query::overview::expected_roots;
 
 /// Where hooks that may be committed find the binary.
 const PATH_KEY: &str = "kanban-guard.path";
@@ -44,7 +47,7 @@ pub fn install(guard: &Guard<'_>, side: Side, binary: &Path, with_merge_driver: 
     let hooks: Vec<Hook> = site.hooks(side).into_iter().map(Hook::behind_framework).collect();
     // Whatever can be foreseen fails before the first file changes.
     hooks.iter().try_for_each(Hook::check_replaceable)?;
-    let story_folders = with_merge_driver.then(|| guard.llm_kanban_roots()).transpose()?;
+    let story_folders = with_merge_driver.then(|| expected_roots(guard, LLM_KANBAN)).transpose()?;
 
     if site.in_work_tree {
         set_config(repo, PATH_KEY, binary)?;
@@ -112,7 +115,7 @@ pub fn uninstall(repo: &Repo) -> Result<Steps> {
     }
     steps.extend(merge_driver::uninstall(repo)?);
     unset_config(repo, PATH_KEY)?;
-    Memory::Blank.save(repo)?;
+    RememberedClaim::Blank.save(repo)?;
     Ok(steps)
 }
 

@@ -1,6 +1,6 @@
 //! The text of a hook's script.
 
-use crate::words::shell;
+use crate::base::words::shell;
 
 const TEMPLATE: &str = include_str!("../../hooks/hook.sh");
 /// How every version of the script starts.

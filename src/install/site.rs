@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::files;
 use super::hook::Hook;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::git::Repo;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -95,7 +95,7 @@ impl Site {
                  Or give this repository hooks of its own, in place of the shared ones:\n    \
                  git config core.hooksPath \"$(git rev-parse --path-format=absolute --git-common-dir)/hooks\"\n    \
                  {}",
-            crate::words::list(calls, "and"),
+            crate::base::words::list(calls, "and"),
             side.install_command()
         )))
     }

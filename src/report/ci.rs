@@ -2,14 +2,14 @@
 
 use std::collections::HashMap;
 
-use crate::finding::Finding;
 use crate::git::{digest, short};
-use crate::settings::SETTINGS_FILE;
+use crate::model::SETTINGS_FILE;
+use crate::model::finding::Finding;
 
 /// A finding as a text that is shown away from the rest of the report.
 pub fn standalone(finding: &Finding) -> String {
     let commit = finding.commit.as_ref().map(|commit| format!(" (in {} \"{}\")", short(commit.id), commit.subject));
-    format!("{}{}\nhelp: {}", finding.message, commit.unwrap_or_default(), finding.help)
+    format!("{}{}\nhelp: {}", finding.message, commit.unwrap_or_default(), super::remedy::help(finding))
 }
 
 /// A path and a line. Services drop a finding that has none, so one about a commit as a whole stands at the settings.

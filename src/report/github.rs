@@ -2,9 +2,9 @@
 
 use super::ci::standalone;
 use super::{harmless, human};
-use crate::engine::Verdict;
-use crate::error::Error;
-use crate::finding::Finding;
+use crate::base::error::Error;
+use crate::judge::Verdict;
+use crate::model::finding::Finding;
 
 pub fn render(verdict: &Verdict, with_summary: bool) -> String {
     verdict.findings.iter().map(annotation).collect::<String>() + &human::render(verdict, with_summary)

@@ -4,10 +4,10 @@ use serde_json::{Value, json};
 
 use super::ci::{fingerprints, standalone, whereabouts};
 use super::json::to_line;
-use crate::engine::Verdict;
-use crate::error::Error;
-use crate::rules::Level;
-use crate::settings::SETTINGS_FILE;
+use crate::base::error::Error;
+use crate::judge::Verdict;
+use crate::model::SETTINGS_FILE;
+use crate::model::rules::Level;
 
 pub fn render(verdict: &Verdict) -> String {
     let issues = verdict.findings.iter().zip(fingerprints(&verdict.findings)).map(|(finding, fingerprint)| {

@@ -3,11 +3,11 @@
 use owo_colors::{OwoColorize, Style};
 
 use super::{harmless, summary};
-use crate::engine::Verdict;
-use crate::error::Error;
-use crate::finding::{Finding, Shown};
-use crate::rules::Level;
-use crate::words::count;
+use crate::base::error::Error;
+use crate::base::words::count;
+use crate::judge::Verdict;
+use crate::model::finding::{ExcerptLine, Finding};
+use crate::model::rules::Level;
 
 const FINDINGS_SHOWN: usize = 50;
 
@@ -46,12 +46,12 @@ fn block(finding: &Finding) -> String {
     }
     for shown in &finding.excerpt {
         block += &match shown {
-            Shown::Removed(line) => format!("   {}\n", harmless(&format!("- {line}")).red()),
-            Shown::Added(line) => format!("   {}\n", harmless(&format!("+ {line}")).green()),
-            Shown::Unchanged(line) => format!("   {}\n", harmless(&format!("| {line}"))),
+            ExcerptLine::Removed(line) => format!("   {}\n", harmless(&format!("- {line}")).red()),
+            ExcerptLine::Added(line) => format!("   {}\n", harmless(&format!("+ {line}")).green()),
+            ExcerptLine::Unchanged(line) => format!("   {}\n", harmless(&format!("| {line}"))),
         };
     }
-    block + &help(&finding.help)
+    block + &help(&super::remedy::help(finding))
 }
 
 pub fn help(text: &str) -> String {

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use crate::engine::Verdict;
-use crate::error::Error;
+use crate::base::error::Error;
+use crate::judge::Verdict;
 
 pub const VERSION: u32 = 1;
 
@@ -26,7 +26,7 @@ struct Entry<'a> {
     line: Option<u32>,
     item: Option<&'a str>,
     message: &'a str,
-    help: &'a str,
+    help: String,
 }
 
 #[derive(Serialize)]
@@ -50,7 +50,7 @@ pub fn render(verdict: &Verdict) -> String {
         line: finding.line,
         item: finding.item.as_deref(),
         message: &finding.message,
-        help: &finding.help,
+        help: super::remedy::help(finding),
     });
     let summary = Some(super::summary(verdict));
     to_line(&Report { version: VERSION, ok: verdict.is_accepted(), findings: findings.collect(), summary, error: None })

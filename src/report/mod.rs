@@ -6,13 +6,15 @@ mod github;
 mod gitlab;
 mod human;
 mod json;
+mod remedy;
+pub mod rules;
 mod sarif;
 pub mod status;
 
-use crate::engine::Verdict;
-use crate::error::Error;
-use crate::rules::Level;
-use crate::words::{count, list};
+use crate::base::error::Error;
+use crate::base::words::{count, list};
+use crate::judge::Verdict;
+use crate::model::rules::Level;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum OutputFormat {

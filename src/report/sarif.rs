@@ -7,10 +7,11 @@ use serde_json::{Value, json};
 
 use super::ci::{fingerprints, standalone, whereabouts};
 use super::json::to_line;
-use crate::engine::Verdict;
-use crate::error::Error;
-use crate::finding::Finding;
-use crate::rules::{self, Rule};
+use super::rules;
+use crate::base::error::Error;
+use crate::judge::Verdict;
+use crate::model::finding::Finding;
+use crate::model::rules::Rule;
 
 const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 

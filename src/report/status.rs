@@ -6,9 +6,9 @@ use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
 use super::{harmless, json};
-use crate::engine::status::{BoardStatus, Held};
-use crate::error::Result;
-use crate::words::{clip, duration};
+use crate::base::error::Result;
+use crate::base::words::{clip, duration};
+use crate::query::status::{BoardStatus, Held};
 
 #[derive(Serialize)]
 struct Report<'a> {

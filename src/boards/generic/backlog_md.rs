@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use super::description::{Description, Names, Reference, is_readme};
 use super::{GenericBoard, unpadded};
-use crate::boards::{ConfigFiles, Configured, Facts, Format, Ids, Index, Item, Placement, Role, View};
+use crate::base::error::Result;
+use crate::boards::{ConfigFiles, Configured, Format, Ids, Index, Placement, Policy, Role, View};
 use crate::document::{Document, Map, Unreadable, yaml};
-use crate::error::Result;
-use crate::finding::Finding;
 use crate::git::EntryKind;
-use crate::rules::Rule;
+use crate::model::finding::Finding;
+use crate::model::item::Item;
+use crate::model::rules::Rule;
 
 pub const NAME: &str = "backlog-md";
 
@@ -18,7 +19,7 @@ const USUAL_STATUSES: [&str; 3] = ["To Do", "In Progress", "Done"];
 
 /// The tool takes `TASK-2` and `task-002` for one id.
 static NUMBERED_IDS: Ids =
-    Ids { key: unpadded, index: Index { name: "id", sieve: |_, _| true, keys: |item| vec![unpadded(&item.id)] } };
+    Ids { key: unpadded, index: Index { name: "id", prefilter: |_, _| true, keys: |item| vec![unpadded(&item.id)] } };
 
 pub fn place(placement: Placement<'_>) -> Result<Arc<dyn Format>, Unreadable> {
     let preset = Description {
@@ -67,7 +68,7 @@ impl Format for BacklogMd {
             Err(why) => (None, vec![Finding::unreadable(Rule::ConfigInvalid, CONFIG, &why)]),
         };
         let names = statuses.iter().flat_map(Names::iter);
-        let facts: Facts = names.map(|name| (format!("status {}", name.to_lowercase()), "listed".into())).collect();
+        let policy: Policy = names.map(|name| (format!("status {}", name.to_lowercase()), "listed".into())).collect();
         if let Some((statuses, Ok(next))) = statuses.as_mut().zip(next.map(read_statuses)) {
             for name in next.iter() {
                 statuses.add(name);
@@ -75,7 +76,7 @@ impl Format for BacklogMd {
         }
         let board = GenericBoard::new(&self.description, statuses);
         let remarks = Vec::from_iter(board.misspelling());
-        Configured { facts: [(CONFIG, facts)].into(), faults, remarks, ..board.configured() }
+        Configured { policy: [(CONFIG, policy)].into(), faults, remarks, ..board.configured() }
     }
 
     fn role(&self, path: &str, _: EntryKind) -> Role {

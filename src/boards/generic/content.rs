@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use super::description::Versions;
 use super::{GenericBoard, is_id};
-use crate::boards::Item;
+use crate::base::words::{choose, clip, list};
 use crate::document::Node;
-use crate::finding::Finding;
-use crate::rules::Rule;
-use crate::words::{choose, clip, list};
+use crate::model::finding::Finding;
+use crate::model::item::Item;
+use crate::model::rules::Rule;
 
 pub fn check(board: &GenericBoard, item: &Item, out: &mut Vec<Finding>) {
     let (description, id) = (&board.description, clip(&item.id));

@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 
-use crate::boards::{CASELESS_IDS, Ids, Item};
+use crate::base::limits::STATUSES;
+use crate::base::words::{choose, clip};
+use crate::boards::{CASELESS_IDS, Ids};
+use crate::document::expect::{flag, map, mistyped, reject_unknown_keys, word, words};
 use crate::document::{Map, Node, Unreadable, markdown};
 use crate::git::path_matches;
-use crate::limits::STATUSES;
-use crate::settings::{flag, map, mistyped, reject_unknown_keys, word, words};
-use crate::words::{choose, clip};
+use crate::model::item::Item;
 
 pub const KEYS: [&str; 12] = [
     "files",

@@ -4,11 +4,13 @@ use std::collections::HashSet;
 
 use super::description::{Description, Reference};
 use super::unpadded;
-use crate::boards::{Index, Item, Links, View, duplicates};
-use crate::error::Result;
-use crate::finding::{Finding, Remedy, Weight};
-use crate::rules::Rule;
-use crate::words::{clip, list};
+use crate::base::error::Result;
+use crate::base::words::{clip, list};
+use crate::boards::{Index, Links, View, duplicates};
+use crate::model::finding::{Finding, Weight};
+use crate::model::item::Item;
+use crate::model::remedy::Remedy;
+use crate::model::rules::Rule;
 
 const ONE_FILE: &str = "the file that landed first keeps the id. Give the newcomer the next free one, in its \
                         frontmatter and its name.\nIf both are the same item, remove one.";
@@ -20,7 +22,7 @@ const FIELD_NAME_KEPT: usize = 64;
 /// It is built only when an id leaves the board.
 static BY_VALUE: Index = Index {
     name: "value",
-    sieve: |_, _| true,
+    prefilter: |_, _| true,
     keys: |item| {
         let values =
             item.fields.iter().flat_map(|(field, node)| node.entries().iter().map(move |entry| (field, entry)));

@@ -11,16 +11,17 @@ use std::sync::Arc;
 
 pub use self::backlog_md::{NAME as BACKLOG_MD, place as place_backlog_md};
 pub use self::description::KEYS;
-
 use self::description::{Description, Names};
-use super::{Board, Card, ConfigFiles, Configured, Format, Group, Item, Links, Placement, Role, State, Step, View};
+use super::{Board, Card, ConfigFiles, Configured, Format, Group, Links, Placement, Role, Step, View};
+use crate::base::error::Result;
+use crate::base::words::{choose, clip};
 use crate::document::{Document, Map, Node, Unreadable};
-use crate::error::Result;
-use crate::finding::{Finding, Remedy, Weight};
 use crate::git::EntryKind;
-use crate::rules::Rule;
-use crate::settings::SETTINGS_FILE;
-use crate::words::{choose, clip};
+use crate::model::SETTINGS_FILE;
+use crate::model::finding::{Finding, Weight};
+use crate::model::item::{Item, State};
+use crate::model::remedy::Remedy;
+use crate::model::rules::Rule;
 
 pub const NAME: &str = "generic";
 
@@ -160,8 +161,8 @@ impl GenericBoard {
     }
 
     fn configured(self) -> Configured {
-        let (facts, faults, remarks) = (BTreeMap::new(), Vec::new(), Vec::new());
-        Configured { board: Box::new(self), facts, faults, from_future: false, remarks }
+        let (policy, faults, remarks) = (BTreeMap::new(), Vec::new(), Vec::new());
+        Configured { board: Box::new(self), policy, faults, from_future: false, remarks }
     }
 
     /// A status that the settings name and the board's own configuration lacks. The two files change in commits of

@@ -1,13 +1,15 @@
 //! A change to one item: its move, its fixed fields, its end.
 
 use super::GenericBoard;
-use crate::boards::{Item, Step};
+use crate::base::error::Result;
+use crate::base::words::{clip, list};
+use crate::boards::Step;
 use crate::document::Node;
 use crate::document::time::same_date;
-use crate::error::Result;
-use crate::finding::{Finding, Remedy};
-use crate::rules::Rule;
-use crate::words::{clip, list};
+use crate::model::finding::Finding;
+use crate::model::item::Item;
+use crate::model::remedy::Remedy;
+use crate::model::rules::Rule;
 
 pub fn check(board: &GenericBoard, step: &Step<'_>, out: &mut Vec<Finding>) -> Result<()> {
     let description = &board.description;

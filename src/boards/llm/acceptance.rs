@@ -1,10 +1,11 @@
 //! The acceptance gate.
 
 use super::story::{DONE, Story};
-use crate::actors::{Actor, same_handle};
-use crate::finding::{Finding, Remedy};
-use crate::rules::Rule;
-use crate::words::clip;
+use crate::base::words::clip;
+use crate::model::finding::Finding;
+use crate::model::identity::{Actor, same_handle};
+use crate::model::remedy::Remedy;
+use crate::model::rules::Rule;
 
 pub fn check(actor: &Actor<'_>, old: Option<Story<'_>>, new: Story<'_>, out: &mut Vec<Finding>) {
     let was_gated = old.is_some_and(Story::is_gated);

@@ -4,13 +4,14 @@ use chrono::TimeDelta;
 
 use super::story::{ACTIVITY, BACKLOG, ClaimChange, IN_PROGRESS, IN_REVIEW, READY, Story};
 use super::{LlmBoard, links};
-use crate::actors::same_handle;
+use crate::base::error::Result;
+use crate::base::words::{clip, duration, list};
 use crate::boards::{Step, clock};
 use crate::document::time::show;
-use crate::error::Result;
-use crate::finding::{Finding, Remedy, Weight};
-use crate::rules::Rule;
-use crate::words::{clip, duration, list};
+use crate::model::finding::{Finding, Weight};
+use crate::model::identity::same_handle;
+use crate::model::remedy::Remedy;
+use crate::model::rules::Rule;
 
 const LEASE_SLACK: TimeDelta = TimeDelta::minutes(1);
 

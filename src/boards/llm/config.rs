@@ -6,13 +6,14 @@ use chrono::TimeDelta;
 
 use super::LlmBoard;
 use super::story::{BACKLOG, DONE, IN_PROGRESS, IN_REVIEW, READY, is_from_future};
-use crate::actors::Member;
-use crate::boards::{ConfigFiles, Configured, Facts};
+use crate::base::words::{choose, clip, duration, list};
+use crate::boards::{ConfigFiles, Configured, Policy};
+use crate::document::expect::{map, mistyped, word, words};
 use crate::document::{Map, Node, Unreadable, Value, yaml};
-use crate::finding::{Finding, Remedy};
-use crate::rules::Rule;
-use crate::settings::{map, mistyped, word, words};
-use crate::words::{choose, clip, duration, list};
+use crate::model::finding::Finding;
+use crate::model::identity::Member;
+use crate::model::remedy::Remedy;
+use crate::model::rules::Rule;
 
 pub const SCHEMA: &str = "schema.yaml";
 pub const AGENTS: &str = "agents.yaml";
@@ -126,17 +127,17 @@ impl Schema {
         self.types.extend(types);
     }
 
-    fn facts(&self) -> Facts {
+    fn policy(&self) -> Policy {
         let listed =
             |kind: &str, names: &[String]| names.iter().map(|name| format!("{kind} {name}")).collect::<Vec<_>>();
         let moves = self.moves.iter().flat_map(|(from, targets)| listed(&format!("transition {from} ->"), targets));
         let names = listed("status", &self.statuses).into_iter().chain(listed("type", &self.types)).chain(moves);
-        let mut facts: Facts = names.map(|name| (name, "listed".to_owned())).collect();
-        facts.extend(self.prefix.clone().map(|prefix| ("prefix".to_owned(), prefix)));
-        facts.insert("first_lease_hours".into(), duration(self.first_lease));
-        facts.insert("lease_hours".into(), duration(self.lease));
-        facts.insert("max_active_claims".into(), self.max_active_claims.to_string());
-        facts
+        let mut policy: Policy = names.map(|name| (name, "listed".to_owned())).collect();
+        policy.extend(self.prefix.clone().map(|prefix| ("prefix".to_owned(), prefix)));
+        policy.insert("first_lease_hours".into(), duration(self.first_lease));
+        policy.insert("lease_hours".into(), duration(self.lease));
+        policy.insert("max_active_claims".into(), self.max_active_claims.to_string());
+        policy
     }
 }
 
@@ -151,19 +152,19 @@ pub fn declares_board(config: &ConfigFiles) -> bool {
 }
 
 pub fn configure(config: &ConfigFiles, next: Option<&ConfigFiles>) -> Configured {
-    let (mut faults, mut remarks, mut facts) = (Vec::new(), Vec::new(), BTreeMap::new());
+    let (mut faults, mut remarks, mut policy) = (Vec::new(), Vec::new(), BTreeMap::new());
     let mut schema = read_schema(config, &mut remarks).map_err(|fault| faults.push(*fault)).unwrap_or_default();
-    facts.insert(SCHEMA, schema.facts());
+    policy.insert(SCHEMA, schema.policy());
     if let Some(Ok(next)) = next.map(|next| read_schema(next, &mut Vec::new())) {
         schema.widen(&next);
     }
     let agents = config.get(AGENTS).map(|text| read_agents(text.as_ref().map_err(Clone::clone)?)).transpose();
     let agents =
         agents.map_err(|why| faults.push(Finding::unreadable(Rule::ConfigInvalid, AGENTS, &why))).unwrap_or_default();
-    facts.insert(AGENTS, agents.as_deref().map(registry_facts).unwrap_or_default());
+    policy.insert(AGENTS, agents.as_deref().map(registry_policy).unwrap_or_default());
     let from_future =
         faults.iter().any(|fault| fault.rule == Rule::UnknownSchemaVersion) && names_future_version(config);
-    Configured { board: Box::new(LlmBoard { schema, agents }), facts, faults, from_future, remarks }
+    Configured { board: Box::new(LlmBoard { schema, agents }), policy, faults, from_future, remarks }
 }
 
 fn names_future_version(config: &ConfigFiles) -> bool {
@@ -200,8 +201,10 @@ fn declared_names(key: &str, node: &Node) -> Result<Vec<String>, Unreadable> {
         Value::List(entries) => entries.iter().map(|entry| handle_of(entry).map(str::to_owned)).collect(),
         _ => None,
     };
-    let fits = |names: &Vec<String>| (1..=crate::limits::STATUSES).contains(&names.len());
-    names.filter(fits).ok_or_else(|| mistyped(key, node, &format!("a list of 1 to {} names", crate::limits::STATUSES)))
+    let fits = |names: &Vec<String>| (1..=crate::base::limits::STATUSES).contains(&names.len());
+    names
+        .filter(fits)
+        .ok_or_else(|| mistyped(key, node, &format!("a list of 1 to {} names", crate::base::limits::STATUSES)))
 }
 
 fn handle_of(entry: &Node) -> Option<&str> {
@@ -254,11 +257,12 @@ fn read_agents(text: &str) -> Result<Vec<Member>, Unreadable> {
     }
 }
 
-fn registry_facts(agents: &[Member]) -> Facts {
-    let mut facts = Facts::from([("the registry".to_owned(), "listed".to_owned())]);
+fn registry_policy(agents: &[Member]) -> Policy {
+    let mut policy = Policy::from([("the registry".to_owned(), "listed".to_owned())]);
     for agent in agents {
-        facts.insert(format!("agent {}", agent.handle), "listed".into());
-        facts.extend(agent.aliases.iter().map(|alias| (format!("alias {alias} of {}", agent.handle), "listed".into())));
+        policy.insert(format!("agent {}", agent.handle), "listed".into());
+        policy
+            .extend(agent.aliases.iter().map(|alias| (format!("alias {alias} of {}", agent.handle), "listed".into())));
     }
-    facts
+    policy
 }

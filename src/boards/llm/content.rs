@@ -1,11 +1,13 @@
 //! Faults that a story has by itself, whatever came before.
 
 use super::config::Schema;
-use super::story::{self, BACKLOG, CLAIM_FIELDS, CRITERIA, DONE, EVIDENCE, IN_PROGRESS, READY, SECTIONS, Story};
+use super::story;
+use super::story::{BACKLOG, CLAIM_FIELDS, CRITERIA, DONE, EVIDENCE, IN_PROGRESS, READY, SECTIONS, Story};
+use crate::base::words::{choose, clip, list};
 use crate::document::Node;
-use crate::finding::{Finding, Remedy};
-use crate::rules::Rule;
-use crate::words::{choose, clip, list};
+use crate::model::finding::Finding;
+use crate::model::remedy::Remedy;
+use crate::model::rules::Rule;
 
 const POINTS: [i64; 6] = [1, 2, 3, 5, 8, 13];
 const READY_POINTS: i64 = 8;

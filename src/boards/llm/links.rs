@@ -7,17 +7,19 @@ use memchr::memmem::Finder;
 
 use super::config::Schema;
 use super::story::{ClaimChange, DONE, IN_PROGRESS, Story};
-use crate::actors::same_handle;
-use crate::boards::{HELD, Index, Item, Links, View, may_spell};
+use crate::base::error::Result;
+use crate::base::words::{clip, count, list};
+use crate::boards::{HELD, Index, Links, View, may_spell};
 use crate::document::Time;
-use crate::error::Result;
-use crate::finding::{Finding, Remedy};
-use crate::rules::Rule;
-use crate::words::{clip, count, list};
+use crate::model::finding::Finding;
+use crate::model::identity::same_handle;
+use crate::model::item::Item;
+use crate::model::remedy::Remedy;
+use crate::model::rules::Rule;
 
 pub static IN_PROGRESS_STORIES: Index = Index {
     name: "in progress",
-    sieve: |_, bytes| {
+    prefilter: |_, bytes| {
         static WORD: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(IN_PROGRESS));
         may_spell(bytes, &WORD)
     },
@@ -25,7 +27,7 @@ pub static IN_PROGRESS_STORIES: Index = Index {
 };
 
 static BY_EPIC: Index =
-    Index { name: "epic", sieve: |_, _| true, keys: |item| item.fields.texts("epic").map(str::to_owned).collect() };
+    Index { name: "epic", prefilter: |_, _| true, keys: |item| item.fields.texts("epic").map(str::to_owned).collect() };
 
 pub fn children(epic: &str, board: &dyn View) -> Result<Vec<Arc<Item>>> {
     board.indexed(&BY_EPIC, epic)

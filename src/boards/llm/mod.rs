@@ -13,19 +13,16 @@ mod story;
 
 use std::sync::Arc;
 
-pub use self::merge_driver::merge_story;
-
 use self::config::Schema;
+pub use self::merge_driver::merge_story;
 use self::story::{ACTIVITY, CLAIM_FIELDS, DONE, READY, SECTIONS, Story};
-use super::{
-    Board, Card, ConfigFiles, Configured, Format, Group, Index, Item, Links, Placement, Records, Role, State, Step,
-    View,
-};
-use crate::actors::Member;
+use super::{Board, Card, ConfigFiles, Configured, Format, Group, Index, Links, Placement, Records, Role, Step, View};
+use crate::base::error::Result;
 use crate::document::{Document, Unreadable};
-use crate::error::Result;
-use crate::finding::Finding;
 use crate::git::EntryKind;
+use crate::model::finding::Finding;
+use crate::model::identity::Member;
+use crate::model::item::{Item, State};
 
 pub const NAME: &str = "llm-kanban";
 

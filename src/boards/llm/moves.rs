@@ -3,12 +3,13 @@
 use super::config::Schema;
 use super::story::{ACTIVITY, BACKLOG, ClaimChange, DONE, READY, Story};
 use super::{LlmBoard, acceptance, claims, content, links};
+use crate::base::error::Result;
+use crate::base::words::{clip, list};
 use crate::boards::Step;
 use crate::document::{Document, markdown, time};
-use crate::error::Result;
-use crate::finding::{Finding, Remedy};
-use crate::rules::Rule;
-use crate::words::{clip, list};
+use crate::model::finding::Finding;
+use crate::model::remedy::Remedy;
+use crate::model::rules::Rule;
 
 pub fn check(board: &LlmBoard, step: &Step<'_>, out: &mut Vec<Finding>) -> Result<()> {
     let (old, new) = match (step.old.map(Story), step.new.map(Story)) {

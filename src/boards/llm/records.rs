@@ -3,20 +3,22 @@
 use std::collections::HashSet;
 
 use super::config::Schema;
-use super::sprints;
-use super::story::{self, Story};
+use super::story::Story;
+use super::{sprints, story};
+use crate::base::error::Result;
+use crate::base::words::clip;
 use crate::boards::{Records, View};
-use crate::document::markdown::{self, Line};
-use crate::error::Result;
-use crate::finding::{Finding, Remedy};
-use crate::rules::Rule;
-use crate::words::clip;
+use crate::document::markdown;
+use crate::document::markdown::Line;
+use crate::model::finding::Finding;
+use crate::model::remedy::Remedy;
+use crate::model::rules::Rule;
 
 const ACTION_ITEMS: &str = "action items";
 
 pub fn check(schema: &Schema, records: &Records<'_>, out: &mut Vec<Finding>) -> Result<()> {
     let board = records.after;
-    if records.standing && board.text("AGENTS.md")?.is_none() {
+    if records.is_full_check && board.text("AGENTS.md")?.is_none() {
         let help = "add one that tells agents how to claim, send heartbeats and finish.";
         out.push(Finding::new(Rule::NonstandardBoard, "the board has no AGENTS.md", help).path("AGENTS.md"));
     }

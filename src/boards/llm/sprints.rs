@@ -4,18 +4,22 @@ use std::collections::HashSet;
 
 use super::records::Page;
 use super::story::{DONE, Story};
+use crate::base::error::Result;
+use crate::base::words::{clip, list};
 use crate::boards::{Index, View};
 use crate::document::{Document, Map};
-use crate::error::Result;
-use crate::finding::{Finding, Remedy};
-use crate::rules::Rule;
-use crate::words::{clip, list};
+use crate::model::finding::Finding;
+use crate::model::remedy::Remedy;
+use crate::model::rules::Rule;
 
 const PLAN: [&str; 5] = ["goal", "start", "end", "capacity_points", "capacity_actions"];
 const OUTCOME: [&str; 4] = ["completed_points", "accepted_points", "carried_points", "retro"];
 
-static BY_SPRINT: Index =
-    Index { name: "sprint", sieve: |_, _| true, keys: |item| item.fields.texts("sprint").map(str::to_owned).collect() };
+static BY_SPRINT: Index = Index {
+    name: "sprint",
+    prefilter: |_, _| true,
+    keys: |item| item.fields.texts("sprint").map(str::to_owned).collect(),
+};
 
 pub fn unknown_sprint(story: Story<'_>, board: &dyn View) -> Result<Option<Finding>> {
     let Some(sprint) = story.text("sprint") else { return Ok(None) };

@@ -2,8 +2,8 @@
 
 use std::ops::Deref;
 
-use crate::boards::{Claim, Item, State};
 use crate::document::{Map, Node, Time};
+use crate::model::item::{Claim, Item, State};
 
 pub const BACKLOG: &str = "backlog";
 pub const READY: &str = "ready";

@@ -1,10 +1,10 @@
 //! A task's body, cut into its spec and its log. The script appends to it without a look at what is there.
 
 use super::entry::{KINDS, after_bullet};
-use crate::boards::{LogEntry, Prose};
-use crate::document::markdown::{self, Line};
+use crate::document::markdown::Line;
 use crate::document::time::timestamp;
-use crate::document::{Document, Time};
+use crate::document::{Document, Time, markdown};
+use crate::model::item::{LogEntry, Prose};
 
 pub fn read(document: &Document<'_>) -> (Prose, Vec<LogEntry>) {
     let mut lines: Vec<Line<'_>> =

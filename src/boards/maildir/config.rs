@@ -6,12 +6,12 @@ use chrono::TimeDelta;
 
 use super::pipeline::Pipeline;
 use super::task::{TIMEOUT_FORM, parse_timeout};
-use crate::boards::{ConfigFiles, Configured, Facts};
-use crate::document::markdown::{self, Line, Section};
-use crate::document::{Document, Unreadable};
-use crate::finding::Finding;
-use crate::rules::Rule;
-use crate::words::{choose, clip};
+use crate::base::words::{choose, clip};
+use crate::boards::{ConfigFiles, Configured, Policy};
+use crate::document::markdown::{Line, Section};
+use crate::document::{Document, Unreadable, markdown};
+use crate::model::finding::Finding;
+use crate::model::rules::Rule;
 
 pub const AGENTS: &str = "AGENTS.md";
 /// What the script waits for a task that names no timeout, whatever `AGENTS.md` says.
@@ -60,12 +60,12 @@ pub fn configure(files: &ConfigFiles, next: Option<&ConfigFiles>) -> Configured 
     let mut faults = Vec::new();
     let invalid = |why: Unreadable| faults.push(Finding::unreadable(Rule::ConfigInvalid, AGENTS, &why));
     let mut config = Config::read(files).map_err(invalid).unwrap_or_default();
-    let facts = BTreeMap::from([(AGENTS, config.facts())]);
+    let policy = BTreeMap::from([(AGENTS, config.policy())]);
     if let Some(Ok(next)) = next.map(Config::read) {
         config.turns_shared = next.backend == Backend::Shared;
         config.pipeline.widen(next.pipeline);
     }
-    Configured { board: Box::new(config), facts, faults, from_future: false, remarks: Vec::new() }
+    Configured { board: Box::new(config), policy, faults, from_future: false, remarks: Vec::new() }
 }
 
 impl Config {
@@ -93,12 +93,12 @@ impl Config {
         self.backend == Backend::Shared || self.turns_shared
     }
 
-    fn facts(&self) -> Facts {
+    fn policy(&self) -> Policy {
         let backend = BACKENDS.iter().find(|(_, backend)| *backend == self.backend).map_or("", |(name, _)| name);
-        let mut facts = self.pipeline.facts();
-        facts.insert("the backend".into(), backend.into());
-        facts.insert("the default timeout".into(), exactly(self.timeout));
-        facts
+        let mut policy = self.pipeline.policy();
+        policy.insert("the backend".into(), backend.into());
+        policy.insert("the default timeout".into(), exactly(self.timeout));
+        policy
     }
 }
 

@@ -1,14 +1,15 @@
 //! What one version of a task must hold. Every field is optional.
 
 use super::pipeline::{Phase, Pipeline};
-use super::task::{self, DEPENDENCIES, TIMEOUT_FORM, Task};
+use super::task;
+use super::task::{DEPENDENCIES, TIMEOUT_FORM, Task};
+use crate::base::error::Result;
+use crate::base::words::{choose, clip};
 use crate::boards::Records;
 use crate::document::Node;
-use crate::error::Result;
-use crate::finding::Finding;
 use crate::git::EntryKind;
-use crate::rules::Rule;
-use crate::words::{choose, clip};
+use crate::model::finding::Finding;
+use crate::model::rules::Rule;
 
 pub fn check(task: Task<'_>, out: &mut Vec<Finding>) {
     let mut expect = |key: &str, fits: &dyn Fn(&Node) -> bool, wanted: &str| {

@@ -1,9 +1,9 @@
 //! One entry of a task's log: `- TIME KIND key=value ... | note`.
 
-use crate::boards::LogEntry;
+use crate::base::words::{choose, clip};
 use crate::document::Time;
 use crate::document::time::timestamp;
-use crate::words::{choose, clip};
+use crate::model::item::LogEntry;
 
 pub const KINDS: [&str; 6] = ["advanced", "progress", "rescued", "cancelled", "failed", "retried"];
 

@@ -7,12 +7,14 @@ use memchr::memmem::Finder;
 
 use super::config::{Backend, Config};
 use super::pipeline::{DONE, Phase};
-use super::task::{self, DEPENDENCIES, Task};
+use super::task;
+use super::task::{DEPENDENCIES, Task};
+use crate::base::error::Result;
+use crate::base::words::{clip, list};
 use crate::boards::{Index, Links, View, duplicates, may_spell};
-use crate::error::Result;
-use crate::finding::{Finding, Remedy, Weight};
-use crate::rules::Rule;
-use crate::words::{clip, list};
+use crate::model::finding::{Finding, Weight};
+use crate::model::remedy::Remedy;
+use crate::model::rules::Rule;
 
 const ONE_FILE: &str = "keep the file that the board branch has, and remove the other: a claim that lost the race is \
                         given up.\nA different task needs a slug of its own.";
@@ -22,7 +24,7 @@ static DEPENDENCIES_KEY: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(DEP
 /// Tasks by each slug that they depend on. It is built only when a slug leaves the board.
 static DEPENDENTS: Index = Index {
     name: "dependents",
-    sieve: |_, bytes| may_spell(bytes, &DEPENDENCIES_KEY),
+    prefilter: |_, bytes| may_spell(bytes, &DEPENDENCIES_KEY),
     keys: |item| Task(item).dependencies().into_iter().map(str::to_owned).collect(),
 };
 

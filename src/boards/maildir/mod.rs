@@ -15,13 +15,12 @@ use std::sync::Arc;
 use self::config::{AGENTS, Backend, Config};
 use self::pipeline::{DOING, DONE, FAILED, Phase, TODO};
 use self::task::{LOG, Task};
-use super::{
-    Board, Card, ConfigFiles, Configured, Format, Index, Item, Links, Placement, Records, Role, State, Step, View,
-};
+use super::{Board, Card, ConfigFiles, Configured, Format, Index, Links, Placement, Records, Role, Step, View};
+use crate::base::error::Result;
 use crate::document::Unreadable;
-use crate::error::Result;
-use crate::finding::Finding;
 use crate::git::EntryKind;
+use crate::model::finding::Finding;
+use crate::model::item::{Item, State};
 
 pub const NAME: &str = "maildir";
 
@@ -150,7 +149,7 @@ impl Board for Config {
     }
 
     fn records(&self, records: &Records<'_>, out: &mut Vec<Finding>) -> Result<()> {
-        if records.standing {
+        if records.is_full_check {
             content::check_stages(&self.pipeline, records, out)?;
         }
         Ok(())

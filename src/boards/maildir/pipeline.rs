@@ -1,9 +1,9 @@
 //! The stages of a board, in order.
 
-use crate::boards::Facts;
+use crate::base::limits::STATUSES;
+use crate::base::words::clip;
+use crate::boards::Policy;
 use crate::document::Unreadable;
-use crate::limits::STATUSES;
-use crate::words::clip;
 
 pub const TODO: &str = "todo";
 pub const DOING: &str = "doing";
@@ -63,8 +63,8 @@ impl Pipeline {
         self.next = next.stages;
     }
 
-    pub fn facts(&self) -> Facts {
-        Facts::from([("the pipeline".to_owned(), self.stages.join(" -> "))])
+    pub fn policy(&self) -> Policy {
+        Policy::from([("the pipeline".to_owned(), self.stages.join(" -> "))])
     }
 
     pub fn stages(&self) -> impl Iterator<Item = &str> + Clone {

@@ -8,13 +8,14 @@ use super::entry::{Entry, Malformed, Verb};
 use super::links::open_dependencies;
 use super::pipeline::{DONE, FAILED, Phase, Pipeline, TODO};
 use super::task::{Claims, DEPENDENCIES, Task};
+use crate::base::error::Result;
+use crate::base::words::{clip, list};
 use crate::boards::{Step, clock};
 use crate::document::Time;
 use crate::document::time::show;
-use crate::error::Result;
-use crate::finding::{Finding, Remedy};
-use crate::rules::Rule;
-use crate::words::{clip, list};
+use crate::model::finding::Finding;
+use crate::model::remedy::Remedy;
+use crate::model::rules::Rule;
 
 const FORWARD_ONLY: &str = "tasks only move forward, a stage at a time. To start over, fail the task and retry it.";
 

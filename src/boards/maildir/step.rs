@@ -5,14 +5,17 @@ use std::collections::HashSet;
 use super::config::{Backend, Config};
 use super::entry::{Entry, Verb};
 use super::pipeline::Phase;
-use super::replay::{self, Event};
+use super::replay;
+use super::replay::Event;
 use super::task::{LOG, Task};
-use crate::boards::{LogEntry, Step, order};
+use crate::base::error::Result;
+use crate::base::words::clip;
+use crate::boards::{Step, order};
 use crate::document::Node;
-use crate::error::Result;
-use crate::finding::{Finding, Remedy, Shown};
-use crate::rules::Rule;
-use crate::words::clip;
+use crate::model::finding::{ExcerptLine, Finding};
+use crate::model::item::LogEntry;
+use crate::model::remedy::Remedy;
+use crate::model::rules::Rule;
 
 /// How many changed lines of a spec are shown, of each version.
 const LINES_SHOWN: usize = 3;
@@ -93,7 +96,9 @@ fn changed_spec(old: Task<'_>, new: Task<'_>) -> Option<Finding> {
         None if old.description() == new.description() => return None,
         None => {
             let (before, after) = (old.description(), new.description());
-            let shown = own_lines(before, after).map(Shown::Removed).chain(own_lines(after, before).map(Shown::Added));
+            let shown = own_lines(before, after)
+                .map(ExcerptLine::Removed)
+                .chain(own_lines(after, before).map(ExcerptLine::Added));
             let line = new.prose.first().map_or(1, |spec| spec.line);
             Finding { excerpt: shown.collect(), ..new.finding(Rule::SpecFrozen, message, help).line(line) }
         }

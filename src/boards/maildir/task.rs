@@ -8,9 +8,10 @@ use super::body;
 use super::config::Config;
 use super::entry::Entry;
 use super::pipeline::{DONE, FAILED, Phase, Pipeline, TODO};
-use crate::boards::{Claim, HELD, Index, Item, Log, State};
+use crate::boards::{HELD, Index};
 use crate::document::{Document, Node, Time, Unreadable, Value};
 use crate::git::EntryKind;
+use crate::model::item::{Claim, Item, Log, State};
 
 pub const LOG: &str = "log";
 pub const DEPENDENCIES: &str = "dependencies";
@@ -20,7 +21,7 @@ const NEVER: TimeDelta = TimeDelta::weeks(1_000_000);
 
 pub static MAYBE_IN_FLIGHT: Index = Index {
     name: "in flight",
-    sieve: |path, _| ![TODO, DONE, FAILED].contains(&stage_of(path)),
+    prefilter: |path, _| ![TODO, DONE, FAILED].contains(&stage_of(path)),
     keys: |_| vec![HELD.to_owned()],
 };
 

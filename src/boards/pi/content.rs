@@ -5,10 +5,11 @@ use std::cell::LazyCell;
 use super::history::ACTIONS;
 use super::task::{HISTORY, Task};
 use super::workflow::Workflows;
+use crate::base::words::{clip, list};
 use crate::document::{Map, Node};
-use crate::finding::{Finding, Remedy};
-use crate::rules::Rule;
-use crate::words::{clip, list};
+use crate::model::finding::Finding;
+use crate::model::remedy::Remedy;
+use crate::model::rules::Rule;
 
 const LONGEST_LINE: usize = 200;
 

@@ -3,13 +3,14 @@
 use std::collections::HashSet;
 
 use super::task;
+use crate::base::error::Result;
+use crate::base::words::clip;
 use crate::boards::{Records, View};
+use crate::document::expect::mistyped;
 use crate::document::{Unreadable, yaml};
-use crate::error::Result;
-use crate::finding::{Finding, Remedy, Weight};
-use crate::rules::Rule;
-use crate::settings::mistyped;
-use crate::words::clip;
+use crate::model::finding::{Finding, Weight};
+use crate::model::remedy::Remedy;
+use crate::model::rules::Rule;
 
 pub const FILE: &str = "counter.json";
 

@@ -1,10 +1,11 @@
 //! Locks and temporary files, which the tool makes beside the tasks and which must stay out of git.
 
+use crate::base::error::Result;
+use crate::base::words::clip;
 use crate::boards::Records;
-use crate::error::Result;
-use crate::finding::{Finding, Remedy, Weight};
-use crate::rules::Rule;
-use crate::words::clip;
+use crate::model::finding::{Finding, Weight};
+use crate::model::remedy::Remedy;
+use crate::model::rules::Rule;
 
 pub fn is_debris(name: &str) -> bool {
     name.starts_with(".lock") || name.starts_with(".repair.") || name.ends_with(".tmp")

@@ -1,7 +1,7 @@
 //! One entry of a task's `history`.
 
-use crate::boards::LogEntry;
 use crate::document::{Map, Node, Time};
+use crate::model::item::LogEntry;
 
 /// Each action with the keys it needs besides `at` and `by`.
 pub const ACTIONS: [(&str, &[&str]); 5] = [

@@ -13,14 +13,12 @@ use std::sync::Arc;
 
 use self::task::{COMMENTS, HISTORY, Task};
 use self::workflow::Workflows;
-use super::{
-    Board, Card, ConfigFiles, Configured, Format, Group, Index, Item, Links, Placement, Records, Role, State, Step,
-    View,
-};
+use super::{Board, Card, ConfigFiles, Configured, Format, Group, Index, Links, Placement, Records, Role, Step, View};
+use crate::base::error::Result;
 use crate::document::Unreadable;
-use crate::error::Result;
-use crate::finding::Finding;
 use crate::git::EntryKind;
+use crate::model::finding::Finding;
+use crate::model::item::{Item, State};
 
 pub const NAME: &str = "pi-kanban";
 
@@ -52,8 +50,8 @@ impl Format for PiKanban {
     }
 
     fn configure(&self, config: &ConfigFiles, next: Option<&ConfigFiles>) -> Configured {
-        let (workflows, facts, faults) = Workflows::read(config, next);
-        Configured { board: Box::new(PiBoard { workflows }), facts, faults, from_future: false, remarks: Vec::new() }
+        let (workflows, policy, faults) = Workflows::read(config, next);
+        Configured { board: Box::new(PiBoard { workflows }), policy, faults, from_future: false, remarks: Vec::new() }
     }
 
     fn role(&self, path: &str, _: EntryKind) -> Role {

@@ -3,9 +3,10 @@
 use super::history::{Action, Entry};
 use super::task::{HISTORY, Task};
 use super::workflow::{Workflow, Workflows};
-use crate::finding::{Finding, Remedy};
-use crate::rules::Rule;
-use crate::words::{clip, list};
+use crate::base::words::{clip, list};
+use crate::model::finding::Finding;
+use crate::model::remedy::Remedy;
+use crate::model::rules::Rule;
 
 const USE_CREATE: &str = "create tasks with the kanban tools, which start the history with a `create` entry.";
 

@@ -4,10 +4,10 @@ use super::history::{Action, Entry};
 use super::replay;
 use super::task::{COMMENTS, HISTORY, Task};
 use super::workflow::Workflows;
+use crate::base::words::{clip, count};
 use crate::boards::{Step, order};
-use crate::finding::Finding;
-use crate::rules::Rule;
-use crate::words::{clip, count};
+use crate::model::finding::Finding;
+use crate::model::rules::Rule;
 
 pub fn check(workflows: &Workflows, step: &Step<'_>, out: &mut Vec<Finding>) {
     let Some(new) = step.new.map(Task) else { return };

@@ -5,10 +5,12 @@ use std::ops::Deref;
 use chrono::TimeDelta;
 use memchr::memmem;
 
-use super::history::{self, Action, Entry};
+use super::history;
+use super::history::{Action, Entry};
 use super::workflow::Workflows;
-use crate::boards::{Claim, HELD, Index, Item, Log, LogEntry, Prose, State};
+use crate::boards::{HELD, Index};
 use crate::document::{Document, Time, Unreadable, Value, markdown};
+use crate::model::item::{Claim, Item, Log, LogEntry, Prose, State};
 
 pub const FOLDER: &str = "tasks";
 pub const HISTORY: &str = "history";
@@ -19,7 +21,7 @@ const CLAIM_LIFE: TimeDelta = TimeDelta::hours(24);
 pub static ASSIGNED: Index = Index {
     name: "assigned",
     // History entries have the key too, so in a block of unindented keys only an unindented or disguised one counts.
-    sieve: |_, bytes| {
+    prefilter: |_, bytes| {
         let has = |text: &str| memmem::find(bytes, text.as_bytes()).is_some();
         ["\nassignee", "\n\"", "\n'", "\n?", "\n<<", "\n!", "\n&", "\n*"].into_iter().any(has) || !has("\nhistory:")
     },

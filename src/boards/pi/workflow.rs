@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::boards::{ConfigFiles, Facts};
+use crate::base::limits::STATUSES;
+use crate::base::words::{choose, clip, list};
+use crate::boards::{ConfigFiles, Policy};
+use crate::document::expect::{flag, map, mistyped, word};
 use crate::document::{Map, Node, Unreadable, yaml};
-use crate::finding::{Finding, Remedy};
-use crate::limits::STATUSES;
-use crate::rules::Rule;
-use crate::settings::{flag, map, mistyped, word};
-use crate::words::{choose, clip, list};
+use crate::model::finding::Finding;
+use crate::model::remedy::Remedy;
+use crate::model::rules::Rule;
 
 pub const FILES: [&str; 3] = ["workflow.yaml", "workflow.yml", "workflow.json"];
 
@@ -33,13 +34,13 @@ impl Workflows {
     pub fn read(
         config: &ConfigFiles,
         next: Option<&ConfigFiles>,
-    ) -> (Self, BTreeMap<&'static str, Facts>, Vec<Finding>) {
+    ) -> (Self, BTreeMap<&'static str, Policy>, Vec<Finding>) {
         let parse = |text: &Result<String, Unreadable>| Workflow::parse(text.as_ref().map_err(Clone::clone)?);
-        let (mut workflows, mut facts, mut faults) = (Vec::new(), BTreeMap::new(), Vec::from_iter(miscount(config)));
+        let (mut workflows, mut policy, mut faults) = (Vec::new(), BTreeMap::new(), Vec::from_iter(miscount(config)));
         for (path, text) in config {
             match parse(text) {
                 Ok(workflow) => {
-                    facts.insert(*path, workflow.facts());
+                    policy.insert(*path, workflow.policy());
                     workflows.extend((config.len() == 1).then_some(workflow));
                 }
                 Err(why) => faults.push(Finding::unreadable(Rule::ConfigInvalid, path, &why)),
@@ -47,7 +48,7 @@ impl Workflows {
         }
         let next = next.filter(|next| next.len() == 1).and_then(|next| next.values().next());
         workflows.extend(next.and_then(|text| parse(text).ok()));
-        (Self(workflows), facts, faults)
+        (Self(workflows), policy, faults)
     }
 
     pub fn all(&self) -> &[Workflow] {
@@ -171,22 +172,22 @@ impl Workflow {
         Ok(())
     }
 
-    fn facts(&self) -> Facts {
-        let mut facts = Facts::from([("the initial status".to_owned(), self.initial.clone())]);
+    fn policy(&self) -> Policy {
+        let mut policy = Policy::from([("the initial status".to_owned(), self.initial.clone())]);
         for status in &self.statuses {
             let kind = match status {
                 Status { active: true, .. } => "active",
                 Status { terminal: true, .. } => "terminal",
                 _ => "listed",
             };
-            facts.insert(format!("status {}", status.id), kind.into());
+            policy.insert(format!("status {}", status.id), kind.into());
             // An id is spelt out once, above, or a few long ones would be copied for every pair.
             let from = clip(&status.id);
-            facts.extend(
+            policy.extend(
                 self.exits(&status.id).map(|to| (format!("transition {from} -> {}", clip(to)), "listed".into())),
             );
         }
-        facts
+        policy
     }
 }
 

@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::{Change, Event, commit_id};
+use crate::base::error::{Error, Result};
 use crate::cli::session::variable;
-use crate::error::{Error, Result};
 
 pub fn event() -> Result<Option<Event>> {
     let Some((name, path)) = variable("GITHUB_EVENT_NAME").zip(variable("GITHUB_EVENT_PATH")) else { return Ok(None) };

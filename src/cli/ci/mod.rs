@@ -4,11 +4,13 @@ mod github;
 mod gitlab;
 
 use super::output;
-use crate::engine::{BoardBranch, Guard, Range, Remote, Source};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::words::shell;
 use crate::git::{Graph, Oid, Repo, USUAL_REMOTE, parse_id};
+use crate::judge::{Guard, Range, Source};
+use crate::query::overview::overview;
 use crate::report::harmless;
-use crate::words::shell;
+use crate::snapshot::{BoardBranch, Remote};
 
 /// What started the job. Commits are as the service names them; one that is absent or all zeros is `None`.
 pub struct Event {
@@ -51,7 +53,7 @@ impl Event {
         match &self.change {
             Change::Push { branch: Some(branch), .. } if *branch != board_branch => {
                 let base = clone.branch(&board_branch)?;
-                if guard.survey(Source::Commit(base))?.settings.is_unguarded(branch) {
+                if overview(guard, Source::Commit(base))?.settings.is_unguarded(branch) {
                     return nothing(&format!("the settings list {branch} as `unguarded`"));
                 }
                 Ok(proposal(base))

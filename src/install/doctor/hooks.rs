@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::{Check, Health};
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::git::Repo;
 use crate::install::files::{is_executable, mentions};
 use crate::install::hook::Hook;

@@ -6,13 +6,16 @@ mod settings;
 use std::path::PathBuf;
 
 use super::Side;
+use crate::act::RememberedClaim;
+use crate::base::error::{Error, Result};
+use crate::base::words::{count, list, shell};
 use crate::boards::LLM_KANBAN;
-use crate::engine::{BoardBranch, Guard, Memory, Remote, Source, Survey};
-use crate::error::{Error, Result};
 use crate::git::{Repo, join, short};
-use crate::rules::Level;
-use crate::settings::SETTINGS_FILE;
-use crate::words::{count, list, shell};
+use crate::judge::{Guard, Source, check};
+use crate::model::SETTINGS_FILE;
+use crate::model::rules::Level;
+use crate::query::overview::{Overview, overview};
+use crate::snapshot::{BoardBranch, Remote};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Health {
@@ -63,10 +66,10 @@ pub fn diagnose(guard: &Guard<'_>, overlay: Option<&Overlay>, on_path: &[PathBuf
     let branch = BoardBranch::of_clone(repo)?;
     let tip = branch.as_ref().and_then(|branch| branch.tip).map(Source::Commit);
     let source = if side == Side::Clone { Some(Source::WorkTree) } else { tip };
-    let survey = |source: Option<Source>| source.map(|source| guard.survey(source)).transpose();
-    let landed = survey(tip)?;
-    let unborn = || Survey { settings: guard.overlay.clone().unwrap_or_default(), ..Survey::default() };
-    let here = survey(source)?.unwrap_or_else(unborn);
+    let overview = |source: Option<Source>| source.map(|source| overview(guard, source)).transpose();
+    let landed = overview(tip)?;
+    let unborn = || Overview { settings: guard.overlay.clone().unwrap_or_default(), ..Overview::default() };
+    let here = overview(source)?.unwrap_or_else(unborn);
 
     let mut checks = hooks::check(repo, side, on_path)?;
     if side == Side::Clone && hooks::also_serves(repo)? {
@@ -95,13 +98,13 @@ pub fn diagnose(guard: &Guard<'_>, overlay: Option<&Overlay>, on_path: &[PathBuf
     Ok(checks)
 }
 
-fn board(guard: &Guard<'_>, here: &Survey, source: Option<Source>) -> Result<Check> {
+fn board(guard: &Guard<'_>, here: &Overview, source: Option<Source>) -> Result<Check> {
     let Some(source) = source else { return unborn_board(guard.repo) };
     if here.boards.is_empty() {
         let help = format!("start one with `kanban-guard init`, or say where it is under `boards` in {SETTINGS_FILE}.");
         return Ok(Check::broken("board", "none was found, so every change passes", help));
     }
-    let verdict = guard.check(source, &[])?;
+    let verdict = check(guard, source, &[])?;
     let labels = list(here.boards.iter().map(|board| &board.label), "and");
     let found = format!("{labels}, with {}", count(verdict.items.unwrap_or(0), "item"));
     Ok(match verdict.count(Level::Error) {
@@ -122,7 +125,7 @@ fn unborn_board(repo: &Repo) -> Result<Check> {
     Ok(Check::weak("board", found, "push it, or name the right one with `git config kanban-guard.branch`."))
 }
 
-fn missing_boards(here: &Survey) -> Vec<Check> {
+fn missing_boards(here: &Overview) -> Vec<Check> {
     let found: Vec<(&str, &str)> = here.boards.iter().map(|board| (board.format, board.root.as_str())).collect();
     here.settings
         .missing_boards(&found)
@@ -158,7 +161,7 @@ fn unborn_default(repo: &Repo, branch: &BoardBranch) -> Result<Option<Check>> {
     }))
 }
 
-fn author(repo: &Repo, here: &Survey) -> Check {
+fn author(repo: &Repo, here: &Overview) -> Check {
     let (person, roster) = (repo.author(), here.roster());
     if person.name.is_empty() && person.email.is_empty() {
         return Check::weak("author", "git has no name for you", "set `user.name` and `user.email` with `git config`.");
@@ -174,9 +177,11 @@ fn author(repo: &Repo, here: &Survey) -> Check {
 }
 
 fn claim(repo: &Repo) -> Check {
-    match Memory::load(repo) {
-        Ok(Memory::Claim(line)) => Check::sound("claim", format!("this work tree remembers {line}")),
-        Ok(Memory::Blank | Memory::Declined) => Check::sound("claim", "this work tree remembers none"),
+    match RememberedClaim::load(repo) {
+        Ok(RememberedClaim::Claim(line)) => Check::sound("claim", format!("this work tree remembers {line}")),
+        Ok(RememberedClaim::Blank | RememberedClaim::Declined) => {
+            Check::sound("claim", "this work tree remembers none")
+        }
         Err(error) => Check::of_error(Health::Broken, "claim", error),
     }
 }

@@ -3,27 +3,29 @@
 use std::path::Path;
 
 use super::{Check, Health, Overlay};
-use crate::engine::{Guard, Survey};
 use crate::git::{Graph, Oid, Repo};
-use crate::install::Side;
-use crate::install::access::{self, Need};
-use crate::settings::{KEYS, SETTINGS_FILE, Settings};
+use crate::install::access::Need;
+use crate::install::{Side, access};
+use crate::judge::Guard;
+use crate::model::SETTINGS_FILE;
+use crate::query::overview::Overview;
+use crate::settings::{Mode, Settings};
 
 const TOPIC: &str = "settings";
 
 /// `landed` is the board branch, which rules once it exists.
-pub fn check(guard: &Guard<'_>, here: &Survey, landed: Option<&Survey>, overlay: Option<&Path>) -> Vec<Check> {
+pub fn check(guard: &Guard<'_>, here: &Overview, landed: Option<&Overview>, overlay: Option<&Path>) -> Vec<Check> {
     let ruling = landed.unwrap_or(here);
     let (settings, place) = (&ruling.settings, if landed.is_some() { "on the board branch" } else { "here" });
     let mut checks = vec![Check { details: values(guard, settings, overlay), ..file(ruling, place) }];
-    let is_pending = here.settings.facts() != settings.facts();
+    let is_pending = here.settings.policy() != settings.policy();
     if here.broken_settings.is_some() && ruling.broken_settings.is_none() {
         checks.push(file(here, "here"));
     } else if is_pending {
         let found = format!("{SETTINGS_FILE} here differs from the board branch's, which the server goes by");
         checks.push(Check::weak(TOPIC, found, "if the change is yours, commit and push it. Otherwise pull."));
     }
-    if settings.warn_only {
+    if settings.mode == Mode::Warn {
         checks.push(Check::weak(
             TOPIC,
             "`mode` is `warn`, so nothing is refused",
@@ -57,9 +59,9 @@ pub fn overlay(repo: &Repo, side: Side, overlay: &Overlay) -> Option<Check> {
 }
 
 /// The guard ignores a `since` that it cannot find. `landed` is the board branch, with its tip.
-pub fn since(repo: &Repo, here: &Survey, landed: Option<(&Survey, Oid)>) -> Option<Check> {
-    let fault = |survey: &Survey, tip: Option<Oid>| {
-        let since = survey.settings.since.as_ref()?;
+pub fn since(repo: &Repo, here: &Overview, landed: Option<(&Overview, Oid)>) -> Option<Check> {
+    let fault = |overview: &Overview, tip: Option<Oid>| {
+        let since = overview.settings.since.as_ref()?;
         let what = match repo.objects.commit_by_prefix(since) {
             None => "names no commit in this repository",
             Some(commit) if Graph::new(&repo.objects).reaches(&[tip?], commit).ok()? => {
@@ -75,48 +77,58 @@ pub fn since(repo: &Repo, here: &Survey, landed: Option<(&Survey, Oid)>) -> Opti
         Some(Check::weak(TOPIC, format!("`since: {since}` {what}"), help))
     };
     // A value that has not landed may name a commit that has not either.
-    landed.and_then(|(survey, tip)| fault(survey, Some(tip))).or_else(|| fault(here, None))
+    landed.and_then(|(overview, tip)| fault(overview, Some(tip))).or_else(|| fault(here, None))
 }
 
-fn file(survey: &Survey, place: &str) -> Check {
-    match &survey.broken_settings {
+fn file(overview: &Overview, place: &str) -> Check {
+    match &overview.broken_settings {
         Some(why) => {
             let found = format!("{SETTINGS_FILE}:{} {place} cannot be read: {}", why.line, why.cause);
             Check::broken(TOPIC, found, &why.help)
         }
-        None if survey.has_settings => Check::sound(TOPIC, format!("{SETTINGS_FILE} {place}")),
+        None if overview.has_settings => Check::sound(TOPIC, format!("{SETTINGS_FILE} {place}")),
         None => Check::sound(TOPIC, format!("there is no {SETTINGS_FILE} {place}")),
     }
 }
 
 fn values(guard: &Guard<'_>, settings: &Settings, overlay: Option<&Path>) -> Vec<String> {
     let sets = |settings: &Settings, key: &str| settings.written.line(key).is_some();
-    let line = |key: &str| {
+    let line = |(key, words): (&str, Vec<String>)| {
         let origin = match overlay.filter(|_| guard.overlay.as_ref().is_some_and(|overlay| sets(overlay, key))) {
             Some(path) => path.display().to_string(),
             None if sets(settings, key) => SETTINGS_FILE.into(),
             None => "default".into(),
         };
-        format!("{key}: {} ({origin})", value(settings, key))
+        format!("{key}: {} ({origin})", if words.is_empty() { "none".into() } else { words.join(", ") })
     };
-    KEYS.into_iter().map(line).collect()
+    in_words(settings).into_iter().map(line).collect()
 }
 
-fn value(settings: &Settings, key: &str) -> String {
-    let words: Vec<String> = match key {
-        "boards" => settings.boards.iter().map(|board| format!("{} at {}/", board.name(), board.root())).collect(),
-        "rules" => settings.rules.iter().map(|(rule, level)| format!("{} {}", rule.name(), level.name())).collect(),
-        "mode" => vec![if settings.warn_only { "warn" } else { "enforce" }.into()],
-        "since" => settings.since.iter().cloned().collect(),
-        "maintainers" => settings.maintainers.clone(),
-        "actors" => {
-            settings.actors.iter().map(|actor| format!("{} is {}", actor.handle, actor.aliases.join(" or "))).collect()
-        }
-        "unguarded" => settings.unguarded.clone(),
-        "stamp" => vec![settings.stamp.to_string()],
-        "squash" => vec![settings.squash.to_string()],
-        "strict_pusher" => vec![settings.strict_pusher.to_string()],
-        _ => settings.written.get(key).map(|node| node.canonical()).into_iter().collect(),
-    };
-    if words.is_empty() { "none".into() } else { words.join(", ") }
+/// Each key with its values. It takes the struct apart, so that a new key cannot be forgotten here.
+fn in_words(settings: &Settings) -> Vec<(&'static str, Vec<String>)> {
+    let Settings {
+        boards,
+        rules,
+        mode,
+        since,
+        maintainers,
+        actors,
+        unguarded,
+        stamp,
+        squash,
+        strict_pusher,
+        written: _,
+    } = settings;
+    vec![
+        ("boards", boards.iter().map(|board| format!("{} at {}/", board.name(), board.root())).collect()),
+        ("rules", rules.iter().map(|(rule, level)| format!("{} {}", rule.name(), level.name())).collect()),
+        ("mode", vec![if *mode == Mode::Warn { "warn" } else { "enforce" }.into()]),
+        ("since", since.iter().cloned().collect()),
+        ("maintainers", maintainers.clone()),
+        ("actors", actors.iter().map(|actor| format!("{} is {}", actor.handle, actor.aliases.join(" or "))).collect()),
+        ("unguarded", unguarded.clone()),
+        ("stamp", vec![stamp.to_string()]),
+        ("squash", vec![squash.to_string()]),
+        ("strict_pusher", vec![strict_pusher.to_string()]),
+    ]
 }

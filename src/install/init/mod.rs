@@ -5,11 +5,13 @@ mod nearby;
 use std::path::Path;
 
 use super::{Steps, files};
-use crate::engine::{Guard, Source, Survey};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::words::{list, shell};
+use crate::boards::LLM_KANBAN;
 use crate::git::{Oid, Person, join};
-use crate::settings::SETTINGS_FILE;
-use crate::words::{list, shell};
+use crate::judge::{Guard, Source};
+use crate::model::SETTINGS_FILE;
+use crate::query::overview::{Overview, expected_roots, overview};
 
 /// The standard's layout from the board's folder, less the files that its own tool generates.
 const BOARD: [(&str, &str); 9] = [
@@ -31,15 +33,15 @@ pub fn init(guard: &Guard<'_>, here: &Path, prefix: Option<&str>) -> Result<Step
         Error::usage("this repository has no work tree to write a board in").hint("run this in a clone, and push.")
     })?;
     let here = files::real(here);
-    let (mut survey, person) = (guard.survey(Source::WorkTree)?, guard.repo.author());
-    let boards_setting = add_nearby(guard, &mut survey, here.strip_prefix(&top).unwrap_or(Path::new("")))?;
+    let (mut overview, person) = (overview(guard, Source::WorkTree)?, guard.repo.author());
+    let boards_setting = add_nearby(guard, &mut overview, here.strip_prefix(&top).unwrap_or(Path::new("")))?;
     let handle =
-        survey.roster().author(&person).handle.map_or_else(|| new_handle(&person), |known| Ok(known.into()))?;
+        overview.roster().author(&person).handle.map_or_else(|| new_handle(&person), |known| Ok(known.into()))?;
     let (mut steps, mut wanted, mut since) = (Steps::new(), Vec::new(), None);
-    if survey.boards.is_empty() {
+    if overview.boards.is_empty() {
         wanted = new_board(guard, &prefix.map_or_else(|| Ok(initials(&top)), checked_prefix)?, &handle)?;
     } else {
-        steps.push(format!("Found {}", list(survey.boards.iter().map(|board| &board.label), "and")));
+        steps.push(format!("Found {}", list(overview.boards.iter().map(|board| &board.label), "and")));
         steps.extend(prefix.map(|_| "Ignored `--prefix`, which is only for a new board".into()));
         since = guard.repo.find_ref("HEAD")?;
     }
@@ -49,16 +51,16 @@ pub fn init(guard: &Guard<'_>, here: &Path, prefix: Option<&str>) -> Result<Step
 }
 
 /// Adds the boards near `folder` that the guard would not find, and gives the setting with which it does.
-fn add_nearby(guard: &Guard<'_>, survey: &mut Survey, folder: &Path) -> Result<Option<String>> {
+fn add_nearby(guard: &Guard<'_>, overview: &mut Overview, folder: &Path) -> Result<Option<String>> {
     let mut unlisted = nearby::boards(guard, folder)?;
-    unlisted.retain(|board| survey.boards.iter().all(|known| known.root != board.root));
+    unlisted.retain(|board| overview.boards.iter().all(|known| known.root != board.root));
     if unlisted.is_empty() {
         return Ok(None);
     }
     let labels = list(unlisted.iter().map(|board| &board.label), "and");
-    survey.boards.extend(unlisted);
-    let setting = nearby::setting(&survey.boards);
-    if survey.has_settings {
+    overview.boards.extend(unlisted);
+    let setting = nearby::setting(&overview.boards);
+    if overview.has_settings {
         return Err(Error::usage(format!("{SETTINGS_FILE} exists, and does not list {labels}"))
             .hint(format!("list every board in it:\n{setting}")));
     }
@@ -90,7 +92,7 @@ fn write_missing(top: &Path, here: &Path, wanted: &[(String, String)]) -> Result
 
 /// Paths and their texts.
 fn new_board(guard: &Guard<'_>, prefix: &str, handle: &str) -> Result<Vec<(String, String)>> {
-    let root = guard.llm_kanban_roots()?.into_iter().next().ok_or_else(|| {
+    let root = expected_roots(guard, LLM_KANBAN)?.into_iter().next().ok_or_else(|| {
         Error::usage(format!("no board was found, and `boards` in {SETTINGS_FILE} has no place for an llm-kanban one"))
             .hint("add `{format: llm-kanban, path: kanban}` to it, then run this again.")
     })?;

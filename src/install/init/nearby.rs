@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
-use crate::engine::{Guard, Source, SurveyedBoard};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::git::join;
+use crate::judge::{Guard, Source};
+use crate::query::overview::{BoardOverview, overview};
 use crate::settings::Settings;
 
 /// The boards at their usual paths from `folder`, or from a folder between it and the top.
-pub fn boards(guard: &Guard<'_>, folder: &Path) -> Result<Vec<SurveyedBoard>> {
+pub fn boards(guard: &Guard<'_>, folder: &Path) -> Result<Vec<BoardOverview>> {
     let usual = Settings::default().boards;
     let folders = folder.ancestors().filter_map(Path::to_str).filter(|folder| !folder.is_empty());
     let places: Vec<String> = folders
@@ -19,11 +20,11 @@ pub fn boards(guard: &Guard<'_>, folder: &Path) -> Result<Vec<SurveyedBoard>> {
     }
     let listed = Settings::parse(&format!("boards: [{}]", places.join(", ")))
         .map_err(|why| Error::usage(format!("cannot look for a board in {}: {}", folder.display(), why.cause)))?;
-    Ok(Guard { overlay: Some(listed), ..*guard }.survey(Source::WorkTree)?.boards)
+    Ok(overview(&Guard { overlay: Some(listed), remembered: None, ..*guard }, Source::WorkTree)?.boards)
 }
 
 /// The `boards` setting that lists these.
-pub fn setting(boards: &[SurveyedBoard]) -> String {
+pub fn setting(boards: &[BoardOverview]) -> String {
     let entries: String = boards.iter().map(|board| format!("\n  - {}", entry(board.format, &board.root))).collect();
     format!("boards:{entries}")
 }

@@ -8,7 +8,8 @@ use std::mem::take;
 
 use diffy::{DiffOptions, Line as Diffed};
 
-use crate::document::markdown::{self, Line};
+use crate::document::markdown;
+use crate::document::markdown::Line;
 
 /// A list item, with all that stands between it and the next.
 #[derive(Clone, Default)]

@@ -10,8 +10,9 @@ use std::collections::{HashMap, HashSet};
 use diffy::{ConflictStyle, MergeOptions};
 
 use super::story::{CLAIM_FIELDS, SECTIONS, Story};
-use crate::boards::{Item, State};
-use crate::document::{self, Document, markdown};
+use crate::document;
+use crate::document::{Document, markdown};
+use crate::model::item::{Item, State};
 
 pub struct Merged {
     pub bytes: Vec<u8>,

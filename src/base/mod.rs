@@ -1,0 +1,8 @@
+//! What every layer needs and that knows nothing of boards or git.
+
+pub mod cache;
+pub mod environment;
+pub mod error;
+pub mod limits;
+pub mod parallel;
+pub mod words;

@@ -1,0 +1,90 @@
+//! One commit's changes to one board, and the configuration that they are judged by.
+
+use std::rc::Rc;
+
+use super::Context;
+use super::item::ItemJudge;
+use super::policy::check_configuration;
+use crate::base::error::Result;
+use crate::boards::{Records, View};
+use crate::model::finding::Finding;
+use crate::model::remedy::Remedy;
+use crate::snapshot::{BoardAt, BoardConfig};
+
+/// The rules that a commit's changes to one board are judged by.
+pub struct EffectiveConfig {
+    pub in_force: Rc<BoardConfig>,
+    /// The board first appears here, so only content is judged.
+    pub is_import: bool,
+}
+
+pub fn check_board_change<'a>(context: &Context<'a>, after: BoardAt<'a>, out: &mut Vec<Finding>) -> Result<()> {
+    let before = context.reader.board(after.id, context.parent)?;
+    if before.tree == after.tree {
+        return Ok(());
+    }
+    let Some(config) = effective_config(context, before, after)? else { return Ok(()) };
+    check_configuration(context, before, after, config.is_import, out)?;
+    let before = if config.is_import { before.emptied() } else { before };
+    let changes = before.changes_to(&after)?;
+    if !can_judge(&config, after, !changes.items.is_empty(), out)? {
+        return Ok(());
+    }
+    let items = ItemJudge::new(*context, &config, before, after);
+    for pair in after.pair(changes.items)? {
+        items.pair(&pair, out)?;
+    }
+    let changed: Vec<&str> = changes.paths.iter().map(String::as_str).collect();
+    let parents: &[&dyn View] = if config.is_import { &[] } else { &[&before] };
+    config.in_force.rules.board.records(
+        &Records { changed: &changed, arriving: &changed, before: parents, after: &after, is_full_check: false },
+        out,
+    )
+}
+
+/// A commit cannot permit itself, so the configuration is its parent's, unless the commit mends or brings it.
+pub fn effective_config(
+    context: &Context<'_>,
+    before: BoardAt<'_>,
+    after: BoardAt<'_>,
+) -> Result<Option<EffectiveConfig>> {
+    let own = after.config()?;
+    // A fork from before the board, or from before its items were kept in git, goes by the board branch.
+    let is_outdated =
+        |board_config: &BoardConfig| context.job.forks.is_some() && board_config.rules.board.not_judged().is_some();
+    let inherited = match before.config()? {
+        Some(parental) if !is_outdated(&parental) => Some(parental),
+        parental => context.landed_board(after.id)?.map(|landed| landed.config()).transpose()?.flatten().or(parental),
+    };
+    Ok(match (inherited, own) {
+        (None, own) => own.map(|in_force| EffectiveConfig { in_force, is_import: true }),
+        (Some(old), Some(new)) if old.files != new.files && !old.rules.from_future => {
+            let is_mend = !old.rules.faults.is_empty() && new.rules.faults.is_empty();
+            let in_force = if is_mend { new } else { BoardConfig::new(after.format(), old.files.clone(), Some(&new)) };
+            Some(EffectiveConfig { in_force, is_import: false })
+        }
+        (Some(in_force), _) => Some(EffectiveConfig { in_force, is_import: false }),
+    })
+}
+
+/// Refuses to guess how a configuration that cannot be read would judge a change to the items.
+pub fn can_judge(
+    config: &EffectiveConfig,
+    after: BoardAt<'_>,
+    items_change: bool,
+    out: &mut Vec<Finding>,
+) -> Result<bool> {
+    let rules = &config.in_force.rules;
+    let is_rewritten = rules.from_future && after.config()?.is_none_or(|own| own.files != config.in_force.files);
+    if items_change || is_rewritten {
+        let unreported = rules.faults.iter().filter(|fault| !out.iter().any(|known| known.is_same_fault(fault)));
+        let faults: Vec<Finding> = unreported.cloned().map(mend_first).collect();
+        out.extend(faults);
+    }
+    Ok(!rules.from_future && rules.board.not_judged().is_none())
+}
+
+fn mend_first(fault: Finding) -> Finding {
+    let help = format!("{}\nNo change to the board can be judged until that has landed.", fault.help);
+    Finding { help, ..fault }.remedy(Remedy::None)
+}

@@ -1,0 +1,97 @@
+//! All that the rules know about the commit being judged: its parent, its author and who pushed it.
+
+use std::collections::HashSet;
+use std::rc::Rc;
+
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::limits::MESSAGE_DIRECTIVES;
+use crate::git::{Commit, Oid};
+use crate::judge::plan::{Job, Plan};
+use crate::judge::scope::Scope;
+use crate::model::identity::{Actor, Member, Roster, same_handle};
+use crate::model::trailers;
+use crate::settings::Settings;
+use crate::snapshot::{BoardAt, BoardConfig, BoardId, Reader};
+
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub scope: &'a Scope<'a>,
+    pub plan: &'a Plan,
+    pub reader: &'a Reader<'a>,
+    pub job: &'a Job,
+    pub commit: &'a Commit,
+    /// The tree that the commit is measured against: its parent's, or that of a merge's leading parent.
+    pub parent: Oid,
+    pub roster: &'a Roster<'a>,
+    pub actor: Actor<'a>,
+}
+
+impl<'a> Context<'a> {
+    pub fn landed_board(&self, id: BoardId) -> Result<Option<BoardAt<'a>>> {
+        self.scope.landed.map(|landed| self.reader.board(id, landed.tree)).transpose()
+    }
+
+    /// The values of the message's lines that start with `key`.
+    pub fn directives(&self, key: &'a str) -> Result<Vec<&'a str>> {
+        let values: Vec<&str> = trailers::values(&self.commit.message, key).take(MESSAGE_DIRECTIVES + 1).collect();
+        match values.len() {
+            ..=MESSAGE_DIRECTIVES => Ok(values),
+            _ => Err(Error::new(ErrorKind::Limit, format!("the message has over {MESSAGE_DIRECTIVES} {key} lines"))),
+        }
+    }
+}
+
+pub fn in_context<T>(
+    scope: &Scope<'_>,
+    plan: &Plan,
+    reader: &Reader<'_>,
+    job: &Job,
+    commit: &Commit,
+    act: impl FnOnce(&Context<'_>) -> Result<T>,
+) -> Result<T> {
+    let parent = match &job.merge {
+        Some(merge) => crate::judge::merge::leading_parent(reader, merge, commit.tree)?,
+        None => job.parents.first().copied().unwrap_or_else(|| reader.objects.empty_tree()),
+    };
+    let parental = scope.authority_from_parents.then(|| reader.settings(parent)).transpose()?;
+    let parental = parental.as_deref().map(|read| Settings::in_force(read, scope.overlay));
+    let settings = parental.as_deref().unwrap_or(&scope.settings);
+    let configs = |trees: &[Oid]| -> Result<Vec<Rc<BoardConfig>>> {
+        let boards = trees.iter().flat_map(|tree| reader.boards(*tree));
+        boards.filter_map(|board| board.and_then(|board| board.config()).transpose()).collect()
+    };
+    let landed = scope.landed.filter(|_| scope.pusher.is_some() || job.forks.is_some()).map(|tip| tip.tree);
+    let (own, landed) = (configs(&[parent])?, configs(landed.as_slice())?);
+    let forked = configs(job.forks.as_deref().unwrap_or_default())?;
+    let (mut registry, landed, forked) = (members(&own), members(&landed), members(&forked));
+    if job.forks.is_some() && landed != forked {
+        bring_up_to_date(&mut registry, forked, &landed, settings);
+    }
+    let roster = settings.roster(registry);
+    // A pusher stays known even if its own commits take it out of the registry.
+    let everyone = settings.roster([&landed[..], &roster.registry].concat());
+    let pusher = scope.pusher.map(|login| everyone.pusher(login));
+    let actor = Actor { author: roster.author(&commit.author), pusher, strict_pusher: scope.settings.strict_pusher };
+    act(&Context { scope, plan, reader, job, commit, parent, roster: &roster, actor })
+}
+
+/// An old fork knows whom the board branch has registered since, and no alias that it has withdrawn.
+fn bring_up_to_date<'a>(
+    registry: &mut Vec<&'a Member>,
+    forked: Vec<&'a Member>,
+    landed: &[&'a Member],
+    settings: &Settings,
+) {
+    let withdrawn: HashSet<&Member> = &HashSet::from_iter(forked) - &landed.iter().copied().collect();
+    let listed: HashSet<&String> = landed.iter().map(|member| &member.handle).collect();
+    // An agent that has left is still held to what it did as one.
+    let is_retired = |member: &Member| {
+        !listed.contains(&member.handle) && !settings.maintainers.iter().any(|lead| same_handle(lead, &member.handle))
+    };
+    registry.retain(|member| !withdrawn.contains(member) || is_retired(member));
+    registry.extend(landed);
+}
+
+fn members(configs: &[Rc<BoardConfig>]) -> Vec<&Member> {
+    configs.iter().flat_map(|board_config| board_config.rules.board.registry()).collect()
+}

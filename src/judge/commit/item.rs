@@ -1,0 +1,232 @@
+//! One item's change: its content, its logs, its step and its links.
+
+use std::ops::ControlFlow;
+
+use super::Context;
+use super::gates::under_newer_gates;
+use crate::base::error::Result;
+use crate::base::limits::FINDINGS_PER_FILE;
+use crate::base::words::{clip, count};
+use crate::boards::{Board, Cycles, Links, Step, Version, View};
+use crate::git::join;
+use crate::judge::commit::board::EffectiveConfig;
+use crate::model::finding::{ExcerptLine, Finding, Weight};
+use crate::model::item::{Item, Log, LogEntry};
+use crate::model::remedy::Remedy;
+use crate::model::rules::{Level, Rule};
+use crate::snapshot::{BoardAt, Pair};
+
+/// How many of a commit's other paths are worth naming.
+const PATHS_NAMED: usize = 100;
+
+pub struct ItemJudge<'a> {
+    pub context: Context<'a>,
+    pub config: &'a EffectiveConfig,
+    pub board: &'a dyn Board,
+    pub before: BoardAt<'a>,
+    pub after: BoardAt<'a>,
+    pub cycles: Cycles,
+}
+
+impl<'a> ItemJudge<'a> {
+    pub fn new(context: Context<'a>, config: &'a EffectiveConfig, before: BoardAt<'a>, after: BoardAt<'a>) -> Self {
+        Self { context, config, board: &*config.in_force.rules.board, before, after, cycles: Cycles::default() }
+    }
+
+    pub fn pair(&self, pair: &Pair, out: &mut Vec<Finding>) -> Result<()> {
+        let (old, new) = (self.before.read_some(pair.old.as_ref())?, self.after.read_some(pair.new.as_ref())?);
+        let start = out.len();
+        self.versions(old.as_ref(), new.as_ref(), out)?;
+        decorate(&mut out[start..], old.as_ref(), new.as_ref());
+        Ok(())
+    }
+
+    fn versions(&self, old: Option<&Version>, new: Option<&Version>, out: &mut Vec<Finding>) -> Result<()> {
+        let (before, after) = (old.and_then(Version::readable), new.and_then(Version::readable));
+        if !self.content(old.as_slice(), new, out) {
+            return Ok(());
+        }
+        match old.filter(|_| before.is_none()) {
+            Some(unreadable) if after.is_none() => out.extend(self.unreadable_deleted(unreadable)),
+            // An unreadable file may be replaced by any valid one.
+            Some(_) => {}
+            None if self.config.is_import => {}
+            None => self.step(before, after, out)?,
+        }
+        let now = Some(self.context.scope.now).filter(|_| !self.config.is_import);
+        self.board.links(&Links { old: before, new: after, board: &self.after, now, cycles: &self.cycles }, out)
+    }
+
+    /// Reports the faults of `new` by itself, those of any of `olds` as warnings at most. Tells whether to go on.
+    pub fn content(&self, olds: &[&Version], new: Option<&Version>, out: &mut Vec<Finding>) -> bool {
+        let readable = || olds.iter().filter_map(|old| old.readable());
+        if let Some(fault) = new.and_then(Version::fault) {
+            let is_old = olds.iter().any(|old| old.fault().is_some_and(|known| known.rule == fault.rule));
+            out.push(if is_old { as_old_fault(fault) } else { fault });
+            return false;
+        }
+        let new = new.and_then(Version::readable);
+        if let Some(fault) = self.board.version_fault(readable().next(), new) {
+            out.push(fault);
+            return false;
+        }
+        if let Some(new) = new {
+            out.extend(content_faults(self.board, readable(), new));
+        }
+        true
+    }
+
+    pub fn unreadable_deleted(&self, old: &Version) -> Option<Finding> {
+        (!self.board.may_delete_unreadable(&old.path)).then(|| {
+            let help = "an item that cannot be read is mended, not deleted.";
+            Finding::new(Rule::ItemDeleted, format!("{} is deleted", old.path), help)
+                .path(&old.path)
+                .remedy(Remedy::Undo)
+        })
+    }
+
+    /// Judges a change from `old` to `new` as the commit's author's own.
+    pub fn step(&self, old: Option<&Item>, new: Option<&Item>, out: &mut Vec<Finding>) -> Result<()> {
+        let start = out.len();
+        match (old, new) {
+            // Deleting one of two files with the same id mends the board.
+            (Some(old), None) if !self.after.find(&old.id)?.is_empty() => return Ok(()),
+            (Some(old), Some(new)) => {
+                out.extend(old.logs.iter().filter_map(|log| rewritten_log(log, log.entries.iter(), new)));
+                // A generation that is counted from the log falls with it, for the same cause.
+                if out.len() == start || self.board.generation_field().is_some() {
+                    out.extend(self.fallen_generation(self.board.state(old).generation, new));
+                }
+            }
+            _ => {}
+        }
+        self.format_step(self.board, old, new, None, out)?;
+        let gated = under_newer_gates(self, old, new)?;
+        let is_news =
+            |finding: &Finding| !out[start..].iter().any(|known| known.rule == finding.rule && known.refuses());
+        let news: Vec<Finding> = gated.into_iter().filter(is_news).collect();
+        out.extend(news);
+        Ok(())
+    }
+
+    pub fn fallen_generation(&self, before: u64, new: &Item) -> Option<Finding> {
+        let after = self.board.state(new).generation;
+        (after < before).then(|| {
+            let message = format!("the generation of {} falls from {before} to {after}", new.id);
+            let help = "a generation never falls, not even in a release: it is what tells old work from current work.";
+            new.at(self.board.generation_field().unwrap_or_default(), Rule::StaleGeneration, message, help)
+                .remedy(Remedy::Undo)
+        })
+    }
+
+    pub fn format_step(
+        &self,
+        board: &dyn Board,
+        old: Option<&Item>,
+        new: Option<&Item>,
+        landed: Option<&dyn View>,
+        out: &mut Vec<Finding>,
+    ) -> Result<()> {
+        let scope = self.context.scope;
+        let step = Step {
+            old,
+            new,
+            actor: &self.context.actor,
+            now: scope.now,
+            after: &self.after,
+            landed,
+            bypassed_branch: scope.off_branch.then_some(scope.branch_label()),
+            other_paths: &|path| self.other_paths(path),
+        };
+        board.step(&step, out)
+    }
+
+    fn other_paths(&self, own: &str) -> Result<Vec<String>> {
+        let (own, mut others) = (join(self.after.format().root(), own), Vec::new());
+        self.context.reader.objects.visit_diff(
+            self.context.parent,
+            self.context.commit.tree,
+            &|_| true,
+            &mut |change| {
+                others.extend(Some(change.path).filter(|path| *path != own));
+                Ok(if others.len() < PATHS_NAMED { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
+            },
+        )?;
+        Ok(others)
+    }
+}
+
+/// The faults of `new`. Errors that one of `olds` had become warnings, and warnings are not repeated.
+pub fn content_faults<'a>(board: &dyn Board, olds: impl Iterator<Item = &'a Item>, new: &Item) -> Vec<Finding> {
+    let (mut faults, mut known) = (Vec::new(), Vec::new());
+    board.content(new, &mut faults);
+    if !faults.is_empty() {
+        // A renamed item's messages name it differently, so the old version is read under the new name.
+        olds.for_each(|old| match old.id == new.id {
+            true => board.content(old, &mut known),
+            false => board.content(&Item { id: new.id.clone(), ..old.clone() }, &mut known),
+        });
+    }
+    let known: std::collections::HashSet<(Rule, &str)> =
+        known.iter().map(|fault| (fault.rule, fault.message.as_str())).collect();
+    let soften = |fault: Finding| match known.contains(&(fault.rule, &fault.message)) {
+        true => (fault.level == Level::Error).then(|| as_old_fault(fault)),
+        false => Some(fault),
+    };
+    faults.into_iter().filter_map(soften).collect()
+}
+
+fn as_old_fault(fault: Finding) -> Finding {
+    let help = format!("{}\nThis fault is older than the commit, so it does not block it.", fault.help);
+    Finding { help, ..fault }.weight(Weight::Capped)
+}
+
+/// Objects unless `new` has every one of `required`, which are entries of `log`, in order.
+pub fn rewritten_log<'a>(
+    log: &Log,
+    required: impl Iterator<Item = &'a LogEntry> + Clone,
+    new: &Item,
+) -> Option<Finding> {
+    let entries = new.log(&log.name);
+    let lost = LogEntry::first_lost(required.clone(), entries)?;
+    let kept: std::collections::HashSet<&str> = entries.iter().map(|entry| entry.text.as_str()).collect();
+    let missing: Vec<&LogEntry> = required.filter(|entry| !kept.contains(entry.text.as_str())).collect();
+    let (what, shown) = match missing.first() {
+        Some(first) => (format!("changes or loses {}", count(missing.len(), "old line")), *first),
+        None => ("has its old lines reordered or thinned out".to_owned(), lost),
+    };
+    let help =
+        format!("{} only grows. Put the old lines back as they were, and add a new one to correct them.", log.name);
+    let near = entries.iter().find(|entry| entry.line >= shown.line).or(entries.last()).map_or(1, |entry| entry.line);
+    let finding = new.finding(Rule::LogRewritten, format!("the {} of {} {what}", log.name, new.id), help);
+    Some(finding.line(near).show(ExcerptLine::Removed(clip(&shown.text))))
+}
+
+/// Gives an item's findings the lines that changed.
+pub fn decorate(findings: &mut [Finding], old: Option<&Version>, new: Option<&Version>) {
+    fn line(version: Option<&Version>, number: impl Fn(&Item) -> Option<u32>) -> Option<&str> {
+        let item = version?.readable()?;
+        item.text.lines().nth((number(item)? as usize).checked_sub(1)?)
+    }
+    let own_path = new.or(old).map(|version| &version.path);
+    for (place, finding) in findings.iter_mut().filter(|finding| finding.path.as_ref() == own_path).enumerate() {
+        finding.former_path = old.map(|old| old.path.clone()).filter(|path| Some(path) != own_path);
+        if !finding.excerpt.is_empty() || new.is_none() || place >= FINDINGS_PER_FILE {
+            continue;
+        }
+        let (before, after) = match &finding.field {
+            Some(key) => (line(old, |item| item.fields.line(key)), line(new, |item| item.fields.line(key))),
+            None => {
+                let after = line(new, |_| finding.line.filter(|line| *line > 1)).filter(|text| !text.trim().is_empty());
+                let old_lines = old.and_then(Version::readable).map(|old| old.text.lines());
+                (old_lines.and_then(|mut lines| lines.find(|line| Some(*line) == after)), after)
+            }
+        };
+        finding.excerpt = match (before.map(clip), after.map(clip)) {
+            (Some(before), Some(after)) if before == after => vec![ExcerptLine::Unchanged(after)],
+            (before, after) => {
+                before.map(ExcerptLine::Removed).into_iter().chain(after.map(ExcerptLine::Added)).collect()
+            }
+        };
+    }
+}

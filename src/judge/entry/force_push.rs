@@ -1,0 +1,133 @@
+//! Force-pushes to the board branch, its deletion, and another branch taking its place.
+
+use std::collections::{HashMap, HashSet};
+
+use super::range::{judge_plan, plan_commits};
+use crate::base::error::Result;
+use crate::base::words::count;
+use crate::git::{Commit, Graph, Oid, OidSet, Person, Tip};
+use crate::judge::Guard;
+use crate::judge::commit::Judged;
+use crate::judge::plan::{Extent, Job, Plan};
+use crate::judge::run::judge_each;
+use crate::judge::scope::Scope;
+use crate::judge::verdict::RawFindings;
+use crate::model::finding::{Finding, Weight};
+use crate::model::remedy::Remedy;
+use crate::model::rules::Rule;
+use crate::model::trailers;
+use crate::model::trailers::CLAIM_KEY;
+use crate::snapshot::{Reader, same_boards};
+
+/// `head` replaces `old`, which is not its ancestor.
+pub fn judge_force_push(
+    guard: &Guard<'_>,
+    scope: &Scope<'_>,
+    graph: &mut Graph<'_>,
+    old: Tip,
+    head: Tip,
+) -> Result<RawFindings> {
+    let split = graph.split(&[head.commit], &[old.commit])?;
+    let fresh: OidSet = split.ours.iter().copied().collect();
+    let rewritten = Plan::new(graph, head.commit, &fresh, None, &|_| true)?.jobs;
+    let oldest_first = split.bases.iter().copied().chain(rewritten.iter().map(|job| job.commit));
+    let stand_in = first_with_boards_of(guard, old, oldest_first, scope)?;
+    let mut dropped = Dropped::default();
+    for commit in &split.theirs {
+        dropped.add(guard.repo.objects.commit(*commit)?);
+    }
+
+    // Without a stand-in the push is refused. What a maintainer's override would let through is still judged.
+    let landed = stand_in.or(split.bases.first().copied());
+    let after = Scope { landed: landed.map(|commit| guard.tip(commit)).transpose()?, ..scope.clone() };
+    let unlanded = graph.exclusive(&[head.commit], landed.as_slice())?;
+    let (mut to_judge, mut to_fence) = (OidSet::default(), Vec::new());
+    for job in rewritten {
+        let commit = guard.repo.objects.commit(job.commit)?;
+        let is_replayed = stand_in.is_none() && commit.id != head.commit && dropped.had(&commit);
+        let is_judged = unlanded.contains(&commit.id) && !is_replayed;
+        to_judge.extend(is_judged.then_some(commit.id));
+        // Judging fences a commit too, but against the old tip's claims only where there is a stand-in.
+        if dropped.lacks_lines_of(&commit) && !(is_judged && stand_in.is_some()) {
+            to_fence.push(Job { extent: Extent::ClaimLines, enclosing: None, ..job });
+        }
+    }
+    // The old history may have had commits under a stand-in of its own, which were never judged.
+    let is_unproven = |commit: &Oid| stand_in.is_some() && !fresh.contains(commit);
+    let wanted = |commit: Oid| to_judge.contains(&commit) || is_unproven(&commit);
+    let mut plan = plan_commits(guard, &after, graph, head.commit, &unlanded, &wanted)?;
+    plan.jobs.iter_mut().filter(|job| is_unproven(&job.commit)).for_each(|job| job.extent = Extent::AllButTheFence);
+    let mut raw = judge_plan(guard, &after, head, plan)?;
+    raw.judged.splice(0..0, judge_each(guard, scope, &Plan { head: head.commit, jobs: to_fence, merges: Vec::new() })?);
+    if stand_in.is_none() {
+        let finding = rewound(scope, split.theirs.len());
+        raw.judged.insert(0, Judged::new(&guard.repo.objects.commit(head.commit)?, vec![finding], Vec::new()));
+    }
+    Ok(RawFindings { is_forced: true, ..raw })
+}
+
+/// The first of `commits` whose boards and settings are those of `old`, and which so stands in for it.
+fn first_with_boards_of(
+    guard: &Guard<'_>,
+    old: Tip,
+    commits: impl Iterator<Item = Oid>,
+    scope: &Scope<'_>,
+) -> Result<Option<Oid>> {
+    let reader = Reader::new(&guard.repo.objects, &scope.formats, guard.threads);
+    for commit in commits {
+        if same_boards(&reader, old.tree, guard.tip(commit)?.tree)? {
+            return Ok(Some(commit));
+        }
+    }
+    Ok(None)
+}
+
+fn rewound(scope: &Scope<'_>, dropped: usize) -> Finding {
+    let (dropped, branch) = (count(dropped, "commit"), scope.branch_label());
+    let message =
+        format!("this force-push drops {dropped} of {branch}, and with that changes to the board or its settings");
+    let help = "what has landed stays. Put your commits on top of it, then push without force:";
+    Finding::new(Rule::BoardRewound, message, help).remedy(Remedy::Rebase(scope.upstream()))
+}
+
+pub fn deletion(scope: &Scope<'_>) -> Finding {
+    let message = format!("this push deletes {}, which holds the board", scope.branch_label());
+    let help = "to move the board to another branch, an administrator first names that one in git config `kanban-guard.branch`.";
+    Finding::new(Rule::BoardRewound, message, help).remedy(Remedy::None)
+}
+
+pub fn succession(former: &str, created: &str) -> Finding {
+    let message =
+        format!("creating {created} makes it the board branch in place of {former}, so it must carry on from there");
+    let help = format!(
+        "if the board belongs on {former}, push there, and have the server's administrator name that branch in git config `kanban-guard.branch`."
+    );
+    Finding::new(Rule::PolicyChange, message, help).weight(Weight::Capped).remedy(Remedy::None)
+}
+
+/// What the commits that a force-push drops were like.
+#[derive(Default)]
+struct Dropped {
+    commits: HashSet<(Person, i64, String)>,
+    /// How many of them had each claim line.
+    lines: HashMap<String, usize>,
+}
+
+impl Dropped {
+    fn add(&mut self, commit: Commit) {
+        trailers::values(&commit.message, CLAIM_KEY)
+            .for_each(|line| *self.lines.entry(line.to_owned()).or_default() += 1);
+        self.commits.insert((commit.author.clone(), commit.author_date, commit.subject().to_owned()));
+    }
+
+    fn had(&self, commit: &Commit) -> bool {
+        self.commits.contains(&(commit.author.clone(), commit.author_date, commit.subject().to_owned()))
+    }
+
+    /// Each old line vouches for one new one, so that more stale work cannot hide behind work that landed in time.
+    fn lacks_lines_of(&mut self, commit: &Commit) -> bool {
+        let mut is_vouched =
+            |line: &str| self.lines.get_mut(line).filter(|left| **left > 0).map(|left| *left -= 1).is_some();
+        trailers::values(&commit.message, CLAIM_KEY).filter(|line| !is_vouched(line)).count() > 0
+    }
+}

@@ -1,0 +1,138 @@
+//! The commit that is about to be made, judged as an imaginary commit by the same engine as any other.
+
+use super::range::judge_plan;
+use super::within_limits;
+use crate::base::error::{ErrorKind, Result};
+use crate::git::{Graph, Oid, OidSet, Tip};
+use crate::judge::commit::{Context, in_context};
+use crate::judge::plan::Plan;
+use crate::judge::scope::{Pending, Scope, scope_under};
+use crate::judge::verdict::{AlreadyPushed, conclude};
+use crate::judge::{Guard, Verdict};
+use crate::model::trailers::OVERRIDE_KEY;
+use crate::settings::Settings;
+use crate::snapshot::{BoardBranch, Reader};
+
+/// How git was called.
+#[derive(Debug, Default)]
+pub struct Invocation {
+    pub amends: bool,
+    /// It is `git commit`, so `pre-commit` has had its say.
+    pub ran_pre_commit: bool,
+    /// No editor was opened, so git keeps the lines that look like comments.
+    pub is_unedited: bool,
+    /// The value of an override line to add.
+    pub override_line: Option<String>,
+}
+
+pub struct PendingCommit<'a> {
+    scope: Scope<'a>,
+    tree: Oid,
+    parents: Vec<Oid>,
+    /// It is on a branch whose commits are not judged.
+    is_unguarded: bool,
+}
+
+pub fn pre_commit(guard: &Guard<'_>, invocation: &Invocation) -> Result<Verdict> {
+    within_limits(|| match pending_commit(guard, invocation, Pending::Files)? {
+        Some(pending) if !pending.is_unguarded => {
+            let message =
+                invocation.override_line.iter().map(|line| format!("{OVERRIDE_KEY}: {line}\n")).collect::<String>();
+            // A revert's message is ready before the hook runs, and its remedy differs.
+            let subject = if guard.repo.git_dir().join("REVERT_HEAD").exists() { "Revert \"\"" } else { "" };
+            judge_pending(guard, &pending, &format!("{subject}\n\n{message}"))
+        }
+        _ => Ok(Verdict::default()),
+    })
+}
+
+impl<'a> PendingCommit<'a> {
+    /// The commit that `commit-msg` is called for, unless there is nothing to guard.
+    pub fn for_message(guard: &'a Guard<'_>, invocation: &Invocation) -> Result<Option<Self>> {
+        let mut pending = pending_commit(guard, invocation, Pending::Message)?;
+        // Git skips `pre-commit` for a clean merge.
+        if let Some(merge) = pending.as_mut().filter(|pending| pending.is_merge()) {
+            merge.scope.pending = Some(Pending::Both);
+        }
+        Ok(pending)
+    }
+
+    pub fn is_merge(&self) -> bool {
+        self.parents.len() > 1
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.scope.settings
+    }
+
+    pub fn judge(&self, guard: &Guard<'_>, message: &str) -> Result<Verdict> {
+        if self.is_unguarded { Ok(Verdict::default()) } else { judge_pending(guard, self, message) }
+    }
+
+    /// Shows `look` the commit as a change to its first parent.
+    pub fn inspect<T>(&self, guard: &Guard<'_>, look: impl FnOnce(&Context<'_>) -> Result<T>) -> Result<Option<T>> {
+        let (objects, parent) = (&guard.repo.objects, self.parents.get(..1).unwrap_or_default());
+        let commit = objects.commit_in_memory(self.tree, parent, &guard.repo.author(), "")?;
+        let plan = Plan::new(&mut Graph::new(objects), commit, &OidSet::from_iter([commit]), None, &|_| true)?;
+        let (reader, commit) = (Reader::new(objects, &self.scope.formats, guard.threads), objects.commit(commit)?);
+        plan.jobs.first().map(|job| in_context(&self.scope, &plan, &reader, job, &commit, look)).transpose()
+    }
+}
+
+fn pending_commit<'a>(
+    guard: &'a Guard<'_>,
+    invocation: &Invocation,
+    hook: Pending,
+) -> Result<Option<PendingCommit<'a>>> {
+    let (repo, tree) = (guard.repo, guard.repo.index_tree()?);
+    let head = repo.find_ref("HEAD")?;
+    let parents = match head {
+        Some(head) if invocation.amends => repo.objects.commit(head)?.parents,
+        _ => head.into_iter().chain(repo.merge_heads()?).collect(),
+    };
+    let board_branch = BoardBranch::of_clone(repo)?;
+    // A board branch that is nowhere but here has not landed the commit that is being amended.
+    let is_amended = |branch: &BoardBranch| invocation.amends && branch.remote.is_none() && branch.tip == head;
+    let landed =
+        board_branch.as_ref().and_then(|branch| if is_amended(branch) { parents.first().copied() } else { branch.tip });
+    let landed = landed.map(|commit| guard.tip(commit)).transpose()?;
+    let trees: Vec<Oid> = parents
+        .iter()
+        .map(|parent| Ok(guard.tip(*parent)?.tree))
+        .chain(landed.map(|tip| Ok(tip.tree)))
+        .collect::<Result<_>>()?;
+    let scope =
+        Scope { landed, pending: Some(hook), ..scope_under(guard, tree, &trees)? }.naming(board_branch.as_ref());
+    if scope.is_idle() {
+        return Ok(None);
+    }
+    let is_unguarded = repo
+        .branch_in_hand()?
+        .is_some_and(|current| Some(&current) != scope.branch.as_ref() && scope.is_unguarded(&current));
+    Ok(Some(PendingCommit { scope, tree, parents, is_unguarded }))
+}
+
+fn plan_pending(
+    guard: &Guard<'_>,
+    pending: &PendingCommit<'_>,
+    graph: &mut Graph<'_>,
+    message: &str,
+) -> Result<(Tip, Plan)> {
+    let commit = guard.repo.objects.commit_in_memory(pending.tree, &pending.parents, &guard.repo.author(), message)?;
+    let alone = || OidSet::from_iter([commit]);
+    let range = match pending.scope.landed.map(|landed| graph.exclusive(&[commit], &[landed.commit])) {
+        // A shallow clone can judge a plain commit against its parent; the server knows where it forked.
+        Some(Err(error)) if error.kind == ErrorKind::Shallow && pending.parents.len() < 2 => None,
+        range => range.transpose()?,
+    };
+    let landed = pending.scope.landed.filter(|_| range.is_some());
+    let plan = Plan::new(graph, commit, &range.unwrap_or_else(alone), landed, &|planned| planned == commit)?;
+    Ok((Tip { commit, tree: pending.tree }, plan))
+}
+
+fn judge_pending(guard: &Guard<'_>, pending: &PendingCommit<'_>, message: &str) -> Result<Verdict> {
+    let mut graph = Graph::new(&guard.repo.objects);
+    let (head, plan) = plan_pending(guard, pending, &mut graph, message)?;
+    let judged = judge_plan(guard, &pending.scope, head, plan)?;
+    conclude(guard, &pending.scope, &mut graph, judged, &AlreadyPushed::Unknown)
+}

@@ -1,0 +1,167 @@
+//! A push: which of its refs are judged, and against what.
+
+use super::range::{judge_side_branch, judge_update, new_commits, plan_commits};
+use super::{force_push, within_limits};
+use crate::base::error::Result;
+use crate::git::{Graph, Oid, OidSet, Tip};
+use crate::judge::scope::{Scope, scope_between, scope_under};
+use crate::judge::verdict::{AlreadyPushed, apply_levels, conclude};
+use crate::judge::{Guard, Verdict};
+use crate::snapshot::Remote;
+
+/// One ref of a push.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Update {
+    /// In full, as the server calls it.
+    pub name: String,
+    pub old: Option<Oid>,
+    pub new: Option<Oid>,
+}
+
+struct Push<'a> {
+    guard: &'a Guard<'a>,
+    remote: &'a Remote<'a>,
+    pusher: Option<&'a str>,
+    only_with_settings: bool,
+}
+
+/// With `only_with_settings`, a repository without a settings file is left alone.
+pub fn check_push(
+    guard: &Guard<'_>,
+    remote: &Remote<'_>,
+    updates: &[Update],
+    pusher: Option<&str>,
+    only_with_settings: bool,
+) -> Result<Verdict> {
+    let push = Push { guard, remote, pusher, only_with_settings };
+    let mut branches = Vec::new();
+    for update in updates {
+        let Some(branch) = update.name.strip_prefix("refs/heads/") else { continue };
+        branches.push(Update { name: remote.target_of(branch)?, ..*update });
+    }
+    let pushed: Vec<&str> =
+        branches.iter().filter(|update| update.new.is_some()).map(|update| update.name.as_str()).collect();
+    let board_branch = remote.board_branch(&pushed)?;
+    let is_board = |update: &&Update| board_branch.as_ref().is_none_or(|name| *name == update.name);
+    let mut graph = Graph::new(&guard.repo.objects);
+    let mut verdict = Verdict::default();
+    for update in branches.iter().filter(is_board) {
+        verdict.absorb(within_limits(|| push.board_branch(&mut graph, update, board_branch.is_some()))?);
+    }
+    if let Some(name) = &board_branch {
+        // Git refuses an update from an old value that the ref does not have, but only after this hook has passed it.
+        let tip = remote.tip(name)?;
+        let moved = branches.iter().filter(is_board).find_map(|update| update.new.filter(|_| update.old == tip));
+        let others: Vec<&Update> = branches.iter().filter(|update| !is_board(update)).collect();
+        // It may refuse a forced one too. Then the other branches would vouch for commits that nobody has judged.
+        let may_mislead = match moved.zip(tip).filter(|_| pusher.is_some() && !others.is_empty()) {
+            Some((new, old)) => !graph.reaches(&[new], old)?,
+            None => false,
+        };
+        for update in others {
+            verdict.absorb(within_limits(|| push.other_branch(&mut graph, update, name, moved))?);
+            if may_mislead {
+                let mut alone = push.other_branch(&mut graph, update, name, None)?;
+                alone.findings.retain(|finding| finding.blames_pusher);
+                verdict.absorb(Verdict { commits: None, ..alone });
+            }
+        }
+    }
+    Ok(verdict)
+}
+
+impl<'a> Push<'a> {
+    /// `is_named` unless the branch is the board branch only for being the one in hand.
+    fn board_branch(&self, graph: &mut Graph<'_>, update: &Update, is_named: bool) -> Result<Verdict> {
+        // Git deletes a ref even when the client names an old value that it never had.
+        let old = if update.new.is_some() { update.old } else { self.remote.tip(&update.name)?.or(update.old) };
+        let (old, new) = (self.tip(old)?, self.tip(update.new)?);
+        let Some(head) = new.or(old) else { return Ok(Verdict::default()) };
+        if !is_named && self.remote.is_partly_fetched() {
+            return self.perhaps_another_branch(graph, update, head);
+        }
+        let displaced = if old.is_none() { self.displaced_by(&update.name)? } else { None };
+        let (name, old) = displaced.clone().map_or((update.name.clone(), old), |(name, tip)| (name, Some(tip)));
+        let scope = self.scope(name, scope_between(self.guard, old, head)?);
+        if self.is_exempt(&scope) || !is_named && scope.is_unguarded(&update.name) {
+            return Ok(Verdict::default());
+        }
+        if new.is_none() {
+            return Ok(scope.verdict(apply_levels(&scope.settings, vec![force_push::deletion(&scope)]), 0));
+        }
+        let raw = judge_update(self.guard, &scope, graph, head)?;
+        let mut verdict = conclude(self.guard, &scope, graph, raw, &AlreadyPushed::ExcusesPusher(self.remote))?;
+        let notice = displaced.map(|(former, _)| force_push::succession(&former, &update.name));
+        verdict.findings.extend(apply_levels(&scope.settings, Vec::from_iter(notice)));
+        Ok(verdict)
+    }
+
+    /// A clone of one branch cannot tell whether that is the board branch, so it judges only the commits it adds.
+    fn perhaps_another_branch(&self, graph: &mut Graph<'_>, update: &Update, head: Tip) -> Result<Verdict> {
+        let fetched: Vec<Oid> = self.remote.branches()?.into_iter().map(|(_, tip)| tip).collect();
+        let fork = self.tip(graph.split(&[head.commit], &fetched)?.bases.first().copied())?;
+        let scope = self.scope(update.name.clone(), scope_between(self.guard, fork, head)?);
+        if update.new.is_none() || self.is_exempt(&scope) || scope.is_unguarded(&update.name) {
+            return Ok(Verdict::default());
+        }
+        let raw = judge_update(self.guard, &scope, graph, head)?;
+        conclude(self.guard, &scope, graph, raw, &AlreadyPushed::Unknown)
+    }
+
+    /// The branch that has held the board for want of the one being created, which must carry on from it.
+    fn displaced_by(&self, created: &str) -> Result<Option<(String, Tip)>> {
+        let Some(name) = self.remote.board_branch(&[])?.filter(|name| name != created) else { return Ok(None) };
+        let Some(tip) = self.tip(self.remote.tip(&name)?)? else { return Ok(None) };
+        Ok((!scope_under(self.guard, tip.tree, &[])?.is_idle()).then_some((name, tip)))
+    }
+
+    /// `moved` is where this same push takes the board branch.
+    fn other_branch(
+        &self,
+        graph: &mut Graph<'_>,
+        update: &Update,
+        board_branch: &str,
+        moved: Option<Oid>,
+    ) -> Result<Verdict> {
+        let Some(head) = self.tip(update.new)? else { return Ok(Verdict::default()) };
+        let (old, moved) = (self.tip(self.remote.tip(board_branch)?)?, self.tip(moved)?);
+        let ruling =
+            scope_under(self.guard, old.or(moved).unwrap_or(head).tree, &[head.tree, moved.unwrap_or(head).tree])?;
+        let landed = moved.or(old);
+        let ruling = Scope { landed, off_branch: true, authority_from_parents: landed.is_none(), ..ruling };
+        let scope = self.scope(board_branch.to_owned(), ruling);
+        if self.is_exempt(&scope) || scope.is_unguarded(&update.name) {
+            return Ok(Verdict::default());
+        }
+        let range = new_commits(self.guard, &scope, graph, head.commit)?;
+        // What the branch itself held is skipped at once. Other branches are consulted only if something is found.
+        let already_pushed = match self.tip(update.old)? {
+            Some(before) => graph.exclusive(&[before.commit], landed.map(|tip| tip.commit).as_slice())?,
+            None => OidSet::default(),
+        };
+        let plan =
+            plan_commits(self.guard, &scope, graph, head.commit, &range, &|commit| !already_pushed.contains(&commit))?;
+        let raw = judge_side_branch(self.guard, &scope, graph, head, &range, plan)?;
+        conclude(self.guard, &scope, graph, raw, &AlreadyPushed::ExcusesAll(self.remote))
+    }
+
+    fn scope(&self, board_branch: String, ruling: Scope<'a>) -> Scope<'a> {
+        let (branch, remote) = (Some(board_branch), self.remote.name.to_owned());
+        Scope {
+            branch,
+            remote,
+            pusher: self.pusher,
+            remembered: self.guard.remembered.clone().filter(|_| self.remote.is_fetched()),
+            ..ruling
+        }
+    }
+
+    fn is_exempt(&self, scope: &Scope<'_>) -> bool {
+        scope.is_idle() || self.only_with_settings && !scope.has_settings
+    }
+
+    fn tip(&self, id: Option<Oid>) -> Result<Option<Tip>> {
+        let commit = id.map(|id| self.guard.repo.objects.peel_to_commit(id)).transpose()?.flatten();
+        commit.map(|commit| self.guard.tip(commit)).transpose()
+    }
+}

@@ -1,0 +1,160 @@
+//! A range of commits on its way to the board branch.
+
+use super::force_push::judge_force_push;
+use super::squash::judge_squashed;
+use super::within_limits;
+use crate::base::error::{ErrorKind, Result};
+use crate::git::{Graph, Oid, OidSet, Tip};
+use crate::judge::commit::Judged;
+use crate::judge::plan::{MergePlan, Plan};
+use crate::judge::run::judge_each;
+use crate::judge::scope::{Scope, invalid_settings, scope_between};
+use crate::judge::verdict::{AlreadyPushed, RawFindings, conclude};
+use crate::judge::{Guard, Verdict};
+use crate::model::finding::Finding;
+use crate::model::remedy::Remedy;
+use crate::snapshot::{BoardBranch, Reader};
+
+#[derive(Debug, Clone, Copy)]
+pub struct Range {
+    /// Where the board branch stands. Without it, the whole history is judged.
+    pub base: Option<Oid>,
+    pub head: Oid,
+    /// `head` replaced `base`, as in a push, rather than being proposed for it.
+    pub is_update: bool,
+}
+
+pub fn check_range(guard: &Guard<'_>, range: Range) -> Result<Verdict> {
+    within_limits(|| {
+        let (base, head) = (range.base.map(|base| guard.tip(base)).transpose()?, guard.tip(range.head)?);
+        let scope = scope_between(guard, base, head)?;
+        if scope.is_idle() {
+            return Ok(scope.verdict(Vec::new(), 0));
+        }
+        let board_branch = BoardBranch::of_clone(guard.repo)?;
+        let scope = scope.naming(board_branch.as_ref());
+        let mut graph = Graph::new(&guard.repo.objects);
+        let raw = match base {
+            Some(base) if !range.is_update => judge_proposal(guard, &scope, &mut graph, base, head, board_branch)?,
+            _ => judge_update(guard, &scope, &mut graph, head)?,
+        };
+        conclude(guard, &scope, &mut graph, raw, &AlreadyPushed::Unknown)
+    })
+}
+
+/// `head` as the new tip of the board branch.
+pub fn judge_update(guard: &Guard<'_>, scope: &Scope<'_>, graph: &mut Graph<'_>, head: Tip) -> Result<RawFindings> {
+    let range = new_commits(guard, scope, graph, head.commit)?;
+    match scope.landed {
+        Some(old) if !is_fast_forward(graph, &range, old.commit, head.commit)? => {
+            judge_force_push(guard, scope, graph, old, head)
+        }
+        _ => {
+            let plan = plan_commits(guard, scope, graph, head.commit, &range, &|_| true)?;
+            judge_plan(guard, scope, head, plan)
+        }
+    }
+}
+
+/// `head` as a branch beside the board branch.
+pub fn judge_side_branch(
+    guard: &Guard<'_>,
+    scope: &Scope<'_>,
+    graph: &mut Graph<'_>,
+    head: Tip,
+    range: &OidSet,
+    plan: Plan,
+) -> Result<RawFindings> {
+    let mut raw = judge_plan(guard, scope, head, plan)?;
+    if let Some(landed) = scope.landed.filter(|_| !raw.plan.jobs.is_empty())
+        && !is_fast_forward(graph, range, landed.commit, head.commit)?
+    {
+        let merge = MergePlan::new(graph, &[head.commit, landed.commit])?;
+        let lost = merge.lost_claims(scope, &Reader::new(&guard.repo.objects, &scope.formats, guard.threads))?;
+        raw.judged.push(Judged::new(&guard.repo.objects.commit(head.commit)?, lost, Vec::new()));
+    }
+    Ok(raw)
+}
+
+fn judge_proposal(
+    guard: &Guard<'_>,
+    scope: &Scope<'_>,
+    graph: &mut Graph<'_>,
+    base: Tip,
+    head: Tip,
+    board_branch: Option<BoardBranch>,
+) -> Result<RawFindings> {
+    let range = new_commits(guard, scope, graph, head.commit)?;
+    let mut plan = plan_commits(guard, scope, graph, head.commit, &range, &|_| true)?;
+    // A stacked pull request reaches the board branch in the end, so its work must not be stale there either.
+    if let Some(tip) =
+        board_branch.and_then(|branch| branch.tip).filter(|tip| ![base.commit, head.commit].contains(tip))
+    {
+        let unlanded = match graph.exclusive(&[head.commit], &[tip]) {
+            Err(error) if error.kind == ErrorKind::Shallow => OidSet::default(),
+            other => other?,
+        };
+        let tip = guard.tip(tip)?;
+        plan.jobs.iter_mut().filter(|job| unlanded.contains(&job.commit)).for_each(|job| job.also_fence = Some(tip));
+    }
+    let mut raw = judge_side_branch(guard, scope, graph, head, &range, plan)?;
+    if scope.settings.squash && raw.plan.jobs.len() > 1 {
+        let squashed = judge_squashed(guard, scope, graph, base, head, &raw)?;
+        raw.judged.extend(squashed);
+    }
+    Ok(raw)
+}
+
+/// The commits that `head` has and the board branch lacks. A whole history starts after `since`.
+pub fn new_commits(guard: &Guard<'_>, scope: &Scope<'_>, graph: &mut Graph<'_>, head: Oid) -> Result<OidSet> {
+    let hidden = scope.landed.map(|landed| landed.commit).or_else(|| since_commit(guard, scope));
+    graph.exclusive(&[head], hidden.as_slice())
+}
+
+fn since_commit(guard: &Guard<'_>, scope: &Scope<'_>) -> Option<Oid> {
+    guard.repo.objects.commit_by_prefix(scope.settings.since.as_ref()?)
+}
+
+pub fn plan_commits(
+    guard: &Guard<'_>,
+    scope: &Scope<'_>,
+    graph: &mut Graph<'_>,
+    head: Oid,
+    range: &OidSet,
+    wanted: &dyn Fn(Oid) -> bool,
+) -> Result<Plan> {
+    let exempt = match scope.landed.zip(since_commit(guard, scope).filter(|since| range.contains(since))) {
+        Some((landed, since)) => graph.exclusive(&[since], &[landed.commit])?,
+        None => OidSet::default(),
+    };
+    Plan::new(graph, head, range, scope.landed, &|commit| wanted(commit) && !exempt.contains(&commit))
+}
+
+pub fn judge_plan(guard: &Guard<'_>, scope: &Scope<'_>, head: Tip, plan: Plan) -> Result<RawFindings> {
+    let mut judged = judge_each(guard, scope, &plan)?;
+    // Only a push that mends broken settings passes.
+    if scope.broken_settings.is_some()
+        && let Err(why) = &*Reader::new(&guard.repo.objects, &[], None).settings(head.tree)?
+    {
+        let fault = invalid_settings(why).remedy(Remedy::None);
+        if !judged.iter().flat_map(|judged| &judged.findings).any(|known| known.is_same_fault(&fault)) {
+            let help = format!("{}\nUntil the settings are mended, no other change passes.", fault.help);
+            judged.push(Judged::new(
+                &guard.repo.objects.commit(head.commit)?,
+                vec![Finding { help, ..fault }],
+                Vec::new(),
+            ));
+        }
+    }
+    Ok(RawFindings { plan, judged, is_forced: false })
+}
+
+/// Whether `new`, which has the commits of `range` beyond `old`, has all of `old`.
+fn is_fast_forward(graph: &mut Graph<'_>, range: &OidSet, old: Oid, new: Oid) -> Result<bool> {
+    for commit in range {
+        if graph.parents(*commit)?.contains(&old) {
+            return Ok(true);
+        }
+    }
+    Ok(old == new)
+}

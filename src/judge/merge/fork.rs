@@ -1,0 +1,104 @@
+//! What something was where the sides of a merge forked.
+
+use crate::base::error::Result;
+use crate::git::Oid;
+use crate::judge::plan::Base;
+
+/// Something at each merge base. Criss-cross merges have several bases, which may disagree.
+pub struct Fork<V> {
+    pub values: Vec<V>,
+    below: Option<Box<Fork<V>>>,
+    landed: Option<Box<Landed<V>>>,
+    /// In an octopus, each two parents with their own fork.
+    pairs: Vec<(Fork<V>, [V; 2])>,
+}
+
+/// The same at the commits that stand in for a base that has not landed.
+struct Landed<V> {
+    fork: Fork<V>,
+    /// At each binding side, and where that last met the board branch.
+    sides: Vec<(V, V)>,
+}
+
+impl<V: Default> Fork<V> {
+    /// Unrelated histories fork from nothing, which is `V::default()`.
+    pub fn at(base: &Base, value: &dyn Fn(Oid) -> Result<V>) -> Result<Self> {
+        let mut values: Vec<V> = base.trees.iter().map(|tree| value(*tree)).collect::<Result<_>>()?;
+        values.extend(base.trees.is_empty().then(V::default));
+        let below = base.below.as_ref().map(|below| Self::at(below, value).map(Box::new)).transpose()?;
+        let landed = base
+            .landed
+            .as_ref()
+            .map(|landed| Landed::new(Self::at(&landed.base, value)?, &landed.sides, &|tree| value(*tree)));
+        Ok(Self { values, below, landed: landed.transpose()?, pairs: Vec::new() })
+    }
+}
+
+impl<V> Landed<V> {
+    fn new<U>(fork: Fork<V>, sides: &[(U, U)], convert: &dyn Fn(&U) -> Result<V>) -> Result<Box<Self>> {
+        let sides = sides.iter().map(|(side, met)| Ok((convert(side)?, convert(met)?))).collect::<Result<_>>()?;
+        Ok(Box::new(Self { fork, sides }))
+    }
+}
+
+impl<V> Fork<V> {
+    pub fn of(value: V) -> Self {
+        Self { values: vec![value], below: None, landed: None, pairs: Vec::new() }
+    }
+
+    pub fn with_pairs(self, pairs: Vec<(Self, [V; 2])>) -> Self {
+        Self { pairs, ..self }
+    }
+
+    /// The value at the newest commits of the board branch that the sides share, unless those dispute it.
+    pub fn landed_value(&self) -> Option<&V>
+    where
+        V: PartialEq,
+    {
+        self.landed.as_ref().map_or(self, |landed| &landed.fork).among_bases(&|value| value)
+    }
+
+    /// Goes by the merge base, even if it has not landed.
+    pub fn trust_base(&mut self) {
+        self.landed = None;
+    }
+
+    /// One aspect of the value that the sides have changed. `None` if it is disputed: then every side has changed it.
+    pub fn aspect<'a, T: PartialEq>(&'a self, of: &dyn Fn(&'a V) -> T) -> Option<T> {
+        // A parent that has returned to this value since it forked from another would look as if it had done nothing.
+        let hides_change = |own: &T, (pair, sides): &'a (Self, [V; 2])| {
+            pair.own_aspect(of).as_ref() != Some(own) && sides.iter().any(|side| of(side) == *own)
+        };
+        self.own_aspect(of).filter(|own| !self.pairs.iter().any(|pair| hides_change(own, pair)))
+    }
+
+    fn own_aspect<'a, T: PartialEq>(&'a self, of: &dyn Fn(&'a V) -> T) -> Option<T> {
+        let forked = self.among_bases(of)?;
+        let Some(landed) = &self.landed else { return Some(forked) };
+        // What the board branch changed binds, even if a base that has not landed made the same change.
+        let shared = landed.fork.among_bases(of);
+        let is_copy = landed.sides.iter().any(|(side, met)| of(side) == forked && Some(of(met)) != shared);
+        if is_copy { shared.filter(|shared| *shared != forked) } else { Some(forked) }
+    }
+
+    fn among_bases<'a, T: PartialEq>(&'a self, of: &dyn Fn(&'a V) -> T) -> Option<T> {
+        let mut aspects: Vec<T> = self.values.iter().map(of).collect();
+        aspects.dedup();
+        if aspects.len() > 1 {
+            let older = self.below.as_ref()?.among_bases(of)?;
+            aspects.retain(|aspect| *aspect != older);
+            aspects.dedup();
+        }
+        aspects.pop().filter(|_| aspects.is_empty())
+    }
+
+    pub fn try_map<W>(&self, convert: &dyn Fn(&V) -> Result<W>) -> Result<Fork<W>> {
+        let below = self.below.as_ref().map(|below| below.try_map(convert).map(Box::new)).transpose()?;
+        let landed =
+            self.landed.as_ref().map(|landed| Landed::new(landed.fork.try_map(convert)?, &landed.sides, convert));
+        let pair = |(fork, [a, b]): &(Self, [V; 2])| Ok((fork.try_map(convert)?, [convert(a)?, convert(b)?]));
+        let pairs = self.pairs.iter().map(pair).collect::<Result<_>>()?;
+        let values = self.values.iter().map(convert).collect::<Result<_>>()?;
+        Ok(Fork { values, below, landed: landed.transpose()?, pairs })
+    }
+}

@@ -1,0 +1,43 @@
+//! Judging the commits of a plan.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use super::Guard;
+use super::commit::{Judged, judge};
+use super::plan::{Job, Plan};
+use super::scope::Scope;
+use crate::base::error::Result;
+use crate::base::parallel::{in_parallel, thread_count};
+use crate::git::Objects;
+use crate::snapshot::Reader;
+
+/// Long enough that a thread's caches pay, short enough that the threads finish together.
+const COMMITS_PER_TASK: usize = 128;
+
+/// What was found in each commit that has anything to report, parents first.
+pub fn judge_each(guard: &Guard<'_>, scope: &Scope<'_>, plan: &Plan) -> Result<Vec<Judged>> {
+    let tasks: Vec<&[Job]> = plan.jobs.chunks(COMMITS_PER_TASK).collect();
+    let (progress, finished) = (guard.progress, AtomicUsize::new(0));
+    let judge_all = |reader: &Reader<'_>, jobs: &[Job]| {
+        // Packs store old versions as deltas against new ones, so newest first reads fastest.
+        let mut judged: Vec<Result<Judged>> = jobs.iter().rev().map(|job| judge(scope, plan, reader, job)).collect();
+        judged.retain(|judged| !judged.as_ref().is_ok_and(Judged::is_silent));
+        progress(finished.fetch_add(jobs.len(), Ordering::Relaxed) + jobs.len(), plan.jobs.len());
+        judged.into_iter().rev().collect::<Result<Vec<Judged>>>()
+    };
+    let judged = match thread_count(guard.threads, tasks.len()) {
+        1 => {
+            let reader = Reader::new(&guard.repo.objects, &scope.formats, guard.threads);
+            tasks.iter().map(|jobs| judge_all(&reader, jobs)).collect::<Result<Vec<_>>>()?
+        }
+        threads => in_parallel(
+            (0..threads).map(|_| guard.repo.objects.clone()).collect(),
+            &tasks,
+            |objects: Objects, share| {
+                let reader = Reader::new(&objects, &scope.formats, Some(1));
+                share.work(|jobs| judge_all(&reader, jobs));
+            },
+        )?,
+    };
+    Ok(judged.into_iter().flatten().collect())
+}

@@ -1,0 +1,148 @@
+//! What holds for every commit of one ref: the settings in force, the boards, and the board branch.
+
+use std::sync::Arc;
+
+use super::{Guard, Verdict};
+use crate::base::error::Result;
+use crate::base::words::clip;
+use crate::boards::Format;
+use crate::document::{Time, Unreadable};
+use crate::git::{Oid, Tip, USUAL_REMOTE};
+use crate::model::SETTINGS_FILE;
+use crate::model::finding::{Finding, Weight};
+use crate::model::remedy::Upstream;
+use crate::model::rules::Rule;
+use crate::model::trailers::ClaimLine;
+use crate::settings::Settings;
+use crate::snapshot::{BoardBranch, Reader};
+
+/// Which hook is looking at a commit that has not been made yet.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Pending {
+    /// The message is not written yet.
+    Files,
+    Message,
+    Both,
+}
+
+#[derive(Clone)]
+pub struct Scope<'a> {
+    pub settings: Settings,
+    pub overlay: Option<&'a Settings>,
+    /// Why the repository's own settings are not in force.
+    pub broken_settings: Option<Unreadable>,
+    /// Whether any tip has a settings file.
+    pub has_settings: bool,
+    /// The boards that any tip has.
+    pub formats: Vec<Arc<dyn Format>>,
+    pub labels: Vec<String>,
+    pub now: Time,
+    /// The board branch's name, if it is known.
+    pub branch: Option<String>,
+    /// What the help's commands call the remote.
+    pub remote: String,
+    /// The board branch as it stood before.
+    pub landed: Option<Tip>,
+    /// The commits are pushed to another branch than the board branch.
+    pub off_branch: bool,
+    pub pusher: Option<&'a str>,
+    /// The claim of the work tree that pushes, if this is its hook.
+    pub remembered: Option<ClaimLine>,
+    pub pending: Option<Pending>,
+    /// There is no old tip, so each commit's parent says who is who.
+    pub authority_from_parents: bool,
+}
+
+/// The scope under the settings in the tree `ruling`, for the boards in it or in `others`.
+pub fn scope_under<'a>(guard: &'a Guard<'_>, ruling: Oid, others: &[Oid]) -> Result<Scope<'a>> {
+    let objects = &guard.repo.objects;
+    let read = Reader::new(objects, &[], None).settings(ruling)?;
+    let settings = Settings::in_force(&read, guard.overlay.as_ref()).into_owned();
+    let reader = Reader::new(objects, &settings.boards, guard.threads);
+    let (mut formats, mut labels, mut has_settings) = (Vec::new(), Vec::new(), false);
+    let trees = || [ruling].into_iter().chain(others.iter().copied());
+    for tree in trees() {
+        has_settings |= objects.file(tree, SETTINGS_FILE)?.is_some();
+    }
+    for (id, format) in reader.board_ids().zip(&settings.boards) {
+        let board_config = trees().find_map(|tree| reader.board(id, tree).and_then(|board| board.config()).transpose());
+        if let Some(board_config) = board_config.transpose()? {
+            let remark =
+                board_config.rules.board.not_judged().map(|why| format!(" (not judged: {why})")).unwrap_or_default();
+            labels.push(format!(
+                "{} at {}/{remark}",
+                format.name(),
+                if format.root().is_empty() { "." } else { format.root() }
+            ));
+            formats.push(Arc::clone(format));
+        }
+    }
+    Ok(Scope {
+        settings,
+        overlay: guard.overlay.as_ref(),
+        broken_settings: read.as_ref().as_ref().err().cloned(),
+        has_settings,
+        formats,
+        labels,
+        now: guard.now,
+        branch: None,
+        remote: USUAL_REMOTE.to_owned(),
+        landed: None,
+        off_branch: false,
+        pusher: None,
+        remembered: None,
+        pending: None,
+        authority_from_parents: false,
+    })
+}
+
+/// The scope for judging `head` against a board branch that stands at `landed`.
+pub fn scope_between<'a>(guard: &'a Guard<'_>, landed: Option<Tip>, head: Tip) -> Result<Scope<'a>> {
+    let scope = scope_under(guard, landed.unwrap_or(head).tree, &[head.tree])?;
+    Ok(Scope { landed, authority_from_parents: landed.is_none(), ..scope })
+}
+
+impl Scope<'_> {
+    /// Names the board branch and its remote as a clone knows them.
+    pub fn naming(self, known: Option<&BoardBranch>) -> Self {
+        let remote = known.and_then(|branch| branch.remote.clone()).unwrap_or(self.remote);
+        Self { branch: known.map(|branch| branch.name.clone()), remote, ..self }
+    }
+
+    /// There is nothing to judge, so the history need not be read.
+    pub fn is_idle(&self) -> bool {
+        self.formats.is_empty() && !self.has_settings
+    }
+
+    /// The board branch, for a sentence.
+    pub fn branch_label(&self) -> &str {
+        self.branch.as_deref().unwrap_or("the board branch")
+    }
+
+    pub fn upstream(&self) -> Upstream {
+        Upstream { remote: self.remote.clone(), branch: self.branch.clone() }
+    }
+
+    pub fn is_unguarded(&self, branch: &str) -> bool {
+        self.settings.is_unguarded(branch)
+    }
+
+    pub fn verdict(&self, findings: Vec<Finding>, commits: usize) -> Verdict {
+        Verdict { findings, boards: self.labels.clone(), commits: Some(commits), items: None }
+    }
+}
+
+pub fn invalid_settings(why: &Unreadable) -> Finding {
+    Finding::unreadable(Rule::ConfigInvalid, SETTINGS_FILE, why)
+}
+
+/// A warning for each board that the settings list and that is not among `found`.
+pub fn missing_boards(settings: &Settings, found: &[Arc<dyn Format>]) -> Vec<Finding> {
+    let found: Vec<(&str, &str)> = found.iter().map(|format| (format.name(), format.root())).collect();
+    let warning = |board: &dyn Format| {
+        let message = format!("`boards` lists a {} board at {}/, but there is none", board.name(), clip(board.root()));
+        let finding = Finding::new(Rule::ConfigInvalid, message, "correct the entry; until then it guards nothing.");
+        Finding { line: settings.written.line("boards"), ..finding }.path(SETTINGS_FILE).weight(Weight::Capped)
+    };
+    settings.missing_boards(&found).into_iter().map(warning).collect()
+}

@@ -1,0 +1,120 @@
+//! Who did it: authors and pushers as the handles that boards use.
+
+use super::SETTINGS_FILE;
+use super::finding::Finding;
+use super::remedy::Remedy;
+use super::rules::Rule;
+use crate::git::Person;
+
+/// A handle, and the names, e-mail addresses and forge logins that stand for it.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub struct Member {
+    pub handle: String,
+    pub aliases: Vec<String>,
+}
+
+/// Handles are compared without regard to case.
+pub fn same_handle(a: &str, b: &str) -> bool {
+    a.eq_ignore_ascii_case(b) || !(a.is_ascii() && b.is_ascii()) && a.to_lowercase() == b.to_lowercase()
+}
+
+/// Everyone that the settings and the boards' registries name.
+#[derive(Clone)]
+pub struct Roster<'a> {
+    /// The `actors` setting.
+    pub actors: &'a [Member],
+    pub maintainers: &'a [String],
+    pub registry: Vec<&'a Member>,
+}
+
+impl<'a> Roster<'a> {
+    pub fn author(&self, person: &'a Person) -> Identity<'a> {
+        self.identify(&person.name, &person.email)
+    }
+
+    pub fn pusher(&self, login: &'a str) -> Identity<'a> {
+        self.identify(login, login)
+    }
+
+    fn identify(&self, name: &'a str, email: &'a str) -> Identity<'a> {
+        let members = || self.actors.iter().chain(self.registry.iter().copied());
+        let local_part = email.split('@').next().unwrap_or_default();
+        let by_alias =
+            |word: &str| members().find(|member| member.aliases.iter().any(|alias| same_handle(alias, word)));
+        let handles = || members().map(|member| &member.handle).chain(self.maintainers);
+        let by_spelling = |word: &str| handles().find(|handle| same_handle(handle, word));
+        let handle = by_alias(email).or_else(|| by_alias(name)).map(|member| &member.handle);
+        let handle = handle.or_else(|| by_spelling(name)).or_else(|| by_spelling(local_part)).map(String::as_str);
+        let is = |other: &String| handle.is_some_and(|handle| same_handle(handle, other));
+        Identity {
+            name,
+            email,
+            local_part,
+            handle,
+            is_maintainer: self.maintainers.iter().any(is),
+            is_registered: self.registry.iter().any(|agent| is(&agent.handle)),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Identity<'a> {
+    name: &'a str,
+    email: &'a str,
+    local_part: &'a str,
+    /// The handle, if the settings or a registry list it.
+    pub handle: Option<&'a str>,
+    pub is_maintainer: bool,
+    pub is_registered: bool,
+}
+
+impl<'a> Identity<'a> {
+    /// Items name handles that no list has; a name or an address spelt the same maps to those too.
+    pub fn is(&self, handle: &str) -> bool {
+        match self.handle {
+            Some(own) => same_handle(own, handle),
+            None => same_handle(self.name, handle) || same_handle(self.local_part, handle),
+        }
+    }
+
+    /// Whether this is a listed handle or one of `others`.
+    pub fn has_handle(&self, others: &[&str]) -> bool {
+        self.handle.is_some() || others.iter().any(|handle| self.is(handle))
+    }
+
+    pub fn label(&self) -> &'a str {
+        self.handle.unwrap_or(if self.name.is_empty() { self.email } else { self.name })
+    }
+
+    /// The settings line that would map this identity to `handle`.
+    pub fn mapping_to(&self, handle: &str) -> String {
+        let alias = if self.email.is_empty() { self.name } else { self.email };
+        format!(
+            "If {alias} is {handle}, have a maintainer land `actors: {{{handle}: [{alias:?}]}}` in {SETTINGS_FILE} first."
+        )
+    }
+}
+
+/// The author of a commit and, on a server, whoever pushed it.
+#[derive(Clone, Copy)]
+pub struct Actor<'a> {
+    pub author: Identity<'a>,
+    pub pusher: Option<Identity<'a>>,
+    pub strict_pusher: bool,
+}
+
+impl Actor<'_> {
+    /// Objects if a commit that rests on the authority of `handle` was pushed by someone else. `deed` is what it does.
+    pub fn doubt_pusher(&self, rule: Rule, handle: &str, deed: &str, other_handles: &[&str]) -> Option<Finding> {
+        let pusher = self.pusher.filter(|pusher| !pusher.is(handle) && !pusher.is_maintainer)?;
+        let mut help = format!("authors can be forged, so {handle} or a maintainer must push this commit.");
+        if !pusher.has_handle(other_handles) {
+            if !self.strict_pusher {
+                return None;
+            }
+            help = format!("{help}\n{}", pusher.mapping_to(handle));
+        }
+        let message = format!("{deed} in the name of {handle}, but {} pushed it", pusher.label());
+        Some(Finding { blames_pusher: true, ..Finding::new(rule, message, help).remedy(Remedy::None) })
+    }
+}

@@ -1,0 +1,11 @@
+//! What every layer speaks of: items, findings and their remedies, people, trailers and the rules.
+
+pub mod finding;
+pub mod identity;
+pub mod item;
+pub mod remedy;
+pub mod rules;
+pub mod trailers;
+
+/// The settings, at the top of the repository.
+pub const SETTINGS_FILE: &str = ".kanban-guard.yaml";

@@ -1,0 +1,120 @@
+//! How a fault is put right, as data. `report` words it as commands.
+
+use crate::git::Oid;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Remedy {
+    /// The help says it all.
+    None,
+    /// Change the file as the help says, in the commit that is at fault.
+    Edit,
+    /// Like `Edit`, but the change renames, removes or touches other files of the board.
+    Rearrange,
+    /// Take the change to this file back.
+    Undo,
+    /// Take the file as it is in another commit: a merge's binding parent.
+    TakeFrom(Oid),
+    /// Make the change to this file a commit of its own.
+    Split,
+    /// Change the message as the help says.
+    Reword,
+    /// Add this line to the message.
+    AddTrailer(String),
+    /// Have the work tree stamp the item's current claim.
+    Adopt,
+    Salvage(Box<Salvage>),
+    GiveWay(Box<GiveWay>),
+    /// Put the commits on top of the board branch.
+    Rebase(Upstream),
+}
+
+impl Remedy {
+    /// Whether it changes the commit at fault, so that its commands depend on where that commit stands.
+    pub fn rewrites_commit(&self) -> bool {
+        !matches!(self, Self::None | Self::Adopt | Self::Salvage(_) | Self::GiveWay(_) | Self::Rebase(_))
+    }
+
+    pub fn takes_file_back(&self) -> bool {
+        matches!(self, Self::Undo | Self::TakeFrom(_))
+    }
+}
+
+/// The board branch, as commands name it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Upstream {
+    pub remote: String,
+    pub branch: Option<String>,
+}
+
+/// Keep stale work on a branch for the item's new holder, and start afresh.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Salvage {
+    pub item: String,
+    pub work: StaleWork,
+    /// The item that the author holds now, if there is just one.
+    pub next: Option<String>,
+    pub upstream: Upstream,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum StaleWork {
+    Staged { tree: Oid },
+    Committed { head: Oid },
+}
+
+/// Merge the board branch, and take its version of one item.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct GiveWay {
+    pub landed: Oid,
+    pub path: String,
+    /// Where else the item has been. If both sides moved it, the merge leaves these in conflict too.
+    pub other_paths: Vec<String>,
+    pub upstream: Upstream,
+}
+
+/// When the commands that rewrite a commit can be given.
+#[derive(Debug, Clone)]
+pub enum Rewrite {
+    Now(Box<Site>),
+    /// The remedy of the finding before this one takes the whole file back.
+    ClearedAbove,
+    /// An earlier remedy changes this commit's id, so commands that name the id would undo that remedy.
+    NextRun,
+}
+
+/// Where the commit at fault stands.
+#[derive(Debug, Clone)]
+pub struct Site {
+    pub commit: Oid,
+    pub parents: Vec<Oid>,
+    pub position: Position,
+    pub approach: Approach,
+    /// The board branch's tip, and what to call that branch in a sentence.
+    pub landed: Option<Oid>,
+    pub branch: String,
+    /// The folder of the board that the finding is about.
+    pub folder: Option<String>,
+    /// If the commit is a revert: the path that holds the part of it that must not be reverted.
+    pub reverted: Option<String>,
+    /// The commit changes no file but the finding's.
+    pub is_alone: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Position {
+    /// A hook is looking at it before it exists. HEAD is its parent, unless it is an amend.
+    BeingMade {
+        head_is_parent: bool,
+    },
+    Tip,
+    BelowTip,
+}
+
+/// How to get to the branch that the commands are for.
+#[derive(Debug, Clone)]
+pub enum Approach {
+    AlreadyThere,
+    Switch(String),
+    /// No branch here is known to end at this commit.
+    Unknown(Oid),
+}

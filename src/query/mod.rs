@@ -1,0 +1,4 @@
+//! Questions about a board, answered as data. `report` turns the answers into text.
+
+pub mod overview;
+pub mod status;

@@ -1,0 +1,56 @@
+//! A finding's help: its advice, and then its remedy as commands that work when pasted.
+//!
+//! Agents run the lines that are indented by four spaces, so whatever those quote must pass through `shell`.
+
+mod rewrite;
+mod stale;
+
+use crate::base::words::{indented, shell};
+use crate::model::SETTINGS_FILE;
+use crate::model::finding::{Finding, Leniency};
+use crate::model::remedy::{Remedy, Rewrite, Upstream};
+
+pub fn help(finding: &Finding) -> String {
+    if finding.leniency == Some(Leniency::Overridden) {
+        return "a maintainer's override lets this pass; there is nothing to do.".into();
+    }
+    let mut help = finding.help.clone();
+    help += &match &finding.remedy {
+        Remedy::Adopt => {
+            indented(&[format!("kanban-guard adopt {}", shell(finding.item.as_deref().unwrap_or_default()))])
+        }
+        Remedy::Salvage(salvage) => stale::salvage(salvage),
+        Remedy::GiveWay(give_way) => stale::give_way(give_way),
+        Remedy::Rebase(upstream) => indented(&[fetch(upstream), format!("git rebase {}", fetched_branch(upstream))]),
+        _ => String::new(),
+    };
+    let rewriting = finding.rewrite.as_ref().map(|rewrite| match rewrite {
+        Rewrite::Now(site) => rewrite::commands(finding, site),
+        Rewrite::ClearedAbove => "Taking the file back, as above, clears this too.".into(),
+        Rewrite::NextRun => {
+            "Mend the error above first. That rewrites this commit, so its commands come with the next run.".into()
+        }
+    });
+    let since = finding.since.map(|since| {
+        format!("If this history is older than the guard, commit `since: {since}` in {SETTINGS_FILE} instead.")
+    });
+    let warn_mode = finding.leniency.map(|_| "Without `mode: warn`, this would be refused.".to_owned());
+    [Some(help), rewriting, since, warn_mode].into_iter().flatten().collect::<Vec<_>>().join("\n")
+}
+
+fn fetch(upstream: &Upstream) -> String {
+    format!("git fetch {}", shell(&upstream.remote))
+}
+
+fn fetched_branch(upstream: &Upstream) -> String {
+    shell(&format!("{}/{}", upstream.remote, upstream.branch.as_deref().unwrap_or("HEAD")))
+}
+
+/// A path from the top of the repository, as git takes it in any folder.
+fn pathspec(path: &str) -> String {
+    shell(&format!(":/{path}"))
+}
+
+fn pathspecs<'a>(paths: impl IntoIterator<Item = &'a String>) -> String {
+    paths.into_iter().map(|path| pathspec(path)).collect::<Vec<_>>().join(" ")
+}

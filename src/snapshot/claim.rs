@@ -1,0 +1,82 @@
+//! An item's claim as some commit has it, and where that claim came from.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::{BoardAt, BoardConfig, Reader};
+use crate::base::error::Result;
+use crate::base::words::duration;
+use crate::boards::{HELD, View};
+use crate::document::Time;
+use crate::git::{Oid, join};
+use crate::model::finding::Finding;
+use crate::model::identity::Identity;
+use crate::model::item::{Item, State};
+use crate::model::rules::Rule;
+use crate::model::trailers::ClaimLine;
+
+/// An item's state in some commit.
+#[derive(Clone)]
+pub struct ClaimAtCommit {
+    pub id: String,
+    /// From the top of the repository.
+    pub path: String,
+    pub state: State,
+    item: Arc<Item>,
+    pub board_config: Rc<BoardConfig>,
+}
+
+impl BoardAt<'_> {
+    pub fn claim_on(&self, id: &str) -> Result<Option<ClaimAtCommit>> {
+        let Some(board_config) = self.config()? else { return Ok(None) };
+        Ok(self.item(id)?.map(|item| ClaimAtCommit::of(&item, join(self.format().root(), &item.path), board_config)))
+    }
+}
+
+impl ClaimAtCommit {
+    pub fn of(item: &Arc<Item>, path: String, board_config: Rc<BoardConfig>) -> Self {
+        Self {
+            id: item.id.clone(),
+            path,
+            state: board_config.rules.board.state(item),
+            item: Arc::clone(item),
+            board_config,
+        }
+    }
+
+    /// What tells it from another item that was issued the same id.
+    pub fn identity(&self) -> String {
+        self.board_config.rules.board.identity(&self.item)
+    }
+
+    pub fn lapse(&self, now: Time) -> Option<Finding> {
+        let claim = self.state.claim.as_ref().filter(|_| self.state.in_progress)?;
+        let end = claim.expires.filter(|end| *end < now)?;
+        let message = format!("the lease of {} on {} ran out {} ago", claim.holder, self.id, duration(now - end));
+        Some(
+            Finding::new(Rule::LeaseExpired, message, self.board_config.rules.board.renewal_advice())
+                .path(&self.path)
+                .item(&self.id),
+        )
+    }
+}
+
+/// The item `id` on each board of `tree` that has it.
+pub fn claims_named(reader: &Reader<'_>, tree: Oid, id: &str) -> Result<Vec<ClaimAtCommit>> {
+    reader.boards(tree).filter_map(|board| board.and_then(|board| board.claim_on(id)).transpose()).collect()
+}
+
+/// The claim that `who` has in progress, if there is exactly one.
+pub fn only_claim_of(reader: &Reader<'_>, who: &Identity<'_>, tree: Oid) -> Result<Option<ClaimLine>> {
+    let mut claims = Vec::new();
+    for board in reader.boards(tree) {
+        let board = board?;
+        let Some(board_config) = board.config()? else { continue };
+        let Some(index) = board_config.rules.board.held_index() else { continue };
+        for item in board.indexed(index, HELD)? {
+            let state = board_config.rules.board.state(&item);
+            claims.extend(state.worker().is_some_and(|worker| who.is(worker)).then(|| state.line(&item.id)));
+        }
+    }
+    Ok(claims.pop().filter(|line| claims.is_empty() && line.generation > 0))
+}

@@ -1,0 +1,138 @@
+//! An item's past. Every question here is one walk back along the commits that the item came through.
+//!
+//! A squash or a cherry-pick copies an item's versions without their commits, so ancestry cannot tell whether one
+//! version led to another:
+//!
+//! ```text
+//! o---S        main: S is a squash of A, so both have version 2
+//!  \
+//!   A---B      branch: B goes on to version 3. It follows from S, though S is not its ancestor
+//! ```
+
+use std::collections::VecDeque;
+
+use super::BoardAt;
+use crate::base::error::Result;
+use crate::boards::{Board, View};
+use crate::git::{Entry, Graph, Oid, OidSet, Tip};
+use crate::model::item::State;
+
+/// How many commits back an item is followed.
+const COMMITS_FOLLOWED: usize = 10_000;
+const COMMITS_GLANCED_AT: usize = 100;
+
+/// Which parents of a merge a walk goes on to.
+enum Follow<T> {
+    /// Those that have the item as the merge has it. Through any other, the merge may have dropped a change.
+    EqualParents,
+    FirstParentThat(fn(&T) -> bool),
+}
+
+/// One item of one board.
+pub struct ItemHistory<'a> {
+    board: BoardAt<'a>,
+    id: &'a str,
+    most_commits: usize,
+}
+
+impl<'a> ItemHistory<'a> {
+    pub fn of(board: BoardAt<'a>, id: &'a str) -> Self {
+        Self { board, id, most_commits: COMMITS_FOLLOWED }
+    }
+
+    /// Looks back only a little way, for when no more than a warning hangs on the answer.
+    pub fn briefly(self) -> Self {
+        Self { most_commits: COMMITS_GLANCED_AT, ..self }
+    }
+
+    /// Whether its file was just as in `other`, on the way to the commit `end` from their fork, whose trees are `forks`.
+    pub fn had_file(&self, end: Oid, other: Tip, forks: &[Oid]) -> Result<bool> {
+        self.had(end, other, forks, &|tree| self.files(tree))
+    }
+
+    /// The same for its state.
+    pub fn had_state(&self, rules: &dyn Board, end: Oid, other: Tip, forks: &[Oid]) -> Result<bool> {
+        let state =
+            |tree: Oid| Ok(self.at(tree)?.item(self.id)?.map(|item| (rules.state(&item), rules.identity(&item))));
+        self.had(end, other, forks, &state)
+    }
+
+    /// The same for what tells it from other items.
+    pub fn had_identity(&self, rules: &dyn Board, end: Oid, other: Tip, forks: &[Oid]) -> Result<bool> {
+        self.had(end, other, forks, &|tree| Ok(self.at(tree)?.item(self.id)?.map(|item| rules.identity(&item))))
+    }
+
+    /// Whether it comes to the commit `end` from the commit `base`, which is newer than the commits `older`.
+    pub fn comes_from(&self, end: Oid, base: Oid, older: &[Oid]) -> Result<bool> {
+        let mut settle = |commit: Oid, _: &_| Ok((commit == base || older.contains(&commit)).then_some(commit == base));
+        self.walk(end, &|tree| self.files(tree), Follow::EqualParents, &mut settle)
+    }
+
+    fn had<T: PartialEq>(&self, end: Oid, other: Tip, forks: &[Oid], form: &dyn Fn(Oid) -> Result<T>) -> Result<bool> {
+        let (wanted, forked) = (form(other.tree)?, forks.iter().map(|fork| form(*fork)).collect::<Result<Vec<T>>>()?);
+        self.walk(end, form, Follow::EqualParents, &mut |commit, own| match own {
+            _ if forked.contains(own) => Ok(Some(false)),
+            // What both sides have is older than the fork, even if the other side has since returned to it.
+            _ if *own == wanted => Ok(Some(!Graph::new(self.board.reader.objects).reaches(&[other.commit], commit)?)),
+            _ => Ok(None),
+        })
+    }
+
+    /// The item's state in each commit from `end` back to the one that issued `generation`.
+    pub fn under_generation(&self, end: Oid, generation: u64) -> Result<Vec<(Oid, State)>> {
+        let state = |tree: Oid| -> Result<Option<State>> {
+            let claim = self.at(tree)?.claim_on(self.id)?;
+            Ok(claim.map(|claim| claim.state).filter(|state| state.generation == generation))
+        };
+        let mut states = Vec::new();
+        self.walk(end, &state, Follow::FirstParentThat(Option::is_some), &mut |commit, state| {
+            states.extend(state.clone().map(|state| (commit, state)));
+            Ok(state.is_none().then_some(false))
+        })?;
+        Ok(states)
+    }
+
+    /// Walks back from `end`, showing `visit` each commit and the `form` that the item has there. `visit` gives
+    /// `Some(true)` to end the walk with that answer, and `Some(false)` to go no further back from that commit.
+    fn walk<T: PartialEq>(
+        &self,
+        end: Oid,
+        form: &dyn Fn(Oid) -> Result<T>,
+        follow: Follow<T>,
+        visit: &mut dyn FnMut(Oid, &T) -> Result<Option<bool>>,
+    ) -> Result<bool> {
+        let objects = self.board.reader.objects;
+        let (mut queue, mut seen) = (VecDeque::from([objects.commit(end)?]), OidSet::default());
+        while let Some(commit) = queue.pop_front().filter(|_| seen.len() < self.most_commits) {
+            let own = form(commit.tree)?;
+            match visit(commit.id, &own)? {
+                Some(true) => return Ok(true),
+                Some(false) => continue,
+                None => {}
+            }
+            for parent in commit.parents.iter().filter(|parent| objects.contains(**parent)) {
+                let parent = objects.commit(*parent)?;
+                let is_followed = match follow {
+                    _ if commit.parents.len() == 1 => true,
+                    Follow::EqualParents => form(parent.tree)? == own,
+                    Follow::FirstParentThat(fits) => queue.is_empty() && fits(&form(parent.tree)?),
+                };
+                if is_followed && seen.insert(parent.id) {
+                    queue.push_back(parent);
+                }
+            }
+        }
+        Ok(false)
+    }
+
+    /// Its files, of which there is one unless it is absent or the board has a fault.
+    fn files(&self, tree: Oid) -> Result<Vec<(Option<Entry>, String)>> {
+        let board = self.at(tree)?;
+        let file = |path: String| Ok((board.reader.objects.file(board.tree, &path)?, path));
+        board.find(self.id)?.into_iter().map(|version| file(version.path)).collect()
+    }
+
+    fn at(&self, tree: Oid) -> Result<BoardAt<'_>> {
+        self.board.reader.board(self.board.id, tree)
+    }
+}

@@ -1,0 +1,18 @@
+//! A board as it stands in one commit, what differs between two such boards, and an item's past.
+
+mod board;
+mod branch;
+mod changes;
+mod claim;
+mod history;
+mod index;
+mod reader;
+mod work;
+
+pub use board::{BoardAt, BoardConfig, BoardId};
+pub use branch::{BoardBranch, Remote};
+pub use changes::{Changes, File, Pair};
+pub use claim::{ClaimAtCommit, claims_named, only_claim_of};
+pub use history::ItemHistory;
+pub use reader::Reader;
+pub use work::{any_work, same_boards};

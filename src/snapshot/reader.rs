@@ -1,0 +1,98 @@
+//! One thread's way into the boards of any commit. Its caches only remember: no verdict depends on what they hold.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::index::Indexes;
+use super::{BoardAt, BoardConfig, BoardId};
+use crate::base::cache::Cache;
+use crate::base::error::Result;
+use crate::base::limits::{FILE_BYTES, mebibytes};
+use crate::boards::Format;
+use crate::document;
+use crate::document::Unreadable;
+use crate::git::{Entry, EntryKind, Objects, Oid};
+use crate::model::SETTINGS_FILE;
+use crate::model::item::Item;
+use crate::settings::Settings;
+
+const ITEM_CACHE_BYTES: usize = 4 << 20;
+const CONFIG_CACHE_BYTES: usize = 16 << 20;
+/// Parsed text takes about this many times its own size.
+pub(super) const PARSED_SIZE: usize = 6;
+
+pub type ReadItem = Result<Arc<Item>, Arc<Unreadable>>;
+pub type ReadSettings = Rc<Result<Settings, Unreadable>>;
+/// The files at a format's configuration paths.
+pub(super) type ConfigEntries = Vec<Option<Entry>>;
+
+pub struct Reader<'a> {
+    pub objects: &'a Objects,
+    pub formats: &'a [Arc<dyn Format>],
+    /// How many threads a scan of a whole board may use, if not as many as there are cores.
+    pub scan_threads: Option<usize>,
+    pub(super) items: RefCell<Cache<(BoardId, Entry, String), ReadItem>>,
+    pub(super) configs: RefCell<Cache<(BoardId, ConfigEntries), Rc<BoardConfig>>>,
+    settings: RefCell<Cache<Option<Entry>, ReadSettings>>,
+    pub(super) indexes: Indexes,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(objects: &'a Objects, formats: &'a [Arc<dyn Format>], scan_threads: Option<usize>) -> Self {
+        Self {
+            objects,
+            formats,
+            scan_threads,
+            items: RefCell::new(Cache::new(ITEM_CACHE_BYTES)),
+            configs: RefCell::new(Cache::new(CONFIG_CACHE_BYTES)),
+            settings: RefCell::new(Cache::new(CONFIG_CACHE_BYTES)),
+            indexes: Indexes::default(),
+        }
+    }
+
+    /// The folder of the board `id`, in the commit whose tree is `root`. It is empty if there is no such folder.
+    pub fn board(&self, id: BoardId, root: Oid) -> Result<BoardAt<'_>> {
+        let tree = self.objects.folder(root, self.formats[id.0].root())?.unwrap_or_else(|| self.objects.empty_tree());
+        Ok(BoardAt { reader: self, id, tree })
+    }
+
+    pub fn boards(&self, root: Oid) -> impl Iterator<Item = Result<BoardAt<'_>>> {
+        self.board_ids().map(move |id| self.board(id, root))
+    }
+
+    pub fn board_ids(&self) -> impl Iterator<Item = BoardId> + use<> {
+        (0..self.formats.len()).map(BoardId)
+    }
+
+    pub fn settings(&self, root: Oid) -> Result<ReadSettings> {
+        let entry = self.objects.file(root, SETTINGS_FILE)?;
+        if let Some(known) = self.settings.borrow_mut().get(&entry) {
+            return Ok(known);
+        }
+        let text = entry.map(|entry| read_text(self.objects, entry)).transpose()?.unwrap_or(Ok(String::new()));
+        let bytes = text.as_ref().map_or(0, String::len) * PARSED_SIZE;
+        let settings = Rc::new(text.and_then(|text| Settings::parse(&text)));
+        self.settings.borrow_mut().insert(entry, Rc::clone(&settings), bytes);
+        Ok(settings)
+    }
+}
+
+pub fn parse_item(format: &dyn Format, path: &str, text: Result<String, Unreadable>) -> ReadItem {
+    let text = text?;
+    let item = format.read(path, &text)?;
+    Ok(Arc::new(Item { text, ..item }))
+}
+
+pub fn read_text(objects: &Objects, entry: Entry) -> Result<Result<String, Unreadable>> {
+    let irregular =
+        |what: &str| Ok(Err(Unreadable::new(1, format!("it is a {what}"), "put a regular file in its place.")));
+    match entry.kind {
+        EntryKind::Symlink => irregular("symlink"),
+        EntryKind::Submodule | EntryKind::Folder => irregular("submodule"),
+        EntryKind::File => {
+            let too_large = |_| Err(Unreadable::too_large(&format!("is over {}", mebibytes(FILE_BYTES))));
+            Ok(objects.scan_blob(entry.id, document::decode)?.unwrap_or_else(too_large))
+        }
+    }
+}
