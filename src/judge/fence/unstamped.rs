@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::stale::stale_work;
 use super::validity::{FencePoint, claim_in, fence_points, has_lost, is_excused};
 use crate::base::error::Result;
-use crate::boards::{Role, View};
+use crate::boards::Role;
 use crate::git::{Change, Oid};
 use crate::judge::commit::Context;
 use crate::model::finding::Finding;

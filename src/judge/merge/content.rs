@@ -2,7 +2,7 @@
 
 use super::item_versions::ItemVersions;
 use super::undoing::rewound;
-use crate::boards::{Version, View};
+use crate::boards::Version;
 use crate::judge::commit::item::{ItemJudge, content_faults};
 use crate::model::finding::{Finding, Weight};
 

@@ -2,7 +2,6 @@
 
 use crate::base::error::Result;
 use crate::base::words::{clip, list};
-use crate::boards::View;
 use crate::judge::commit::item::ItemJudge;
 use crate::model::finding::Finding;
 use crate::model::item::Item;
