@@ -49,11 +49,11 @@ pub struct Scope<'a> {
     /// The claim of the work tree that pushes, if this is its hook.
     pub remembered: Option<ClaimLine>,
     pub pending: Option<Pending>,
-    /// There is no old tip, so each commit's parent says who is who.
+    /// There is no old tip, so maintainers and actors are read from each commit's parent.
     pub authority_from_parents: bool,
 }
 
-/// The scope under the settings in the tree `ruling`, for the boards in it or in `others`.
+/// A scope with the settings in the tree `ruling`, and the boards that it or any of `others` has.
 pub fn scope_under<'a>(guard: &'a Guard<'_>, ruling: Oid, others: &[Oid]) -> Result<Scope<'a>> {
     let objects = &guard.repo.objects;
     let read = Reader::new(objects, &[], None).settings(ruling)?;

@@ -64,7 +64,7 @@ impl BoardAt<'_> {
     fn key(&self, file: &File) -> Result<String> {
         match self.format().key_in_path(&file.path) {
             Some(key) => Ok(key),
-            // No id has a line break, so an unreadable file is mistaken for no item.
+            // An unreadable file is keyed by its path. The line break keeps that apart from every real id.
             None => Ok(self
                 .read(file)?
                 .readable()
@@ -123,8 +123,8 @@ impl BoardAt<'_> {
         gone.into_iter().map(pair).collect()
     }
 
-    /// The added file that carries on a vanished one under another key: one of them is unreadable, or a misnamed,
-    /// unnamed or duplicate item is being mended.
+    /// The added file that replaces the vanished `old` though its key differs. That happens when one of the two is
+    /// unreadable, or when the change repairs a wrong file name, a missing id or a duplicate.
     fn successor(&self, old: &File, added: &BTreeMap<String, File>) -> Result<Option<String>> {
         if added.is_empty() {
             return Ok(None);

@@ -45,7 +45,7 @@ impl<'a> ItemHistory<'a> {
         Self { most_commits: COMMITS_GLANCED_AT, ..self }
     }
 
-    /// Whether its file was just as in `other`, on the way to the commit `end` from their fork, whose trees are `forks`.
+    /// True if, between the fork (whose trees are `forks`) and `end`, the item's file was once as it is in `other`.
     pub fn had_file(&self, end: Oid, other: Tip, forks: &[Oid]) -> Result<bool> {
         self.had(end, other, forks, &|tree| self.files(tree))
     }
@@ -62,7 +62,7 @@ impl<'a> ItemHistory<'a> {
         self.had(end, other, forks, &|tree| Ok(self.at(tree)?.item(self.id)?.map(|item| rules.identity(&item))))
     }
 
-    /// Whether it comes to the commit `end` from the commit `base`, which is newer than the commits `older`.
+    /// True if the item's version in `end` derives from the commit `base`. The search stops at the commits `older`.
     pub fn comes_from(&self, end: Oid, base: Oid, older: &[Oid]) -> Result<bool> {
         let mut settle = |commit: Oid, _: &_| Ok((commit == base || older.contains(&commit)).then_some(commit == base));
         self.walk(end, &|tree| self.files(tree), Follow::EqualParents, &mut settle)
@@ -72,7 +72,7 @@ impl<'a> ItemHistory<'a> {
         let (wanted, forked) = (form(other.tree)?, forks.iter().map(|fork| form(*fork)).collect::<Result<Vec<T>>>()?);
         self.walk(end, form, Follow::EqualParents, &mut |commit, own| match own {
             _ if forked.contains(own) => Ok(Some(false)),
-            // What both sides have is older than the fork, even if the other side has since returned to it.
+            // A commit that both sides contain does not count: the other side may have gone back to that version since.
             _ if *own == wanted => Ok(Some(!Graph::new(self.board.reader.objects).reaches(&[other.commit], commit)?)),
             _ => Ok(None),
         })

@@ -78,7 +78,7 @@ pub fn adopt(guard: &Guard<'_>, id: &str) -> Result<(ClaimLine, String)> {
     let reader = Reader::new(&guard.repo.objects, &scope.formats, guard.threads);
     let mut seen = claims_named(&reader, tree, id)?;
     seen.extend(landed.map(|landed| claims_named(&reader, landed, id)).transpose()?.into_iter().flatten());
-    // Of equals the board branch's counts, unless the item is back in progress only here.
+    // At one generation the board branch wins, unless the item is back in progress only in this work tree.
     let current =
         seen.into_iter().max_by_key(|seen| (seen.state.generation, seen.state.in_progress)).ok_or_else(|| {
             Error::usage(format!("there is no item `{id}` on the board"))

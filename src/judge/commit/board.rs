@@ -42,14 +42,15 @@ pub fn check_board_change<'a>(context: &Context<'a>, after: BoardAt<'a>, out: &m
     )
 }
 
-/// A commit cannot permit itself, so the configuration is its parent's, unless the commit mends or brings it.
+/// The configuration to judge by. It is the parent's, so that a commit cannot permit itself. A commit that creates the
+/// board, or repairs a broken configuration, is judged by its own.
 pub fn effective_config(
     context: &Context<'_>,
     before: BoardAt<'_>,
     after: BoardAt<'_>,
 ) -> Result<Option<EffectiveConfig>> {
     let own = after.config()?;
-    // A fork from before the board, or from before its items were kept in git, goes by the board branch.
+    // A fork that is older than the board, or older than its items being in git, uses the board branch's.
     let is_outdated =
         |board_config: &BoardConfig| context.job.forks.is_some() && board_config.rules.board.not_judged().is_some();
     let inherited = match before.config()? {
@@ -67,7 +68,7 @@ pub fn effective_config(
     })
 }
 
-/// Refuses to guess how a configuration that cannot be read would judge a change to the items.
+/// Reports a broken configuration if the commit changes items under it. False if the items cannot be judged at all.
 pub fn can_judge(
     config: &EffectiveConfig,
     after: BoardAt<'_>,

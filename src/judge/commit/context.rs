@@ -75,7 +75,7 @@ pub fn in_context<T>(
     act(&Context { scope, plan, reader, job, commit, parent, roster: &roster, actor })
 }
 
-/// An old fork knows whom the board branch has registered since, and no alias that it has withdrawn.
+/// Applies to an old fork's registry what the board branch has changed since: new agents, and withdrawn aliases.
 fn bring_up_to_date<'a>(
     registry: &mut Vec<&'a Member>,
     forked: Vec<&'a Member>,
@@ -84,7 +84,7 @@ fn bring_up_to_date<'a>(
 ) {
     let withdrawn: HashSet<&Member> = &HashSet::from_iter(forked) - &landed.iter().copied().collect();
     let listed: HashSet<&String> = landed.iter().map(|member| &member.handle).collect();
-    // An agent that has left is still held to what it did as one.
+    // An agent that has been removed stays registered here, so that the rules for agents still apply to its commits.
     let is_retired = |member: &Member| {
         !listed.contains(&member.handle) && !settings.maintainers.iter().any(|lead| same_handle(lead, &member.handle))
     };

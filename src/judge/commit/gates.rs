@@ -1,4 +1,11 @@
-//! An old fork is no way round a newer gate: its commits must also pass under what the board branch has changed since.
+//! A commit on an old fork must also pass under the rules that the board branch has gained since. A gate is a field
+//! that guards an item, such as `requires_acceptance`.
+//!
+//! ```text
+//! o---G    main: G makes a story need acceptance
+//!  \
+//!   C      C closes that story. Its own tree allows that, but it is refused
+//! ```
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -34,7 +41,8 @@ pub fn under_newer_gates(items: &ItemJudge<'_>, old: Option<&Item>, new: Option<
     Ok(found)
 }
 
-/// A gate gives rights over a claim, so a change to one must also pass under a claim that the fork has not seen.
+/// If the fork changes a gate while the board branch has a claim that the fork has not seen, judges that change under
+/// the claim too. A new acceptance owner, for instance, would gain rights over it.
 fn judge_under_newer_claim(
     items: &ItemJudge<'_>,
     old: &Item,
@@ -118,7 +126,8 @@ fn newer_configuration(
             files.extend(current.files.get(path).map(|text| (*path, text.clone())));
         }
     }
-    // Where either configuration will do, offering the fork's own as the next would let it stand in for the newer.
+    // Some formats allow a step that either the old or the new configuration allows. If this commit does not change its
+    // configuration, it must not count as the new one, or the fork's old rules would still apply.
     let is_offered = |own: &Rc<BoardConfig>| {
         !landed.format().follows_either_configuration() || own.rules.policy != items.config.in_force.rules.policy
     };
@@ -136,7 +145,7 @@ fn with_newer_gates(
     if items.board.gates().is_empty() {
         return Ok(None);
     }
-    // An item that the fork lacks is this branch's own, even if the board branch has issued the same id since.
+    // If the item did not exist at the fork, the board branch may have given its id to another item.
     let forked = versions_in(forks, &old.id)?;
     let is_same_item =
         |current: &Item| !forked.is_empty() || items.board.identity(current) == items.board.identity(old);

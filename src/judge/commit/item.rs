@@ -57,7 +57,8 @@ impl<'a> ItemJudge<'a> {
         self.board.links(&Links { old: before, new: after, board: &self.after, now, cycles: &self.cycles }, out)
     }
 
-    /// Reports the faults of `new` by itself, those of any of `olds` as warnings at most. Tells whether to go on.
+    /// Reports the faults of `new` by itself. One that any of `olds` had too is at most a warning. False if `new`
+    /// cannot be judged further.
     pub fn content(&self, olds: &[&Version], new: Option<&Version>, out: &mut Vec<Finding>) -> bool {
         let readable = || olds.iter().filter_map(|old| old.readable());
         if let Some(fault) = new.and_then(Version::fault) {
@@ -93,7 +94,7 @@ impl<'a> ItemJudge<'a> {
             (Some(old), None) if !self.after.find(&old.id)?.is_empty() => return Ok(()),
             (Some(old), Some(new)) => {
                 out.extend(old.logs.iter().filter_map(|log| rewritten_log(log, log.entries.iter(), new)));
-                // A generation that is counted from the log falls with it, for the same cause.
+                // Where the generation is counted from the log, lost entries have been reported already.
                 if out.len() == start || self.board.generation_field().is_some() {
                     out.extend(self.fallen_generation(self.board.state(old).generation, new));
                 }
@@ -181,7 +182,7 @@ fn as_old_fault(fault: Finding) -> Finding {
     Finding { help, ..fault }.weight(Weight::Capped)
 }
 
-/// Objects unless `new` has every one of `required`, which are entries of `log`, in order.
+/// A finding unless `new` has every one of `required`, which are entries of `log`, in order.
 pub fn rewritten_log<'a>(
     log: &Log,
     required: impl Iterator<Item = &'a LogEntry> + Clone,

@@ -43,7 +43,8 @@ pub fn check_settings(context: &Context<'_>, out: &mut Vec<Finding>) -> Result<(
     check_policy(context, SETTINGS_FILE, &policy, context.job.parents.is_empty(), out)
 }
 
-/// A board may be listed before it exists. But if the same commit unlists one that does, the path is misspelt.
+/// Warns of listed boards that do not exist, but only if this commit also unlists one that does. Then the path is
+/// probably misspelt; otherwise the board may simply be yet to come.
 fn unguarded_boards(context: &Context<'_>, settings: &Settings) -> Result<Vec<Finding>> {
     let earlier = context.reader.settings(context.parent)?;
     let is_listed =
@@ -80,7 +81,7 @@ pub fn check_configuration(
     let is_same = |parent: &Option<std::rc::Rc<BoardConfig>>| {
         parent.as_ref().map(|board_config| &board_config.files) == own.as_ref().map(|board_config| &board_config.files)
     };
-    // A board that is recognised by its items ends with the last of them, and no rule has changed.
+    // A board with no configuration file is recognised by its items. Deleting the last one changes no rule.
     let ran_empty = own.is_none() && before.config_entries()? == after.config_entries()?;
     if parents.iter().all(is_same) || ran_empty {
         return Ok(());
@@ -139,7 +140,7 @@ fn check_policy(
 }
 
 fn policy_objection(context: &Context<'_>, path: &str, is_first: bool) -> Result<Option<Finding>> {
-    // The local hooks go by the index's settings, but these must not make their own author a maintainer.
+    // Local hooks read the settings in the index, but a commit must not make its own author a maintainer.
     let committed = context.scope.pending.map(|_| context.reader.settings(context.parent)).transpose()?;
     let committed = committed.as_deref().map(|read| Settings::in_force(read, context.scope.overlay));
     let roster = committed

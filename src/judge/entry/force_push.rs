@@ -19,7 +19,14 @@ use crate::model::trailers;
 use crate::model::trailers::CLAIM_KEY;
 use crate::snapshot::{Reader, same_boards};
 
-/// `head` replaces `old`, which is not its ancestor.
+/// Judges a force-push of `head` over `old`. It passes only if the new history has a stand-in: a commit with the same
+/// boards and settings as `old`. What comes after the stand-in is judged as an ordinary push.
+///
+/// ```text
+/// o---A---B          old
+///  \
+///   A'--B'--C        head: B' has the boards of B, so only C is new
+/// ```
 pub fn judge_force_push(
     guard: &Guard<'_>,
     scope: &Scope<'_>,
@@ -37,7 +44,7 @@ pub fn judge_force_push(
         dropped.add(guard.repo.objects.commit(*commit)?);
     }
 
-    // Without a stand-in the push is refused. What a maintainer's override would let through is still judged.
+    // Without a stand-in the push is refused. Its commits are still judged, in case an override lifts that.
     let landed = stand_in.or(split.bases.first().copied());
     let after = Scope { landed: landed.map(|commit| guard.tip(commit)).transpose()?, ..scope.clone() };
     let unlanded = graph.exclusive(&[head.commit], landed.as_slice())?;
@@ -47,12 +54,12 @@ pub fn judge_force_push(
         let is_replayed = stand_in.is_none() && commit.id != head.commit && dropped.had(&commit);
         let is_judged = unlanded.contains(&commit.id) && !is_replayed;
         to_judge.extend(is_judged.then_some(commit.id));
-        // Judging fences a commit too, but against the old tip's claims only where there is a stand-in.
+        // A claim line that the old history lacked is fenced against the old tip, unless judging does that anyway.
         if dropped.lacks_lines_of(&commit) && !(is_judged && stand_in.is_some()) {
             to_fence.push(Job { extent: Extent::ClaimLines, enclosing: None, ..job });
         }
     }
-    // The old history may have had commits under a stand-in of its own, which were never judged.
+    // An earlier force-push may have left commits below its stand-in that were never judged, so those are judged.
     let is_unproven = |commit: &Oid| stand_in.is_some() && !fresh.contains(commit);
     let wanted = |commit: Oid| to_judge.contains(&commit) || is_unproven(&commit);
     let mut plan = plan_commits(guard, &after, graph, head.commit, &unlanded, &wanted)?;
@@ -66,7 +73,7 @@ pub fn judge_force_push(
     Ok(RawFindings { is_forced: true, ..raw })
 }
 
-/// The first of `commits` whose boards and settings are those of `old`, and which so stands in for it.
+/// The stand-in for `old`: the first of `commits` with the same boards and settings.
 fn first_with_boards_of(
     guard: &Guard<'_>,
     old: Tip,
@@ -105,7 +112,7 @@ pub fn succession(former: &str, created: &str) -> Finding {
     Finding::new(Rule::PolicyChange, message, help).weight(Weight::Capped).remedy(Remedy::None)
 }
 
-/// What the commits that a force-push drops were like.
+/// Enough of the commits that a force-push drops to recognise their rewritten copies.
 #[derive(Default)]
 struct Dropped {
     commits: HashSet<(Person, i64, String)>,
@@ -124,7 +131,8 @@ impl Dropped {
         self.commits.contains(&(commit.author.clone(), commit.author_date, commit.subject().to_owned()))
     }
 
-    /// Each old line vouches for one new one, so that more stale work cannot hide behind work that landed in time.
+    /// True if `commit` has a claim line that the dropped commits lacked. Each old line is matched only once, so that
+    /// more stale work cannot reuse the line of work that landed in time.
     fn lacks_lines_of(&mut self, commit: &Commit) -> bool {
         let mut is_vouched =
             |line: &str| self.lines.get_mut(line).filter(|left| **left > 0).map(|left| *left -= 1).is_some();

@@ -1,4 +1,4 @@
-//! The commit that is about to be made, judged as an imaginary commit by the same engine as any other.
+//! The commit that is about to be made. It is built in memory and judged like any other.
 
 use super::range::judge_plan;
 use super::within_limits;
@@ -17,7 +17,7 @@ use crate::snapshot::{BoardBranch, Reader};
 #[derive(Debug, Default)]
 pub struct Invocation {
     pub amends: bool,
-    /// It is `git commit`, so `pre-commit` has had its say.
+    /// It is `git commit`, so `pre-commit` has already run.
     pub ran_pre_commit: bool,
     /// No editor was opened, so git keeps the lines that look like comments.
     pub is_unedited: bool,
@@ -91,7 +91,7 @@ fn pending_commit<'a>(
         _ => head.into_iter().chain(repo.merge_heads()?).collect(),
     };
     let board_branch = BoardBranch::of_clone(repo)?;
-    // A board branch that is nowhere but here has not landed the commit that is being amended.
+    // With no remote, the commit being amended is the local board branch's tip. It does not count as landed.
     let is_amended = |branch: &BoardBranch| invocation.amends && branch.remote.is_none() && branch.tip == head;
     let landed =
         board_branch.as_ref().and_then(|branch| if is_amended(branch) { parents.first().copied() } else { branch.tip });

@@ -49,11 +49,12 @@ pub fn check_push(
         verdict.absorb(within_limits(|| push.board_branch(&mut graph, update, board_branch.is_some()))?);
     }
     if let Some(name) = &board_branch {
-        // Git refuses an update from an old value that the ref does not have, but only after this hook has passed it.
+        // The board branch moves only if the push names its real tip. Git checks that too, but after this hook.
         let tip = remote.tip(name)?;
         let moved = branches.iter().filter(is_board).find_map(|update| update.new.filter(|_| update.old == tip));
         let others: Vec<&Update> = branches.iter().filter(|update| !is_board(update)).collect();
-        // It may refuse a forced one too. Then the other branches would vouch for commits that nobody has judged.
+        // Git may also refuse a forced update after this hook, and accept the other branches. So those are checked
+        // against the unmoved board branch too, or they could bring in commits that the pusher had no authority for.
         let may_mislead = match moved.zip(tip).filter(|_| pusher.is_some() && !others.is_empty()) {
             Some((new, old)) => !graph.reaches(&[new], old)?,
             None => false,
@@ -71,7 +72,7 @@ pub fn check_push(
 }
 
 impl<'a> Push<'a> {
-    /// `is_named` unless the branch is the board branch only for being the one in hand.
+    /// `is_named` is false if nothing names a board branch, so that the pushed branch is only assumed to be it.
     fn board_branch(&self, graph: &mut Graph<'_>, update: &Update, is_named: bool) -> Result<Verdict> {
         // Git deletes a ref even when the client names an old value that it never had.
         let old = if update.new.is_some() { update.old } else { self.remote.tip(&update.name)?.or(update.old) };
@@ -108,7 +109,8 @@ impl<'a> Push<'a> {
         conclude(self.guard, &scope, graph, raw, &AlreadyPushed::Unknown)
     }
 
-    /// The branch that has held the board for want of the one being created, which must carry on from it.
+    /// The branch that was the board branch while `created` did not exist, as `master` is until `main` is pushed. The
+    /// new branch is judged as an update of it.
     fn displaced_by(&self, created: &str) -> Result<Option<(String, Tip)>> {
         let Some(name) = self.remote.board_branch(&[])?.filter(|name| name != created) else { return Ok(None) };
         let Some(tip) = self.tip(self.remote.tip(&name)?)? else { return Ok(None) };
@@ -134,7 +136,7 @@ impl<'a> Push<'a> {
             return Ok(Verdict::default());
         }
         let range = new_commits(self.guard, &scope, graph, head.commit)?;
-        // What the branch itself held is skipped at once. Other branches are consulted only if something is found.
+        // Commits that this branch already had are skipped. Other branches are looked at only if there is a finding.
         let already_pushed = match self.tip(update.old)? {
             Some(before) => graph.exclusive(&[before.commit], landed.map(|tip| tip.commit).as_slice())?,
             None => OidSet::default(),

@@ -149,7 +149,7 @@ pub fn judge_plan(guard: &Guard<'_>, scope: &Scope<'_>, head: Tip, plan: Plan) -
     Ok(RawFindings { plan, judged, is_forced: false })
 }
 
-/// Whether `new`, which has the commits of `range` beyond `old`, has all of `old`.
+/// True if `old` is `new` or its ancestor. `range` is the commits that `new` has and `old` lacks.
 fn is_fast_forward(graph: &mut Graph<'_>, range: &OidSet, old: Oid, new: Oid) -> Result<bool> {
     for commit in range {
         if graph.parents(*commit)?.contains(&old) {

@@ -61,7 +61,8 @@ pub fn fence_lines(context: &Context<'_>, out: &mut Vec<Finding>) -> Result<()> 
     Ok(())
 }
 
-/// A line for the current claim supersedes older ones, unless its author is known to be someone else.
+/// True if `line` names the current claim and its author may be the holder. Older lines for that item are then adopted
+/// work, not stale work.
 fn adopts(context: &Context<'_>, validity: &ClaimValidity, line: &ClaimLine) -> Result<bool> {
     let ClaimValidity::Current(claims_seen) = validity else { return Ok(false) };
     let mut claim = claims_seen.iter().find_map(|seen| seen.state.claim.clone());
@@ -95,7 +96,8 @@ fn unknown_claim(context: &Context<'_>, line: &ClaimLine, seen: Option<&ClaimAtC
     Ok(Some(Finding { path: seen.map(|seen| seen.path.clone()), ..finding }.item(item).remedy(Remedy::Reword)))
 }
 
-/// Heartbeats go to the board branch while work goes on elsewhere, so the latest lease in sight counts.
+/// Warns if the lease has run out. Heartbeats go to the board branch while work goes on elsewhere, so the latest lease
+/// in any of the compared commits counts.
 fn lapsed_lease(context: &Context<'_>, claims_seen: &[ClaimAtCommit]) -> Option<Finding> {
     context.scope.pending.filter(|_| claims_seen.iter().all(|seen| seen.state.in_progress))?;
     let latest = claims_seen.iter().max_by_key(|seen| seen.state.claim.as_ref().and_then(|claim| claim.expires))?;

@@ -15,7 +15,7 @@ use crate::model::trailers::{CLAIM_KEY, ClaimLine};
 use crate::snapshot::{BoardAt, ClaimAtCommit, any_work, only_claim_of};
 
 pub fn fence_unstamped(context: &Context<'_>, out: &mut Vec<Finding>) -> Result<()> {
-    // No claim can have been replaced on a branch that the commit has whole.
+    // If the commit already contains the board branch's tip, that tip cannot have replaced any of its claims.
     let points = fence_points(context, context.job.forks.is_some());
     let needs_line =
         context.actor.author.is_registered && context.scope.settings.level(Rule::ClaimRequired) != Level::Off;
@@ -40,7 +40,7 @@ pub fn fence_unstamped(context: &Context<'_>, out: &mut Vec<Finding>) -> Result<
     Ok(())
 }
 
-/// Each claim that the author has in progress on `own` and that `point` has replaced, with what stands there.
+/// The author's claims in `own` that `point` has replaced, each with the claim that replaced it.
 fn replaced_claims(
     context: &Context<'_>,
     own: BoardAt<'_>,

@@ -1,4 +1,11 @@
-//! How a claim stands, against the commit's own tree, the board branch and the merges that bring the commit in.
+//! Whether the claim that a commit names is still current. It is looked up in the commit's own tree and at each fence
+//! point: the board branch's tip, and the first parent of each merge that brings the commit in.
+//!
+//! ```text
+//! o---R---M    main: R reclaims, as generation 2. It is the first parent of M
+//!  \     /
+//!   W---'      W names generation 1. That is current in its own tree, but stale at R
+//! ```
 
 use crate::base::error::Result;
 use crate::git::{Oid, Tip};
@@ -8,7 +15,7 @@ use crate::model::item::State;
 use crate::model::trailers::ClaimLine;
 use crate::snapshot::{BoardId, ClaimAtCommit, ItemHistory};
 
-/// How far out from a commit the merges that bring it in are consulted, besides the outermost.
+/// Only this many of the innermost merges around a commit are fence points, and the outermost one.
 const NESTED_MERGES: usize = 32;
 
 /// A commit that work is compared with, besides its own.
@@ -28,7 +35,7 @@ pub enum ClaimValidity {
     Unknown(Option<ClaimAtCommit>),
 }
 
-/// Two boards may have an item of one id; the line stands if it does on either.
+/// Two boards may have an item of one id. The line is valid if it is valid on either.
 pub fn claim_validity(context: &Context<'_>, line: &ClaimLine) -> Result<ClaimValidity> {
     let mut worst = ClaimValidity::Unknown(None);
     for board_id in context.reader.board_ids() {
@@ -58,7 +65,7 @@ fn validity_on(context: &Context<'_>, board_id: BoardId, line: &ClaimLine) -> Re
     claims_seen.extend(own);
     let highest = claims_seen.iter().map(|seen| seen.state.generation).max();
     claims_seen.retain(|seen| Some(seen.state.generation) == highest);
-    // The board branch comes first, so where equal generations were issued twice, its claim is the one.
+    // If one generation was issued twice, the board branch's claim wins. It comes first in the list.
     let current = claims_seen.iter().find(|seen| seen.state.claim_id.is_some()).or(claims_seen.first());
     Ok(match current {
         Some(current) if line.generation > 0 && current.state.replaces(line.generation, claim_id.as_deref()) => {
@@ -71,8 +78,8 @@ fn validity_on(context: &Context<'_>, board_id: BoardId, line: &ClaimLine) -> Re
     })
 }
 
-/// The item in the commit's own tree. Where one commit may hold many steps, the work may be that of a claim which
-/// the commit itself goes on to replace; then it is the item as it was under that claim.
+/// The claim in the commit's own tree. In a format that replays a log, one commit can both do work under a claim and
+/// hand the item on. The claim that the line names is then given, not the final one.
 fn own_claim(context: &Context<'_>, board_id: BoardId, line: &ClaimLine) -> Result<Option<ClaimAtCommit>> {
     let Some(mut own) = context.reader.board(board_id, context.commit.tree)?.claim_on(&line.item)? else {
         return Ok(None);
@@ -87,7 +94,7 @@ fn own_claim(context: &Context<'_>, board_id: BoardId, line: &ClaimLine) -> Resu
     Ok(Some(own))
 }
 
-/// The item `id` in `point`, unless that issued the id to another item than the commit's `own`.
+/// The claim on `id` at `point`. `None` if the two sides gave that id to different items, whose claims are unrelated.
 pub fn claim_in(
     context: &Context<'_>,
     point: FencePoint<'_>,
@@ -101,15 +108,21 @@ pub fn claim_in(
     for fork in forks {
         is_other = is_other && context.reader.board(board_id, *fork)?.claim_on(id)?.is_none();
     }
-    // A copy of the commit's item may have been given another title since.
+    // The item there may be a squashed copy of ours whose title has changed since.
     let (rules, here) =
         (&*there.board_config.rules.board, Tip { commit: context.commit.id, tree: context.commit.tree });
     is_other = is_other && !ItemHistory::of(board, id).had_identity(rules, tip.commit, here, forks)?;
     Ok((!is_other).then_some(there))
 }
 
-/// Whether the claim in the commit's `own` tree lost a race to what stands `there`, though no generation or id
-/// shows it: the winner has the same id, or the board branch moved on under an earlier claim.
+/// True if the claim in the commit's `own` tree lost a race, though its generation is not lower. Either the winner made
+/// up the same claim id, or a heartbeat landed before our reclaim:
+///
+/// ```text
+/// o---H      main: a late heartbeat keeps generation 1 alive
+///  \
+///   R---W    R reclaims as generation 2, and can no longer land. W is work under it
+/// ```
 pub fn has_lost(
     context: &Context<'_>,
     own: &State,
@@ -147,7 +160,14 @@ pub fn fence_points<'a>(context: &Context<'a>, with_landed: bool) -> Vec<FencePo
     further.into_iter().chain(landed).chain(merges).collect()
 }
 
-/// Whoever claims and then pulls has the landed work on the merge's other side; that does not make the work stale.
+/// True if the merge's author made or holds the newer claim. Someone who reclaims and then pulls puts work that landed
+/// in time on the merge's second side, and that must not make it stale:
+///
+/// ```text
+///   R---M    the clone: R reclaims, and M is the pull
+///  /   /
+/// o---W      main: W landed under the old claim, before R did
+/// ```
 pub fn is_excused(
     context: &Context<'_>,
     point: FencePoint<'_>,

@@ -44,8 +44,8 @@ pub fn check_combined(
         }
     };
     let mut expected = Parts { board, sides, fork: &versions.fork, merged }.expected(sources)?;
-    // Where the merge goes on from one side's state, as after a squash, the other side's entries are what takes
-    // it there. So they count as new, and a format that replays its log replays them.
+    // In a format that replays its log, the merge may take one side's state further by the other side's entries, as
+    // after a squash. Those entries then count as new, so that they are replayed.
     let own = board.state(merged);
     let goes_on = |side: &usize| {
         let theirs = &states.sides[*side].state;
@@ -83,7 +83,7 @@ pub fn check_combined(
     Ok(())
 }
 
-/// The states that the sides contest, which are those of the first of `sides` afterwards.
+/// The states to compare. It reorders `sides` so that the sides which have those states come first.
 fn side_states<'s>(
     items: &'s ItemJudge<'s>,
     merge: &MergePlan,
@@ -95,7 +95,7 @@ fn side_states<'s>(
     let state = |item: Option<&Item>| item.map(|item| board.state(item));
     let (mut fork, mut contesting) = (versions.fork.try_map(&|item| Ok(state(item.as_deref())))?, sides.len());
     let is_unmoved = |side: &Side<Arc<Item>>| fork.aspect(&|forked| forked) == Some(&state(Some(&side.value)));
-    // Where only two sides of an octopus changed the state, it forked where they did.
+    // If only two sides of an octopus changed the state, compare them with their own merge base.
     if sides.len() > 2 && sides.iter().filter(|side| !is_unmoved(side)).count() == 2 {
         sides.sort_by_key(is_unmoved);
         let state_in = |tree| Ok(state(after.reader.board(after.id, tree)?.item(&merged.id)?.as_deref()));

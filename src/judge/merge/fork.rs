@@ -1,22 +1,31 @@
-//! What something was where the sides of a merge forked.
+//! A value as it was where the sides of a merge forked. The value can be a file, a field or a state.
 
 use crate::base::error::Result;
 use crate::git::Oid;
 use crate::judge::plan::Base;
 
-/// Something at each merge base. Criss-cross merges have several bases, which may disagree.
+/// The value at each merge base. A criss-cross has several bases. If they disagree, `below` (their own base) tells
+/// which of them changed it:
+///
+/// ```text
+/// o---A---X---.
+///  \   \ /     \
+///   \   x       M    the bases of M are A and B, and o is below them
+///    \ / \     /
+///     B---Y---'
+/// ```
 pub struct Fork<V> {
     pub values: Vec<V>,
     below: Option<Box<Fork<V>>>,
     landed: Option<Box<Landed<V>>>,
-    /// In an octopus, each two parents with their own fork.
+    /// In an octopus: for each two parents, their own fork and their two values.
     pairs: Vec<(Fork<V>, [V; 2])>,
 }
 
-/// The same at the commits that stand in for a base that has not landed.
+/// The value at the commits that replace a merge base which has not landed. See `plan::merge::LandedBase`.
 struct Landed<V> {
     fork: Fork<V>,
-    /// At each binding side, and where that last met the board branch.
+    /// For each binding side: its value, and the value at the newest commit of the board branch that it contains.
     sides: Vec<(V, V)>,
 }
 
@@ -50,7 +59,7 @@ impl<V> Fork<V> {
         Self { pairs, ..self }
     }
 
-    /// The value at the newest commits of the board branch that the sides share, unless those dispute it.
+    /// The value at the newest commits of the board branch that the sides share. `None` if those disagree.
     pub fn landed_value(&self) -> Option<&V>
     where
         V: PartialEq,
@@ -63,9 +72,11 @@ impl<V> Fork<V> {
         self.landed = None;
     }
 
-    /// One aspect of the value that the sides have changed. `None` if it is disputed: then every side has changed it.
+    /// One part of the value, picked by `of`, as it was at the fork. `None` if the bases disagree on it; every side
+    /// then counts as having changed it.
     pub fn aspect<'a, T: PartialEq>(&'a self, of: &dyn Fn(&'a V) -> T) -> Option<T> {
-        // A parent that has returned to this value since it forked from another would look as if it had done nothing.
+        // In an octopus, two parents may have forked later than the rest. If one of them has since gone back to the
+        // common value, that is a change, though it does not look like one.
         let hides_change = |own: &T, (pair, sides): &'a (Self, [V; 2])| {
             pair.own_aspect(of).as_ref() != Some(own) && sides.iter().any(|side| of(side) == *own)
         };

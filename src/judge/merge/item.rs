@@ -22,7 +22,7 @@ use crate::model::rules::Rule;
 pub struct MergeJudge<'a> {
     items: &'a ItemJudge<'a>,
     merge: &'a MergePlan,
-    /// Newcomers that lost their id to another item, and may have been renumbered.
+    /// Items that one side added under an id which the other side used too. The merge may have renumbered them.
     displaced: Vec<Arc<Item>>,
 }
 
@@ -32,7 +32,7 @@ impl<'a> MergeJudge<'a> {
     }
 
     pub fn judge(mut self, mut divergent: Vec<DivergentItem>, out: &mut Vec<Finding>) -> Result<()> {
-        // Items that no parent has come last, when it is known which newcomers they may be.
+        // Items that no parent has come last, because each may be a displaced item under a new id.
         divergent.sort_by_key(|item| item.three_way.sides.iter().all(|side| side.value.is_none()));
         for item in divergent {
             let Some(mut versions) = self.squashes().versions_to_judge(item)? else { continue };
@@ -54,7 +54,7 @@ impl<'a> MergeJudge<'a> {
         Squashes { items: self.items, merge: self.merge }
     }
 
-    /// Where a displaced newcomer takes the id of the next newcomer, that one is displaced in turn.
+    /// Handles renumbering in a chain: if a displaced T-5 becomes T-6, the T-6 of the same side is displaced in turn.
     fn make_room(&mut self, versions: &mut ItemVersions) {
         let board = self.items.board;
         let Some(merged) = versions.merged.as_ref().and_then(Version::readable) else { return };
@@ -95,7 +95,7 @@ impl<'a> MergeJudge<'a> {
         }
     }
 
-    /// The displaced newcomer that an item which no parent has carries on.
+    /// If an item that no parent has is a displaced one under a new id, gives that one, renamed to match.
     fn take_renumbered(&mut self, versions: &ItemVersions) -> Option<Version> {
         let board = self.items.board;
         let merged = versions.merged.as_ref().and_then(Version::readable).filter(|_| versions.versions().is_empty())?;

@@ -1,4 +1,4 @@
-//! The versions of a contested item, read.
+//! One item as the merge, each parent and the merge bases have it.
 
 use std::sync::Arc;
 
@@ -63,7 +63,7 @@ impl ItemVersions {
         Some(&self.sides[only]).filter(|side| side.value.is_some())
     }
 
-    /// The side that has the most say: findings are shown against it, and remedies go back to it.
+    /// The side that findings are shown against and that remedies go back to: a binding one if there is one.
     pub fn leader(&self) -> Option<&Side<Option<Version>>> {
         self.binding_change().or_else(|| {
             self.sides.iter().max_by_key(|side| (side.binding, side.value.is_some(), std::cmp::Reverse(side.parent)))

@@ -54,7 +54,7 @@ pub fn merged_links(
     Ok(())
 }
 
-/// Taking a change back mends a fault among items only if that change has not landed, so the remedy names such a file.
+/// Picks the remedy. Taking a file back helps only if its change has not landed; otherwise it must be edited.
 fn blame_newcomer(fault: Finding, files: &MergedFiles<'_>, merge: &MergePlan) -> Finding {
     let binding = (0..merge.parents.len()).find(|parent| merge.is_binding(*parent)).map(|parent| merge.parents[parent]);
     let is_new_to =

@@ -13,7 +13,8 @@ use crate::model::remedy::{GiveWay, Remedy};
 use crate::snapshot::{BoardAt, ItemHistory, Reader};
 
 impl MergePlan {
-    /// The state that the first parent changed under a claim which the second, the board branch, has replaced or contested.
+    /// A finding for each item whose state the branch (the first parent) changed under a claim that the board branch
+    /// (the second) has since replaced, or has a rival of.
     pub fn lost_claims(&self, scope: &Scope<'_>, reader: &Reader<'_>) -> Result<Vec<Finding>> {
         let mut found = Vec::new();
         let Some(fork) = self.common_base().trees.first() else { return Ok(found) };

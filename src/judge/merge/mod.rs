@@ -1,4 +1,12 @@
-//! Merges. What one side changed and the merge takes as it is has been judged already; the rest is judged here.
+//! Merges. A change that one side made and the merge takes as it is has been judged already. The rest is judged here. A
+//! parent is *binding* if it brings commits of the board branch that the other parent lacks, and nothing of a binding
+//! parent may be undone.
+//!
+//! ```text
+//! o---L        main
+//!  \   \
+//!   A---M      a pull: L binds, though it is the second parent. A does not
+//! ```
 
 mod combine;
 mod content;
@@ -33,7 +41,8 @@ use crate::judge::commit::board::{can_judge, effective_config};
 use crate::model::finding::Finding;
 use crate::snapshot::{BoardAt, Reader};
 
-/// The tree of the parent whose rules a merge is judged by: a binding one, else the one whose rules it carries on.
+/// The tree of the parent whose settings and configuration a merge is judged by: a binding one, else the one whose
+/// settings and configuration the merge keeps, else the first.
 pub fn leading_parent(reader: &Reader<'_>, merge: &MergePlan, own: Oid) -> Result<Oid> {
     let rules = |tree: Oid| -> Result<_> {
         let files = |board: Result<BoardAt<'_>>| board?.config_entries();

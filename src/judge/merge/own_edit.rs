@@ -7,7 +7,7 @@ use crate::model::item::{Item, State};
 use crate::model::remedy::Remedy;
 use crate::model::rules::Rule;
 
-/// Judges what the merge holds beyond `expected`, whose claim is that of `claim_from` if a side's was chosen.
+/// Judges the step from `expected` to `merged`. `claim_from` is the state of the side whose claim the merge keeps.
 pub fn check_own_edit(
     items: &ItemJudge<'_>,
     expected: Option<&Item>,

@@ -11,9 +11,9 @@ use crate::judge::plan::MergePlan;
 pub enum PolicyMerge {
     /// The merge has every side's changes.
     Whole,
-    /// It leaves out, whole, those of a side that does not bind.
+    /// It leaves out all the changes of a side that does not bind.
     Dropped,
-    /// It changes the rules by itself, from these.
+    /// It makes a change of its own. This is what it should have had.
     Differs(Policy),
 }
 
@@ -27,13 +27,14 @@ impl PolicyMerge {
         if *merged == expected || *merged == keeping(&free.iter().rev().copied().collect::<Vec<_>>()) {
             return Ok(Self::Whole);
         }
-        // Half of a change, such as the removal of one maintainer without the addition of the next, is nobody's.
+        // A side's change is dropped whole or not at all. Keeping half, such as the removal of one maintainer without
+        // the addition of the next, is the merge's own change.
         let drops = *merged == keeping(&[]) || free.iter().any(|kept| *merged == keeping(&[kept]));
         Ok(if drops { Self::Dropped } else { Self::Differs(expected) })
     }
 }
 
-/// The fork's facts with the changes of `sides`, the first of which wins a conflict.
+/// The fork's policy with the changes of `sides`, the first of which wins a conflict.
 fn combine(three_way: &ThreeWay<Policy>, sides: &[&Side<Policy>]) -> Policy {
     let every = three_way.sides.iter().map(|side| &side.value).chain(&three_way.fork.values);
     let names: BTreeSet<&String> = every.flat_map(Policy::keys).collect();

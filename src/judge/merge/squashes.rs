@@ -1,4 +1,11 @@
-//! Merges of a branch whose earlier steps have landed as a copy. The branch goes on from them; it is not their rival.
+//! Merges of a branch whose earlier steps have landed as a copy. Both sides seem to have changed the item, but the
+//! branch only goes on from what landed, so they are no rivals.
+//!
+//! ```text
+//! o---S-----M    main: S is a squash of A
+//!  \       /
+//!   A-----B      B takes the item a step further
+//! ```
 
 use std::sync::Arc;
 
@@ -28,7 +35,7 @@ impl Squashes<'_> {
         Ok((!is_settled).then_some(versions))
     }
 
-    /// The state of one side, if the other had it on its way to the state that the merge takes.
+    /// If one side passed through the other side's state on its way to the merged one, gives that earlier state.
     pub fn overtaken_state(&self, sides: &[Side<Arc<Item>>], merged: &Item) -> Result<Option<State>> {
         let (board, [a, b]) = (self.items.board, sides) else { return Ok(None) };
         let is_taken = |side: &Side<Arc<Item>>| board.state(&side.value) == board.state(merged);
@@ -43,8 +50,8 @@ impl Squashes<'_> {
             .then(|| board.state(&behind.value)))
     }
 
-    /// Whether a base that has not landed is the item's true fork: the binding side has its state, and the other side
-    /// went on from it and dropped nothing.
+    /// True if a merge base that has not landed can be trusted for this item: the binding side has the same state as
+    /// the base, and the other side got its version from the base without dropping anything.
     fn is_base_sound(&self, versions: &ItemVersions) -> Result<bool> {
         let (board, sides) = (self.items.board, versions.readable());
         let ([a, b], [Some(forked)]) = (&sides[..], &versions.fork.values[..]) else { return Ok(false) };
@@ -60,7 +67,7 @@ impl Squashes<'_> {
             )?)
     }
 
-    /// Whether the merge takes the file of a side that had the other side's on its way.
+    /// True if the merge takes one side's file, and that side earlier had the very file that the other side has.
     fn carries_on(&self, DivergentItem { merged, three_way }: &DivergentItem, versions: &ItemVersions) -> Result<bool> {
         let [a, b] = &three_way.sides[..] else { return Ok(false) };
         let taken = [(a, b), (b, a)].into_iter().find(|(taken, _)| taken.value == *merged);
@@ -69,7 +76,7 @@ impl Squashes<'_> {
         self.history(&item.value, other.binding).had_file(parents[taken.parent].commit, parents[other.parent], &forks)
     }
 
-    /// A side that does not bind may be dropped anyway, so the board branch's long history is not searched for it.
+    /// If the overtaken side does not bind, only a warning depends on the answer, so the search is short.
     fn history<'s>(&'s self, item: &'s Item, overtakes_binding: bool) -> ItemHistory<'s> {
         let history = ItemHistory::of(self.items.after, &item.id);
         if overtakes_binding { history } else { history.briefly() }

@@ -30,7 +30,7 @@ pub struct Sources {
 }
 
 pub enum Settlement {
-    /// The merge does not keep the state of the `winner` of a contest whole.
+    /// The sides are under rival claims, and the merge does not keep the `winner`'s state whole.
     Lost {
         winner: usize,
         loser: usize,
@@ -93,12 +93,12 @@ impl States<'_> {
         Ok(Settlement::From { sources, drops, reverts })
     }
 
-    /// The sides that changed the state under a claim that another such side is not under.
+    /// The sides that changed the state, if they did so under different claims. Otherwise none.
     pub fn rivals(&self) -> Result<Vec<usize>> {
         let blocks = |state: &State| {
             self.fork.aspect(&|forked| forked.as_ref().map(|forked| forked.blocked)) != Some(Some(state.blocked))
         };
-        // Where every side binds, a block and a claim have both landed, and neither gives way.
+        // A landed block outranks a claim that has not landed. If both have landed, they are no rivals.
         let can_yield = self.sides.iter().any(|side| !side.binding);
         let contests = |side: &usize| {
             let StateSide { state, binding, .. } = &self.sides[*side];
@@ -144,7 +144,7 @@ impl States<'_> {
         if generation != b.state.generation {
             return Ok(false);
         }
-        // The fork's claim may itself have lost a race, and landed only as a commit that a merge dropped.
+        // Compare the claim ids too: the claim at the fork may have lost a race to another of the same generation.
         let forked = self.fork.aspect(&|forked| forked.as_ref().map(State::issued_to));
         let is_forks = |state: &State| state.claim_id.is_none() || forked == Some(Some(state.issued_to()));
         if self.is_inherited(generation) && is_forks(&a.state) && is_forks(&b.state) {
@@ -167,15 +167,15 @@ impl States<'_> {
         Ok(trail.into_iter().map(|(_, state)| state).find(|state| state.claim_id.is_some()).unwrap_or_default())
     }
 
-    /// Two moves under one claim. The leader wins a conflict, except that the later heartbeat does. Also tells whether
-    /// the other's change of status is dropped.
+    /// Combines two moves made under one claim. The leader wins a conflict, but the later heartbeat always wins. The
+    /// flag is true if the other side's change of status is dropped.
     fn combine(&self, leader: usize, other: usize) -> (Sources, bool) {
         let (ours, theirs) = (&self.sides[leader].state, &self.sides[other].state);
         let status = if self.changes_status(ours) { leader } else { other };
-        // Anyone can copy a claim onto a fork that is older than it, so a copy does not shorten its lease.
+        // If the claim is newer than the fork, the other side only has a copy of it. A copy may not shorten the lease.
         let is_copy = self.sides[leader].binding && !self.is_inherited(ours.generation);
         let claim = match (&ours.claim, &theirs.claim) {
-            // Work in progress keeps its claim, or a release from an old fork would take it from its holder.
+            // The leader still works under the claim, so a release on an old fork must not erase it.
             (Some(_), None) if status == leader && ours.in_progress => leader,
             _ if !self.changes_claim(ours) => other,
             _ if !self.changes_claim(theirs) => leader,

@@ -1,4 +1,4 @@
-//! Which sides of a merge have a say in something, and which of those bind.
+//! The three-way comparison of one value in a merge: its fork, the sides that matter to it, and which of them bind.
 
 use super::fork::Fork;
 use crate::base::error::Result;
@@ -18,7 +18,7 @@ pub struct ThreeWay<V> {
 }
 
 impl<V: PartialEq + Default + Clone> ThreeWay<V> {
-    /// The parents that have a say in a value of which the merge has `merged`.
+    /// Compares the value that `value` reads from a tree. `merged` is the merge's own.
     pub fn among(merge: &MergePlan, merged: &V, value: &dyn Fn(Oid) -> Result<V>) -> Result<Self> {
         let values: Vec<V> = merge.parents.iter().map(|parent| value(parent.tree)).collect::<Result<_>>()?;
         let chosen = if values.len() == 2 { vec![0, 1] } else { octopus_sides(merge, &values, merged, value)? };
@@ -63,7 +63,8 @@ impl<V: PartialEq + Default + Clone> ThreeWay<V> {
     }
 }
 
-/// A parent of an octopus does not bind if a contender with another value has all of its landed commits and more.
+/// Whether `parent` binds. In an octopus it does not if a parent with another value has all its landed commits and
+/// more.
 fn binds_among<V: PartialEq>(merge: &MergePlan, values: &[V], contenders: &[usize], parent: usize) -> bool {
     let all_agree = values.iter().all(|value| *value == values[parent]);
     let differs = |other: &usize| all_agree || values[*other] != values[parent];
@@ -72,7 +73,8 @@ fn binds_among<V: PartialEq>(merge: &MergePlan, values: &[V], contenders: &[usiz
         && !contenders.iter().copied().filter(differs).any(|other| is_outdone(&other))
 }
 
-/// Sets aside each parent whose value another parent has moved on from, and keeps at least two.
+/// The parents of an octopus that matter, and at least two. A parent does not if another one started from its value and
+/// changed it.
 fn octopus_sides<V: PartialEq + Default>(
     merge: &MergePlan,
     values: &[V],

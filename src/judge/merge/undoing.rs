@@ -10,7 +10,8 @@ use crate::model::rules::Rule;
 
 const KEEP_WHAT_LANDED: &str = "a merge keeps what has landed; never resolve a board's conflict with \"ours\".";
 
-/// Undoing a binding side's change is what the same change breaks in a plain commit, else `board-rewound`.
+/// Reports that the merge undoes a binding side's change: by the rule that a plain commit doing so would break, or else
+/// as `board-rewound`.
 pub fn check_undoing(
     items: &ItemJudge<'_>,
     old: Option<&Item>,

@@ -4,7 +4,8 @@ use super::tip;
 use crate::base::error::Result;
 use crate::git::{Graph, Oid, OidMap, Tip};
 
-/// How many levels of merge bases of merge bases are looked at. Below that, what they disagree on stays disputed.
+/// How many levels of merge bases of merge bases are looked at. If the deepest still disagree on a value, every side
+/// counts as having changed it.
 const BASE_LEVELS: usize = 4;
 
 pub struct MergePlan {
@@ -27,12 +28,20 @@ pub struct Base {
     pub landed: Option<Box<LandedBase>>,
 }
 
-/// What stands in for a base that has not landed. Such a base may hold a copy of what the board branch did, and a
-/// side that has since dropped the copy would look like the only one to have changed anything.
+/// What a merge is measured from when its merge base is not on the board branch. Such a base may hold a copy of a
+/// change that has landed, and would hide that a side undoes it:
+///
+/// ```text
+/// o---C---P---M    C claims a story on main. P merges C' in, so the base of M is C'
+///  \     /   /
+///   '---C'--X      C' is a copy of C, and X takes it back
+/// ```
+///
+/// Measured from C', only X changed the story. Measured from o, main did too, and main binds.
 pub struct LandedBase {
     /// The newest commits of the board branch that the sides share.
     pub base: Base,
-    /// The tree of each binding side, with that of a newest commit of the board branch that it has.
+    /// For each binding side: its tree, and the tree of the newest commit of the board branch that it contains.
     pub sides: Vec<(Oid, Oid)>,
 }
 
@@ -41,7 +50,7 @@ pub struct LandedBase {
 pub(super) struct ForkPoints(OidMap<Vec<Oid>>);
 
 impl ForkPoints {
-    /// `None` if the commit has the branch's tip.
+    /// Records and gives the fork points of `commit`, or `None` if it contains the board branch's tip.
     pub fn add(&mut self, graph: &mut Graph<'_>, commit: Oid, parents: &[Oid], tip: Oid) -> Result<Option<Vec<Oid>>> {
         let mut forks: Vec<Oid> = parents.iter().flat_map(|parent| self.of(*parent)).collect();
         let has_tip = forks.contains(&tip);
@@ -62,7 +71,7 @@ impl ForkPoints {
         !self.0.contains_key(commit)
     }
 
-    /// The base whose commits are `bases`, for a merge whose `binding` parents are those.
+    /// Describes the merge bases `bases` of a merge whose binding parents are `binding`.
     fn base(&self, graph: &mut Graph<'_>, bases: &[Oid], binding: &[Oid]) -> Result<Base> {
         let mut base = Base::new(graph, bases, BASE_LEVELS)?;
         if !binding.is_empty() && !bases.iter().all(|base| self.is_landed(base)) {
@@ -152,7 +161,7 @@ impl Base {
         Ok(Self { commits: commits.to_vec(), trees, below, landed: None })
     }
 
-    /// Its own trees and those of whatever stands behind it.
+    /// Every tree that this base refers to, at any level.
     pub fn all_trees(&self) -> Vec<Oid> {
         let behind = self.below.as_deref().into_iter().chain(self.landed.iter().map(|landed| &landed.base));
         let met = self.landed.iter().flat_map(|landed| &landed.sides).map(|(_, met)| met);

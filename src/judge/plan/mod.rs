@@ -22,7 +22,7 @@ pub struct Job {
     /// Its parents' trees.
     pub parents: Vec<Oid>,
     pub merge: Option<Box<MergePlan>>,
-    /// The trees at which it forked from the board branch, unless it has all of that branch.
+    /// The trees where it forked from the board branch. `None` if it contains that branch's tip.
     pub forks: Option<Arc<[Oid]>>,
     /// The innermost merge that brings it in.
     pub enclosing: Option<usize>,
@@ -36,11 +36,17 @@ pub struct Job {
 pub enum Extent {
     Whole,
     ClaimLines,
-    /// The old history had it, so its work landed in time.
+    /// The history that was replaced had this commit, so its work landed in time.
     AllButTheFence,
 }
 
-/// A merge, as seen from the commits on its other side.
+/// A merge that brings commits in by its second or later parent.
+///
+/// ```text
+/// o---F---M    M encloses A and B. F is its first parent, and o is where the sides forked
+///  \     /
+///   A---B
+/// ```
 pub struct EnclosingMerge {
     pub merge: Oid,
     pub first_parent: Tip,
@@ -51,7 +57,7 @@ pub struct EnclosingMerge {
 }
 
 impl Plan {
-    /// Plans those of `range`, the commits that `head` has and the board branch lacks, for which `wanted` holds.
+    /// `range` is the commits that `head` has and the board branch lacks. Each of them that is `wanted` gets a job.
     pub fn new(
         graph: &mut Graph<'_>,
         head: Oid,

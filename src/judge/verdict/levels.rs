@@ -18,7 +18,7 @@ pub fn apply_levels(settings: &Settings, mut findings: Vec<Finding>) -> Vec<Find
         }
     }
     findings.retain(|finding| finding.level != Level::Off);
-    // What must be taken back comes first: it makes the advice for the rest of the file moot.
+    // A finding that takes the file back comes first, because it makes the other advice for that file needless.
     let is_mendable = |finding: &Finding| !finding.remedy.takes_file_back();
     findings
         .sort_by(|a, b| (&a.path, b.level, is_mendable(a), a.line).cmp(&(&b.path, a.level, is_mendable(b), b.line)));

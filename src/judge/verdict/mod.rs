@@ -27,11 +27,11 @@ pub struct RawFindings {
     pub is_forced: bool,
 }
 
-/// What follows for a commit that a guarded branch held before the push.
+/// How a commit is treated if a guarded branch had it before this push.
 pub enum AlreadyPushed<'a> {
     /// There is no push.
     Unknown,
-    /// It is judged again, but whoever pushes it now does not answer for it.
+    /// It is judged again, but the pusher is not blamed for it.
     ExcusesPusher(&'a Remote<'a>),
     ExcusesAll(&'a Remote<'a>),
 }
@@ -81,7 +81,8 @@ pub fn conclude(
     Ok(scope.verdict(all, plan.jobs.len()))
 }
 
-/// The settings that give levels. The local hooks go by the index's, unless the commit has no right to change them.
+/// The settings that decide each rule's level. Local hooks use those in the index, unless the author may not change
+/// them; then the board branch's count.
 fn settings_for_levels<'s>(guard: &Guard<'_>, scope: &'s Scope<'_>, judged: &[Judged]) -> Result<Cow<'s, Settings>> {
     let mut findings = judged.iter().flat_map(|judged| &judged.findings);
     let usurps = scope.pending.is_some() && findings.any(|fault| fault.rule == Rule::PolicyChange && fault.refuses());
@@ -91,7 +92,8 @@ fn settings_for_levels<'s>(guard: &Guard<'_>, scope: &'s Scope<'_>, judged: &[Ju
     })
 }
 
-/// Looks at the other branches only when a finding hangs on them, as a server may have thousands.
+/// Drops the findings that being already pushed excuses. A server may have thousands of branches, so they are read only
+/// if there is such a finding.
 fn excuse_already_pushed(
     guard: &Guard<'_>,
     scope: &Scope<'_>,
@@ -105,7 +107,8 @@ fn excuse_already_pushed(
         AlreadyPushed::ExcusesPusher(remote) => (remote, false),
         AlreadyPushed::ExcusesAll(remote) => (remote, true),
     };
-    // Whoever forces answers for the overrides, or an old one could be replayed from a side branch.
+    // In a force-push the pusher needs authority for every override. Otherwise anyone could reuse a maintainer's old
+    // override from a side branch.
     let is_excusable = |finding: &Finding| {
         excuses_all || finding.blames_pusher && !(is_forced && finding.rule == Rule::OverrideDenied)
     };
