@@ -139,7 +139,9 @@ pub fn claim_lines(data: &[u8]) {
     for line in trailers::values(&text, CLAIM_KEY).filter_map(ClaimLine::parse).filter(|line| !line.item.contains('='))
     {
         let again = trailers::values(&line.to_string(), CLAIM_KEY).find_map(ClaimLine::parse);
-        assert!(again.is_none_or(|again| (again.item, again.generation) == (line.item, line.generation)));
+        // Only a claim id that could not be read back is left out.
+        let is_plain = |id: &String| !id.contains(|c: char| c.is_whitespace() || c.is_control());
+        assert_eq!(again, Some(ClaimLine { claim: line.claim.clone().filter(is_plain), ..line }));
     }
     let stamp = "Kanban-Claim: stamp generation=1";
     let stamped = trailers::with_trailer(data, stamp, "#");

@@ -8,6 +8,7 @@ mod support;
 mod adoption;
 mod formats;
 mod guard;
+mod layers;
 mod lifecycle;
 mod llm_kanban;
 mod merge_driver;

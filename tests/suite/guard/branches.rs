@@ -13,7 +13,7 @@ fn the_board_branch_is_configured_else_the_default_else_main() {
     a.sh("git push -q origin main:trunk main:board main:master").clean();
     a.claim(ONE).commit("Claim WB-001");
     let board_is = |branch: &str| {
-        a.push_to("HEAD:refs/heads/topic").warned(&["claim-off-branch"]).says(&format!("is not on {branch},"));
+        a.land_on("topic").warned(&["claim-off-branch"]).says(&format!("is not on {branch},"));
         a.push_to(":topic").clean();
     };
     forge.git(&["symbolic-ref", "HEAD", "refs/heads/unborn"]).ok();
@@ -30,11 +30,7 @@ fn the_board_branch_is_configured_else_the_default_else_main() {
 fn a_claim_on_another_branch_locks_nothing() {
     let forge = Forge::llm(&[]);
     let a = forge.checkout("agent-a");
-    a.claim(ONE)
-        .commit("Claim WB-001")
-        .push_to("HEAD:refs/heads/topic")
-        .warned(&["claim-off-branch"])
-        .snapshot("claim-off-branch");
+    a.claim(ONE).commit("Claim WB-001").land_on("topic").warned(&["claim-off-branch"]).snapshot("claim-off-branch");
     a.sh("git push -q origin main main:other").clean();
 }
 
@@ -46,7 +42,7 @@ fn unguarded_refs_take_anything_but_launder_nothing() {
     for name in ["heads/salvage/a/b", "heads/release/1", "tags/v1", "pull/1/head", "notes/x"] {
         a.push_to(&format!("HEAD:refs/{name}")).clean();
     }
-    a.push_to("HEAD:refs/heads/topic").refused(&ILLEGAL);
+    a.land_on("topic").refused(&ILLEGAL);
     a.land().refused(&ILLEGAL);
     a.shelve().merge("topic", |_| ()).land().refused(&ILLEGAL);
 }
@@ -56,8 +52,8 @@ fn what_a_guarded_branch_holds_is_judged_again_only_for_the_board_branch() {
     let forge = Forge::llm(&[]);
     let a = forge.checkout("agent-a");
     forge.unguarded(|| a.jump(ONE, "Jump").push_to("HEAD:refs/heads/old").ok());
-    a.work("Code").push_to("HEAD:refs/heads/old").clean();
-    a.work("More code").push_to("HEAD:refs/heads/new").clean();
+    a.work("Code").land_on("old").clean();
+    a.work("More code").land_on("new").clean();
     a.land().refused(&ILLEGAL);
     a.push_to(":old").clean();
 }
@@ -72,12 +68,12 @@ fn a_later_commit_does_not_excuse_a_bad_step() {
 fn an_unmerged_branch_is_held_against_the_board_branch() {
     let forge = held();
     let [a, c, lead] = ["agent-a", "agent-c", "lead"].map(|who| forge.checkout(who));
-    a.set(ONE, &[("status", "in-review")]).commit("Review WB-001").push_to("HEAD:refs/heads/early").clean();
+    a.set(ONE, &[("status", "in-review")]).commit("Review WB-001").land_on("early").clean();
     take_over(&forge);
-    a.commit("Go on").push_to("HEAD:refs/heads/early").refused(&["stale-generation"]);
+    a.commit("Go on").land_on("early").refused(&["stale-generation"]);
     a.run("git fetch -q").guard(&["check-range"]).refused(&["stale-generation"]);
-    c.claim(ONE).commit("Reclaim WB-001").push_to("HEAD:refs/heads/rival").refused(&["claim-race"]);
-    lead.note(ONE, "a remark").set(ONE, &BLOCKED).commit("Block WB-001").push_to("HEAD:refs/heads/block").clean();
+    c.claim(ONE).commit("Reclaim WB-001").land_on("rival").refused(&["claim-race"]);
+    lead.note(ONE, "a remark").set(ONE, &BLOCKED).commit("Block WB-001").land_on("block").clean();
 }
 
 #[test]
@@ -93,7 +89,7 @@ fn an_old_fork_must_pass_newer_gates() {
     lead.set("WB-003", &[("requires_acceptance", "true")]).set(TWO, &[("depends_on", "[WB-003]")]);
     lead.replace(SCHEMA, "first_lease_hours: 1", "first_lease_hours: 0.5").submit("Tighten the gates").clean();
     for (agent, rule) in [(closer, "acceptance-required"), (waiter, "dependency-open"), (long, "lease-invalid")] {
-        agent.push_to("HEAD:refs/heads/topic").refused(&[rule]);
+        agent.land_on("topic").refused(&[rule]);
         agent.pull().land().refused(&[rule]).says("since this commit forked");
     }
     honest.pull().land().clean();
@@ -193,8 +189,8 @@ fn an_old_fork_has_the_aliases_and_agents_of_today() {
     let (agents, aliased) = ("kanban/agents.yaml", "agents: [agent-a, {id: lead, aliases: [agent-b]}]\n");
     let forge = Forge::llm(&[(agents, aliased), (SETTINGS, "maintainers: [lead]\nrules: {claim-required: error}\n")]);
     let [b, c, lead] = ["agent-b", "agent-c", "lead"].map(|who| forge.checkout(who));
-    b.append(SETTINGS, "stamp: false\n").commit("Loosen").push_to("HEAD:refs/heads/early").clean();
-    c.work("Code").push_to("HEAD:refs/heads/code").clean();
+    b.append(SETTINGS, "stamp: false\n").commit("Loosen").land_on("early").clean();
+    c.work("Code").land_on("code").clean();
     lead.write(agents, "agents: [agent-a, agent-c]\n").submit("Reorganise").clean();
     b.pull().land().refused(&["policy-change"]);
     c.pull().land().refused(&["claim-required"]);

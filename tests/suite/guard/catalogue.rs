@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
+use crate::layers::rust_sources;
 use crate::support::{BINARY, Ran};
 
 fn explain(args: &[&str]) -> String {
@@ -27,10 +28,17 @@ fn rule_names_are_stable() {
     });
 }
 
+/// A snapshot that no test compares with would prove nothing, so the call must be there too.
 #[test]
-fn every_rule_has_a_snapshot() {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/suite/snapshots");
+fn a_test_makes_every_rule_fire() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/suite");
+    let code: String = rust_sources(&folder).into_iter().map(|(_, code)| code).collect();
+    let is_shown = |rule: &String| {
+        let snapshot = std::fs::read_to_string(folder.join(format!("snapshots/rule-{rule}.snap"))).unwrap_or_default();
+        let shown = snapshot.split_once(&format!("[{rule}]: "));
+        code.contains(&format!(".snapshot(\"{rule}\")")) && shown.is_some_and(|(_, rest)| rest.contains("help: "))
+    };
     let mut lacking = rule_names();
-    lacking.retain(|rule| !folder.join(format!("rule-{rule}.snap")).exists());
+    lacking.retain(|rule| !is_shown(rule));
     assert_eq!(lacking, [""; 0]);
 }

@@ -16,7 +16,7 @@ fn dropping_an_unlanded_copy_does_not_undo_the_original() {
     for (change, rule) in changes {
         let forge = held();
         let [a, lead] = ["agent-a", "lead"].map(|who| forge.checkout(who));
-        change(&lead).commit("Change the board").push_to("HEAD:refs/heads/copy").clean();
+        change(&lead).commit("Change the board").land_on("copy").clean();
         lead.run("git commit -q --amend -m Squashed").push().clean();
         a.work("Code").run("git fetch -q; git merge -q --no-edit -s ours origin/copy").shelve();
         a.merge("origin/copy", |_| ()).merge("topic", |_| ()).land().refused(&[rule]);
@@ -67,7 +67,7 @@ fn a_copy_of_a_claim_may_extend_its_lease_but_not_shorten_it() {
 fn a_branch_goes_on_from_its_own_squashed_step_but_not_from_a_dropped_one() {
     let forge = held();
     let [a, lead] = ["agent-a", "lead"].map(|who| forge.checkout(who));
-    a.heartbeat(ONE).commit("Heartbeat").push_to("HEAD:refs/heads/topic").clean();
+    a.heartbeat(ONE).commit("Heartbeat").land_on("topic").clean();
     lead.run("git fetch -q").squash("origin/topic").land().clean();
     a.review(ONE).commit("Review").close(ONE).commit("Close").run("git branch closed");
     a.by("agent-b").pull_taking("closed").guard(&["check-range"]).clean();
@@ -79,10 +79,7 @@ fn a_branch_goes_on_from_its_own_squashed_step_but_not_from_a_dropped_one() {
 fn a_stacked_branch_may_take_back_a_step_that_was_squashed() {
     let forge = held();
     let [a, lead] = ["agent-a", "lead"].map(|who| forge.checkout(who));
-    a.set(ONE, &[("status", "in-review"), ("priority", "P0")])
-        .commit("Review")
-        .push_to("HEAD:refs/heads/lower")
-        .clean();
+    a.set(ONE, &[("status", "in-review"), ("priority", "P0")]).commit("Review").land_on("lower").clean();
     a.run("git revert --no-edit HEAD; git switch -qc upper; git switch -q lower");
     lead.run("git fetch -q").squash("origin/lower").note(ONE, "a remark").submit("Remark").clean();
     a.merge("origin/main", |a| _ = a.take_board("origin/main"));
@@ -93,7 +90,7 @@ fn a_stacked_branch_may_take_back_a_step_that_was_squashed() {
 fn a_branch_goes_on_from_its_squashed_state_beside_a_later_note() {
     let forge = held();
     let [a, lead] = ["agent-a", "lead"].map(|who| forge.checkout(who));
-    a.heartbeat(ONE).commit("Heartbeat").push_to("HEAD:refs/heads/topic").clean();
+    a.heartbeat(ONE).commit("Heartbeat").land_on("topic").clean();
     lead.run("git fetch -q").squash("origin/topic").note(ONE, "a remark").submit("Remark").clean();
     let remark = lead.read(&path(ONE)).lines().last().unwrap().to_owned();
     a.review(ONE).commit("Review").close(ONE).commit("Close");
@@ -169,7 +166,7 @@ fn an_octopus_of_copies_does_not_undo_the_original() {
     let forge = held();
     let [a, lead] = ["agent-a", "lead"].map(|who| forge.checkout(who));
     let start = lead.head();
-    lead.append(SETTINGS, "squash: true\n").commit("Squash").push_to("HEAD:refs/heads/copy").clean();
+    lead.append(SETTINGS, "squash: true\n").commit("Squash").land_on("copy").clean();
     lead.run("git commit -q --amend -m Squashed").push().clean();
     a.run("git fetch -q; git reset -q --hard origin/copy").work("Code");
     a.run(&format!("git reset -q --hard $(git commit-tree -m All {start}: -p origin/copy -p origin/main -p HEAD)"));

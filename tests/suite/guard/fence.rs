@@ -12,8 +12,8 @@ fn stale_work_lands_by_no_route() {
     let a = forge.checkout("agent-a");
     a.work_under(FIRST_CLAIM).run("git branch topic");
     take_over(&forge);
-    a.push_to("HEAD:refs/heads/topic").refused(&STALE);
-    a.run("git pull -q --rebase").land().refused(&STALE).snapshot(STALE[0]);
+    a.land_on("topic").refused(&STALE);
+    a.run("git pull -q --rebase").land().refused(&STALE).snapshot("stale-generation");
     a.run("git reset -q --hard topic").pull().land().refused(&STALE);
     a.sync().merge("topic", |_| ()).land().refused(&STALE);
     a.sync().run("git cherry-pick topic").land().refused(&STALE);
@@ -66,7 +66,7 @@ fn a_claim_line_counts_however_it_is_written() {
 fn a_claim_line_names_a_claim_that_exists() {
     let forge = held();
     let (a, rule) = (forge.checkout("agent-a"), ["unknown-claim"]);
-    a.work_under("Kanban-Claim: WB-001 generation=2").land().refused(&rule).snapshot(rule[0]);
+    a.work_under("Kanban-Claim: WB-001 generation=2").land().refused(&rule).snapshot("unknown-claim");
     for value in
         ["WB-001", "WB-001 generation=one", "WB-020 generation=1", "WB-002 generation=0", "WB-002 generation=1"]
     {
@@ -79,7 +79,7 @@ fn a_branch_older_than_its_claim_may_name_it() {
     let forge = held();
     let b = forge.checkout("agent-b");
     take_over(&forge);
-    b.work_under(SECOND_CLAIM).push_to("HEAD:refs/heads/topic").clean();
+    b.work_under(SECOND_CLAIM).land_on("topic").clean();
     b.shelve().merge("topic", |_| ()).land().clean();
     b.guard(&["check-range", "HEAD"]).clean();
 }
@@ -124,7 +124,7 @@ fn unstamped_work_is_stale_if_its_tree_shows_the_old_claim() {
 fn claim_required_holds_agents_to_a_line() {
     let forge = Forge::llm_with(&HELD, "rules: {claim-required: error}");
     let (a, rule) = (forge.checkout("agent-a"), ["claim-required"]);
-    a.work("Filter by colour").land().refused(&rule).snapshot(rule[0]);
+    a.work("Filter by colour").land().refused(&rule).snapshot("claim-required");
     a.sync().by("agent-b").work("Code").land().refused(&rule).says("claim an item first");
     a.sync().heartbeat(ONE).commit("Heartbeat").write("shared", "ours").work_under(FIRST_CLAIM).run("git branch topic");
     forge.checkout("lead").write("shared", "theirs").work("Code").land().clean();

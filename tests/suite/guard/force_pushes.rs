@@ -20,7 +20,7 @@ fn what_has_landed_on_the_board_stays() {
     let a = forge.checkout("agent-a");
     take_over(&forge);
     force(&a).refused(&REWOUND);
-    force(a.heartbeat(ONE).commit("Heartbeat")).refused(&REWOUND).snapshot(REWOUND[0]);
+    force(a.heartbeat(ONE).commit("Heartbeat")).refused(&REWOUND).snapshot("board-rewound");
     force(a.run("git switch -q --orphan bare").work("Start again")).refused(&REWOUND);
     forge.git(&["config", "receive.denyDeleteCurrent", "ignore"]).ok();
     a.push_to(":main").refused(&REWOUND).says("deletes main");

@@ -33,7 +33,7 @@ fn a_criss_cross_has_two_bases() {
     let forge = held();
     let [a, b] = ["agent-a", "agent-b"].map(|who| forge.checkout(who));
     a.set(TWO, &[("priority", "P0")]).submit("Hurry").clean();
-    b.set(TWO, &[("title", "Keep the basket")]).commit("Retitle").push_to("HEAD:refs/heads/topic").clean();
+    b.set(TWO, &[("title", "Keep the basket")]).commit("Retitle").land_on("topic").clean();
     b.pull();
     a.merge("origin/topic", |_| ()).set(TWO, &[("priority", "P2")]).submit("Calm down").clean();
     b.note(TWO, "a remark").commit("Remark").run("git branch crossed");
@@ -58,7 +58,7 @@ fn a_bad_merge_is_found_under_a_clean_one() {
     let forge = held();
     let a = forge.checkout("agent-a");
     forge.checkout("lead").set(TWO, &[("priority", "P0")]).submit("Hurry").clean();
-    a.work("Code").pull_taking("HEAD").push_to("HEAD:refs/heads/topic").refused(&["board-rewound"]);
+    a.work("Code").pull_taking("HEAD").land_on("topic").refused(&["board-rewound"]);
     a.shelve().merge("topic", |_| ()).land().refused(&["board-rewound"]);
 }
 
@@ -116,7 +116,7 @@ fn work_under_a_reclaim_that_lost_to_a_late_heartbeat_stays_out() {
     forge.wait_minutes(300);
     b.claim(ONE).commit("Reclaim WB-001").work_under(SECOND_CLAIM);
     a.set(TWO, &[("priority", "P0")]).submit("Hurry").clean();
-    b.push_to("HEAD:refs/heads/topic").warned(&["claim-off-branch"]);
+    b.land_on("topic").warned(&["claim-off-branch"]);
     a.heartbeat(ONE).submit("Heartbeat").clean();
     b.pull_taking("origin/main").land().refused(&["claim-race"]).says("agent-a holds it now");
 }
@@ -135,7 +135,7 @@ fn a_fault_that_has_been_mended_is_no_longer_old() {
 fn a_lost_claim_does_not_bind_for_the_landed_commits_beside_it() {
     let forge = Forge::llm(&[]);
     let [a, b] = ["agent-a", "agent-b"].map(|who| forge.checkout(who));
-    b.work("Code").push_to("HEAD:refs/heads/early").clean();
+    b.work("Code").land_on("early").clean();
     let won = a.claim(ONE).commit("Claim WB-001").head();
     a.merge("origin/early", |_| ()).land().clean();
     b.claim(ONE).commit("Claim WB-001").run("git branch lost; git fetch -q");

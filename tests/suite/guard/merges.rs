@@ -38,7 +38,7 @@ fn a_side_that_has_not_landed_may_be_dropped() {
     let a = forge.checkout("agent-a");
     forge.checkout("lead").work("Code").land().clean();
     a.set(TWO, &[("priority", "P0")]).note(TWO, "urgent").commit("Hurry");
-    a.pull_taking("origin/main").land().warned(&DROPPED).snapshot(DROPPED[0]);
+    a.pull_taking("origin/main").land().warned(&DROPPED).snapshot("merge-dropped");
     a.write(&path(NEW), story(NEW, &[])).heartbeat(ONE).commit("Capture").shelve();
     a.merge("topic", |a| _ = a.take_board("HEAD")).land().warned(&DROPPED);
 }
@@ -135,11 +135,7 @@ fn a_release_from_an_old_fork_does_not_take_a_reopened_story_from_its_holder() {
 fn anyone_may_merge_what_the_owner_accepted() {
     let forge = Forge::llm_with(&[("status", "in-review"), ("requires_acceptance", "true")], "");
     let [a, lead] = ["agent-a", "lead"].map(|who| forge.checkout(who));
-    lead.close(ONE)
-        .set(ONE, &[("accepted_by", "lead")])
-        .commit("Accept WB-001")
-        .push_to("HEAD:refs/heads/topic")
-        .clean();
+    lead.close(ONE).set(ONE, &[("accepted_by", "lead")]).commit("Accept WB-001").land_on("topic").clean();
     a.set(ONE, &[("title", "Filter by colour")]).commit("Retitle").merge("origin/topic", |_| ()).land().clean();
 }
 
@@ -225,7 +221,7 @@ fn an_agent_may_merge_a_maintainers_rules_but_not_undo_them() {
         .append(SETTINGS, "squash: true\n")
         .append(SCHEMA, "types: [epic, story, task, bug, spike]\n")
         .commit("Squash");
-    branch.push_to("HEAD:refs/heads/rules").clean();
+    branch.land_on("rules").clean();
     lead.write(SETTINGS, format!("stamp: false\n{MAINTAINED}")).submit("Stop stamping").clean();
     a.work("Code").merge("origin/main", |a| _ = a.write(SETTINGS, MAINTAINED)).land().refused(&["policy-change"]);
     let keeping = |side: &'static str| move |a: &Checkout<'_>| _ = a.run(&format!("git checkout {side} {SETTINGS}"));

@@ -12,7 +12,7 @@ const LIFTING: &str = "Skip ahead\n\nKanban-Override: illegal-transition it was 
 fn an_override_is_a_maintainers_with_a_rule_and_a_reason() {
     let forge = held();
     let lead = forge.checkout("lead");
-    lead.by("agent-a").jump(TWO, LIFTING).land().refused(&[ILLEGAL, DENIED]).snapshot(DENIED);
+    lead.by("agent-a").jump(TWO, LIFTING).land().refused(&[ILLEGAL, DENIED]).snapshot("override-denied");
     for flawed in [ILLEGAL, "everything because", ""] {
         lead.sync().jump(TWO, &format!("Skip\n\nKanban-Override: {flawed}")).land().refused(&[ILLEGAL, DENIED]);
     }

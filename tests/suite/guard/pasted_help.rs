@@ -43,7 +43,7 @@ fn salvage_resets_nothing_that_it_has_not_saved() {
     let a = forge.checkout("agent-a");
     let stale = a.work_under(FIRST_CLAIM).head();
     take_over(&forge);
-    let refusal = a.push_to("HEAD:refs/heads/topic");
+    let refusal = a.land_on("topic");
     paste_all(a.run("git remote set-url --push origin nowhere"), &refusal);
     assert_eq!(a.head(), stale);
     let other = a.run("git config --unset remote.origin.pushurl").shelve().work("Other work").head();

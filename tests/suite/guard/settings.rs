@@ -12,7 +12,7 @@ const INVALID: [&str; 1] = ["config-invalid"];
 fn a_misspelt_setting_is_refused_with_the_right_spelling() {
     let forge = held();
     let lead = forge.checkout("lead");
-    lead.append(SETTINGS, "rules: {claim-requierd: error}\n").attempt().refused(&INVALID).snapshot(INVALID[0]);
+    lead.append(SETTINGS, "rules: {claim-requierd: error}\n").attempt().refused(&INVALID).snapshot("config-invalid");
     for (text, says) in [
         ("sqash: true", "write `squash`"),
         ("rules: {body-layout: warn}", "write `warning`"),
@@ -77,7 +77,11 @@ fn since_spares_old_history_but_not_in_the_push_that_sets_it() {
 fn only_a_maintainer_changes_the_rules() {
     let forge = held();
     let a = forge.checkout("agent-a");
-    a.append(SETTINGS, "rules: {claim-held: off}\n").commit("Get green").land().refused(&POLICY).snapshot(POLICY[0]);
+    a.append(SETTINGS, "rules: {claim-held: off}\n")
+        .commit("Get green")
+        .land()
+        .refused(&POLICY)
+        .snapshot("policy-change");
     a.sync().write(SETTINGS, "maintainers: [lead, agent-a]").attempt().refused(&POLICY);
     a.append(SETTINGS, "actors: {lead: [agent-a@example.com]}").attempt().refused(&POLICY);
     a.remove(SETTINGS).attempt().refused(&POLICY);
@@ -106,7 +110,7 @@ fn a_push_cannot_loosen_the_rules_it_is_judged_by() {
     for loosening in ["mode: warn", "rules: {illegal-transition: off}", "boards: []", "unguarded: ['*']"] {
         a.sync().write(SETTINGS, loosening).commit("Get green").guard(&["check-range"]).warned(&POLICY);
         a.jump(ONE, "Jump").land().refused(&ILLEGAL);
-        a.push_to("HEAD:refs/heads/topic").refused(&ILLEGAL);
+        a.land_on("topic").refused(&ILLEGAL);
     }
 }
 

@@ -12,7 +12,7 @@ const STAMP: [(&str, &str); 1] = [("accepted_by", "product")];
 fn only_the_owner_closes_a_gated_story() {
     let forge = Forge::llm_with(&GATED, "maintainers: [lead]");
     let a = forge.checkout("agent-a");
-    a.close(ONE).set(ONE, &STAMP).attempt().refused(&RULE).snapshot(RULE[0]);
+    a.close(ONE).set(ONE, &STAMP).attempt().refused(&RULE).snapshot("acceptance-required");
     a.set(ONE, &STAMP).attempt().refused(&RULE);
     a.close(ONE).set(ONE, &[("superseded_by", TWO)]).attempt().refused(&RULE);
     a.close(ONE).set(ONE, &[("requires_acceptance", "false")]).attempt().refused(&RULE);

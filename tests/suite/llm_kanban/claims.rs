@@ -9,7 +9,7 @@ const READY: [(&str, &str); 1] = [("status", "ready")];
 fn a_claim_is_whole_and_fits_the_status() {
     let forge = Forge::llm_with(&HELD, "");
     let (b, rule) = (forge.checkout("agent-b"), ["claim-incomplete"]);
-    b.set(TWO, &[("status", "in-progress")]).attempt().refused(&rule).snapshot(rule[0]);
+    b.set(TWO, &[("status", "in-progress")]).attempt().refused(&rule).snapshot("claim-incomplete");
     for field in NO_CLAIM {
         b.claim(TWO).set(TWO, &[field]).attempt().refused(&rule);
     }
@@ -27,7 +27,7 @@ fn a_claim_is_whole_and_fits_the_status() {
 fn a_claim_is_a_commit_of_its_own() {
     let forge = Forge::llm_with(&HELD, "");
     let (b, rule) = (forge.checkout("agent-b"), ["claim-not-alone"]);
-    b.claim(TWO).write("src/basket.rs", "code").attempt().refused(&rule).snapshot(rule[0]);
+    b.claim(TWO).write("src/basket.rs", "code").attempt().refused(&rule).snapshot("claim-not-alone");
     b.claim(TWO).write("kanban/board.md", "# Board\n").attempt().refused(&rule).says("kanban/board.md");
     b.claim(TWO).note(ONE, "a remark").attempt().refused(&rule);
     b.claim(TWO).set(TWO, &[("priority", "P1")]).attempt().clean();
@@ -40,7 +40,7 @@ fn a_claim_is_a_commit_of_its_own() {
 fn the_generation_rises_by_one_with_each_claim() {
     let forge = Forge::llm_with(&HELD, "");
     let (b, rule) = (forge.checkout("agent-b"), ["bad-generation"]);
-    b.claim(TWO).set(TWO, &[("claim_generation", "0")]).attempt().refused(&rule).snapshot(rule[0]);
+    b.claim(TWO).set(TWO, &[("claim_generation", "0")]).attempt().refused(&rule).snapshot("bad-generation");
     b.claim(TWO).set(TWO, &[("claim_generation", "2")]).attempt().refused(&rule);
     b.set(TWO, &[("claim_generation", "1")]).attempt().refused(&rule);
     b.set(TWO, &[("claim_generation", "null")]).attempt().clean();
@@ -57,7 +57,7 @@ fn the_generation_rises_by_one_with_each_claim() {
 fn a_live_lease_cannot_be_taken() {
     let forge = Forge::llm_with(&HELD, "");
     let (b, rule) = (forge.checkout("agent-b"), ["claim-held"]);
-    b.claim(ONE).attempt().refused(&rule).snapshot(rule[0]);
+    b.claim(ONE).attempt().refused(&rule).snapshot("claim-held");
     forge.wait_minutes(28);
     b.claim(ONE).set(ONE, &[("claimed_at", &forge.time(3))]).attempt().refused(&rule);
     forge.wait_minutes(3);
@@ -74,7 +74,7 @@ fn a_reclaim_names_the_previous_holder() {
     let (b, rule) = (forge.checkout("agent-b"), ["reclaim-unrecorded"]);
     forge.wait_minutes(60);
     let reclaim = |words: &str| b.claim(ONE).replace(&path(ONE), "reclaimed from agent-a", words).attempt();
-    reclaim("claimed").refused(&rule).snapshot(rule[0]);
+    reclaim("claimed").refused(&rule).snapshot("reclaim-unrecorded");
     reclaim("reclaimed from agent-ab").refused(&rule);
     reclaim("the lease of @Agent-A ran out.").clean();
 }
@@ -84,7 +84,7 @@ fn other_agents_keep_their_hands_off_a_held_story() {
     let forge = Forge::llm_with(&[&HELD[..], &[("acceptance_owner", "agent-c")]].concat(), "maintainers: [lead]");
     let (b, rule) = (forge.checkout("agent-b"), ["not-holder"]);
     let release = [&NO_CLAIM[..], &READY].concat();
-    b.set(ONE, &release).attempt().refused(&rule).snapshot(rule[0]);
+    b.set(ONE, &release).attempt().refused(&rule).snapshot("not-holder");
     b.heartbeat(ONE).attempt().refused(&rule);
     b.set(ONE, &[("lease_until", &forge.time(0))]).attempt().refused(&rule);
     b.set(ONE, &[("acceptance_owner", "agent-b")]).attempt().refused(&rule);
@@ -102,7 +102,7 @@ fn other_agents_keep_their_hands_off_a_held_story() {
 fn an_agent_has_one_active_claim() {
     let forge = Forge::llm_with(&HELD, "");
     let (a, rule) = (forge.checkout("agent-a"), ["claim-limit"]);
-    a.claim(TWO).attempt().refused(&rule).snapshot(rule[0]);
+    a.claim(TWO).attempt().refused(&rule).snapshot("claim-limit");
     a.by("agent-b").claim(TWO).attempt().clean();
     forge.wait_minutes(45);
     a.claim(TWO).submit("Claim WB-002 once the other lease has run out").clean();
@@ -120,7 +120,7 @@ fn an_agent_has_one_active_claim() {
 fn only_registered_agents_claim() {
     let forge = Forge::llm(&[]);
     let (d, rule) = (forge.checkout("agent-d"), ["unknown-agent"]);
-    d.claim(ONE).attempt().refused(&rule).snapshot(rule[0]);
+    d.claim(ONE).attempt().refused(&rule).snapshot("unknown-agent");
     d.by("Agent-A").claim(ONE).attempt().clean();
     d.remove("kanban/agents.yaml").submit("Let anyone claim").warned(&["policy-change"]);
     d.claim(ONE).attempt().clean();

@@ -10,7 +10,10 @@ fn only_schema_version_one_is_known() {
     let forge = Forge::llm(&[(&path(TWO), &story(TWO, &[("schema_version", "2")]))]);
     let a = forge.checkout("agent-a");
     let rule = ["unknown-schema-version"];
-    a.set(ONE, &[("schema_version", "2"), ("status", "shipped")]).attempt().refused(&rule).snapshot(rule[0]);
+    a.set(ONE, &[("schema_version", "2"), ("status", "shipped")])
+        .attempt()
+        .refused(&rule)
+        .snapshot("unknown-schema-version");
     for version in ["0", "null", "one"] {
         a.set(ONE, &[("schema_version", version)]).attempt().refused(&rule);
     }
@@ -80,7 +83,7 @@ fn ready_means_estimated_small_and_testable() {
     let forge = Forge::llm(&[(&path(TWO), &story(TWO, &[("status", "backlog"), ("points", "13")]))]);
     let a = forge.checkout("agent-a");
     let rule = ["not-ready"];
-    a.set(TWO, &[("status", "ready")]).attempt().refused(&rule).snapshot(rule[0]);
+    a.set(TWO, &[("status", "ready")]).attempt().refused(&rule).snapshot("not-ready");
     a.set(ONE, &[("points", "null")]).attempt().refused(&rule);
     a.replace(&path(ONE), "- [ ] ", "").attempt().refused(&rule).says("no acceptance criteria");
     a.claim(ONE).set(ONE, &[("points", "13")]).attempt().refused(&rule);
@@ -96,7 +99,7 @@ fn done_means_dated_met_and_shown() {
     let forge = Forge::llm(&[(&path(ONE), &proven(ONE, &IN_REVIEW)), (&path(TWO), &story(TWO, &IN_REVIEW))]);
     let a = forge.checkout("agent-a");
     let rule = ["not-done"];
-    a.close(TWO).attempt().refused(&rule).says("unticked").says("no evidence").snapshot(rule[0]);
+    a.close(TWO).attempt().refused(&rule).says("unticked").says("no evidence").snapshot("not-done");
     for fields in [&[("completed", "null")][..], &[("points", "null")], &BLOCKED] {
         a.close(ONE).set(ONE, fields).attempt().refused(&rule);
     }
@@ -111,7 +114,7 @@ fn done_means_dated_met_and_shown() {
 fn the_body_has_its_layout_or_a_warning() {
     let forge = Forge::llm(&[]);
     let (a, file, rule) = (forge.checkout("agent-a"), path(ONE), ["body-layout"]);
-    a.replace(&file, "## Evidence\n", "").attempt().warned(&rule).snapshot(rule[0]);
+    a.replace(&file, "## Evidence\n", "").attempt().warned(&rule).snapshot("body-layout");
     a.replace(&file, "## Implementation notes\n\n## Evidence", "## Evidence\n\n## Implementation notes");
     a.attempt().warned(&rule).says("Evidence before Implementation notes");
     a.replace(&file, "As a shopper, I want to filter by colour, so that I find what matches my room.", "");
@@ -125,7 +128,7 @@ fn the_body_has_its_layout_or_a_warning() {
 fn a_file_that_cannot_be_read_is_refused_with_the_cause() {
     let forge = Forge::llm(&[]);
     let (a, file, rule) = (forge.checkout("agent-a"), path(ONE), ["unreadable"]);
-    a.replace(&file, "points: 3\n", "points: 3\nstatus: done\n").attempt().refused(&rule).snapshot(rule[0]);
+    a.replace(&file, "points: 3\n", "points: 3\nstatus: done\n").attempt().refused(&rule).snapshot("unreadable");
     a.write(&file, "No frontmatter.\n").attempt().refused(&rule);
     a.replace(&file, "\n---\n", "\n").attempt().refused(&rule);
     a.set(ONE, &[("title", "\"open")]).attempt().refused(&rule);

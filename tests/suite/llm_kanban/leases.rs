@@ -10,7 +10,7 @@ fn a_first_lease_is_short() {
     let forge = Forge::llm(&[]);
     let a = forge.checkout("agent-a");
     let claim_for = |minutes: i64| a.claim(ONE).set(ONE, &[("lease_until", &forge.time(minutes))]).attempt();
-    claim_for(240).refused(&RULE).snapshot(RULE[0]);
+    claim_for(240).refused(&RULE).snapshot("lease-invalid");
     for minutes in [-10, 0, 62] {
         claim_for(minutes).refused(&RULE);
     }
@@ -38,7 +38,11 @@ fn a_heartbeat_moves_forward_and_extends_within_bounds() {
 fn timestamps_are_not_ahead_of_the_judge() {
     let forge = Forge::llm_with(&HELD, "");
     let (a, rule) = (forge.checkout("agent-a"), ["future-timestamp"]);
-    a.heartbeat(ONE).set(ONE, &[("heartbeat_at", &forge.time(120))]).attempt().refused(&rule).snapshot(rule[0]);
+    a.heartbeat(ONE)
+        .set(ONE, &[("heartbeat_at", &forge.time(120))])
+        .attempt()
+        .refused(&rule)
+        .snapshot("future-timestamp");
     a.heartbeat(ONE).set(ONE, &[("heartbeat_at", &forge.time(5))]).attempt().clean();
     for key in ["claimed_at", "heartbeat_at"] {
         a.by("agent-b").claim(TWO).set(TWO, &[(key, &forge.time(6))]).attempt().refused(&rule);

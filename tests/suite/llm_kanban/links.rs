@@ -7,7 +7,7 @@ use crate::support::llm::{DONE, ONE, TWO, path, story};
 fn references_name_other_stories_that_exist() {
     let forge = Forge::llm(&[(&path("WB-003"), &story("WB-003", &[("type", "epic")]))]);
     let (a, rule) = (forge.checkout("agent-a"), ["dangling-reference"]);
-    a.set(ONE, &[("depends_on", "[WB-002, WB-020]")]).attempt().refused(&rule).snapshot(rule[0]);
+    a.set(ONE, &[("depends_on", "[WB-002, WB-020]")]).attempt().refused(&rule).snapshot("dangling-reference");
     for field in [("depends_on", "[WB-001]"), ("epic", "WB-020"), ("epic", ONE), ("epic", TWO)] {
         a.set(ONE, &[field]).attempt().refused(&rule);
     }
@@ -35,7 +35,7 @@ fn dependencies_form_no_cycle() {
 fn a_claim_waits_for_its_dependencies() {
     let forge = Forge::llm_with(&[("depends_on", "[WB-002]")], "");
     let (a, rule) = (forge.checkout("agent-a"), ["dependency-open"]);
-    a.claim(ONE).attempt().refused(&rule).snapshot(rule[0]);
+    a.claim(ONE).attempt().refused(&rule).snapshot("dependency-open");
     a.claim(ONE).set(ONE, &[("depends_on", "[]")]).attempt().refused(&rule);
     a.write(&path("WB-003"), story("WB-003", &[])).submit("Capture").clean();
     a.claim(TWO).set(TWO, &[("depends_on", "[WB-003]")]).attempt().refused(&rule);

@@ -70,7 +70,7 @@ fn an_epic_closes_directly_once_it_has_children_that_are_all_done() {
 fn a_story_keeps_its_file() {
     let forge = Forge::llm(&[]);
     let (a, rule) = (forge.checkout("agent-a"), ["item-deleted"]);
-    a.remove(&path(ONE)).attempt().refused(&rule).snapshot(rule[0]);
+    a.remove(&path(ONE)).attempt().refused(&rule).snapshot("item-deleted");
     a.set(ONE, &[("id", "WB-003")]).rename(&path(ONE), &path("WB-003")).attempt().refused(&rule);
     for place in ["kanban/archive/WB-001.md", "kanban/stories/_WB-001.md", "kanban/stories/WB-001.txt"] {
         a.rename(&path(ONE), place).attempt().refused(&rule);
@@ -83,7 +83,7 @@ fn a_story_keeps_its_file() {
 fn creation_and_completion_are_history() {
     let forge = Forge::llm_with(&DONE, "");
     let (a, rule) = (forge.checkout("agent-a"), ["immutable-field"]);
-    a.set(TWO, &[("created", "2026-06-01")]).attempt().refused(&rule).snapshot(rule[0]);
+    a.set(TWO, &[("created", "2026-06-01")]).attempt().refused(&rule).snapshot("immutable-field");
     for field in [("created", "null"), ("completed", "2026-06-02"), ("accepted_by", "lead"), ("superseded_by", TWO)] {
         a.set(ONE, &[field]).attempt().refused(&rule);
     }
@@ -96,7 +96,7 @@ fn activity_only_grows() {
     let (first, second) = ("- 2026-05-30T14:00:00Z lead: created\n", "- 2026-05-31T10:00:00Z lead: refined\n");
     let forge = Forge::llm(&[(&path(ONE), &(story(ONE, &[]) + second))]);
     let (a, file, rule) = (forge.checkout("agent-a"), path(ONE), ["log-rewritten"]);
-    a.replace(&file, "lead: refined", "agent-a: refined").attempt().refused(&rule).snapshot(rule[0]);
+    a.replace(&file, "lead: refined", "agent-a: refined").attempt().refused(&rule).snapshot("log-rewritten");
     a.replace(&file, first, "").attempt().refused(&rule);
     a.replace(&file, first, "").append(&file, first).attempt().refused(&rule).says("reordered");
     a.replace(&file, "## Activity", "## History").attempt().refused(&rule);

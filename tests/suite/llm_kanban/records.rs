@@ -12,7 +12,10 @@ const PLAN: &str = "---\ngoal: Search\nstart: 2026-05-25\nend: 2026-06-05\ncapac
 fn a_generated_page_agrees_with_the_stories() {
     let forge = Forge::llm(&[]);
     let (a, rule) = (forge.checkout("agent-a"), ["render-stale"]);
-    a.write("kanban/board.md", "## In progress (1)\n\n- WB-001 Search\n").attempt().warned(&rule).snapshot(rule[0]);
+    a.write("kanban/board.md", "## In progress (1)\n\n- WB-001 Search\n")
+        .attempt()
+        .warned(&rule)
+        .snapshot("render-stale");
     a.write("kanban/status.md", "Next up is WB-020.\n").attempt().warned(&rule);
     a.write("kanban/board.md", "## Ready\n\n- WB-001 in UTF-8\n\n## Done\n\n## Notes\n\nWB-002\n")
         .submit("Render")
@@ -24,7 +27,7 @@ fn a_generated_page_agrees_with_the_stories() {
 fn a_sprint_has_its_plan() {
     let forge = Forge::llm(&[]);
     let (a, rule) = (forge.checkout("agent-a"), ["sprint-record"]);
-    a.set(ONE, &[("sprint", "2026-22")]).attempt().warned(&rule).snapshot(rule[0]);
+    a.set(ONE, &[("sprint", "2026-22")]).attempt().warned(&rule).snapshot("sprint-record");
     for key in ["goal", "start", "end", "capacity_points", "capacity_actions"] {
         a.write(SPRINT, PLAN.replace(&format!("{key}:"), "other:")).attempt().warned(&rule).says(key);
     }
@@ -58,7 +61,7 @@ fn a_retro_action_is_on_a_list() {
     let (a, rule) = (forge.checkout("agent-a"), ["retro-action"]);
     let retro =
         |actions: &str| a.write(RETRO, format!("## Went well\n\n- Search\n\n## Action items\n\n{actions}")).attempt();
-    retro("- [ ] Write smaller stories\n").warned(&rule).snapshot(rule[0]);
+    retro("- [ ] Write smaller stories\n").warned(&rule).snapshot("retro-action");
     retro("- Speed up the tests (owner: lead)\n").warned(&rule);
     retro("- Speed up the build (owner: lead) (by June).\n- Speed up the build. Owner: lead\n").clean();
     retro("1. See WB-020\n").warned(&rule);

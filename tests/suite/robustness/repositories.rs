@@ -22,7 +22,7 @@ fn assert_guarded(agent: &Checkout<'_>) {
     agent.guard(&["check-range"]).refused(JUMP);
     agent.guard(&["check-range", "main~2..main~1"]).clean();
     agent.push().refused(JUMP);
-    agent.push_to("HEAD:refs/heads/topic").refused(JUMP);
+    agent.land_on("topic").refused(JUMP);
 }
 
 fn git_has_reftable() -> bool {

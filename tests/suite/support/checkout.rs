@@ -138,6 +138,21 @@ impl Checkout<'_> {
         ci
     }
 
+    /// Pushes HEAD to a side branch, and makes sure that `pre-push` and the server agree. `check-range` must find at
+    /// least their errors: it cannot know which commits another branch already holds. Gives the server's output.
+    #[track_caller]
+    pub fn land_on(&self, branch: &str) -> Ran {
+        let name = format!("refs/heads/{branch}");
+        let update = format!("HEAD {} {name} {}", self.run("git fetch -q").head(), self.forge.tip(&name));
+        let hook = self.sh(&format!("echo '{update}' | '{BINARY}' pre-push origin"));
+        let ci = self.guard(&["check-range", &self.forge.tip("refs/heads/main"), "HEAD"]);
+        let server = self.push_to(&format!("HEAD:{name}"));
+        assert_agree(&hook, &server);
+        let is_found = |rule: &String| ci.rules("error").contains(rule);
+        assert!(server.rules("error").iter().all(is_found), "CI misses an error:\n{}\n{}", ci.text(), server.text());
+        server
+    }
+
     /// The same clone in the hands of someone else.
     pub fn by(&self, who: &str) -> Self {
         Self { forge: self.forge, dir: self.dir.clone(), who: who.to_owned() }
@@ -155,13 +170,25 @@ impl Checkout<'_> {
         ran
     }
 
-    /// Commits the work tree's change and lands it, and makes sure that `pre-commit` agrees too.
+    /// Commits the work tree's change and pushes it to the branch in hand, and makes sure that every judge agrees.
     #[track_caller]
     pub fn submit(&self, message: &str) -> Ran {
         let local = self.run("git add -A").guard(&["pre-commit"]);
-        let landed = self.commit(message).land();
-        assert_agree(&local, &landed);
-        landed
+        let head = std::fs::read_to_string(self.dir.join(".git/HEAD")).unwrap_or_default();
+        self.commit(message);
+        match head.trim().strip_prefix("ref: refs/heads/").filter(|branch| *branch != "main") {
+            None => {
+                let landed = self.land();
+                assert_agree(&local, &landed);
+                landed
+            }
+            Some(branch) => {
+                // Only a push tells where a commit goes, so a side branch may draw more warnings.
+                let pushed = self.land_on(branch);
+                assert_eq!(local.rules("error"), pushed.rules("error"), "{}\n{}", local.text(), pushed.text());
+                pushed
+            }
+        }
     }
 }
 

@@ -61,7 +61,7 @@ fn a_branch_that_lost_the_race_is_told_how_to_go_on() {
     let (a, b) = (forge.checkout("agent-a"), forge.checkout("agent-b"));
     Script(&a).claim().0.submit("Claim").clean();
     Script(&b).claim().advance("reviewing").0.commit("Claim too");
-    let refusal = b.push_to("HEAD:refs/heads/topic").refused(&["claim-race"]);
+    let refusal = b.land_on("topic").refused(&["claim-race"]);
     paste(&b, &refusal);
     b.land().warned(&["merge-dropped"]);
 }

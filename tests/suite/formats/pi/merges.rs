@@ -29,7 +29,7 @@ fn the_first_claim_to_land_wins() {
     let (a, b) = (forge.checkout("agent-a"), forge.checkout("agent-b"));
     Tool(&a).start().0.submit("Start").clean();
     let ours = Tool(&b).start().0.commit("Start too").read(TASK);
-    b.run("git fetch -q").push_to("HEAD:refs/heads/topic").refused(&["claim-race"]);
+    b.run("git fetch -q").land_on("topic").refused(&["claim-race"]);
     let refusal = b.merge("origin/main", |b| _ = b.write(TASK, ours)).land().refused(&["claim-race"]);
     paste(&b, &refusal);
     b.land().warned(&["merge-dropped"]);
@@ -104,7 +104,7 @@ fn a_branch_hands_a_task_on_after_its_claim_was_squashed() {
     lead.write(TASK, Tool(&a).start().0.commit("Start").read(TASK)).submit("Squash").clean();
     let b = a.by("agent-b");
     let ours = Tool(&b).take_over().0.commit("Take over").work("Page\n\nKanban-Claim: T-0001 generation=2").read(TASK);
-    b.push_to("HEAD:refs/heads/topic").clean();
+    b.land_on("topic").clean();
     b.merge("origin/main", |b| _ = b.write(TASK, ours)).land().clean();
 }
 

@@ -1,0 +1,100 @@
+//! The architecture of `docs/architecture.md`, checked on the source.
+
+use std::path::{Path, PathBuf};
+
+/// A layer may use only itself and those before it.
+const LAYERS: [&str; 14] = [
+    "base", "document", "git", "model", "boards", "settings", "snapshot", "judge", "query", "act", "install", "report",
+    "mcp", "cli",
+];
+const OUTERMOST: [&str; 2] = ["mcp", "cli"];
+const SURROUNDINGS: [&str; 13] = [
+    "std::env",
+    "env::var",
+    "env::args",
+    "current_dir()",
+    "io::stdin",
+    "io::stdout",
+    "io::stderr",
+    "print!(",
+    "println!(",
+    "IsTerminal",
+    "anstream",
+    "indicatif",
+    "process::exit",
+];
+const FORMATS: [&str; 6] = ["llm", "pi-kanban", "maildir", "backlog", "generic::", "\"generic\""];
+
+/// Each Rust file under `folder`, by its path from there, without its comment lines.
+pub fn rust_sources(folder: &Path) -> Vec<(PathBuf, String)> {
+    let (mut found, mut folders) = (Vec::new(), vec![folder.to_owned()]);
+    while let Some(next) = folders.pop() {
+        for path in next.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
+            if path.is_dir() {
+                folders.push(path);
+            } else if path.extension().is_some_and(|end| end == "rs") {
+                let text = std::fs::read_to_string(&path).unwrap();
+                let code = text.split_inclusive('\n').filter(|line| !line.trim_start().starts_with("//"));
+                found.push((path.strip_prefix(folder).unwrap().to_owned(), code.collect()));
+            }
+        }
+    }
+    found
+}
+
+/// The modules at the top of the crate that `code` names. Its file lies `depth` modules deep.
+fn modules_used(code: &str, depth: usize) -> Vec<&str> {
+    let up_to_the_top = "super::".repeat(depth);
+    let paths = ["crate::", &up_to_the_top].into_iter().flat_map(|top| code.split(top).skip(1));
+    let groups = paths.flat_map(|path| match path.strip_prefix('{') {
+        Some(group) => group.split(';').next().unwrap().split(',').collect(),
+        None => vec![path],
+    });
+    groups.filter_map(|path| path.trim_start().split(|c: char| !c.is_alphanumeric() && c != '_').next()).collect()
+}
+
+/// How the file at `path` under `src` breaks the architecture.
+fn faults(path: &Path, code: &str) -> Vec<String> {
+    let layer = path.iter().next().unwrap().to_str().unwrap();
+    let Some(rank) = LAYERS.iter().position(|known| *known == layer) else {
+        let is_root = ["lib.rs", "main.rs", "fuzzing.rs", "fuzzing"].contains(&layer);
+        return Vec::from_iter((!is_root).then(|| "is in no layer".to_owned()));
+    };
+    let code = code.split("#[cfg(test)]\nmod tests").next().unwrap();
+    let depth = path.iter().count() - usize::from(path.ends_with("mod.rs"));
+    let mut banned: Vec<&str> = Vec::new();
+    banned.extend((layer != "git").then_some("gix::"));
+    banned.extend(SURROUNDINGS.iter().filter(|_| !OUTERMOST.contains(&layer)));
+    banned.extend(FORMATS.iter().filter(|_| ["snapshot", "judge"].contains(&layer)));
+    let lower_case = code.to_lowercase();
+    let named = banned.into_iter().filter(|word| lower_case.contains(&word.to_lowercase()));
+    let above = modules_used(code, depth).into_iter().filter(|used| LAYERS[rank + 1..].contains(used));
+    above.chain(named).map(|name| format!("uses {name}")).collect()
+}
+
+#[test]
+fn the_source_keeps_to_its_layers() {
+    let sources = rust_sources(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src"));
+    assert!(sources.iter().any(|(path, _)| path.ends_with("judge/mod.rs")));
+    let found = sources.iter().flat_map(|(path, code)| faults(path, code).into_iter().map(move |fault| (path, fault)));
+    assert_eq!(found.collect::<Vec<_>>(), []);
+}
+
+#[test]
+fn each_kind_of_breach_is_seen() {
+    for (path, code, fault) in [
+        ("model/item.rs", "use crate::judge::Guard;", "uses judge"),
+        ("model/item.rs", "use crate::{base, report::harmless};", "uses report"),
+        ("model/mod.rs", "use super::settings::Settings;", "uses settings"),
+        ("judge/run.rs", "gix::open(path)", "uses gix::"),
+        ("git/repo.rs", "use std::env;", "uses std::env"),
+        ("act/mod.rs", "eprintln!()", "uses println!("),
+        ("judge/scope.rs", "name == LLM_KANBAN", "uses llm"),
+        ("engine/mod.rs", "", "is in no layer"),
+    ] {
+        assert_eq!(faults(Path::new(path), code), [fault]);
+    }
+    for (path, code) in [("judge/run.rs", "use crate::git::Oid; use super::report;"), ("cli/mod.rs", "use std::env;")] {
+        assert_eq!(faults(Path::new(path), code), [""; 0]);
+    }
+}
