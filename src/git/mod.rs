@@ -3,7 +3,7 @@
 //! The index and the work tree are turned into trees in memory, so everything above judges commits and trees alone.
 
 mod commit;
-mod delta;
+
 mod diff;
 mod graph;
 mod objects;
@@ -19,6 +19,7 @@ pub use diff::Change;
 pub use gix::ObjectId as Oid;
 pub use graph::Graph;
 pub use objects::Objects;
+use packs::delta;
 pub use repo::{Repo, USUAL_REMOTE};
 pub use tree::{Entry, EntryKind};
 

@@ -8,7 +8,7 @@ use gix::objs::{Exists, Find, FindHeader, Kind};
 use gix::odb;
 
 use super::delta::Bytes;
-use super::packs::{PackReader, Packs};
+use super::packs::{self, PackReader, Packs};
 use super::tree::Tree;
 use super::{Commit, Entry, EntryKind, Oid, OidMap, name_to_text};
 use crate::base::cache::Cache;
@@ -64,7 +64,8 @@ impl Objects {
 
     /// Sorts things into the order in which their objects read fastest, by a reader from [`Self::in_order`].
     pub fn sorted_for_reading<T: Copy>(&self, things: &[T], id: impl Fn(&T) -> Oid) -> Vec<T> {
-        let mut order: Vec<(usize, usize)> = self.packs.turns(things.iter().map(id)).into_iter().zip(0..).collect();
+        let mut order: Vec<(usize, usize)> =
+            packs::turns(&self.packs, things.iter().map(id)).into_iter().zip(0..).collect();
         order.sort_unstable();
         order.into_iter().map(|(_, at)| things[at]).collect()
     }
@@ -79,8 +80,9 @@ impl Objects {
     }
 
     pub fn contains(&self, id: Oid) -> bool {
-        self.packs.contains(id)
-            || self.in_memory(id).is_some()
+        self.in_memory(id).is_some()
+            || self.packs.contains(id)
+            || self.packs.is_loose(id)
             || self.able(self.small().unwrap_or_default(), id).any(|store| store.exists(&id))
     }
 
@@ -198,7 +200,18 @@ impl Objects {
     }
 
     fn quickly(&self, id: Oid, limit: usize) -> Option<(Kind, Bytes)> {
-        self.pack_reader.borrow_mut().read(&self.packs, id, limit).or_else(|| self.in_memory(id))
+        let packed = || self.pack_reader.borrow_mut().read(&self.packs, id, limit);
+        self.in_memory(id).or_else(packed).or_else(|| self.loose(id, limit))
+    }
+
+    /// Asking gix's whole store would have it list every pack first.
+    fn loose(&self, id: Oid, limit: usize) -> Option<(Kind, Bytes)> {
+        let mut bytes = Vec::new();
+        let kind = self.packs.folders.iter().filter(|_| id.kind() == self.stores.hash).find_map(|folder| {
+            let options = odb::loose::Options { alloc_limit_bytes: Some(limit), ..Default::default() };
+            Some(odb::loose::Store::at_opts(folder, self.stores.hash, options).try_find(&id, &mut bytes).ok()??.kind)
+        })?;
+        Some((kind, Arc::new(bytes)))
     }
 
     /// The inner error is the size of an object over `limit`.

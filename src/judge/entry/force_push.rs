@@ -65,7 +65,14 @@ pub fn judge_force_push(
     let mut plan = plan_commits(guard, &after, graph, head.commit, &unlanded, &wanted)?;
     plan.jobs.iter_mut().filter(|job| is_unproven(&job.commit)).for_each(|job| job.extent = Extent::AllButTheFence);
     let mut raw = judge_plan(guard, &after, head, plan)?;
-    raw.judged.splice(0..0, judge_each(guard, scope, &Plan { head: head.commit, jobs: to_fence, merges: Vec::new() })?);
+    raw.judged.splice(
+        0..0,
+        judge_each(
+            guard,
+            scope,
+            &Plan { head: head.commit, head_forks: Vec::new(), jobs: to_fence, merges: Vec::new() },
+        )?,
+    );
     if stand_in.is_none() {
         let finding = rewound(scope, split.theirs.len());
         raw.judged.insert(0, Judged::new(&guard.repo.objects.commit(head.commit)?, vec![finding], Vec::new()));

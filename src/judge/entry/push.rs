@@ -59,6 +59,10 @@ pub fn check_push(
             Some((new, old)) => !graph.reaches(&[new], old)?,
             None => false,
         };
+        if others.len() > 1 {
+            // Whatever goes wrong here is met again, and reported, with the branch that it belongs to.
+            push.walk_once_for(&mut graph, &others, moved.or(tip)).ok();
+        }
         for update in others {
             verdict.absorb(within_limits(|| push.other_branch(&mut graph, update, name, moved))?);
             if may_mislead {
@@ -115,6 +119,15 @@ impl<'a> Push<'a> {
         let Some(name) = self.remote.board_branch(&[])?.filter(|name| name != created) else { return Ok(None) };
         let Some(tip) = self.tip(self.remote.tip(&name)?)? else { return Ok(None) };
         Ok((!scope_under(self.guard, tip.tree, &[])?.is_idle()).then_some((name, tip)))
+    }
+
+    /// Without this, each branch would walk the board branch's history down to its own fork.
+    fn walk_once_for(&self, graph: &mut Graph<'_>, branches: &[&Update], landed: Option<Oid>) -> Result<()> {
+        let Some(landed) = self.tip(landed)? else { return Ok(()) };
+        let scope = scope_under(self.guard, landed.tree, &[])?;
+        let judged = branches.iter().filter(|update| !self.is_exempt(&scope) && !scope.is_unguarded(&update.name));
+        let tips: Vec<Oid> = judged.flat_map(|update| [update.new, update.new.and(update.old)]).flatten().collect();
+        graph.prepare(&tips, landed.commit)
     }
 
     /// `moved` is where this same push takes the board branch.

@@ -69,7 +69,7 @@ pub fn judge_side_branch(
     if let Some(landed) = scope.landed.filter(|_| !raw.plan.jobs.is_empty())
         && !is_fast_forward(graph, range, landed.commit, head.commit)?
     {
-        let merge = MergePlan::new(graph, &[head.commit, landed.commit])?;
+        let merge = MergePlan::unmerged(graph, head, landed, &raw.plan.head_forks)?;
         let lost = merge.lost_claims(scope, &Reader::new(&guard.repo.objects, &scope.formats, guard.threads))?;
         raw.judged.push(Judged::new(&guard.repo.objects.commit(head.commit)?, lost, Vec::new()));
     }

@@ -1,8 +1,9 @@
 //! The shape of one merge: which parents bind, and where they forked.
 
+use super::forks::ForkPoints;
 use super::tip;
 use crate::base::error::Result;
-use crate::git::{Graph, Oid, OidMap, Tip};
+use crate::git::{Graph, Oid, Tip};
 
 /// How many levels of merge bases of merge bases are looked at. If the deepest still disagree on a value, every side
 /// counts as having changed it.
@@ -45,67 +46,34 @@ pub struct LandedBase {
     pub sides: Vec<(Oid, Oid)>,
 }
 
-/// For each commit of a range, the newest commits of the board branch that it has.
-#[derive(Default)]
-pub(super) struct ForkPoints(OidMap<Vec<Oid>>);
-
-impl ForkPoints {
-    /// Records and gives the fork points of `commit`, or `None` if it contains the board branch's tip.
-    pub fn add(&mut self, graph: &mut Graph<'_>, commit: Oid, parents: &[Oid], tip: Oid) -> Result<Option<Vec<Oid>>> {
-        let mut forks: Vec<Oid> = parents.iter().flat_map(|parent| self.of(*parent)).collect();
-        let has_tip = forks.contains(&tip);
-        if has_tip {
-            forks = vec![tip];
-        } else if parents.len() > 1 {
-            forks = graph.independent(forks)?;
-        }
-        self.0.insert(commit, forks.clone());
-        Ok((!has_tip).then_some(forks))
-    }
-
-    fn of(&self, commit: Oid) -> Vec<Oid> {
-        self.0.get(&commit).cloned().unwrap_or_else(|| vec![commit])
-    }
-
-    fn is_landed(&self, commit: &Oid) -> bool {
-        !self.0.contains_key(commit)
-    }
-
-    /// Describes the merge bases `bases` of a merge whose binding parents are `binding`.
-    fn base(&self, graph: &mut Graph<'_>, bases: &[Oid], binding: &[Oid]) -> Result<Base> {
-        let mut base = Base::new(graph, bases, BASE_LEVELS)?;
-        if !binding.is_empty() && !bases.iter().all(|base| self.is_landed(base)) {
-            let shared = graph.independent(bases.iter().flat_map(|base| self.of(*base)).collect())?;
-            let sides = binding.iter().flat_map(|side| self.of(*side).into_iter().map(|fork| (*side, fork)));
-            let sides = sides.map(|(side, fork)| Ok((graph.tree(side)?, graph.tree(fork)?))).collect::<Result<_>>()?;
-            base.landed = Some(Box::new(LandedBase { base: Base::new(graph, &shared, BASE_LEVELS)?, sides }));
-        }
-        Ok(base)
-    }
-}
-
 impl MergePlan {
-    /// A merge in which no parent binds.
-    pub fn new(graph: &mut Graph<'_>, parents: &[Oid]) -> Result<Self> {
-        Self::among(graph, parents, None)
+    /// The merge that would bring `head` into the board branch, which it forked from at `forks`.
+    pub fn unmerged(graph: &mut Graph<'_>, head: Tip, landed: Tip, forks: &[Oid]) -> Result<Self> {
+        let bases = vec![Vec::new(), vec![Base::new(graph, forks, BASE_LEVELS)?]];
+        Ok(Self {
+            parents: vec![head, landed],
+            binds: vec![vec![false; 2]; 2],
+            landed_parts: Vec::new(),
+            bases,
+            common: None,
+        })
     }
 
-    pub(super) fn among(graph: &mut Graph<'_>, parents: &[Oid], forks: Option<&ForkPoints>) -> Result<Self> {
-        let is_landed = |commit: &Oid| forks.is_some_and(|forks| forks.is_landed(commit));
-        let base = |graph: &mut Graph<'_>, commits: &[Oid], binding: &[Oid]| match forks {
-            Some(forks) => forks.base(graph, commits, binding),
-            None => Base::new(graph, commits, BASE_LEVELS),
-        };
+    pub(super) fn new(graph: &mut Graph<'_>, parents: &[Oid], forks: &mut ForkPoints) -> Result<Self> {
         let mut binds = vec![vec![false; parents.len()]; parents.len()];
         let mut bases = Vec::new();
         for (i, parent) in parents.iter().enumerate() {
             let mut row = Vec::new();
             for (j, other) in parents[..i].iter().enumerate() {
-                let split = graph.split(&[*parent], &[*other])?;
-                binds[i][j] = split.ours.iter().any(is_landed);
-                binds[j][i] = split.theirs.iter().any(is_landed);
+                let compared = forks.compare(graph, *parent, *other)?;
+                [binds[i][j], binds[j][i]] = compared.binds;
                 let binding = [binds[i][j].then_some(*parent), binds[j][i].then_some(*other)];
-                row.push(base(graph, &split.bases, &binding.into_iter().flatten().collect::<Vec<_>>())?);
+                row.push(Base::of_merge(
+                    graph,
+                    forks,
+                    &compared.bases,
+                    &binding.into_iter().flatten().collect::<Vec<_>>(),
+                )?);
             }
             bases.push(row);
         }
@@ -114,10 +82,10 @@ impl MergePlan {
             let binding = parents.iter().zip(&binds).filter(|(_, binds)| binds.contains(&true));
             let (shared, binding) =
                 (shared_by(graph, parents)?, binding.map(|(parent, _)| *parent).collect::<Vec<_>>());
-            common = Some(base(graph, &shared, &binding)?);
+            common = Some(Base::of_merge(graph, forks, &shared, &binding)?);
         }
         let mut landed_parts = Vec::new();
-        if let Some(forks) = forks.filter(|_| binds.iter().filter(|binds| binds.contains(&true)).count() > 1) {
+        if binds.iter().filter(|binds| binds.contains(&true)).count() > 1 {
             for parent in parents {
                 landed_parts.push(forks.of(*parent).into_iter().map(|fork| graph.tree(fork)).collect::<Result<_>>()?);
             }
@@ -151,6 +119,18 @@ impl MergePlan {
 }
 
 impl Base {
+    /// Describes the merge bases `bases` of a merge whose binding parents are `binding`.
+    fn of_merge(graph: &mut Graph<'_>, forks: &ForkPoints, bases: &[Oid], binding: &[Oid]) -> Result<Self> {
+        let mut base = Self::new(graph, bases, BASE_LEVELS)?;
+        if !binding.is_empty() && !bases.iter().all(|base| forks.is_landed(base)) {
+            let shared = graph.independent(bases.iter().flat_map(|base| forks.of(*base)).collect())?;
+            let sides = binding.iter().flat_map(|side| forks.of(*side).into_iter().map(|fork| (*side, fork)));
+            let sides = sides.map(|(side, fork)| Ok((graph.tree(side)?, graph.tree(fork)?))).collect::<Result<_>>()?;
+            base.landed = Some(Box::new(LandedBase { base: Self::new(graph, &shared, BASE_LEVELS)?, sides }));
+        }
+        Ok(base)
+    }
+
     fn new(graph: &mut Graph<'_>, commits: &[Oid], levels: usize) -> Result<Self> {
         let mut below = None;
         if commits.len() > 1 && levels > 1 {

@@ -1,10 +1,11 @@
 //! All that judging needs to know of the history's shape, worked out first so that each commit can be judged alone.
 
+mod forks;
 mod merge;
 
 use std::sync::Arc;
 
-use self::merge::ForkPoints;
+use self::forks::ForkPoints;
 pub use self::merge::{Base, MergePlan};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::limits::MERGE_PARENTS;
@@ -12,6 +13,8 @@ use crate::git::{Graph, Oid, OidMap, OidSet, Tip, short};
 
 pub struct Plan {
     pub head: Oid,
+    /// The newest commits of the board branch that `head` contains.
+    pub head_forks: Vec<Oid>,
     /// Parents before children.
     pub jobs: Vec<Job>,
     pub merges: Vec<EnclosingMerge>,
@@ -65,7 +68,7 @@ impl Plan {
         landed: Option<Tip>,
         wanted: &dyn Fn(Oid) -> bool,
     ) -> Result<Self> {
-        let mut plan = Self { head, jobs: Vec::new(), merges: Vec::new() };
+        let mut plan = Self { head, head_forks: Vec::new(), jobs: Vec::new(), merges: Vec::new() };
         let order = plan.order(graph, head, range)?;
         let commits: Vec<Oid> = order.iter().map(|(commit, _)| *commit).collect();
         graph.rank(&commits, true);
@@ -120,17 +123,16 @@ impl Plan {
         landed: Option<Tip>,
         wanted: &dyn Fn(Oid) -> bool,
     ) -> Result<()> {
-        let mut fork_points = ForkPoints::default();
+        let mut fork_points = ForkPoints::new(landed.map(|tip| tip.commit));
         let places: OidMap<usize> = self.merges.iter().map(|enclosing| enclosing.merge).zip(0..).collect();
         for (commit, enclosing) in order {
             let parents = graph.parents(commit)?.to_vec();
-            let forks =
-                landed.map(|landed| fork_points.add(graph, commit, &parents, landed.commit)).transpose()?.flatten();
+            let forks = fork_points.add(graph, commit, &parents)?;
             if !wanted(commit) {
                 continue;
             }
             let merge = (parents.len() > 1)
-                .then(|| MergePlan::among(graph, &parents, landed.map(|_| &fork_points)).map(Box::new))
+                .then(|| MergePlan::new(graph, &parents, &mut fork_points).map(Box::new))
                 .transpose()?;
             if let Some((merge, place)) = merge.as_ref().zip(places.get(&commit)) {
                 self.merges[*place].forks.clone_from(&merge.common_base().trees);
@@ -139,6 +141,7 @@ impl Plan {
             let parents = parents.iter().map(|parent| graph.tree(*parent)).collect::<Result<_>>()?;
             self.jobs.push(Job { commit, parents, merge, forks, enclosing, also_fence: None, extent: Extent::Whole });
         }
+        self.head_forks = fork_points.of(self.head);
         Ok(())
     }
 }

@@ -1,9 +1,10 @@
 //! Exact answers about ancestry that read only the history near the commits asked about.
-//!
-//! Git stops such walks by commit date. Here a back-dated commit could make landed work look unlanded, so dates only
-//! order the walk, and it stops once the graph itself proves that reading on cannot change the answer.
+
+mod walk;
 
 use std::collections::BinaryHeap;
+
+use self::walk::{COMMON, OURS, THEIRS, Walk};
 
 use super::commit::Links;
 use super::{Objects, Oid, OidMap, OidSet, short};
@@ -11,10 +12,6 @@ use crate::base::error::{Error, ErrorKind, Result};
 
 pub(super) const UNSHALLOW: &str =
     "get the history (in CI, `fetch-depth: 0` or `GIT_DEPTH: 0`):\n    git fetch --unshallow";
-
-const OURS: u8 = 1;
-const THEIRS: u8 = 2;
-const COMMON: u8 = OURS | THEIRS;
 
 struct Node {
     links: Links,
@@ -27,6 +24,15 @@ struct Node {
 pub struct Graph<'a> {
     objects: &'a Objects,
     nodes: OidMap<Node>,
+    prepared: Option<Prepared>,
+}
+
+/// The result of [`Graph::prepare`].
+struct Prepared {
+    hidden: Oid,
+    /// The commits that the prepared tips reach and `hidden` does not.
+    exclusive: OidSet,
+    tips: OidSet,
 }
 
 /// How two sets of commits part.
@@ -40,7 +46,7 @@ pub struct Split {
 
 impl<'a> Graph<'a> {
     pub fn new(objects: &'a Objects) -> Self {
-        Self { objects, nodes: OidMap::default() }
+        Self { objects, nodes: OidMap::default(), prepared: None }
     }
 
     pub fn tree(&mut self, commit: Oid) -> Result<Oid> {
@@ -59,8 +65,66 @@ impl<'a> Graph<'a> {
         }
     }
 
+    /// Answers [`Self::exclusive`] in advance for each of `tips` against `hidden`, with one walk for them all.
+    pub fn prepare(&mut self, tips: &[Oid], hidden: Oid) -> Result<()> {
+        let exclusive = Walk::run(self, tips, &[hidden], OURS)?.only(OURS).collect();
+        self.prepared = Some(Prepared { hidden, exclusive, tips: tips.iter().copied().collect() });
+        Ok(())
+    }
+
+    fn prepared_exclusive(&self, tips: &[Oid], hidden: &[Oid]) -> Option<OidSet> {
+        let covers = |known: &&Prepared| hidden == [known.hidden] && tips.iter().all(|tip| known.tips.contains(tip));
+        let known = self.prepared.as_ref().filter(covers)?;
+        let (mut found, mut pending) = (OidSet::default(), tips.to_vec());
+        while let Some(commit) = pending.pop() {
+            if known.exclusive.contains(&commit) && found.insert(commit) {
+                pending.extend(&self.nodes.get(&commit)?.links.parents);
+            }
+        }
+        Some(found)
+    }
+
+    /// The newest commits that `a` and `b` both reach, among those that have a [rank](Self::rank), sorted.
+    ///
+    /// Ranks are an exact order, so the walk ends as soon as one side has nothing of its own left. A branch that is
+    /// merged again and again, and never merged back, then costs only its newest commits each time.
+    pub fn ranked_bases(&self, a: Oid, b: Oid) -> Vec<Oid> {
+        let (mut sides, mut queue, mut bases) = (OidMap::<u8>::default(), BinaryHeap::new(), Vec::new());
+        // How many queued commits have each combination of marks.
+        let mut counts = [0_usize; 8];
+        const BELOW_A_BASE: u8 = 4;
+        let mut marked = vec![(a, OURS), (b, THEIRS)];
+        loop {
+            for (commit, mark) in marked.drain(..) {
+                let Some(node) = self.nodes.get(&commit).filter(|node| node.rank > 0) else { continue };
+                let marks = sides.entry(commit).or_default();
+                match *marks {
+                    0 => queue.push((node.rank, commit)),
+                    before => counts[usize::from(before)] -= 1,
+                }
+                *marks |= mark;
+                counts[usize::from(*marks)] += 1;
+            }
+            let is_live = |side: u8| counts[usize::from(side)] + counts[usize::from(COMMON)] > 0;
+            let Some((_, commit)) = queue.pop().filter(|_| is_live(OURS) && is_live(THEIRS)) else { break };
+            let mut marks = sides[&commit];
+            counts[usize::from(marks)] -= 1;
+            if marks == COMMON {
+                bases.push(commit);
+                marks |= BELOW_A_BASE;
+            }
+            marked.extend(self.nodes[&commit].links.parents.iter().map(|parent| (*parent, marks)));
+        }
+        bases.sort();
+        bases
+    }
+
     /// The commits that `tips` reach and `hidden` do not, in no order.
     pub fn exclusive(&mut self, tips: &[Oid], hidden: &[Oid]) -> Result<OidSet> {
+        if let Some(known) = self.prepared_exclusive(tips, hidden) {
+            self.require_uncut(known.iter().copied())?;
+            return Ok(known);
+        }
         let walk = Walk::run(self, tips, hidden, OURS)?;
         self.require_uncut(walk.only(OURS))?;
         Ok(walk.only(OURS).collect())
@@ -117,111 +181,6 @@ impl<'a> Graph<'a> {
     }
 }
 
-#[derive(Clone, Copy)]
-struct Seen {
-    sides: u8,
-    /// Its parents have been painted too.
-    expanded: bool,
-}
-
-#[derive(Default)]
-struct Walk {
-    seen: OidMap<Seen>,
-    /// Commits not yet expanded: highest rank, then latest date, then first seen.
-    queue: BinaryHeap<(usize, i64, std::cmp::Reverse<usize>, Oid)>,
-    /// The sides whose own commits must be known exactly.
-    wanted: u8,
-    /// How many queued commits only a wanted side reaches.
-    unsettled: usize,
-}
-
-impl Walk {
-    fn run(graph: &mut Graph<'_>, ours: &[Oid], theirs: &[Oid], wanted: u8) -> Result<Self> {
-        let mut walk = Self { wanted, ..Self::default() };
-        for (tips, side) in [(ours, OURS), (theirs, THEIRS)] {
-            tips.iter().try_for_each(|tip| walk.paint(graph, *tip, side))?;
-        }
-        walk.settle(graph)?;
-        Ok(walk)
-    }
-
-    fn only(&self, sides: u8) -> impl Iterator<Item = Oid> {
-        self.seen.iter().filter(move |(_, seen)| seen.sides == sides).map(|(id, _)| *id)
-    }
-
-    fn is_one_sided(&self, sides: u8) -> bool {
-        sides != COMMON && sides & self.wanted != 0
-    }
-
-    fn settle(&mut self, graph: &mut Graph<'_>) -> Result<()> {
-        let mut next_proof = 0;
-        loop {
-            if self.unsettled == 0 && !self.queue.is_empty() && self.seen.len() >= next_proof {
-                if self.is_settled(graph) {
-                    return Ok(());
-                }
-                next_proof = self.seen.len() * 3 / 2;
-            }
-            let Some((.., commit)) = self.queue.pop() else { return Ok(()) };
-            let Some(seen) = self.seen.get_mut(&commit) else { continue };
-            seen.expanded = true;
-            let sides = seen.sides;
-            self.unsettled -= usize::from(self.is_one_sided(sides));
-            for parent in self.known_parents(graph, commit).to_vec() {
-                self.paint(graph, parent, sides)?;
-            }
-        }
-    }
-
-    /// Marks `commit`, and at once all its ancestors that the walk has already passed.
-    fn paint(&mut self, graph: &mut Graph<'_>, commit: Oid, sides: u8) -> Result<()> {
-        if !self.seen.contains_key(&commit) {
-            let node = graph.node(commit)?;
-            self.queue.push((node.rank, node.links.date, std::cmp::Reverse(self.seen.len()), commit));
-            self.seen.insert(commit, Seen { sides, expanded: false });
-            self.unsettled += usize::from(self.is_one_sided(sides));
-            return Ok(());
-        }
-        let mut pending = vec![commit];
-        while let Some(commit) = pending.pop() {
-            let Some(seen) = self.seen.get_mut(&commit).filter(|seen| seen.sides | sides != seen.sides) else {
-                continue;
-            };
-            let before = *seen;
-            seen.sides = COMMON;
-            self.unsettled -= usize::from(!before.expanded && self.is_one_sided(before.sides));
-            pending.extend(self.known_parents(graph, commit));
-        }
-        Ok(())
-    }
-
-    /// Whether no commit in the queue can reach a one-sided commit. It cannot if it ranks lower or, history having no
-    /// cycles, if it is that commit's ancestor. The oldest one-sided commits speak for the rest.
-    fn is_settled(&self, graph: &Graph<'_>) -> bool {
-        let highest_rank = self.queue.peek().map_or(0, |(rank, ..)| *rank);
-        let one_sided = |id: &Oid| self.seen.get(id).is_some_and(|seen| self.is_one_sided(seen.sides));
-        self.seen
-            .keys()
-            .filter(|id| one_sided(id) && !self.known_parents(graph, **id).iter().any(one_sided))
-            .filter(|id| graph.nodes.get(*id).is_none_or(|node| node.rank <= highest_rank))
-            .all(|oldest| self.queued_ancestors(graph, *oldest) == self.queue.len())
-    }
-
-    fn queued_ancestors(&self, graph: &Graph<'_>, commit: Oid) -> usize {
-        let mut reached = OidSet::default();
-        let mut pending = vec![commit];
-        while let Some(commit) = pending.pop() {
-            pending.extend(self.known_parents(graph, commit).iter().filter(|parent| reached.insert(**parent)));
-        }
-        reached.iter().filter(|id| self.seen.get(*id).is_some_and(|seen| !seen.expanded)).count()
-    }
-
-    fn known_parents<'g>(&self, graph: &'g Graph<'_>, commit: Oid) -> &'g [Oid] {
-        let expanded = self.seen.get(&commit).is_some_and(|seen| seen.expanded);
-        graph.nodes.get(&commit).filter(|node| expanded && !node.cut).map_or(&[], |node| &node.links.parents)
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use std::collections::BTreeSet;
@@ -267,7 +226,17 @@ mod tests {
             let split = graph.split(&[ids[a]], &[ids[b]]).unwrap();
             prop_assert_eq!(BTreeSet::from_iter(split.ours.clone()), &ancestors[a] - &ancestors[b]);
             prop_assert_eq!(BTreeSet::from_iter(split.theirs.clone()), &ancestors[b] - &ancestors[a]);
-            prop_assert_eq!(split.bases, common.iter().filter(is_newest).copied().collect::<Vec<_>>());
+            prop_assert_eq!(&split.bases, &common.iter().filter(is_newest).copied().collect::<Vec<_>>());
+
+            graph.prepare(&ids, ids[b]).unwrap();
+            for (id, reached) in ids.iter().zip(&ancestors).rev().take(9) {
+                prop_assert_eq!(BTreeSet::from_iter(graph.exclusive(&[*id], &[ids[b]]).unwrap()), reached - &ancestors[b]);
+            }
+            let newest = &ids[ids.len().saturating_sub(4)..];
+            let reached: BTreeSet<Oid> = ancestors.iter().rev().take(4).flatten().copied().collect();
+            prop_assert_eq!(BTreeSet::from_iter(graph.exclusive(newest, &[ids[b]]).unwrap()), &reached - &ancestors[b]);
+            graph.rank(&ids, true);
+            prop_assert_eq!(graph.ranked_bases(ids[a], ids[b]), split.bases);
         }
     }
 }
