@@ -101,3 +101,70 @@ impl Walk<'_> {
         self.folders(&path, tree(old), tree(new), depth + 1)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::process::Command;
+
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::base::environment::Environment;
+    use crate::git::{Repo, parse_id};
+
+    /// A path, a mode, and one of a few contents. A later file replaces whatever is in its way.
+    type Edit = (String, &'static str, u8);
+
+    fn edit() -> impl Strategy<Value = Edit> {
+        // `-` and `0` sort on either side of the slash that ends a folder's name.
+        let path = "(a[-0]?/){0,2}a[-0]?";
+        (path, prop::sample::select(&["100644", "100755", "120000", "160000", "deleted"][..]), 1_u8..3)
+    }
+
+    fn fast_import(commits: &[Vec<Edit>]) -> String {
+        let command = |(path, mode, content): &Edit| match *mode {
+            "deleted" => format!("D {path}\n"),
+            "160000" => format!("M {mode} {content:040} {path}\n"),
+            _ => format!("M {mode} inline {path}\ndata 1\n{content}\n"),
+        };
+        let header = "commit refs/heads/main\ncommitter lead <lead@example.com> 0 +0000\ndata 0\n";
+        commits.iter().map(|edits| format!("{header}{}", edits.iter().map(command).collect::<String>())).collect()
+    }
+
+    /// The change as `git diff-tree --raw` prints it, less the status letter.
+    fn raw(change: &Change) -> String {
+        let mode = |entry: Option<Entry>| entry.map_or(0, |entry| entry.mode());
+        let id = |entry: Option<Entry>| entry.map_or_else(|| "0".repeat(40), |entry| entry.id.to_string());
+        let Change { path, old, new } = change;
+        format!(":{:06o} {:06o} {} {} {path}", mode(*old), mode(*new), id(*old), id(*new))
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 8, ..crate::seeded() })]
+        #[test]
+        fn differences_are_those_that_git_finds(commits in prop::collection::vec(prop::collection::vec(edit(), 0..6), 100)) {
+            let home = tempfile::tempdir().unwrap();
+            std::fs::write(home.path().join("stream"), fast_import(&commits)).unwrap();
+            let script = "git init -q --object-format=sha1; git fast-import --quiet <stream; \
+                          git rev-list main | git diff-tree --stdin --always --root -r --raw --no-renames";
+            let mut git = Command::new("sh");
+            git.args(["-ec", script]).current_dir(home.path()).env_clear().env("PATH", env!("PATH"));
+            let listing = String::from_utf8(git.output().unwrap().stdout).unwrap();
+
+            let repo = Repo::open(&Environment { here: home.path().to_owned(), ..Environment::default() }).unwrap();
+            let objects = &repo.objects;
+            let (mut ours, mut theirs) = (Vec::new(), Vec::new());
+            for line in listing.lines() {
+                if let Some((entries, path)) = line.split_once('\t') {
+                    theirs.push(format!("{}{path}", entries.trim_end_matches(char::is_uppercase)));
+                    continue;
+                }
+                let commit = objects.commit(parse_id(line).unwrap()).unwrap();
+                let before = commit.parents.first().map_or(objects.empty_tree(), |id| objects.commit(*id).unwrap().tree);
+                ours.extend(objects.diff(before, commit.tree).unwrap().iter().map(raw));
+            }
+            prop_assert!(theirs.len() > commits.len(), "{}", listing);
+            prop_assert_eq!(ours, theirs);
+        }
+    }
+}

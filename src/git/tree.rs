@@ -21,19 +21,40 @@ pub enum EntryKind {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Entry {
     pub kind: EntryKind,
+    /// Only a file can be. It is the one permission that git keeps.
+    pub is_executable: bool,
     pub id: Oid,
+}
+
+impl Entry {
+    /// The mode that git writes for it.
+    pub fn mode(&self) -> u32 {
+        match self.kind {
+            EntryKind::File if self.is_executable => 0o100_755,
+            EntryKind::File => 0o100_644,
+            EntryKind::Folder => 0o040_000,
+            EntryKind::Symlink => 0o120_000,
+            EntryKind::Submodule => 0o160_000,
+        }
+    }
+
+    /// The same entry, for comparing what files say and not how they may be run.
+    pub fn without_permissions(self) -> Self {
+        Self { is_executable: false, ..self }
+    }
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Named<'a> {
     pub name: &'a [u8],
     pub kind: EntryKind,
+    is_executable: bool,
     id: &'a gix::oid,
 }
 
 impl Named<'_> {
     pub fn entry(&self) -> Entry {
-        Entry { kind: self.kind, id: self.id.to_owned() }
+        Entry { kind: self.kind, is_executable: self.is_executable, id: self.id.to_owned() }
     }
 
     /// Git's order, in which a folder sorts as if its name ended in a slash.
@@ -157,18 +178,20 @@ impl Tree {
 /// The entry that starts at `start`, and where it ends.
 fn entry_at(data: &[u8], start: usize, id_len: usize) -> Option<(Named<'_>, usize)> {
     let rest = data.get(start..)?;
-    let (kind, space) = match rest {
-        [b'1', b'0', b'0', b'6', b'4', b'4', b' ', ..] => (EntryKind::File, 6),
+    let (mode, space) = match rest {
+        [b'1', b'0', b'0', b'6', b'4', b'4', b' ', ..] => (0o100_644, 6),
         _ => {
             let space = rest.iter().take(8).position(|byte| *byte == b' ')?;
             let octal = |mode: u32, digit: &u8| Some(mode * 8 + char::from(*digit).to_digit(8)?);
-            (EntryKind::of_mode(rest[..space].iter().try_fold(0, octal)?), space)
+            (rest[..space].iter().try_fold(0, octal)?, space)
         }
     };
     let nul = space + memchr::memchr(0, &rest[space..])?;
     let end = nul + 1 + id_len;
     let id = gix::oid::try_from_bytes(rest.get(nul + 1..end)?).ok()?;
-    Some((Named { name: &rest[space + 1..nul], kind, id }, start + end))
+    let kind = EntryKind::of_mode(mode);
+    let is_executable = kind == EntryKind::File && mode & 0o100 != 0;
+    Some((Named { name: &rest[space + 1..nul], kind, is_executable, id }, start + end))
 }
 
 impl EntryKind {

@@ -45,8 +45,11 @@ impl BoardAt<'_> {
         let mut changes = Changes { items: BTreeMap::new(), paths: Vec::new() };
         for Change { path, old, new } in self.reader.objects.diff(self.tree, after.tree)? {
             let role = |entry: Entry| self.format().role(&path, entry.kind);
+            // `chmod` changes the path, but not the item.
+            let only_mode_differs = old.map(Entry::without_permissions) == new.map(Entry::without_permissions);
             let file = |entry: Option<Entry>| {
-                Some(File { path: path.clone(), entry: entry.filter(|entry| role(*entry) == Role::Item)? })
+                let entry = entry.filter(|entry| role(*entry) == Role::Item && !only_mode_differs)?;
+                Some(File { path: path.clone(), entry: entry.without_permissions() })
             };
             if let Some(old) = file(old) {
                 changes.items.entry(self.key(&old)?).or_default().old.push(old);

@@ -37,6 +37,19 @@ fn a_claim_is_a_commit_of_its_own() {
 }
 
 #[test]
+fn a_change_of_mode_is_a_change() {
+    let forge = Forge::llm(&[("run.sh", "true\n")]);
+    let a = forge.checkout("agent-a");
+    a.claim(ONE).run("chmod +x run.sh").attempt().refused(&["claim-not-alone"]).says("run.sh");
+    a.claim(ONE).run(&format!("chmod +x {}", path(ONE))).attempt().clean();
+
+    // A story's own mode says nothing about it, so a merge may take the mode from one side and the claim from the other.
+    a.run(&format!("chmod +x {}", path(ONE))).commit("Make it executable");
+    forge.checkout("agent-b").claim(ONE).submit("Claim").clean();
+    a.merge("origin/main", |_| {}).land().clean();
+}
+
+#[test]
 fn the_generation_rises_by_one_with_each_claim() {
     let forge = Forge::llm_with(&HELD, "");
     let (b, rule) = (forge.checkout("agent-b"), ["bad-generation"]);
