@@ -1,8 +1,8 @@
 # shellcheck shell=bash
 # A folder that is removed at exit, a git without the user's configuration, and what an agent does to a board.
-# To be sourced, after `cargo build` and tools.sh.
-# shellcheck source=.ci/places.sh
-. "$(dirname "${BASH_SOURCE[0]}")/places.sh"
+# To be sourced, after `cargo build`.
+# shellcheck source=.ci/tools.sh
+. "$(dirname "${BASH_SOURCE[0]}")/tools.sh"
 
 sandbox=$(mktemp -d /tmp/kanban-guard-check.XXXXXX)
 trap 'rm -rf "$sandbox"' EXIT
@@ -13,7 +13,7 @@ cp "$target/debug/kanban-guard" bin/
 
 # The job that runs these checks must not be mistaken for one that they imitate.
 unset "${!GIT_@}" "${!GITHUB_@}" "${!CI_@}" "${!KANBAN_GUARD_@}" CI HUSKY LEFTHOOK
-export PATH=$sandbox/bin:$tools/bin:$PATH GIT_CONFIG_NOSYSTEM=1 GIT_CONFIG_GLOBAL=$sandbox/gitconfig
+export PATH=$sandbox/bin:$PATH GIT_CONFIG_NOSYSTEM=1 GIT_CONFIG_GLOBAL=$sandbox/gitconfig
 export GIT_TERMINAL_PROMPT=0 no_proxy=127.0.0.1${no_proxy:+,$no_proxy}
 git config --global init.defaultBranch main
 git config --global user.name lead

@@ -1,15 +1,24 @@
-#!/usr/bin/env bash
-# Installs the programs that the checks in this folder need, at fixed versions.
+# shellcheck shell=bash
+# How a check gets an outside program. To be sourced.
+#
+#   need_debian jq:jq readelf:binutils    PROGRAM:PACKAGE, for each program that is not on PATH
+#   need_conda gitea=1.25.5               from conda-forge
+#   need_pypi ruff==0.17.8
+#   need_npm husky@9.1.7
+#
+# The packages of one call share a folder, which is filled once and named in $installed. A program with the name of
+# its package is put on PATH, and `expose PATH...` puts any other there.
 # shellcheck source=.ci/places.sh
-. "$(dirname "$0")/places.sh"
+. "$(dirname "${BASH_SOURCE[0]}")/places.sh"
 
 mkdir -p "$tools/bin"
 [ -O "$tools" ] || fail "$tools belongs to another user"
-exec 9>"$tools/lock"
-flock 9
+export PATH=$tools/bin:$PATH
+installed=''
 
 # Registries fail now and then.
 retry() {
+    local pause
     for pause in 5 20; do
         "$@" && return
         sleep "$pause"
@@ -17,51 +26,57 @@ retry() {
     "$@"
 }
 
-# step FILE COMMAND...: runs the command that makes the file, unless it has already run to its end with these words.
-step() {
-    local made=$tools/$1 stamp=$tools/$2.done
-    shift
-    [ -e "$made" ] && [ "$(cat "$stamp" 2>/dev/null)" = "$*" ] && return
-    rm -f "$stamp"
-    retry "$@"
-    echo "$*" >"$stamp"
+# One by one, because conda's folders also hold a git or a compiler of their own.
+expose() {
+    ln -sf "$@" "$tools/bin/"
 }
 
-from_debian() {
-    local missing=()
+# install_once INSTALLER BIN-FOLDER PACKAGE...
+install_once() {
+    local installer=$1 programs=$2 package
+    shift 2
+    installed=$tools/${1//[^a-zA-Z0-9.]/-}-$(cksum <<<"$installer $*" | cut -d' ' -f1)
+    (
+        flock 9
+        [ -e "$installed/.complete" ] || { retry "$installer" "$@" && touch "$installed/.complete"; }
+    ) 9>"$installed.lock" || fail "cannot install $*"
+    for package in "$@"; do
+        package=$installed/$programs/${package%%[=@]*}
+        [ ! -f "$package" ] || expose "$package"
+    done
+}
+
+from_conda_forge() {
+    rm -rf "$installed" && micromamba create -q -y --always-copy -p "$installed" -c conda-forge "$@"
+}
+
+from_pypi() {
+    python3 -m venv --clear "$installed" && "$installed/bin/pip" install -q --disable-pip-version-check "$@"
+}
+
+# Without their install scripts, because lefthook's would put hooks into the nearest repository.
+from_npm() {
+    npm install --prefix "$installed" --ignore-scripts --no-audit --no-fund --loglevel error "$@"
+}
+
+need_conda() {
+    install_once from_conda_forge bin "$@"
+}
+
+need_pypi() {
+    install_once from_pypi bin "$@"
+}
+
+need_npm() {
+    install_once from_npm node_modules/.bin "$@"
+}
+
+need_debian() {
+    local pair missing=()
     for pair in "$@"; do
         command -v "${pair%:*}" >/dev/null || missing+=("${pair#*:}")
     done
     [ ${#missing[@]} -eq 0 ] && return
     apt-get update -qq || true
-    DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}"
+    DEBIAN_FRONTEND=noninteractive retry apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
 }
-
-from_conda_forge() {
-    rm -rf "$tools/conda"
-    micromamba create -q -y --always-copy -p "$tools/conda" -c conda-forge "$@"
-}
-
-from_pypi() {
-    python3 -m venv --clear "$tools/python" && "$tools/python/bin/pip" install -q --disable-pip-version-check "$@"
-}
-
-# Without their install scripts, because lefthook's would put hooks into the nearest repository.
-from_npm() {
-    npm install --prefix "$tools/node" --ignore-scripts --no-audit --no-fund --loglevel error "$@"
-}
-
-# Only the schema is wanted of this package, not its dependencies.
-sarif_schema() {
-    (cd "$tools" && tar -xzOf "$(npm pack --silent "$1")" "$2" >sarif-schema.json)
-}
-
-retry from_debian shellcheck:shellcheck curl:curl jq:jq groff:groff-base readelf:binutils
-step conda/bin/gitea from_conda_forge gitea=1.25.5 actionlint=1.7.12
-step python/bin/python from_pypi pre-commit==4.7.0 check-jsonschema==0.40.0
-step node/node_modules from_npm lefthook@2.3.3 husky@9.1.7
-step sarif-schema.json sarif_schema @microsoft/jest-sarif@1.0.0-beta.0 package/lib/schemas/sarif-2.1.0-rtm.5.json
-
-# One by one, because conda's folder also holds a git of its own.
-ln -sf "$tools"/conda/bin/{gitea,actionlint} "$tools"/python/bin/{pre-commit,check-jsonschema} \
-    "$tools"/node/node_modules/.bin/{lefthook,husky} "$tools/bin/"

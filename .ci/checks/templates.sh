@@ -1,7 +1,11 @@
 #!/usr/bin/env bash
 # The CI templates: linted, and their scripts run against a local server.
 # shellcheck source=.ci/sandbox.sh
-. "$(dirname "$0")/sandbox.sh"
+. "$(dirname "$0")/../sandbox.sh"
+need_debian jq:jq
+need_conda actionlint=1.7.12
+need_pypi check-jsonschema==0.40.0
+python=$installed/bin/python
 
 accepted actionlint "$project/hooks/github-actions.yml"
 accepted check-jsonschema --builtin-schema vendor.gitlab-ci "$project/hooks/gitlab-ci.yml"
@@ -9,7 +13,7 @@ passed "the templates are well formed"
 
 # script_of TEMPLATE JQ-FILTER
 script_of() {
-    "$tools/python/bin/python" -c 'import json, sys, yaml; json.dump(yaml.safe_load(sys.stdin), sys.stdout)' \
+    "$python" -c 'import json, sys, ruamel.yaml as y; json.dump(y.YAML(typ="safe").load(sys.stdin), sys.stdout)' \
         <"$project/hooks/$1" | jq -er "$2"
 }
 recheck=$(script_of github-actions.yml '.jobs[].steps[-1].run')

@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # The static build of docs/servers.md, unoptimised to save time.
 # shellcheck source=.ci/sandbox.sh
-. "$(dirname "$0")/sandbox.sh"
+. "$(dirname "$0")/../sandbox.sh"
+need_debian readelf:binutils
 
 host=$(rustc --print host-tuple)
 accepted env RUSTFLAGS='-C target-feature=+crt-static' cargo build --locked --target "$host" \

@@ -1,11 +1,13 @@
 #!/usr/bin/env bash
 # The guard on a real Gitea, on loopback.
 # shellcheck source=.ci/sandbox.sh
-. "$(dirname "$0")/sandbox.sh"
+. "$(dirname "$0")/../sandbox.sh"
+need_debian curl:curl jq:jq
+need_conda gitea=1.25.5
 
 home=$sandbox/gitea
 password=only-for-this-check
-port=$("$tools/python/bin/python" -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])')
+port=$(python3 -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])')
 mkdir "$home"
 
 # Gitea refuses to run as root.

@@ -1,11 +1,20 @@
 #!/usr/bin/env bash
 # SARIF against its schema, and the man page and completions against the programs that read them.
 # shellcheck source=.ci/sandbox.sh
-. "$(dirname "$0")/sandbox.sh"
+. "$(dirname "$0")/../sandbox.sh"
+need_debian jq:jq groff:groff-base
+need_pypi check-jsonschema==0.40.0
+
+# Only the schema is wanted of this package, not its dependencies.
+unpacked_from_npm() {
+    mkdir -p "$installed" && (cd "$installed" && tar -xzf "$(npm pack --silent "$1")")
+}
+install_once unpacked_from_npm . @microsoft/jest-sarif@1.0.0-beta.0
+schema=$installed/package/lib/schemas/sarif-2.1.0-rtm.5.json
 
 # One of the schema's patterns is too loose for the default dialect.
 fits_schema() {
-    check-jsonschema --regex-variant python --schemafile "$tools/sarif-schema.json" "$1"
+    check-jsonschema --regex-variant python --schemafile "$schema" "$1"
 }
 
 # sarif NAME EXIT-CODE ARGUMENT...

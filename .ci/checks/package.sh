@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # The three ways to install from source, each tried outside the checkout.
 # shellcheck source=.ci/sandbox.sh
-. "$(dirname "$0")/sandbox.sh"
+. "$(dirname "$0")/../sandbox.sh"
 # Debug builds in the project's own folder find their dependencies already compiled.
 export CARGO_TARGET_DIR=$target
 

@@ -1,7 +1,9 @@
 #!/usr/bin/env bash
 # The pre-commit framework, lefthook and husky, each set up as docs/install.md says.
 # shellcheck source=.ci/sandbox.sh
-. "$(dirname "$0")/sandbox.sh"
+. "$(dirname "$0")/../sandbox.sh"
+need_pypi pre-commit==4.7.0
+need_npm lefthook@2.3.3 husky@9.1.7
 export PRE_COMMIT_HOME=$sandbox/pre-commit-cache
 
 # The first code block under a heading of the page.
