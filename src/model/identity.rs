@@ -44,17 +44,43 @@ impl<'a> Roster<'a> {
         let handles = || members().map(|member| &member.handle).chain(self.maintainers);
         let by_spelling = |word: &str| handles().find(|handle| same_handle(handle, word));
         let handle = by_alias(email).or_else(|| by_alias(name)).map(|member| &member.handle);
-        let handle = handle.or_else(|| by_spelling(name)).or_else(|| by_spelling(local_part)).map(String::as_str);
+        let login = noreply_login(email);
+        let by_actors = || {
+            let lists = |actor: &&Member| {
+                actor.aliases.iter().any(|alias| login.is_some_and(|login| same_handle(alias, login)))
+            };
+            self.actors.iter().find(lists).map(|actor| &actor.handle)
+        };
+        let vouched = handle.or_else(by_actors).or_else(|| by_spelling(name)).or_else(|| by_spelling(local_part));
+        let by_registry = || {
+            let login = login?;
+            let names =
+                |agent: &&&Member| agent.aliases.iter().chain([&agent.handle]).any(|name| same_handle(name, login));
+            self.registry.iter().find(names).map(|agent| &agent.handle)
+        };
+        let handle = vouched.or_else(by_registry).map(String::as_str);
         let is = |other: &String| handle.is_some_and(|handle| same_handle(handle, other));
         Identity {
             name,
             email,
             local_part,
+            login,
             handle,
-            is_maintainer: self.maintainers.iter().any(is),
+            is_namesake: vouched.is_none() && handle.is_some(),
+            is_maintainer: vouched.is_some() && self.maintainers.iter().any(is),
             is_registered: self.registry.iter().any(|agent| is(&agent.handle)),
         }
     }
+}
+
+/// The login in a forge's private address: `123+login@users.noreply.github.com`, `123-login@users.noreply.gitlab.com`.
+fn noreply_login(email: &str) -> Option<&str> {
+    let (local_part, host) = email.rsplit_once('@')?;
+    host.split('.').take(2).find(|label| label.eq_ignore_ascii_case("noreply"))?;
+    let unnumbered = local_part.trim_start_matches(|c: char| c.is_ascii_digit());
+    // GitHub's older addresses have no number, and a login there may itself be like `123-login`.
+    let joints: &[char] = if host.eq_ignore_ascii_case("users.noreply.github.com") { &['+'] } else { &['+', '-'] };
+    Some(unnumbered.strip_prefix(joints).filter(|_| unnumbered != local_part).unwrap_or(local_part))
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -62,8 +88,11 @@ pub struct Identity<'a> {
     name: &'a str,
     email: &'a str,
     local_part: &'a str,
+    login: Option<&'a str>,
     /// The handle, if the settings or a registry list it.
     pub handle: Option<&'a str>,
+    /// Only a forge login links it to that handle. Anyone may have taken the login, so it carries no authority.
+    is_namesake: bool,
     pub is_maintainer: bool,
     pub is_registered: bool,
 }
@@ -73,13 +102,21 @@ impl<'a> Identity<'a> {
     pub fn is(&self, handle: &str) -> bool {
         match self.handle {
             Some(own) => same_handle(own, handle),
+            None => self.speaks_for(handle) || self.login.is_some_and(|login| same_handle(login, handle)),
+        }
+    }
+
+    /// Whether this is `handle` surely enough to use its authority, as in accepting a story.
+    pub fn speaks_for(&self, handle: &str) -> bool {
+        match self.handle.filter(|_| !self.is_namesake) {
+            Some(own) => same_handle(own, handle),
             None => same_handle(self.name, handle) || same_handle(self.local_part, handle),
         }
     }
 
     /// Whether this is a listed handle or one of `others`.
     pub fn has_handle(&self, others: &[&str]) -> bool {
-        self.handle.is_some() || others.iter().any(|handle| self.is(handle))
+        self.handle.is_some() && !self.is_namesake || others.iter().any(|handle| self.speaks_for(handle))
     }
 
     pub fn label(&self) -> &'a str {

@@ -50,7 +50,7 @@ impl Gate<'_> {
         let (id, author) = (&self.story.id, self.actor.author);
         let authority = self
             .owner
-            .filter(|owner| author.is(owner))
+            .filter(|owner| author.speaks_for(owner))
             .or(author.handle.filter(|_| or_maintainer && author.is_maintainer));
         if let Some(handle) = authority {
             let doubt =

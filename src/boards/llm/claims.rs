@@ -205,7 +205,7 @@ impl Claims<'_> {
         let holder = old.holder()?;
         if author.is(holder)
             || author.is_maintainer
-            || old.text("acceptance_owner").is_some_and(|owner| author.is(owner))
+            || old.text("acceptance_owner").is_some_and(|owner| author.speaks_for(owner))
         {
             return None;
         }

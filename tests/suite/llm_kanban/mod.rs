@@ -4,6 +4,7 @@ mod acceptance;
 mod claims;
 mod configuration;
 mod content;
+mod identity;
 mod leases;
 mod links;
 mod moves;
