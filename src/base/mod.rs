@@ -3,6 +3,7 @@
 pub mod cache;
 pub mod environment;
 pub mod error;
+pub mod files;
 pub mod limits;
 pub mod parallel;
 pub mod words;

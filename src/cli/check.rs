@@ -65,12 +65,12 @@ fn from_top(repo: &Repo, path: &Path, source: Source) -> Result<String> {
     let names: Vec<_> =
         full.strip_prefix(&top).map_err(|_| missing())?.iter().map(|name| name.to_string_lossy()).collect();
     let relative = names.join("/");
-    let exists = match source {
-        Source::WorkTree => full.symlink_metadata().is_ok(),
-        Source::Commit(commit) => {
-            let tree = repo.objects.commit(commit)?.tree;
-            repo.objects.folder(tree, &relative)?.is_some() || repo.objects.file(tree, &relative)?.is_some()
-        }
+    let tree = match source {
+        Source::WorkTree if full.symlink_metadata().is_ok() => return Ok(relative),
+        // A sparse checkout may leave it out.
+        Source::WorkTree => repo.work_tree(&[&relative])?,
+        Source::Commit(commit) => repo.objects.commit(commit)?.tree,
     };
+    let exists = repo.objects.folder(tree, &relative)?.is_some() || repo.objects.file(tree, &relative)?.is_some();
     if exists { Ok(relative) } else { Err(missing()) }
 }

@@ -52,7 +52,7 @@ fn resolve_base(repo: &Repo, base: &str) -> Result<Option<Oid>> {
 }
 
 fn remote_board_branch(repo: &Repo) -> Result<Oid> {
-    if let Some(BoardBranch { remote: Some(_), tip: Some(tip), .. }) = BoardBranch::of_clone(repo)? {
+    if let Some(BoardBranch { remote: Some(_), tip: Some(tip), .. }) = BoardBranch::for_judging(repo)? {
         return Ok(tip);
     }
     let hint = match repo.narrow_remote()? {

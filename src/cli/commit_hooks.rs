@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::session::{Audience, JudgeArgs, variable};
 use super::{Outcome, caller};
 use crate::base::error::{Error, Result};
+use crate::base::files;
 use crate::git::Repo;
 use crate::judge::Invocation;
 use crate::{act, judge};
@@ -30,7 +31,7 @@ pub fn commit_msg(args: &MessageArgs) -> Result<Outcome> {
         let mut message = written.clone();
         let verdict = act::commit_msg(guard, &invocation(guard.repo), &mut message)?;
         if message != written {
-            std::fs::write(&args.file, message).map_err(|error| failed("stamp", error))?;
+            files::overwrite(&args.file, &message).map_err(|error| failed("stamp", error))?;
         }
         Ok(verdict)
     })

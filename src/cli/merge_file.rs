@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::Outcome;
 use crate::base::error::{Error, Result};
+use crate::base::files;
 use crate::boards::merge_story;
 
 #[derive(clap::Args)]
@@ -26,6 +27,6 @@ pub fn run(args: &Args) -> Result<Outcome> {
     };
     let read = |path: &Path| std::fs::read(path).map_err(|error| failed("read", path, error));
     let merged = merge_story(&read(&args.base)?, &read(&args.ours)?, &read(&args.theirs)?);
-    std::fs::write(&args.ours, merged.bytes).map_err(|error| failed("write", &args.ours, error))?;
+    files::overwrite(&args.ours, &merged.bytes).map_err(|error| failed("write", &args.ours, error))?;
     Ok(if merged.has_conflict { Outcome::Refused } else { Outcome::Accepted })
 }

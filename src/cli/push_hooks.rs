@@ -5,7 +5,7 @@ use std::io::Read;
 use super::session::{Audience, JudgeArgs, variable};
 use super::{Outcome, hook_input, output};
 use crate::base::error::{Error, Result};
-use crate::git::{Repo, USUAL_REMOTE};
+use crate::git::{Graph, Repo, USUAL_REMOTE};
 use crate::judge::{Update, check_push};
 use crate::snapshot::{BoardBranch, Remote};
 
@@ -56,11 +56,16 @@ pub fn pre_push(args: &PrePushArgs) -> Result<Outcome> {
         for update in updates.iter_mut().filter(|update| update.old.is_some_and(|old| !repo.objects.contains(old))) {
             fall_back_on_fetched(update, &remote)?;
         }
-        // Of a remote that has never been fetched nothing is known, so the clone's usual one stands in for it.
-        let usual = BoardBranch::of_clone(repo)?.and_then(|branch| branch.remote);
-        match usual.filter(|usual| *usual != name) {
-            Some(usual) if remote.branches()?.is_empty() => {
-                check_push(guard, &Remote::fetched(repo, &usual), &updates, None, false)
+        // The clone's board branch stands in for that of a remote that was never fetched, or that is only a fork.
+        let board = BoardBranch::for_judging(repo)?;
+        let is_fork = |board: &BoardBranch| -> Result<bool> {
+            let moves_it = updates.iter().any(|update| update.name.strip_prefix("refs/heads/") == Some(&board.name));
+            let tips = board.tip.zip(remote.tip(&board.name)?).filter(|(own, its)| own != its && !moves_it);
+            Ok(tips.is_some_and(|(own, its)| Graph::new(&repo.objects).reaches(&[own], its).unwrap_or(false)))
+        };
+        match board.as_ref().and_then(|board| Some((board, board.remote.as_ref().filter(|usual| **usual != name)?))) {
+            Some((board, usual)) if remote.branches()?.is_empty() || is_fork(board)? => {
+                check_push(guard, &Remote::fetched(repo, usual), &updates, None, false)
             }
             _ => check_push(guard, &remote, &updates, None, false),
         }

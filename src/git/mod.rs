@@ -9,6 +9,7 @@ mod graph;
 mod objects;
 mod packs;
 mod program;
+mod promisor;
 mod refs;
 mod repo;
 mod staged;

@@ -4,22 +4,25 @@ use std::cell::{OnceCell, RefCell};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, PoisonError, RwLock};
 
+use gix::error::{Class, ResourceExhaustionKind};
 use gix::objs::{Exists, Find, FindHeader, Kind};
 use gix::odb;
 
 use super::delta::Bytes;
 use super::packs::{self, PackReader, Packs};
+use super::promisor::Promisor;
 use super::tree::Tree;
 use super::{Commit, Entry, EntryKind, Oid, OidMap, name_to_text};
 use crate::base::cache::Cache;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::limits::{COMMIT_BYTES, FILE_BYTES, TREE_BYTES, mebibytes};
-use crate::base::words::shell;
 
 const TREE_CACHE_BYTES: usize = 16 << 20;
 const TREES_KEPT: usize = 128;
 /// A small object may be stored as a delta against a large one.
 const DELTA_BASE_BYTES: usize = 256 << 20;
+/// gix cannot see more packs than it made room for, and each fetch into a partial clone adds one.
+const PACKS_OF_A_PARTIAL_CLONE: usize = 4096;
 
 /// What the readers of all threads share.
 pub(super) struct Stores {
@@ -28,8 +31,7 @@ pub(super) struct Stores {
     pub quarantined: bool,
     pub hash: gix::hash::Kind,
     pub shallow: bool,
-    /// The remote that has what a partial clone left out.
-    pub promisor: Option<String>,
+    pub promisor: Option<Promisor>,
     pub in_memory: RwLock<OidMap<(Kind, Bytes)>>,
 }
 
@@ -93,6 +95,20 @@ impl Objects {
 
     pub fn is_shallow(&self) -> bool {
         self.stores.shallow
+    }
+
+    pub fn is_partial(&self) -> bool {
+        self.stores.promisor.is_some()
+    }
+
+    /// Gets those of these objects that a partial clone left out. Reading would get them too, but one by one.
+    pub fn prefetch(&self, ids: impl IntoIterator<Item = Oid>) -> Result<()> {
+        let Some(promisor) = &self.stores.promisor else { return Ok(()) };
+        let mut missing: Vec<Oid> = ids.into_iter().collect();
+        missing.sort_unstable();
+        missing.dedup();
+        missing.retain(|id| !self.contains(*id));
+        if missing.is_empty() { Ok(()) } else { promisor.fetch(&missing) }
     }
 
     /// Looks at a file's bytes without copying them, or gives its size if it is too large.
@@ -218,10 +234,13 @@ impl Objects {
     fn read(&self, id: Oid, kind: Kind, limit: usize) -> Result<Result<Bytes, u64>> {
         let (found, data) = match self.quickly(id, limit).map_or_else(|| self.fetch(self.small()?, id), Ok) {
             Ok(found) => found,
-            Err(_) => match self.header(id)?.1 {
-                size if size > limit as u64 => return Ok(Err(size)),
-                _ => self.fetch(self.large()?, id)?,
-            },
+            Err(_) => {
+                self.prefetch(matches!(kind, Kind::Blob | Kind::Tree).then_some(id))?;
+                match self.header(id)?.1 {
+                    size if size > limit as u64 => return Ok(Err(size)),
+                    _ => self.fetch(self.large()?, id)?,
+                }
+            }
         };
         match data.len() {
             _ if found != kind => Err(damaged(id, &format!("is a {found} where a {kind} belongs"))),
@@ -262,13 +281,7 @@ impl Objects {
 
     fn missing(&self, id: Oid) -> Error {
         let error = |whose: &str| Error::new(ErrorKind::Object, format!("object {id} is not in this {whose}"));
-        if let Some(remote) = &self.stores.promisor {
-            let (filter, remote) = (shell(&format!("remote.{remote}.partialclonefilter")), shell(remote));
-            error("partial clone, and the guard never fetches").hint(format!(
-                "get the files that it leaves out, now and in later fetches:\n    \
-                 git config --unset {filter}\n    git fetch --refetch {remote}"
-            ))
-        } else if self.stores.shallow {
+        if self.stores.shallow {
             error("shallow clone").hint(super::graph::UNSHALLOW)
         } else {
             error("repository").hint("get it, or find what is damaged:\n    git fetch --all\n    git fsck")
@@ -278,7 +291,11 @@ impl Objects {
 
 fn open_handles(stores: &Stores, alloc_limit: usize) -> Result<Vec<odb::Handle>> {
     let open = |folder: &PathBuf| {
-        let options = odb::store::init::Options { alloc_limit_bytes: Some(alloc_limit), ..Default::default() };
+        let mut options = odb::store::init::Options { alloc_limit_bytes: Some(alloc_limit), ..Default::default() };
+        if stores.promisor.is_some() {
+            let minimum = PACKS_OF_A_PARTIAL_CLONE;
+            options.slots = odb::store::init::Slots::AsNeededByDiskState { multiplier: 2.0, minimum };
+        }
         // No replacements: refs/replace would let a pusher show the guard another history than the real one.
         odb::at_opts(folder, stores.hash, None, options)
             .map_err(|error| Error::io(format_args!("open the objects in {}", folder.display()), error))
@@ -291,6 +308,10 @@ fn too_large(what: &str, id: Oid, limit: usize) -> Error {
 }
 
 fn corrupt(id: Oid, source: &gix::Error) -> Error {
+    if source.classify().has(Class::ResourceExhaustion(ResourceExhaustionKind::AllocationFailure)) {
+        return Error::io(format_args!("read object {id}"), "there is not enough memory")
+            .hint("free some, or raise this process's limit (`ulimit -v`); packs are mapped whole.");
+    }
     damaged(id, &format!("is corrupt: {source}"))
 }
 

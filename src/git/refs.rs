@@ -78,6 +78,8 @@ impl Repo {
             }
         };
         let Some(id) = id else {
+            // If not even HEAD can be read, the fault is not in the name.
+            self.find_ref("HEAD")?.map(|head| self.objects.peel_to_commit(head)).transpose()?;
             let hint = self.fetch_advice()?;
             return Err(Error::usage(format!("`{revision}` names no commit in this repository")).hint(hint));
         };

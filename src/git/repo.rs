@@ -3,13 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use gix::bstr::ByteSlice;
+use gix::sec::Trust;
 
 use super::objects::Stores;
+use super::promisor::Promisor;
 use super::refs::KnownRefs;
 use super::{Objects, Oid, Person, parse_id};
 use crate::base::environment::Environment;
 use crate::base::error::{Error, Result};
-use crate::base::words::shell;
+use crate::base::words::{choose, clip, shell};
 
 /// What a remote is called unless a clone says otherwise.
 pub const USUAL_REMOTE: &str = "origin";
@@ -24,16 +26,13 @@ pub struct Repo {
 impl Repo {
     /// Finds the repository that git would use in `environment`. Open it again to see refs and packs that are newer.
     pub fn open(environment: &Environment) -> Result<Self> {
-        // From a relative path, gix mistakes where it is when that is inside a git directory.
-        let found = match dot_git_in_disguise(environment) {
-            Some(git_dir) => gix::ThreadSafeRepository::open(git_dir),
-            None => gix::ThreadSafeRepository::discover_with_environment_overrides(&environment.here),
-        };
-        let found = found.map_err(|error| {
-            Error::usage(format!("no git repository can be opened here: {error}"))
-                .hint("run this inside the repository that holds the board.")
-        })?;
-        Self::over(found.to_thread_local(), environment)
+        let mut found = discover(environment, None)?;
+        // gix hides the configuration of another user's repository, and knows fewer ways to trust one than git does.
+        if found.git_dir_trust() != Trust::Full {
+            require_trust(environment, found.workdir().unwrap_or(found.git_dir()))?;
+            found = discover(environment, Some(Trust::Full))?;
+        }
+        Self::over(found, environment)
     }
 
     fn over(mut gix: gix::Repository, environment: &Environment) -> Result<Self> {
@@ -50,12 +49,20 @@ impl Repo {
         let config = gix.config_snapshot();
         let promises =
             |name: &gix::bstr::BString| config.boolean(format!("remote.{name}.promisor").as_str()) == Some(true);
+        let promisor = gix.remote_names().iter().find(|name| promises(name)).map(|name| Promisor {
+            remote: name.to_string(),
+            git_dir: environment.here.join(gix.git_dir()),
+            top: environment.here.join(gix.workdir().unwrap_or(gix.git_dir())),
+            is_forbidden: environment
+                .text("GIT_NO_LAZY_FETCH")
+                .is_some_and(|flag| !["", "0", "false"].contains(&&*flag)),
+        });
         let stores = Stores {
             quarantined: environment.get("GIT_QUARANTINE_PATH").is_some() && folders.len() > 1,
             folders,
             hash: gix.object_hash(),
             shallow: gix.common_dir().join("shallow").exists() || environment.get("GIT_SHALLOW_FILE").is_some(),
-            promisor: gix.remote_names().iter().find(|name| promises(name)).map(ToString::to_string),
+            promisor,
             in_memory: Default::default(),
         };
         Ok(Self {
@@ -101,8 +108,23 @@ impl Repo {
         )
     }
 
-    /// The remote that the current branch follows, else `origin`, else the only one.
+    /// The remote that git config `kanban-guard.remote` names.
+    pub fn configured_remote(&self) -> Result<Option<String>> {
+        let Some(name) = self.config("kanban-guard.remote") else { return Ok(None) };
+        let names: Vec<String> = self.gix.remote_names().iter().map(ToString::to_string).collect();
+        if names.contains(&name) {
+            return Ok(Some(name));
+        }
+        let advice = choose(&name, names.iter().map(String::as_str));
+        Err(Error::usage(format!("git config `kanban-guard.remote` names `{}`, which is no remote", clip(&name)))
+            .hint(if names.is_empty() { "unset it, or add that remote." } else { &advice }))
+    }
+
+    /// The configured remote, else the one that the current branch follows, else `origin`, else the only one.
     pub fn default_remote(&self) -> Result<Option<String>> {
+        if let Some(configured) = self.configured_remote()? {
+            return Ok(Some(configured));
+        }
         let names: Vec<String> = self.gix.remote_names().iter().map(ToString::to_string).collect();
         let followed = self.current_branch()?.and_then(|branch| self.remote_of(&branch));
         let preferred = followed.into_iter().chain([USUAL_REMOTE.to_owned()]).find(|name| names.contains(name));
@@ -172,6 +194,42 @@ impl Repo {
         };
         listed.lines().map(commit).collect()
     }
+}
+
+fn discover(environment: &Environment, trust: Option<Trust>) -> Result<gix::Repository> {
+    let options = |options: gix::open::Options, _: Trust| match trust {
+        Some(trust) => gix::open::Options::default().with_enforced_trust(trust),
+        None => options,
+    };
+    // From a relative path, gix mistakes where it is when that is inside a git directory.
+    let found = match dot_git_in_disguise(environment) {
+        Some(git_dir) => {
+            gix::ThreadSafeRepository::open_opts(git_dir, gix::open::Options::default().with_enforced_trust(trust))
+        }
+        None => gix::ThreadSafeRepository::discover_with_environment_overrides_opts(
+            &environment.here,
+            Default::default(),
+            options,
+        ),
+    };
+    found.map(|found| found.to_thread_local()).map_err(|error| {
+        Error::usage(format!("no git repository can be opened here: {error}"))
+            .hint("run this inside the repository that holds the board.")
+    })
+}
+
+/// Fails unless git itself would work in `folder`, which belongs to another user.
+fn require_trust(environment: &Environment, folder: &Path) -> Result<()> {
+    let asked =
+        std::process::Command::new("git").args(["rev-parse", "--git-dir"]).current_dir(&environment.here).output();
+    if asked.is_ok_and(|answer| answer.status.success()) {
+        return Ok(());
+    }
+    let folder = environment.here.join(folder);
+    let folder = folder.canonicalize().unwrap_or(folder).display().to_string();
+    Err(Error::usage(format!("the repository at {folder} belongs to another user, so git does not trust it")).hint(
+        format!("if you trust that user, say so:\n    git config --global --add safe.directory {}", shell(&folder)),
+    ))
 }
 
 /// `GIT_DIR`, if it is a `.git` that is spelt `.`, as for a server's hooks. gix would look for `./.git`.

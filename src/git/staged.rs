@@ -27,19 +27,21 @@ impl Repo {
         Staged { objects: &self.objects, index: &index }.folder(index.entries(), 0, index.tree(), 0)
     }
 
-    /// A tree of just those files and folders of the work tree that `paths` name, less what git ignores.
+    /// A tree of just those files and folders of the work tree that `paths` name, less what git ignores. What
+    /// a sparse checkout leaves out is as the index has it.
     pub fn work_tree(&self, paths: &[&str]) -> Result<Oid> {
         let top = self.work_dir().ok_or_else(|| {
             Error::usage("this repository has no work tree").hint("name a commit instead, with `--rev HEAD`.")
         })?;
         let mut root = Folder::default();
-        for path in self.unignored_files(top, paths)? {
+        for line in self.unignored_files(top, paths)? {
+            let Some((path, left_out)) = listed_file(&line) else { continue };
             let Ok(relative) = path.to_path() else { continue };
             let full = top.join(relative);
             let entry = read_file(&self.objects, &full)
                 .map_err(|error| Error::io(format_args!("read {}", full.display()), error))?;
-            if let Some(entry) = entry {
-                root.insert(path.strip_suffix(b"/").unwrap_or(&path), entry);
+            if let Some(entry) = entry.or(left_out) {
+                root.insert(path.strip_suffix(b"/").unwrap_or(path), entry);
             }
         }
         root.add_in_memory(&self.objects)
@@ -58,7 +60,7 @@ impl Repo {
                 "core.fsmonitor=false",
                 "ls-files",
                 "-z",
-                "-co",
+                "-cots",
                 "--exclude-standard",
                 "--",
             ])
@@ -70,6 +72,19 @@ impl Repo {
         }
         Ok(output.stdout.split_str("\0").filter(|path| !path.is_empty()).map(<[u8]>::to_vec).collect())
     }
+}
+
+/// Reads `? PATH` or `TAG MODE ID STAGE\tPATH`. The mode and id are given if a sparse checkout leaves the file out.
+fn listed_file(line: &[u8]) -> Option<(&[u8], Option<(u32, Oid)>)> {
+    if let Some(untracked) = line.strip_prefix(b"? ") {
+        return Some((untracked, None));
+    }
+    let (about, path) = line.split_once_str("\t")?;
+    let left_out = match about.to_str().ok()?.split(' ').collect::<Vec<_>>()[..] {
+        ["S", mode, id, _] => u32::from_str_radix(mode, 8).ok().zip(super::parse_id(id)),
+        _ => None,
+    };
+    Some((path, left_out))
 }
 
 struct Staged<'a> {

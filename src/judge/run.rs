@@ -16,6 +16,9 @@ const COMMITS_PER_TASK: usize = 128;
 
 /// What was found in each commit that has anything to report, parents first.
 pub fn judge_each(guard: &Guard<'_>, scope: &Scope<'_>, plan: &Plan) -> Result<Vec<Judged>> {
+    if guard.repo.objects.is_partial() && plan.jobs.len() > 1 {
+        prefetch(&Reader::new(&guard.repo.objects, &scope.formats, guard.threads), plan)?;
+    }
     let tasks: Vec<&[Job]> = plan.jobs.chunks(COMMITS_PER_TASK).collect();
     let (progress, finished) = (guard.progress, AtomicUsize::new(0));
     let judge_all = |reader: &Reader<'_>, jobs: &[Job]| {
@@ -40,4 +43,20 @@ pub fn judge_each(guard: &Guard<'_>, scope: &Scope<'_>, plan: &Plan) -> Result<V
         )?,
     };
     Ok(judged.into_iter().flatten().collect())
+}
+
+/// Spares a partial clone a fetch for each commit.
+fn prefetch(reader: &Reader<'_>, plan: &Plan) -> Result<()> {
+    let objects = reader.objects;
+    let trees = plan.jobs.iter().map(|job| Ok(objects.commit(job.commit)?.tree)).collect::<Result<Vec<_>>>()?;
+    objects.prefetch(trees.iter().copied().filter(|tree| *tree != objects.empty_tree()))?;
+    let mut wanted = Vec::new();
+    for (job, tree) in plan.jobs.iter().zip(trees) {
+        for after in reader.boards(tree) {
+            let after = after?;
+            let before = job.parents.first().map_or(Ok(after.emptied()), |parent| reader.board(after.id, *parent))?;
+            wanted.extend(after.texts_in(&objects.diff(before.tree, after.tree)?));
+        }
+    }
+    objects.prefetch(wanted)
 }

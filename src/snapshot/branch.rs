@@ -1,7 +1,7 @@
 //! Which branch is the board branch, on a server and in a clone.
 
 use crate::base::error::Result;
-use crate::git::{Oid, Repo, USUAL_REMOTE};
+use crate::git::{Graph, Oid, Repo, USUAL_REMOTE};
 
 /// The branches of the repository that is pushed to, as they are known here.
 pub struct Remote<'a> {
@@ -89,7 +89,7 @@ impl BoardBranch {
         let local = Remote::local(repo);
         let own = local.board_branch(&[])?;
         // A topic branch may follow a fork that lags behind.
-        let followed = own.as_ref().and_then(|name| repo.remote_of(name));
+        let followed = repo.configured_remote()?.or_else(|| repo.remote_of(own.as_ref()?));
         if let Some(remote) = followed.or(repo.default_remote()?).filter(|_| repo.work_dir().is_some()) {
             let fetched = Remote::fetched(repo, &remote);
             let in_hand = || current.clone().filter(|_| !fetched.is_partly_fetched());
@@ -101,5 +101,27 @@ impl BoardBranch {
         }
         let Some(name) = own.or(current) else { return Ok(None) };
         Ok(Some(Self { tip: local.tip(&name)?, name, remote: None }))
+    }
+
+    /// The board branch to judge the branch in hand against. In a clone of a fork that lags, that is the one on the
+    /// remote that the branch follows.
+    ///
+    /// ```text
+    /// o---A---B---W    topic, which follows upstream
+    /// |       upstream/main
+    /// origin/main
+    /// ```
+    pub fn for_judging(repo: &Repo) -> Result<Option<Self>> {
+        let Some(usual) = Self::of_clone(repo)? else { return Ok(None) };
+        let followed = repo.branch_in_hand()?.and_then(|branch| repo.remote_of(&branch));
+        let other = followed.filter(|remote| usual.remote.as_ref().is_some_and(|usual| usual != remote));
+        if let Some((remote, lagging)) = other.zip(usual.tip)
+            && repo.configured_remote()?.is_none()
+            && let Some(tip) = Remote::fetched(repo, &remote).tip(&usual.name)?.filter(|tip| *tip != lagging)
+            && Graph::new(&repo.objects).reaches(&[tip], lagging).unwrap_or(false)
+        {
+            return Ok(Some(Self { tip: Some(tip), remote: Some(remote), ..usual }));
+        }
+        Ok(Some(usual))
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::BoardAt;
 use crate::base::error::Result;
 use crate::boards::{Role, Version, View};
-use crate::git::{Change, Entry};
+use crate::git::{Change, Entry, EntryKind, Oid};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct File {
@@ -43,7 +43,9 @@ impl BoardAt<'_> {
 
     pub fn changes_to(&self, after: &BoardAt<'_>) -> Result<Changes> {
         let mut changes = Changes { items: BTreeMap::new(), paths: Vec::new() };
-        for Change { path, old, new } in self.reader.objects.diff(self.tree, after.tree)? {
+        let diff = self.reader.objects.diff(self.tree, after.tree)?;
+        self.reader.objects.prefetch(self.texts_in(&diff))?;
+        for Change { path, old, new } in diff {
             let role = |entry: Entry| self.format().role(&path, entry.kind);
             // `chmod` changes the path, but not the item.
             let only_mode_differs = old.map(Entry::without_permissions) == new.map(Entry::without_permissions);
@@ -62,6 +64,16 @@ impl BoardAt<'_> {
             }
         }
         Ok(changes)
+    }
+
+    /// The files on either side of `diff` that judging it may read.
+    pub fn texts_in(&self, diff: &[Change]) -> impl Iterator<Item = Oid> {
+        let is_read = |change: &&Change| {
+            self.format().role(&change.path, EntryKind::File) == Role::Item
+                || self.format().config_paths().contains(&change.path.as_str())
+        };
+        let entries = diff.iter().filter(is_read).flat_map(|change| change.old.into_iter().chain(change.new));
+        entries.filter(|entry| entry.kind == EntryKind::File).map(|entry| entry.id)
     }
 
     fn key(&self, file: &File) -> Result<String> {

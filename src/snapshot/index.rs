@@ -55,6 +55,7 @@ impl Built {
             .iter()
             .filter_map(|change| Some((change.path.as_str(), change.new.filter(|new| is_read(&change.path, new))?)))
             .collect();
+        board.reader.objects.prefetch(files.iter().map(|(_, entry)| entry.id))?;
         let is_scan = files.len() >= FILES_PER_SCAN;
         let files =
             if is_scan { board.reader.objects.sorted_for_reading(&files, |(_, entry)| entry.id) } else { files };

@@ -7,6 +7,7 @@ mod claim;
 mod history;
 mod index;
 mod reader;
+mod removals;
 mod work;
 
 pub use board::{BoardAt, BoardConfig, BoardId};
@@ -15,4 +16,5 @@ pub use changes::{Changes, File, Pair};
 pub use claim::{ClaimAtCommit, claims_named, only_claim_of};
 pub use history::ItemHistory;
 pub use reader::Reader;
+pub use removals::{Removal, removed_items};
 pub use work::{any_work, same_boards};

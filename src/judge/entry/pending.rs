@@ -90,7 +90,7 @@ fn pending_commit<'a>(
         Some(head) if invocation.amends => repo.objects.commit(head)?.parents,
         _ => head.into_iter().chain(repo.merge_heads()?).collect(),
     };
-    let board_branch = BoardBranch::of_clone(repo)?;
+    let board_branch = BoardBranch::for_judging(repo)?;
     // With no remote, the commit being amended is the local board branch's tip. It does not count as landed.
     let is_amended = |branch: &BoardBranch| invocation.amends && branch.remote.is_none() && branch.tip == head;
     let landed =

@@ -31,7 +31,7 @@ pub fn check_range(guard: &Guard<'_>, range: Range) -> Result<Verdict> {
         if scope.is_idle() {
             return Ok(scope.verdict(Vec::new(), 0));
         }
-        let board_branch = BoardBranch::of_clone(guard.repo)?;
+        let board_branch = BoardBranch::for_judging(guard.repo)?;
         let scope = scope.naming(board_branch.as_ref());
         let mut graph = Graph::new(&guard.repo.objects);
         let raw = match base {

@@ -45,11 +45,13 @@ fn a_shallow_clone_still_commits_and_pushes() {
 }
 
 #[test]
-fn a_blobless_clone_is_not_fetched_for() {
+fn a_blobless_clone_that_may_not_fetch() {
     let forge = with_history();
     let ci = cloned_with(&forge, "--filter=blob:none");
-    ci.guard(&["check-range", "HEAD"]).unjudged("partial clone");
-    follow_hint(&ci, &["check-range", "HEAD"]);
+    let judge = || ci.sh("GIT_NO_LAZY_FETCH=1 kanban-guard check-range HEAD");
+    let said = judge().unjudged("partial clone").text();
+    said.lines().filter(|line| line.trim_start().starts_with("git ")).for_each(|command| _ = ci.run(command));
+    judge().ok();
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Odd repositories, damaged ones, hostile sizes and odd files.
 
+mod clones;
 mod contention;
 mod damage;
 mod limits;
