@@ -2,6 +2,7 @@
 
 #[cfg(test)]
 mod agreement;
+pub mod edit;
 pub mod expect;
 pub mod flat;
 pub mod markdown;
@@ -11,6 +12,7 @@ pub mod typed;
 mod value;
 pub mod yaml;
 
+use crate::base::error::Error;
 pub use text::{Document, decode};
 pub use time::Time;
 pub use value::{Field, Map, Node, Value};
@@ -37,6 +39,11 @@ impl Unreadable {
     /// `how` completes "it …".
     pub fn too_large(how: &str) -> Self {
         Self::limit(1, format!("it {how}"), "move the bulk into a file outside the board, and link to it.")
+    }
+
+    /// The error of a command that had to edit the file at `path`.
+    pub fn in_file(self, path: &str) -> Error {
+        Error::usage(format!("cannot edit {path}, line {}: {}", self.line, self.cause)).hint(self.help)
     }
 }
 
