@@ -6,9 +6,10 @@ use crate::base::error::Result;
 use crate::boards::{ConfigFiles, Cycles, Format, Index, Links, Records, Step, Version, View, merge_story};
 use crate::document;
 use crate::document::{Document, Time, Unreadable, flat, markdown, time};
-use crate::git::{EntryKind, Person};
+use crate::git::{EntryKind, Person, PublicKey, Signature};
 use crate::model::identity::Actor;
 use crate::model::item::Item;
+use crate::model::signing::{Proof, Signing};
 use crate::model::trailers;
 use crate::model::trailers::{CLAIM_KEY, ClaimLine, OVERRIDE_KEY};
 use crate::settings::Settings;
@@ -81,7 +82,9 @@ fn judge(
     let (old, new, now) =
         (before.item.as_deref(), after.item.as_deref(), Time::UNIX_EPOCH + chrono::TimeDelta::days(20_605));
     let author = Person { name: "agent-a".into(), email: String::new() };
-    let actor = Actor { author: settings.roster(Vec::new()).author(&author), pusher: None, strict_pusher: false };
+    let proof = &Proof::new(&[], Signing::ToCome { git_signs: false }, true);
+    let actor =
+        Actor { author: settings.roster(Vec::new()).author(&author), pusher: None, strict_pusher: false, proof };
     let (other_paths, out) = (&|_: &str| Ok(Vec::new()), &mut Vec::new());
     for item in new.iter() {
         board.content(item, out);
@@ -156,6 +159,14 @@ pub fn hook_input(data: &[u8]) {
     crate::git::parse_raw(first, second);
 }
 
+/// A commit's signature, and a key under `signers`. A key that was read reads the same once written.
+pub fn signatures(data: &[u8]) {
+    std::hint::black_box(Signature::of_raw(data));
+    if let Ok(key) = PublicKey::parse(&String::from_utf8_lossy(data)) {
+        assert_eq!(PublicKey::parse(&key.to_string()), Ok(key));
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -165,12 +176,13 @@ mod tests {
     /// The seeds include every input that a fuzzer has found a fault with.
     #[test]
     fn every_seed_passes_its_target() {
-        let targets: [(&str, Target); 5] = [
+        let targets: [(&str, Target); 6] = [
             ("frontmatter", frontmatter),
             ("sections", sections),
             ("logs", logs),
             ("claim_lines", claim_lines),
             ("hook_input", hook_input),
+            ("signatures", signatures),
         ];
         for (name, target) in targets {
             let seeds = std::fs::read_dir(format!("{}/fixtures/fuzz/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap();

@@ -12,6 +12,7 @@ mod program;
 mod promisor;
 mod refs;
 mod repo;
+mod signature;
 mod staged;
 mod tree;
 
@@ -22,6 +23,7 @@ pub use graph::Graph;
 pub use objects::Objects;
 use packs::delta;
 pub use repo::{Repo, USUAL_REMOTE};
+pub use signature::{PublicKey, Signature};
 pub use tree::{Entry, EntryKind};
 
 pub type OidMap<V> = gix::hashtable::HashMap<Oid, V>;
@@ -41,6 +43,11 @@ pub fn parse_id(hex: &str) -> Option<Oid> {
 pub fn digest(bytes: &[u8]) -> String {
     let id = gix::objs::compute_hash(gix::hash::Kind::Sha256, gix::objs::Kind::Blob, bytes);
     id.map(|id| id.to_hex_with_len(32).to_string()).unwrap_or_default()
+}
+
+/// Whether git would take `name` for a branch.
+pub fn is_branch_name(name: &str) -> bool {
+    name != "HEAD" && !name.starts_with('-') && gix::refs::FullName::try_from(format!("refs/heads/{name}")).is_ok()
 }
 
 /// Matches as git matches branch names: `*` crosses slashes.

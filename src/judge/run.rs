@@ -30,14 +30,14 @@ pub fn judge_each(guard: &Guard<'_>, scope: &Scope<'_>, plan: &Plan) -> Result<V
     };
     let judged = match thread_count(guard.threads, tasks.len()) {
         1 => {
-            let reader = Reader::new(&guard.repo.objects, &scope.formats, guard.threads);
+            let reader = scope.reader(&guard.repo.objects, guard.threads);
             tasks.iter().map(|jobs| judge_all(&reader, jobs)).collect::<Result<Vec<_>>>()?
         }
         threads => in_parallel(
             (0..threads).map(|_| guard.repo.objects.clone()).collect(),
             &tasks,
             |objects: Objects, share| {
-                let reader = Reader::new(&objects, &scope.formats, Some(1));
+                let reader = scope.reader(&objects, Some(1));
                 share.work(|jobs| judge_all(&reader, jobs));
             },
         )?,

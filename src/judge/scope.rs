@@ -7,7 +7,7 @@ use crate::base::error::Result;
 use crate::base::words::clip;
 use crate::boards::Format;
 use crate::document::{Time, Unreadable};
-use crate::git::{Oid, Tip, USUAL_REMOTE};
+use crate::git::{Objects, Oid, Tip, USUAL_REMOTE};
 use crate::model::SETTINGS_FILE;
 use crate::model::finding::{Finding, Weight};
 use crate::model::remedy::Upstream;
@@ -51,6 +51,18 @@ pub struct Scope<'a> {
     pub pending: Option<Pending>,
     /// There is no old tip, so maintainers and actors are read from each commit's parent.
     pub authority_from_parents: bool,
+    /// For a code branch: the tree of the board branch's tip. `branch` and `landed` are then the default branch's.
+    pub board_tree: Option<Oid>,
+    /// The branch that a pointer in these commits leads to.
+    pub destination: Option<Destination>,
+    /// Git is set to sign the pending commit with an SSH key.
+    pub git_signs: bool,
+}
+
+#[derive(Clone)]
+pub struct Destination {
+    pub name: String,
+    pub tip: Option<Oid>,
 }
 
 /// A scope with the settings in the tree `ruling`, and the boards that it or any of `others` has.
@@ -93,6 +105,9 @@ pub fn scope_under<'a>(guard: &'a Guard<'_>, ruling: Oid, others: &[Oid]) -> Res
         remembered: None,
         pending: None,
         authority_from_parents: false,
+        board_tree: None,
+        destination: None,
+        git_signs: false,
     })
 }
 
@@ -107,6 +122,16 @@ impl Scope<'_> {
     pub fn naming(self, known: Option<&BoardBranch>) -> Self {
         let remote = known.and_then(|branch| branch.remote.clone()).unwrap_or(self.remote);
         Self { branch: known.map(|branch| branch.name.clone()), remote, ..self }
+    }
+
+    /// A way into the boards that these commits are judged by.
+    pub fn reader<'r>(&'r self, objects: &'r Objects, scan_threads: Option<usize>) -> Reader<'r> {
+        Reader::new(objects, &self.formats, scan_threads).with_boards_of(self.board_tree)
+    }
+
+    /// The tree that holds the board as it has landed.
+    pub fn landed_board(&self) -> Option<Oid> {
+        self.board_tree.or(self.landed.map(|landed| landed.tree))
     }
 
     /// There is nothing to judge, so the history need not be read.

@@ -4,6 +4,7 @@ use super::SETTINGS_FILE;
 use super::finding::Finding;
 use super::remedy::Remedy;
 use super::rules::Rule;
+use super::signing::Proof;
 use crate::git::Person;
 
 /// A handle, and the names, e-mail addresses and forge logins that stand for it.
@@ -34,6 +35,12 @@ impl<'a> Roster<'a> {
 
     pub fn pusher(&self, login: &'a str) -> Identity<'a> {
         self.identify(login, login)
+    }
+
+    /// The agent or person with this very handle, whatever the aliases say.
+    pub fn agent(&self, handle: &'a str) -> Identity<'a> {
+        let is_maintainer = self.maintainers.iter().any(|maintainer| same_handle(maintainer, handle));
+        Identity { handle: Some(handle), is_maintainer, ..Identity::OTHER_AGENT }
     }
 
     fn identify(&self, name: &'a str, email: &'a str) -> Identity<'a> {
@@ -98,6 +105,18 @@ pub struct Identity<'a> {
 }
 
 impl<'a> Identity<'a> {
+    /// A registered agent that no item names.
+    pub const OTHER_AGENT: Self = Self {
+        name: "",
+        email: "",
+        local_part: "",
+        login: None,
+        handle: Some("\0"),
+        is_namesake: false,
+        is_maintainer: false,
+        is_registered: true,
+    };
+
     /// Items name handles that no list has; a name or an address spelt the same maps to those too.
     pub fn is(&self, handle: &str) -> bool {
         match self.handle {
@@ -132,17 +151,28 @@ impl<'a> Identity<'a> {
     }
 }
 
-/// The author of a commit and, on a server, whoever pushed it.
+/// The author of a commit, whoever signed it and, on a server, whoever pushed it.
 #[derive(Clone, Copy)]
 pub struct Actor<'a> {
     pub author: Identity<'a>,
     pub pusher: Option<Identity<'a>>,
     pub strict_pusher: bool,
+    pub proof: &'a Proof<'a>,
 }
 
 impl Actor<'_> {
-    /// Objects if a commit that rests on the authority of `handle` was pushed by someone else. `deed` is what it does.
-    pub fn doubt_pusher(&self, rule: Rule, handle: &str, deed: &str, other_handles: &[&str]) -> Option<Finding> {
+    /// Objects if a commit that rests on the authority of `handle` may be forged. `deed` is what it does. Where the
+    /// handle has keys, the signature decides; otherwise the pusher does.
+    pub fn doubt(&self, rule: Rule, handle: &str, deed: &str, other_handles: &[&str]) -> Option<Finding> {
+        let pusher = || self.doubt_pusher(rule, handle, deed, other_handles);
+        if !self.proof.is_needed_for(handle) {
+            return pusher();
+        }
+        let unsigned = self.proof.require(handle, deed)?;
+        Some(if self.proof.is_enforced { unsigned } else { pusher().unwrap_or(unsigned) })
+    }
+
+    fn doubt_pusher(&self, rule: Rule, handle: &str, deed: &str, other_handles: &[&str]) -> Option<Finding> {
         let pusher = self.pusher.filter(|pusher| !pusher.is(handle) && !pusher.is_maintainer)?;
         let mut help = format!("authors can be forged, so {handle} or a maintainer must push this commit.");
         if !pusher.has_handle(other_handles) {

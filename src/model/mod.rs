@@ -5,6 +5,7 @@ pub mod identity;
 pub mod item;
 pub mod remedy;
 pub mod rules;
+pub mod signing;
 pub mod trailers;
 
 /// The settings, at the top of the repository.

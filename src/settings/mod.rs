@@ -1,5 +1,7 @@
 //! `.kanban-guard.yaml`.
 
+mod signers;
+
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -13,6 +15,7 @@ use crate::document::typed::{self, Pairs};
 use crate::document::{Map, Node, Unreadable, yaml};
 use crate::model::identity::{Member, Roster};
 use crate::model::rules::{Level, Rule};
+use crate::model::signing::Signer;
 
 /// Each field is a key of the file, so a new key is one more field.
 #[derive(Clone, Deserialize)]
@@ -32,6 +35,12 @@ pub struct Settings {
     pub stamp: bool,
     pub squash: bool,
     pub strict_pusher: bool,
+    #[serde(deserialize_with = "signers::read")]
+    pub signers: Vec<Signer>,
+    /// Where the board is, if this file is only a pointer.
+    #[serde(deserialize_with = "branch_name")]
+    pub branch: Option<String>,
+    pub audit: bool,
     /// The keys as they were written.
     #[serde(skip)]
     pub written: Map,
@@ -58,6 +67,9 @@ impl Default for Settings {
             stamp: true,
             squash: false,
             strict_pusher: false,
+            signers: Vec::new(),
+            branch: None,
+            audit: false,
             written: Map::default(),
         }
     }
@@ -65,7 +77,12 @@ impl Default for Settings {
 
 impl Settings {
     pub fn parse(text: &str) -> Result<Self, Unreadable> {
-        Self::from_keys(yaml::parse_map(text, 1)?)
+        let settings = Self::from_keys(yaml::parse_map(text, 1)?)?;
+        if settings.audit && settings.maintainers.is_empty() && settings.branch.is_none() {
+            let (line, help) = (settings.written.line("audit").unwrap_or(1), "add `maintainers: [HANDLE]`.");
+            return Err(Unreadable::new(line, "`audit` is on, but there are no maintainers to settle a fault", help));
+        }
+        Ok(settings)
     }
 
     /// The settings as read, or the defaults if they are broken, with each key that `overlay` sets replaced whole.
@@ -129,6 +146,13 @@ impl Settings {
 
 fn members<'de, D: Deserializer<'de>>(source: D) -> Result<Vec<Member>, D::Error> {
     Ok(Pairs::deserialize(source)?.0.into_iter().map(|(handle, aliases)| Member { handle, aliases }).collect())
+}
+
+fn branch_name<'de, D: Deserializer<'de>>(source: D) -> Result<Option<String>, D::Error> {
+    let written = String::deserialize(source)?;
+    let name =
+        Some(written.strip_prefix("refs/heads/").unwrap_or(&written)).filter(|name| crate::git::is_branch_name(name));
+    name.map(|name| Some(name.to_owned())).ok_or_else(|| D::Error::custom("the name of a branch"))
 }
 
 /// A commit id, perhaps abbreviated. A tag or a branch will not do, because a push could move it.

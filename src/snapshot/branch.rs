@@ -1,6 +1,8 @@
 //! Which branch is the board branch, on a server and in a clone.
 
-use crate::base::error::Result;
+use super::Reader;
+use crate::base::error::{Error, Result};
+use crate::base::words::{clip, indented, shell};
 use crate::git::{Graph, Oid, Repo, USUAL_REMOTE};
 
 /// The branches of the repository that is pushed to, as they are known here.
@@ -60,11 +62,40 @@ impl<'a> Remote<'a> {
         Ok(name.filter(|name| *name != "HEAD").map(str::to_owned))
     }
 
-    /// The board branch, given the branches being `pushed`. `None` leaves it to the branch in hand.
+    /// The board branch's name, given the branches being `pushed`. `None` leaves it to the branch in hand.
     pub fn board_branch(&self, pushed: &[&str]) -> Result<Option<String>> {
-        if let Some(configured) = self.repo.config("kanban-guard.branch") {
-            return Ok(Some(configured.strip_prefix("refs/heads/").unwrap_or(&configured).to_owned()));
+        Ok(self.find_board_branch(pushed, None)?.map(|branch| branch.name))
+    }
+
+    /// The branch that git config names, else the one that the default branch points to, else the default branch.
+    /// `code` is a commit of a code branch, whose pointer counts if the default branch has none.
+    pub fn find_board_branch(&self, pushed: &[&str], code: Option<Oid>) -> Result<Option<BoardBranch>> {
+        let default = self.existing_default(pushed)?;
+        let default_tip = default.as_ref().map(|name| self.tip(name)).transpose()?.flatten();
+        // A clone of one branch may lack the default branch, but what it has checked out has the same pointer.
+        let lacks_default = default.is_none() && self.head.as_deref() != Some("HEAD");
+        let checked_out = if lacks_default { self.repo.find_ref("HEAD")? } else { None };
+        let mut pointer = None;
+        for commit in [default_tip, code, checked_out].into_iter().flatten() {
+            if pointer.is_none() {
+                pointer = Reader::new(&self.repo.objects, &[], None).pointer(self.repo.objects.commit(commit)?.tree)?;
+            }
         }
+        let configured = self.repo.config("kanban-guard.branch");
+        let configured = configured.map(|name| name.strip_prefix("refs/heads/").unwrap_or(&name).to_owned());
+        let Some(name) = configured.or(pointer.clone()).or(default.clone()) else { return Ok(None) };
+        let is_own = default.as_ref() != Some(&name);
+        Ok(Some(BoardBranch {
+            tip: self.tip(&name)?,
+            name,
+            remote: self.is_fetched().then(|| self.name.to_owned()),
+            default: default.zip(default_tip).filter(|_| is_own).map(|(name, tip)| DefaultBranch { name, tip }),
+            is_pointed_to: is_own && pointer.is_some(),
+        }))
+    }
+
+    /// The default branch if it exists or is among those `pushed`, else `main`, else `master`.
+    pub fn existing_default(&self, pushed: &[&str]) -> Result<Option<String>> {
         for branch in self.default_branch()?.as_deref().into_iter().chain(["main", "master"]) {
             if pushed.contains(&branch) || self.tip(branch)?.is_some() {
                 return Ok(Some(branch.to_owned()));
@@ -74,33 +105,82 @@ impl<'a> Remote<'a> {
     }
 }
 
-/// The board branch as a clone knows it.
+/// The board branch, as a clone or a server knows it.
+#[derive(Debug, Clone)]
 pub struct BoardBranch {
     pub name: String,
+    /// `None` if it has no commits, or has not been fetched.
     pub tip: Option<Oid>,
     /// The remote whose branch it is, or none if it is the clone's own.
     pub remote: Option<String>,
+    /// The default branch, if that is another one.
+    pub default: Option<DefaultBranch>,
+    /// The default branch holds a pointer in place of a board.
+    pub is_pointed_to: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct DefaultBranch {
+    pub name: String,
+    pub tip: Oid,
 }
 
 impl BoardBranch {
     /// The remote's board branch, else the clone's own, else the branch in hand.
     pub fn of_clone(repo: &Repo) -> Result<Option<Self>> {
+        Self::beside(repo, None)
+    }
+
+    /// The same, where the commit `code` is known to lie on a code branch.
+    pub fn beside(repo: &Repo, code: Option<Oid>) -> Result<Option<Self>> {
         let current = repo.current_branch()?;
         let local = Remote::local(repo);
-        let own = local.board_branch(&[])?;
+        let own = local.find_board_branch(&[], code)?;
         // A topic branch may follow a fork that lags behind.
-        let followed = repo.configured_remote()?.or_else(|| repo.remote_of(own.as_ref()?));
+        let follows = |own: &Self| repo.remote_of(&own.name).or_else(|| repo.remote_of(&own.default.as_ref()?.name));
+        let followed = repo.configured_remote()?.or_else(|| follows(own.as_ref()?));
         if let Some(remote) = followed.or(repo.default_remote()?).filter(|_| repo.work_dir().is_some()) {
             let fetched = Remote::fetched(repo, &remote);
-            let in_hand = || current.clone().filter(|_| !fetched.is_partly_fetched());
-            if let Some(name) = fetched.board_branch(&[])?.or_else(in_hand)
-                && let Some(tip) = fetched.tip(&name)?
+            let found = match fetched.find_board_branch(&[], code)? {
+                None => Self::in_hand(&fetched, current.clone().filter(|_| !fetched.is_partly_fetched()))?,
+                found => found,
+            };
+            // Until the first push, the clone's own branch is all there is.
+            let is_unpushed =
+                |found: &Self| found.default.is_none() && own.as_ref().is_some_and(|own| own.tip.is_some());
+            if let Some(found) = found.filter(|found| found.tip.is_some() || found.is_pointed_to && !is_unpushed(found))
             {
-                return Ok(Some(Self { name, tip: Some(tip), remote: Some(remote) }));
+                return Ok(Some(found));
             }
         }
-        let Some(name) = own.or(current) else { return Ok(None) };
-        Ok(Some(Self { tip: local.tip(&name)?, name, remote: None }))
+        own.map_or_else(|| Self::in_hand(&local, current), |own| Ok(Some(own)))
+    }
+
+    fn in_hand(place: &Remote<'_>, name: Option<String>) -> Result<Option<Self>> {
+        let Some(name) = name else { return Ok(None) };
+        let remote = place.is_fetched().then(|| place.name.to_owned());
+        Ok(Some(Self { tip: place.tip(&name)?, name, remote, default: None, is_pointed_to: false }))
+    }
+
+    /// The repository that holds it, as it is known here.
+    pub fn place<'a>(&'a self, repo: &'a Repo) -> Remote<'a> {
+        self.remote.as_ref().map_or_else(|| Remote::local(repo), |remote| Remote::fetched(repo, remote))
+    }
+
+    /// Its tip, without which nothing on a code branch can be judged.
+    pub fn fetched_tip(&self, repo: &Repo) -> Result<Oid> {
+        let lacking = |place: &str| Error::usage(format!("the board is on the branch {}, {place}", clip(&self.name)));
+        self.tip.ok_or_else(|| match &self.remote {
+            Some(remote) => {
+                let (name, remote) = (shell(&self.name), shell(remote));
+                let follow = format!("git remote set-branches --add {remote} {name}");
+                let follow = Some(follow).filter(|_| self.place(repo).is_partly_fetched());
+                let commands: Vec<String> = follow.into_iter().chain([format!("git fetch {remote} {name}")]).collect();
+                lacking("which has not been fetched").hint(format!("get it:{}", indented(&commands)))
+            }
+            None => lacking("which this repository lacks")
+                .hint("push or create that branch first, or name the right one in git config `kanban-guard.branch`."),
+        })
     }
 
     /// The board branch to judge the branch in hand against. In a clone of a fork that lags, that is the one on the

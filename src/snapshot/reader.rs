@@ -32,6 +32,8 @@ pub struct Reader<'a> {
     pub formats: &'a [Arc<dyn Format>],
     /// How many threads a scan of a whole board may use, if not as many as there are cores.
     pub scan_threads: Option<usize>,
+    /// The tree whose boards stand in for those of every other, because code branches hold none.
+    board_tree: Option<Oid>,
     pub(super) items: RefCell<Cache<(BoardId, Entry, String), ReadItem>>,
     pub(super) configs: RefCell<Cache<(BoardId, ConfigEntries), Rc<BoardConfig>>>,
     settings: RefCell<Cache<Option<Entry>, ReadSettings>>,
@@ -44,6 +46,7 @@ impl<'a> Reader<'a> {
             objects,
             formats,
             scan_threads,
+            board_tree: None,
             items: RefCell::new(Cache::new(ITEM_CACHE_BYTES)),
             configs: RefCell::new(Cache::new(CONFIG_CACHE_BYTES)),
             settings: RefCell::new(Cache::new(CONFIG_CACHE_BYTES)),
@@ -51,8 +54,13 @@ impl<'a> Reader<'a> {
         }
     }
 
+    pub fn with_boards_of(self, board_tree: Option<Oid>) -> Self {
+        Self { board_tree, ..self }
+    }
+
     /// The folder of the board `id`, in the commit whose tree is `root`. It is empty if there is no such folder.
     pub fn board(&self, id: BoardId, root: Oid) -> Result<BoardAt<'_>> {
+        let root = self.board_tree.unwrap_or(root);
         let tree = self.objects.folder(root, self.formats[id.0].root())?.unwrap_or_else(|| self.objects.empty_tree());
         Ok(BoardAt { reader: self, id, tree })
     }
@@ -75,6 +83,11 @@ impl<'a> Reader<'a> {
         let settings = Rc::new(text.and_then(|text| Settings::parse(&text)));
         self.settings.borrow_mut().insert(entry, Rc::clone(&settings), bytes);
         Ok(settings)
+    }
+
+    /// The branch that the settings in the tree `root` point to.
+    pub fn pointer(&self, root: Oid) -> Result<Option<String>> {
+        Ok(self.settings(root)?.as_ref().as_ref().ok().and_then(|settings| settings.branch.clone()))
     }
 }
 

@@ -15,3 +15,4 @@ mod merge_driver;
 mod robustness;
 mod simulation;
 mod status;
+mod trust;

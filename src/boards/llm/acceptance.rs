@@ -53,10 +53,9 @@ impl Gate<'_> {
             .filter(|owner| author.speaks_for(owner))
             .or(author.handle.filter(|_| or_maintainer && author.is_maintainer));
         if let Some(handle) = authority {
-            let doubt =
-                self.actor.doubt_pusher(Rule::AcceptanceRequired, handle, &format!("{id} {deed}"), &self.handles)?;
-            let place = self.story.at(key, doubt.rule, doubt.message, doubt.help);
-            return Some(Finding { blames_pusher: true, remedy: doubt.remedy, ..place });
+            let doubt = self.actor.doubt(Rule::AcceptanceRequired, handle, &format!("{id} {deed}"), &self.handles)?;
+            let Finding { path, line, item, field, .. } = self.story.at(key, doubt.rule, "", "");
+            return Some(Finding { path, line, item, field, ..doubt });
         }
         let owner = &clip(self.owner.unwrap_or("its acceptance owner"));
         let entitled = if or_maintainer { format!("{owner} or a maintainer") } else { owner.to_owned() };

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::{Check, Health, Overlay};
+use crate::base::words::count;
 use crate::git::{Graph, Oid, Repo};
 use crate::install::access::Need;
 use crate::install::{Side, access};
@@ -117,6 +118,9 @@ fn in_words(settings: &Settings) -> Vec<(&'static str, Vec<String>)> {
         stamp,
         squash,
         strict_pusher,
+        signers,
+        branch: _,
+        audit,
         written: _,
     } = settings;
     vec![
@@ -130,5 +134,10 @@ fn in_words(settings: &Settings) -> Vec<(&'static str, Vec<String>)> {
         ("stamp", vec![stamp.to_string()]),
         ("squash", vec![squash.to_string()]),
         ("strict_pusher", vec![strict_pusher.to_string()]),
+        (
+            "signers",
+            signers.iter().map(|signer| format!("{} has {}", signer.handle, count(signer.keys.len(), "key"))).collect(),
+        ),
+        ("audit", vec![audit.to_string()]),
     ]
 }

@@ -9,6 +9,8 @@ use crate::git::{Commit, Oid};
 use crate::judge::plan::{Job, Plan};
 use crate::judge::scope::Scope;
 use crate::model::identity::{Actor, Member, Roster, same_handle};
+use crate::model::rules::{Level, Rule};
+use crate::model::signing::{Proof, Signing};
 use crate::model::trailers;
 use crate::settings::Settings;
 use crate::snapshot::{BoardAt, BoardConfig, BoardId, Reader};
@@ -71,7 +73,18 @@ pub fn in_context<T>(
     // A pusher stays known even if its own commits take it out of the registry.
     let everyone = settings.roster([&landed[..], &roster.registry].concat());
     let pusher = scope.pusher.map(|login| everyone.pusher(login));
-    let actor = Actor { author: roster.author(&commit.author), pusher, strict_pusher: scope.settings.strict_pusher };
+    // Local hooks read the settings in the index, but a commit cannot bring its own key.
+    let is_indexed = scope.pending.is_some() && !settings.signers.is_empty();
+    let committed = is_indexed.then(|| reader.settings(scope.landed_board().unwrap_or(parent))).transpose()?;
+    let committed = committed.as_deref().map(|read| Settings::in_force(read, scope.overlay));
+    let signing = match scope.pending {
+        Some(_) => Signing::ToCome { git_signs: scope.git_signs },
+        None => Signing::Done(reader.objects, commit.id),
+    };
+    let is_enforced = scope.settings.level(Rule::SignatureRequired) == Level::Error;
+    let proof = &Proof::new(&committed.as_deref().unwrap_or(settings).signers, signing, is_enforced);
+    let strict_pusher = scope.settings.strict_pusher;
+    let actor = Actor { author: roster.author(&commit.author), pusher, strict_pusher, proof };
     act(&Context { scope, plan, reader, job, commit, parent, roster: &roster, actor })
 }
 

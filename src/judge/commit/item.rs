@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 
 use super::Context;
 use super::gates::under_newer_gates;
+use super::signed_claims::check_signed_claims;
 use crate::base::error::Result;
 use crate::base::limits::FINDINGS_PER_FILE;
 use crate::base::words::{clip, count};
@@ -102,6 +103,10 @@ impl<'a> ItemJudge<'a> {
             _ => {}
         }
         self.format_step(self.board, old, new, None, out)?;
+        if let Some(new) = new.filter(|_| self.context.actor.proof.has_signers()) {
+            let unsigned = check_signed_claims(self, old, new, &out[start..])?;
+            out.extend(unsigned);
+        }
         let gated = under_newer_gates(self, old, new)?;
         let is_news =
             |finding: &Finding| !out[start..].iter().any(|known| known.rule == finding.rule && known.refuses());

@@ -1,15 +1,18 @@
 //! One commit: who made it, its message, and each board that it changes.
 
 pub mod board;
+mod board_move;
 mod context;
 mod gates;
 pub mod item;
 mod overrides;
 pub mod policy;
+mod signed_claims;
 
 use std::collections::HashMap;
 
 use self::board::check_board_change;
+use self::board_move::check_board_move;
 pub use self::context::{Context, in_context};
 use self::overrides::check_overrides;
 use self::policy::check_settings;
@@ -83,6 +86,9 @@ fn judge_rules(context: &Context<'_>, out: &mut Vec<Finding>, lifts: &mut Vec<Ru
         return Ok(());
     }
     check_settings(context, out)?;
+    if check_board_move(context, out)? {
+        return Ok(());
+    }
     for after in context.reader.boards(context.commit.tree) {
         let after = after?;
         let mut findings = Vec::new();

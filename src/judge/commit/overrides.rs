@@ -35,10 +35,16 @@ pub fn check_overrides(context: &Context<'_>, out: &mut Vec<Finding>, lifts: &mu
                 ));
             }
             (Ok(rule), Some(handle)) => {
-                out.extend(context.actor.doubt_pusher(Rule::OverrideDenied, handle, "a rule is overridden", &[]));
-                lifts.push(rule);
+                let doubt = context.actor.doubt(Rule::OverrideDenied, handle, "a rule is overridden", &[]);
+                lifts.extend(doubt.as_ref().is_none_or(|doubt| !is_unsigned(context, doubt)).then_some(rule));
+                out.extend(doubt);
             }
         }
     }
     Ok(())
+}
+
+/// A doubt about the pusher may yet be excused, so the verdict weighs that one. A missing signature is final.
+fn is_unsigned(context: &Context<'_>, doubt: &Finding) -> bool {
+    doubt.rule == Rule::SignatureRequired && doubt.refuses() && context.actor.proof.is_enforced
 }

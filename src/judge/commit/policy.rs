@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::Context;
+use super::board_move::ignored_keys;
 use crate::base::error::Result;
 use crate::base::words::{clip, list};
 use crate::boards::{Format, Policy};
@@ -37,6 +38,7 @@ pub fn check_settings(context: &Context<'_>, out: &mut Vec<Finding>) -> Result<(
     }
     if let Ok(settings) = context.reader.settings(context.commit.tree)?.as_ref() {
         out.extend(unguarded_boards(context, settings)?);
+        out.extend(ignored_keys(settings));
     }
     let policy =
         |tree: Oid| Ok(context.reader.settings(tree)?.as_ref().as_ref().map(Settings::policy).unwrap_or_default());
@@ -141,7 +143,8 @@ fn check_policy(
 
 fn policy_objection(context: &Context<'_>, path: &str, is_first: bool) -> Result<Option<Finding>> {
     // Local hooks read the settings in the index, but a commit must not make its own author a maintainer.
-    let committed = context.scope.pending.map(|_| context.reader.settings(context.parent)).transpose()?;
+    let ruling = context.scope.board_tree.unwrap_or(context.parent);
+    let committed = context.scope.pending.map(|_| context.reader.settings(ruling)).transpose()?;
     let committed = committed.as_deref().map(|read| Settings::in_force(read, context.scope.overlay));
     let roster = committed
         .as_deref()
@@ -158,7 +161,7 @@ fn policy_objection(context: &Context<'_>, path: &str, is_first: bool) -> Result
         return Ok((!is_first).then(|| Finding::new(Rule::PolicyChange, message, help).weight(Weight::Capped)));
     }
     if let Some(handle) = author.handle.filter(|_| author.is_maintainer) {
-        return Ok(actor.doubt_pusher(Rule::PolicyChange, handle, &format!("{path} is changed"), &[]));
+        return Ok(actor.doubt(Rule::PolicyChange, handle, &format!("{path} is changed"), &[]));
     }
     let message = format!("{} changes the rules in {path}, but is not a maintainer", author.label());
     let mut help = format!("leave the rules as they are, or ask {} to change them.", list(maintainers, "or"));

@@ -5,14 +5,14 @@ use std::rc::Rc;
 use super::within_limits;
 use crate::base::error::Result;
 use crate::boards::{Cycles, Links, Records};
-use crate::git::{Oid, inside, join};
+use crate::git::{Oid, Person, inside, join};
 use crate::judge::commit::item::decorate;
 use crate::judge::scope::{Scope, invalid_settings, missing_boards, scope_under};
 use crate::judge::verdict::{apply_levels, deduplicate};
 use crate::judge::{Guard, Verdict};
 use crate::model::SETTINGS_FILE;
 use crate::model::finding::Finding;
-use crate::snapshot::{BoardAt, BoardConfig, ClaimAtCommit, Reader};
+use crate::snapshot::{BoardAt, BoardBranch, BoardConfig, ClaimAtCommit, Reader};
 
 #[derive(Debug, Clone, Copy)]
 pub enum Source {
@@ -58,6 +58,14 @@ pub fn load_source<'a>(guard: &'a Guard<'_>, source: Source) -> Result<(Scope<'a
             guard.repo.work_tree(&roots.chain([SETTINGS_FILE]).collect::<Vec<_>>())?
         }
     };
+    let scope = scope_under(guard, tree, &[])?;
+    if scope.settings.branch.is_none() || !scope.formats.is_empty() {
+        return Ok((scope, tree));
+    }
+    // A code branch holds only a pointer, so the board is looked at where that leads.
+    let code = guard.repo.objects.commit_in_memory(tree, &[], &Person::default(), "")?;
+    let Some(branch) = BoardBranch::beside(guard.repo, Some(code))? else { return Ok((scope, tree)) };
+    let tree = guard.tip(branch.fetched_tip(guard.repo)?)?.tree;
     Ok((scope_under(guard, tree, &[])?, tree))
 }
 

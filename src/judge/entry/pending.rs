@@ -4,6 +4,7 @@ use super::range::judge_plan;
 use super::within_limits;
 use crate::base::error::{ErrorKind, Result};
 use crate::git::{Graph, Oid, OidSet, Tip};
+use crate::judge::code_branch::{code_scope, destination};
 use crate::judge::commit::{Context, in_context};
 use crate::judge::plan::Plan;
 use crate::judge::scope::{Pending, Scope, scope_under};
@@ -11,7 +12,7 @@ use crate::judge::verdict::{AlreadyPushed, conclude};
 use crate::judge::{Guard, Verdict};
 use crate::model::trailers::OVERRIDE_KEY;
 use crate::settings::Settings;
-use crate::snapshot::{BoardBranch, Reader};
+use crate::snapshot::BoardBranch;
 
 /// How git was called.
 #[derive(Debug, Default)]
@@ -74,7 +75,7 @@ impl<'a> PendingCommit<'a> {
         let (objects, parent) = (&guard.repo.objects, self.parents.get(..1).unwrap_or_default());
         let commit = objects.commit_in_memory(self.tree, parent, &guard.repo.author(), "")?;
         let plan = Plan::new(&mut Graph::new(objects), commit, &OidSet::from_iter([commit]), None, &|_| true)?;
-        let (reader, commit) = (Reader::new(objects, &self.scope.formats, guard.threads), objects.commit(commit)?);
+        let (reader, commit) = (self.scope.reader(objects, guard.threads), objects.commit(commit)?);
         plan.jobs.first().map(|job| in_context(&self.scope, &plan, &reader, job, &commit, look)).transpose()
     }
 }
@@ -91,25 +92,53 @@ fn pending_commit<'a>(
         _ => head.into_iter().chain(repo.merge_heads()?).collect(),
     };
     let board_branch = BoardBranch::for_judging(repo)?;
-    // With no remote, the commit being amended is the local board branch's tip. It does not count as landed.
-    let is_amended = |branch: &BoardBranch| invocation.amends && branch.remote.is_none() && branch.tip == head;
-    let landed =
-        board_branch.as_ref().and_then(|branch| if is_amended(branch) { parents.first().copied() } else { branch.tip });
-    let landed = landed.map(|commit| guard.tip(commit)).transpose()?;
-    let trees: Vec<Oid> = parents
-        .iter()
-        .map(|parent| Ok(guard.tip(*parent)?.tree))
-        .chain(landed.map(|tip| Ok(tip.tree)))
-        .collect::<Result<_>>()?;
-    let scope =
-        Scope { landed, pending: Some(hook), ..scope_under(guard, tree, &trees)? }.naming(board_branch.as_ref());
+    let in_hand = repo.branch_in_hand()?;
+    let beside_board = board_branch.as_ref().filter(|branch| Some(&branch.name) != in_hand.as_ref());
+    let default_tip = beside_board.and_then(|branch| Some(branch.default.as_ref()?.tip));
+    let on_code = head.map(|head| code_scope(guard, beside_board, guard.tip(head)?, default_tip)).transpose()?;
+    let scope = match on_code.flatten() {
+        Some(scope) => scope,
+        None => {
+            // With no remote, the commit being amended is the local board branch's tip. It does not count as landed.
+            let is_amended = |branch: &BoardBranch| invocation.amends && branch.remote.is_none() && branch.tip == head;
+            let landed = board_branch.as_ref();
+            let landed =
+                landed.and_then(|branch| if is_amended(branch) { parents.first().copied() } else { branch.tip });
+            scope_of_index(guard, tree, &parents, landed, board_branch.as_ref())?
+        }
+    };
+    let git_signs = !scope.settings.signers.is_empty()
+        && repo.config("gpg.format").is_some_and(|format| format == "ssh")
+        && repo.config_flag("commit.gpgSign")?;
+    let scope = Scope { pending: Some(hook), git_signs, ..scope };
     if scope.is_idle() {
         return Ok(None);
     }
-    let is_unguarded = repo
-        .branch_in_hand()?
-        .is_some_and(|current| Some(&current) != scope.branch.as_ref() && scope.is_unguarded(&current));
+    let is_unguarded =
+        in_hand.is_some_and(|current| Some(&current) != scope.branch.as_ref() && scope.is_unguarded(&current));
     Ok(Some(PendingCommit { scope, tree, parents, is_unguarded }))
+}
+
+fn scope_of_index<'a>(
+    guard: &'a Guard<'_>,
+    tree: Oid,
+    parents: &[Oid],
+    landed: Option<Oid>,
+    branch: Option<&BoardBranch>,
+) -> Result<Scope<'a>> {
+    let landed = landed.map(|commit| guard.tip(commit)).transpose()?;
+    let mut trees: Vec<Oid> = parents.iter().map(|parent| Ok(guard.tip(*parent)?.tree)).collect::<Result<_>>()?;
+    trees.extend(landed.map(|tip| tip.tree));
+    let scope = scope_under(guard, tree, &trees)?;
+    let moves = branch.filter(|_| scope.settings.branch.is_some());
+    let destination =
+        moves.map(|branch| destination(guard, branch, &branch.place(guard.repo), tree)).transpose()?.flatten();
+    // The commit that moves the board leaves no settings in the index but the pointer.
+    let scope = match landed.filter(|_| destination.is_some()) {
+        Some(landed) => scope_under(guard, landed.tree, &trees)?,
+        None => scope,
+    };
+    Ok(Scope { landed, destination, ..scope }.naming(branch))
 }
 
 fn plan_pending(

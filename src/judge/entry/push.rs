@@ -4,10 +4,11 @@ use super::range::{judge_side_branch, judge_update, new_commits, plan_commits};
 use super::{force_push, within_limits};
 use crate::base::error::Result;
 use crate::git::{Graph, Oid, OidSet, Tip};
-use crate::judge::scope::{Scope, scope_between, scope_under};
+use crate::judge::code_branch::{code_scope, destination};
+use crate::judge::scope::{Destination, Scope, scope_between, scope_under};
 use crate::judge::verdict::{AlreadyPushed, apply_levels, conclude};
 use crate::judge::{Guard, Verdict};
-use crate::snapshot::Remote;
+use crate::snapshot::{BoardBranch, Remote};
 
 /// One ref of a push.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -23,6 +24,9 @@ struct Push<'a> {
     remote: &'a Remote<'a>,
     pusher: Option<&'a str>,
     only_with_settings: bool,
+    /// By their short names.
+    updates: &'a [Update],
+    board: Option<BoardBranch>,
 }
 
 /// With `only_with_settings`, a repository without a settings file is left alone.
@@ -33,7 +37,6 @@ pub fn check_push(
     pusher: Option<&str>,
     only_with_settings: bool,
 ) -> Result<Verdict> {
-    let push = Push { guard, remote, pusher, only_with_settings };
     let mut branches = Vec::new();
     for update in updates {
         let Some(branch) = update.name.strip_prefix("refs/heads/") else { continue };
@@ -41,7 +44,9 @@ pub fn check_push(
     }
     let pushed: Vec<&str> =
         branches.iter().filter(|update| update.new.is_some()).map(|update| update.name.as_str()).collect();
-    let board_branch = remote.board_branch(&pushed)?;
+    let board = remote.find_board_branch(&pushed, None)?;
+    let board_branch = board.as_ref().map(|branch| branch.name.clone());
+    let push = Push { guard, remote, pusher, only_with_settings, updates: &branches, board };
     let is_board = |update: &&Update| board_branch.as_ref().is_none_or(|name| *name == update.name);
     let mut graph = Graph::new(&guard.repo.objects);
     let mut verdict = Verdict::default();
@@ -59,7 +64,7 @@ pub fn check_push(
             Some((new, old)) => !graph.reaches(&[new], old)?,
             None => false,
         };
-        if others.len() > 1 {
+        if others.len() > 1 && !push.board.as_ref().is_some_and(|board| board.is_pointed_to) {
             // Whatever goes wrong here is met again, and reported, with the branch that it belongs to.
             push.walk_once_for(&mut graph, &others, moved.or(tip)).ok();
         }
@@ -94,6 +99,7 @@ impl<'a> Push<'a> {
         if new.is_none() {
             return Ok(scope.verdict(apply_levels(&scope.settings, vec![force_push::deletion(&scope)]), 0));
         }
+        let scope = Scope { destination: self.destination(head)?, ..scope };
         let raw = judge_update(self.guard, &scope, graph, head)?;
         let mut verdict = conclude(self.guard, &scope, graph, raw, &AlreadyPushed::ExcusesPusher(self.remote))?;
         let notice = displaced.map(|(former, _)| force_push::succession(&former, &update.name));
@@ -103,8 +109,7 @@ impl<'a> Push<'a> {
 
     /// A clone of one branch cannot tell whether that is the board branch, so it judges only the commits it adds.
     fn perhaps_another_branch(&self, graph: &mut Graph<'_>, update: &Update, head: Tip) -> Result<Verdict> {
-        let fetched: Vec<Oid> = self.remote.branches()?.into_iter().map(|(_, tip)| tip).collect();
-        let fork = self.tip(graph.split(&[head.commit], &fetched)?.bases.first().copied())?;
+        let fork = self.tip(self.fork_from_fetched(graph, head)?)?;
         let scope = self.scope(update.name.clone(), scope_between(self.guard, fork, head)?);
         if update.new.is_none() || self.is_exempt(&scope) || scope.is_unguarded(&update.name) {
             return Ok(Verdict::default());
@@ -138,6 +143,9 @@ impl<'a> Push<'a> {
         board_branch: &str,
         moved: Option<Oid>,
     ) -> Result<Verdict> {
+        if let Some(verdict) = self.code_branch(graph, update, moved)? {
+            return Ok(verdict);
+        }
         let Some(head) = self.tip(update.new)? else { return Ok(Verdict::default()) };
         let (old, moved) = (self.tip(self.remote.tip(board_branch)?)?, self.tip(moved)?);
         let ruling =
@@ -148,16 +156,66 @@ impl<'a> Push<'a> {
         if self.is_exempt(&scope) || scope.is_unguarded(&update.name) {
             return Ok(Verdict::default());
         }
-        let range = new_commits(self.guard, &scope, graph, head.commit)?;
+        self.side_branch(graph, &Scope { destination: self.destination(head)?, ..scope }, update, head)
+    }
+
+    /// Judges the update if it is to a code branch, beside a board branch of its own.
+    fn code_branch(&self, graph: &mut Graph<'_>, update: &Update, moved: Option<Oid>) -> Result<Option<Verdict>> {
+        let Some(board) = &self.board else { return Ok(None) };
+        let board = BoardBranch { tip: board.tip.or(moved), ..board.clone() };
+        let default = board.default.as_ref();
+        let is_default = default.is_some_and(|default| default.name == update.name);
+        let from = if is_default { default.map(|default| default.tip) } else { update.new };
+        let Some(from) = self.tip(from)? else { return Ok(None) };
+        let landed = match default {
+            Some(default) => Some(default.tip),
+            // A clone of one branch judges only the commits that it adds.
+            None if board.is_pointed_to => self.fork_from_fetched(graph, from)?,
+            None => None,
+        };
+        let Some(scope) = code_scope(self.guard, Some(&board), from, landed)? else { return Ok(None) };
+        let board_tree = self.tip(moved)?.map(|tip| tip.tree).or(scope.board_tree);
+        let scope = Scope { branch: scope.branch.clone(), board_tree, ..self.scope(String::new(), scope) };
+        Ok(Some(match self.tip(update.new)? {
+            _ if self.is_exempt(&scope) => Verdict::default(),
+            Some(head) if is_default => {
+                let raw = judge_update(self.guard, &scope, graph, head)?;
+                conclude(self.guard, &scope, graph, raw, &AlreadyPushed::ExcusesPusher(self.remote))?
+            }
+            Some(head) if !scope.is_unguarded(&update.name) => self.side_branch(graph, &scope, update, head)?,
+            None if board.is_pointed_to => {
+                scope.verdict(apply_levels(&scope.settings, vec![force_push::deletion(&scope)]), 0)
+            }
+            _ => Verdict::default(),
+        }))
+    }
+
+    /// Where a pointer in `head` would move the board, once this push is done.
+    fn destination(&self, head: Tip) -> Result<Option<Destination>> {
+        let Some(board) = &self.board else { return Ok(None) };
+        let Some(mut found) = destination(self.guard, board, self.remote, head.tree)? else { return Ok(None) };
+        if let Some(update) = self.updates.iter().find(|update| update.name == found.name) {
+            found.tip = update.new;
+        }
+        Ok(Some(found))
+    }
+
+    fn fork_from_fetched(&self, graph: &mut Graph<'_>, head: Tip) -> Result<Option<Oid>> {
+        let fetched: Vec<Oid> = self.remote.branches()?.into_iter().map(|(_, tip)| tip).collect();
+        Ok(graph.split(&[head.commit], &fetched)?.bases.first().copied())
+    }
+
+    fn side_branch(&self, graph: &mut Graph<'_>, scope: &Scope<'_>, update: &Update, head: Tip) -> Result<Verdict> {
+        let (landed, range) = (scope.landed, new_commits(self.guard, scope, graph, head.commit)?);
         // Commits that this branch already had are skipped. Other branches are looked at only if there is a finding.
         let already_pushed = match self.tip(update.old)? {
             Some(before) => graph.exclusive(&[before.commit], landed.map(|tip| tip.commit).as_slice())?,
             None => OidSet::default(),
         };
         let plan =
-            plan_commits(self.guard, &scope, graph, head.commit, &range, &|commit| !already_pushed.contains(&commit))?;
-        let raw = judge_side_branch(self.guard, &scope, graph, head, &range, plan)?;
-        conclude(self.guard, &scope, graph, raw, &AlreadyPushed::ExcusesAll(self.remote))
+            plan_commits(self.guard, scope, graph, head.commit, &range, &|commit| !already_pushed.contains(&commit))?;
+        let raw = judge_side_branch(self.guard, scope, graph, head, &range, plan)?;
+        conclude(self.guard, scope, graph, raw, &AlreadyPushed::ExcusesAll(self.remote))
     }
 
     fn scope(&self, board_branch: String, ruling: Scope<'a>) -> Scope<'a> {

@@ -5,6 +5,7 @@ use super::squash::judge_squashed;
 use super::within_limits;
 use crate::base::error::{ErrorKind, Result};
 use crate::git::{Graph, Oid, OidSet, Tip};
+use crate::judge::code_branch::{code_scope, destination};
 use crate::judge::commit::Judged;
 use crate::judge::plan::{MergePlan, Plan};
 use crate::judge::run::judge_each;
@@ -27,19 +28,57 @@ pub struct Range {
 pub fn check_range(guard: &Guard<'_>, range: Range) -> Result<Verdict> {
     within_limits(|| {
         let (base, head) = (range.base.map(|base| guard.tip(base)).transpose()?, guard.tip(range.head)?);
-        let scope = scope_between(guard, base, head)?;
+        let (scope, from) = (scope_between(guard, base, head)?, base.unwrap_or(head));
+        let mut board_branch = BoardBranch::for_judging(guard.repo)?;
+        // A CI checkout may not know the default branch, but the range's own pointer tells as much.
+        let is_pointer = scope.settings.branch.is_some() && scope.formats.is_empty();
+        if is_pointer && board_branch.as_ref().is_none_or(|branch| !branch.is_pointed_to) {
+            board_branch = BoardBranch::beside(guard.repo, Some(from.commit))?;
+        }
+        if let Some(scope) = code_scope(guard, board_branch.as_ref(), from, range.base)? {
+            let arrived = board_branch.and_then(|branch| branch.default).filter(|_| !range.is_update);
+            return check_code_range(guard, &scope, head, range.is_update, arrived.map(|default| default.tip));
+        }
         if scope.is_idle() {
             return Ok(scope.verdict(Vec::new(), 0));
         }
-        let board_branch = BoardBranch::for_judging(guard.repo)?;
-        let scope = scope.naming(board_branch.as_ref());
+        let moves =
+            board_branch.as_ref().map(|branch| destination(guard, branch, &branch.place(guard.repo), head.tree));
+        let scope = Scope { destination: moves.transpose()?.flatten(), ..scope }.naming(board_branch.as_ref());
         let mut graph = Graph::new(&guard.repo.objects);
         let raw = match base {
-            Some(base) if !range.is_update => judge_proposal(guard, &scope, &mut graph, base, head, board_branch)?,
+            Some(base) if !range.is_update => {
+                judge_proposal(guard, &scope, &mut graph, base, head, board_branch, &|_| true)?
+            }
             _ => judge_update(guard, &scope, &mut graph, head)?,
         };
         conclude(guard, &scope, &mut graph, raw, &AlreadyPushed::Unknown)
     })
+}
+
+/// Work is judged when it arrives on the default branch, so the commits that its tip `arrived` has are passed over.
+fn check_code_range(
+    guard: &Guard<'_>,
+    scope: &Scope<'_>,
+    head: Tip,
+    is_update: bool,
+    arrived: Option<Oid>,
+) -> Result<Verdict> {
+    let mut graph = Graph::new(&guard.repo.objects);
+    let landed = match (scope.landed, arrived) {
+        (Some(base), Some(arrived)) if !graph.reaches(&[arrived], base.commit)? => Some(base),
+        (base, arrived) => arrived.map(|tip| guard.tip(tip)).transpose()?.or(base),
+    };
+    let scope = &Scope { landed, ..scope.clone() };
+    let raw = match landed {
+        Some(base) if !is_update => {
+            let hidden: Vec<Oid> = arrived.into_iter().chain([base.commit]).collect();
+            let new = graph.exclusive(&[head.commit], &hidden)?;
+            judge_proposal(guard, scope, &mut graph, base, head, None, &|commit| new.contains(&commit))?
+        }
+        _ => judge_update(guard, scope, &mut graph, head)?,
+    };
+    conclude(guard, scope, &mut graph, raw, &AlreadyPushed::Unknown)
 }
 
 /// `head` as the new tip of the board branch.
@@ -70,7 +109,7 @@ pub fn judge_side_branch(
         && !is_fast_forward(graph, range, landed.commit, head.commit)?
     {
         let merge = MergePlan::unmerged(graph, head, landed, &raw.plan.head_forks)?;
-        let lost = merge.lost_claims(scope, &Reader::new(&guard.repo.objects, &scope.formats, guard.threads))?;
+        let lost = merge.lost_claims(scope, &scope.reader(&guard.repo.objects, guard.threads))?;
         raw.judged.push(Judged::new(&guard.repo.objects.commit(head.commit)?, lost, Vec::new()));
     }
     Ok(raw)
@@ -83,9 +122,10 @@ fn judge_proposal(
     base: Tip,
     head: Tip,
     board_branch: Option<BoardBranch>,
+    wanted: &dyn Fn(Oid) -> bool,
 ) -> Result<RawFindings> {
     let range = new_commits(guard, scope, graph, head.commit)?;
-    let mut plan = plan_commits(guard, scope, graph, head.commit, &range, &|_| true)?;
+    let mut plan = plan_commits(guard, scope, graph, head.commit, &range, wanted)?;
     // A stacked pull request reaches the board branch in the end, so its work must not be stale there either.
     if let Some(tip) =
         board_branch.and_then(|branch| branch.tip).filter(|tip| ![base.commit, head.commit].contains(tip))

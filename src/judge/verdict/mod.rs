@@ -86,8 +86,8 @@ pub fn conclude(
 fn settings_for_levels<'s>(guard: &Guard<'_>, scope: &'s Scope<'_>, judged: &[Judged]) -> Result<Cow<'s, Settings>> {
     let mut findings = judged.iter().flat_map(|judged| &judged.findings);
     let usurps = scope.pending.is_some() && findings.any(|fault| fault.rule == Rule::PolicyChange && fault.refuses());
-    Ok(match scope.landed.filter(|_| usurps) {
-        Some(landed) => Cow::Owned(scope_under(guard, landed.tree, &[])?.settings),
+    Ok(match scope.landed_board().filter(|_| usurps) {
+        Some(landed) => Cow::Owned(scope_under(guard, landed, &[])?.settings),
         None => Cow::Borrowed(&scope.settings),
     })
 }

@@ -442,6 +442,19 @@ catalogue! {
         bad: "`Kanban-Override: item-deleted` by an agent",
         good: "`Kanban-Override: item-deleted it held a password` by a maintainer",
     }
+    SignatureRequired {
+        name: "signature-required",
+        level: Level::Error,
+        formats: "all",
+        summary: "A commit uses the authority of a handle whose keys did not sign it",
+        when: "`signers` lists keys for a handle, and a commit that none of them signed accepts a story, lifts a gate, \
+            changes the rules, overrides one or settles a fault in that name. For an agent with keys, also a claim in \
+            its name, and a step that only the holder may take unless a maintainer or the acceptance owner signed it. \
+            The local hooks run before git signs, so they only warn, and only if git is not set to sign.",
+        why: "Anyone can type another's name as a commit's author.",
+        bad: "`git commit --author lead` closes a story that lead must accept",
+        good: "lead makes that commit, with git set to sign with a key from `signers`",
+    }
     BodyLayout {
         name: "body-layout",
         level: Level::Warning,
