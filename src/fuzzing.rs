@@ -88,7 +88,7 @@ fn judge(
     let (other_paths, out) = (&|_: &str| Ok(Vec::new()), &mut Vec::new());
     for item in new.iter() {
         board.content(item, out);
-        std::hint::black_box((board.state(item), board.identity(item), board.card(item, &after)?));
+        std::hint::black_box((board.state(item), board.identity(item), board.card(item)));
     }
     board.version_fault(old, new);
     board.step(

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::Cycles;
+use super::{Card, Cycles, Sprint};
 use crate::base::error::Result;
 use crate::document::{Time, Unreadable};
 use crate::git::EntryKind;
@@ -113,8 +113,12 @@ pub trait Board: Send + Sync {
         format!("{:?} {created:?}", item.fields.text("title").map(str::trim))
     }
 
-    /// What `status` shows of an item.
-    fn card(&self, item: &Item, board: &dyn View) -> Result<Card>;
+    fn card(&self, item: &Item) -> Card;
+
+    /// In the order of their names.
+    fn sprints(&self, _board: &dyn View) -> Result<Vec<Sprint>> {
+        Ok(Vec::new())
+    }
 
     /// The statuses, in the board's order.
     fn columns(&self) -> Vec<String>;
@@ -235,20 +239,6 @@ pub struct Records<'a> {
     pub after: &'a dyn View,
     /// The board is looked at as it stands, by `check`.
     pub is_full_check: bool,
-}
-
-/// An item for `status`.
-#[derive(Debug, Default)]
-pub struct Card {
-    pub title: String,
-    pub claimable: bool,
-    /// Who must act and what is needed, if it is blocked.
-    pub blocker: Option<(Option<String>, Option<String>)>,
-    pub in_review: bool,
-    /// Who alone may accept it, if anyone.
-    pub acceptance_owner: Option<String>,
-    /// The sprint, and the points that it counts as accepted there.
-    pub accepted: Option<(String, i64)>,
 }
 
 /// A board's folder in one commit.

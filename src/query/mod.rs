@@ -1,4 +1,6 @@
 //! Questions about a board, answered as data. `report` turns the answers into text.
 
+pub mod cards;
+pub mod item;
 pub mod overview;
 pub mod status;

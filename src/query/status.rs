@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::cards::{Cards, Filter, Summary};
 use crate::base::error::{Error, Result};
-use crate::boards::Board;
+use crate::boards::{Blocker, Stage};
 use crate::document::time;
 use crate::git::join;
 use crate::judge::{Guard, Source, load_source};
 use crate::model::SETTINGS_FILE;
-use crate::model::item::Item;
+use crate::settings::Settings;
 use crate::snapshot::{BoardAt, Reader};
 
 #[derive(Default, Serialize)]
@@ -81,10 +82,13 @@ pub fn status(guard: &Guard<'_>, source: Source) -> Result<Vec<BoardStatus>> {
         return Err(Error::usage(format!("{SETTINGS_FILE}:{} cannot be read: {}", why.line, why.cause)).hint(&why.help));
     }
     let reader = Reader::new(&guard.repo.objects, &scope.formats, guard.threads);
-    reader.boards(tree).filter_map(|board| board.and_then(|board| board_status(guard, board)).transpose()).collect()
+    reader
+        .boards(tree)
+        .filter_map(|board| board.and_then(|board| board_status(guard, &scope.settings, board)).transpose())
+        .collect()
 }
 
-fn board_status(guard: &Guard<'_>, board: BoardAt<'_>) -> Result<Option<BoardStatus>> {
+fn board_status(guard: &Guard<'_>, settings: &Settings, board: BoardAt<'_>) -> Result<Option<BoardStatus>> {
     let Some(board_config) = board.config()? else { return Ok(None) };
     let (format, rules) = (board.format(), &*board_config.rules.board);
     let future =
@@ -102,56 +106,47 @@ fn board_status(guard: &Guard<'_>, board: BoardAt<'_>) -> Result<Option<BoardSta
         .unreadable
         .extend(board_config.rules.faults.iter().filter_map(|fault| Some(join(format.root(), fault.path.as_ref()?))));
     status.columns.extend(rules.columns().into_iter().map(|status| Column { status, count: 0 }));
-    let mut files: Vec<_> = board.emptied().changes_to(&board)?.items.into_iter().collect();
-    // WB-999 comes before WB-1000.
-    files.sort_by_cached_key(|(key, _)| (key.trim_end_matches(|c: char| c.is_ascii_digit()).to_owned(), key.len()));
+    let cards = Cards::read(guard.repo, settings, &board)?;
     let mut sprints = BTreeMap::new();
-    for file in files.iter().flat_map(|(_, files)| &files.new) {
-        match board.read(file)?.readable().filter(|item| rules.version_fault(Some(item), Some(item)).is_none()) {
-            Some(item) => add_item(guard, &mut status, &mut sprints, rules, item, &board)?,
-            None => status.unreadable.push(join(format.root(), &file.path)),
-        }
+    for item in cards.iter() {
+        add_item(guard, &mut status, &mut sprints, &item.summary);
     }
+    status.claimable.extend(cards.claimable(&Filter::default()).iter().map(|item| Named::of(&item.summary)));
     status.sprints.extend(sprints.into_iter().map(|(sprint, accepted_points)| Sprint { sprint, accepted_points }));
+    status.unreadable.extend(cards.unreadable);
     Ok(Some(status))
 }
 
-fn add_item(
-    guard: &Guard<'_>,
-    status: &mut BoardStatus,
-    sprints: &mut BTreeMap<String, i64>,
-    rules: &dyn Board,
-    item: &Item,
-    board: &BoardAt<'_>,
-) -> Result<()> {
-    let (state, card) = (rules.state(item), rules.card(item, board)?);
-    match status.columns.iter_mut().find(|column| column.status.eq_ignore_ascii_case(&state.status)) {
-        Some(column) => column.count += 1,
-        None => status.columns.push(Column { status: state.status.clone(), count: 1 }),
+impl Named {
+    fn of(item: &Summary) -> Self {
+        Self { item: item.id.clone(), title: item.card.title.clone() }
     }
-    let named = Named { item: item.id.clone(), title: card.title };
-    if let Some(claim) = state.claim.filter(|_| state.in_progress) {
+}
+
+fn add_item(guard: &Guard<'_>, status: &mut BoardStatus, sprints: &mut BTreeMap<String, i64>, item: &Summary) {
+    let card = &item.card;
+    match status.columns.iter_mut().find(|column| column.status.eq_ignore_ascii_case(&item.status)) {
+        Some(column) => column.count += 1,
+        None => status.columns.push(Column { status: item.status.clone(), count: 1 }),
+    }
+    if let Some(holder) = item.holder.clone().filter(|_| item.in_progress) {
         status.claims.push(Held {
-            named: named.clone(),
-            holder: claim.holder,
-            generation: state.generation,
-            lease_until: claim.expires.map(time::show),
-            seconds_left: claim.expires.map(|end| (end - guard.now).num_seconds()),
-            expired: claim.expires.is_some_and(|end| end <= guard.now),
+            named: Named::of(item),
+            holder,
+            generation: item.generation,
+            lease_until: item.lease_until.map(time::show),
+            seconds_left: item.lease_until.map(|end| (end - guard.now).num_seconds()),
+            expired: item.has_expired(guard.now),
         });
     }
-    if card.in_review {
-        status.in_review.push(InReview { named: named.clone(), acceptance_owner: card.acceptance_owner });
+    if card.stage == Stage::InReview {
+        status.in_review.push(InReview { named: Named::of(item), acceptance_owner: card.acceptance_owner.clone() });
     }
-    status.blocked.extend(card.blocker.map(|(owner, action_needed)| Blocked {
-        named: named.clone(),
-        owner,
-        action_needed,
-    }));
-    status.claimable.extend(card.claimable.then_some(named));
-    if let Some((sprint, points)) = card.accepted {
+    if let Some(Blocker { owner, action_needed, .. }) = card.blocker.clone() {
+        status.blocked.push(Blocked { named: Named::of(item), owner, action_needed });
+    }
+    if let Some(sprint) = card.sprint.clone() {
         let sum = sprints.entry(sprint).or_default();
-        *sum = sum.saturating_add(points);
+        *sum = sum.saturating_add(card.points.filter(|_| item.is_delivered()).unwrap_or(0));
     }
-    Ok(())
 }

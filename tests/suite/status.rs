@@ -77,3 +77,45 @@ fn a_failure_is_json_too() {
     assert_eq!(report["boards"], json!([]));
     assert!(report["error"]["message"].as_str().unwrap().contains("`mian` names no commit"));
 }
+
+#[test]
+fn claimable_stories_come_best_first() {
+    let stories: [(&str, &[(&str, &str)]); 8] = [
+        ("WB-003", &[]),
+        ("WB-004", &[("status", "done"), ("completed", "2026-05-31"), ("superseded_by", "WB-003")]),
+        ("WB-005", &[("depends_on", "[WB-004]"), ("priority", "P0")]),
+        ("WB-006", &[("sprint", "S2")]),
+        ("WB-007", &[("sprint", "S1")]),
+        ("WB-008", &[("priority", "P1")]),
+        ("WB-009", &[]),
+        ("WB-010", &[("points", "13"), ("priority", "P0")]),
+    ];
+    let stories = stories.map(|(id, fields)| (path(id), story(id, fields)));
+    let mut files: Vec<(&str, &str)> = stories.iter().map(|(path, text)| (path.as_str(), text.as_str())).collect();
+    files.push(("kanban/sprints/S1.md", "---\nstatus: closed\n---\n"));
+    files.push(("kanban/sprints/S2.md", "---\ncommitted: [WB-009]\n---\n"));
+    let report = Forge::llm(&files).checkout("lead").guard(&["status", "--format=json"]).ok().json();
+    let ids: Vec<_> = report["boards"][0]["claimable"].as_array().unwrap().iter().map(|item| &item["item"]).collect();
+    assert_eq!(ids, ["WB-008", "WB-006", "WB-009", "WB-003", ONE, TWO, "WB-007"]);
+}
+
+#[test]
+fn the_cache_changes_no_result() {
+    let forge = Forge::llm(&[]);
+    let lead = forge.checkout("lead");
+    for id in (3..150).map(|number| format!("WB-{number:03}")) {
+        lead.write(&path(&id), story(&id, &[]));
+    }
+    let status = || lead.guard(&["status", "--format=json"]).ok().stdout;
+    let (cold, warm) = (status(), status());
+    let cache = lead.dir.join(".git/kanban-guard-cache").read_dir().unwrap().next().unwrap().unwrap().path();
+    let mut bytes = std::fs::read(&cache).unwrap();
+    let title = bytes.windows(6).position(|window| window == b"Search").unwrap();
+    bytes[title] = b'X';
+    std::fs::write(&cache, bytes).unwrap();
+    assert_eq!([&warm, &status()], [&cold, &cold]);
+    lead.claim("WB-100");
+    let changed = status();
+    std::fs::remove_file(cache).unwrap();
+    assert!(changed != cold && changed == status());
+}

@@ -210,12 +210,12 @@ impl Board for GenericBoard {
         identity(item)
     }
 
-    fn card(&self, item: &Item, _: &dyn View) -> Result<Card> {
+    fn card(&self, item: &Item) -> Card {
         // Headings are kept in lower case, so the title is taken from the text.
         let heading = item.prose.iter().find(|prose| !prose.title.is_empty());
         let heading = heading.and_then(|prose| item.text.lines().nth((prose.line as usize).checked_sub(1)?));
         let title = item.fields.text("title").or(heading.map(|line| line.trim_matches(['#', ' '])));
-        Ok(Card { title: title.unwrap_or_default().to_owned(), ..Card::default() })
+        Card { title: title.unwrap_or_default().to_owned(), ..Card::default() }
     }
 
     fn columns(&self) -> Vec<String> {

@@ -1,6 +1,7 @@
 //! llm-kanban: one story a file, with its status and claim in the frontmatter.
 
 mod acceptance;
+mod card;
 mod claims;
 mod config;
 mod content;
@@ -15,8 +16,10 @@ use std::sync::Arc;
 
 use self::config::Schema;
 pub use self::merge_driver::merge_story;
-use self::story::{ACTIVITY, CLAIM_FIELDS, DONE, READY, SECTIONS, Story};
-use super::{Board, Card, ConfigFiles, Configured, Format, Group, Index, Links, Placement, Records, Role, Step, View};
+use self::story::{ACTIVITY, CLAIM_FIELDS, SECTIONS, Story};
+use super::{
+    Board, Card, ConfigFiles, Configured, Format, Group, Index, Links, Placement, Records, Role, Sprint, Step, View,
+};
 use crate::base::error::Result;
 use crate::document::{Document, Unreadable};
 use crate::git::EntryKind;
@@ -112,19 +115,12 @@ impl Board for LlmBoard {
         links::check(&self.schema, change, out)
     }
 
-    fn card(&self, item: &Item, board: &dyn View) -> Result<Card> {
-        let story = Story(item);
-        let text = |key: &str| story.text(key).map(str::to_owned);
-        let is_fit = story.status() == READY && !story.is_blocked() && content::unready(story).is_empty();
-        let counts = story.status() == DONE && !story.is_superseded();
-        Ok(Card {
-            title: text("title").unwrap_or_default(),
-            claimable: is_fit && links::open_dependencies(story.dependencies(), &[board])?.is_empty(),
-            blocker: story.is_blocked().then(|| (text("blocked_owner"), text("action_needed"))),
-            in_review: story.status() == story::IN_REVIEW,
-            acceptance_owner: text("acceptance_owner").filter(|_| story.is_gated()),
-            accepted: text("sprint").map(|sprint| (sprint, story.points().filter(|_| counts).unwrap_or(0))),
-        })
+    fn card(&self, item: &Item) -> Card {
+        card::of(Story(item))
+    }
+
+    fn sprints(&self, board: &dyn View) -> Result<Vec<Sprint>> {
+        card::sprints(board)
     }
 
     fn columns(&self) -> Vec<String> {

@@ -15,7 +15,9 @@ use std::sync::Arc;
 use self::config::{AGENTS, Backend, Config};
 use self::pipeline::{DOING, DONE, FAILED, Phase, TODO};
 use self::task::{LOG, Task};
-use super::{Board, Card, ConfigFiles, Configured, Format, Index, Links, Placement, Records, Role, Step, View};
+use super::{
+    Board, Card, ConfigFiles, Configured, Format, Index, Links, Placement, Priority, Records, Role, Stage, Step, View,
+};
 use crate::base::error::Result;
 use crate::document::Unreadable;
 use crate::git::EntryKind;
@@ -134,10 +136,22 @@ impl Board for Config {
         Task(item).title().to_owned()
     }
 
-    fn card(&self, item: &Item, board: &dyn View) -> Result<Card> {
+    fn card(&self, item: &Item) -> Card {
         let task = Task(item);
-        let claimable = task.stage() == TODO && links::open_dependencies(task, board)?.is_empty();
-        Ok(Card { title: task.title().to_owned(), claimable, ..Card::default() })
+        let stage = match self.pipeline.phase(task.stage()) {
+            Phase::Open if task.stage() == TODO => Stage::Ready,
+            Phase::Open | Phase::Unknown => Stage::Backlog,
+            Phase::InFlight => Stage::InProgress,
+            Phase::Done => Stage::Done,
+            Phase::Failed => Stage::Dropped,
+        };
+        Card {
+            title: task.title().to_owned(),
+            stage,
+            priority: item.fields.text("priority").map(Priority::named),
+            depends_on: task.dependencies().into_iter().map(str::to_owned).collect(),
+            ..Card::default()
+        }
     }
 
     fn columns(&self) -> Vec<String> {

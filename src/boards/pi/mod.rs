@@ -13,7 +13,10 @@ use std::sync::Arc;
 
 use self::task::{COMMENTS, HISTORY, Task};
 use self::workflow::Workflows;
-use super::{Board, Card, ConfigFiles, Configured, Format, Group, Index, Links, Placement, Records, Role, Step, View};
+use super::{
+    Board, Card, ConfigFiles, Configured, Format, Group, Index, Links, Placement, Priority, Records, Role, Stage, Step,
+    View,
+};
 use crate::base::error::Result;
 use crate::document::Unreadable;
 use crate::git::EntryKind;
@@ -113,11 +116,17 @@ impl Board for PiBoard {
         format!("{:?} {:?}", item.fields.text("title").map(str::trim), Task(item).time("created"))
     }
 
-    fn card(&self, item: &Item, _: &dyn View) -> Result<Card> {
-        let task = Task(item);
-        let is_open = task.status().is_some_and(|status| self.workflows.is_open(status));
-        let title = item.fields.text("title").unwrap_or_default().to_owned();
-        Ok(Card { title, claimable: is_open && task.assignee().is_none(), ..Card::default() })
+    fn card(&self, item: &Item) -> Card {
+        let status = Task(item).status().unwrap_or_default();
+        let stage = match self.workflows.is_open(status) {
+            true if self.state(item).in_progress => Stage::InProgress,
+            true => Stage::Ready,
+            false if self.workflows.is_terminal(status) => Stage::Done,
+            false => Stage::Backlog,
+        };
+        let text = |key: &str| item.fields.text(key);
+        let title = text("title").unwrap_or_default().to_owned();
+        Card { title, stage, priority: text("priority").map(Priority::named), ..Card::default() }
     }
 
     fn columns(&self) -> Vec<String> {

@@ -1,0 +1,99 @@
+//! What a format says of an item and of a sprint, so that every board is listed, ranked and measured alike.
+
+use serde::{Deserialize, Serialize};
+
+use crate::document::Time;
+
+/// An item by itself. Whether its dependencies are finished is for whoever has all the cards to say.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Card {
+    pub title: String,
+    pub stage: Stage,
+    /// Its type, as in `bug`.
+    pub kind: Option<String>,
+    pub priority: Option<Priority>,
+    pub points: Option<i64>,
+    pub epic: Option<String>,
+    pub sprint: Option<String>,
+    /// The ids that must be done before it is claimed.
+    pub depends_on: Vec<String>,
+    /// The item that replaced it. It then counts toward no total.
+    pub superseded_by: Option<String>,
+    /// What a claim would be refused for although its stage is [`Stage::Ready`], as in "it has no points".
+    pub flaw: Option<String>,
+    pub blocker: Option<Blocker>,
+    /// Who alone may accept it, if anyone.
+    pub acceptance_owner: Option<String>,
+}
+
+/// What a status means, whatever the board calls it.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Stage {
+    /// Open, but in no status that can be claimed.
+    #[default]
+    Backlog,
+    Ready,
+    InProgress,
+    InReview,
+    Done,
+    /// Closed without being done, so that what depends on it still waits.
+    Dropped,
+}
+
+impl Stage {
+    pub fn is_open(self) -> bool {
+        self < Self::Done
+    }
+
+    pub fn is_under_way(self) -> bool {
+        matches!(self, Self::InProgress | Self::InReview)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Priority {
+    /// As the board writes it.
+    pub name: String,
+    /// The lowest comes first.
+    pub rank: i64,
+}
+
+impl Priority {
+    /// `P1`, a plain number, or a usual word such as `high`. Anything else ranks after all of those.
+    pub fn named(name: &str) -> Self {
+        let word = name.trim().to_lowercase();
+        let rank = match word.as_str() {
+            "critical" | "urgent" | "highest" => 0,
+            "high" => 1,
+            "medium" | "normal" => 2,
+            "low" => 3,
+            "lowest" | "deferred" => 4,
+            other => other.trim_start_matches('p').parse().unwrap_or(i64::MAX),
+        };
+        Self { name: name.to_owned(), rank }
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Blocker {
+    /// Who must act.
+    pub owner: Option<String>,
+    pub action_needed: Option<String>,
+    /// As the item writes it: a date or a timestamp.
+    pub since: Option<String>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Sprint {
+    pub name: String,
+    pub is_open: bool,
+    pub goal: Option<String>,
+    pub start: Option<Time>,
+    pub end: Option<Time>,
+    pub capacity_points: Option<i64>,
+    /// How many items an acceptance owner can take.
+    pub capacity_actions: Option<i64>,
+    /// Those of these items that name no sprint are in this one.
+    pub committed: Vec<String>,
+}

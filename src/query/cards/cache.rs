@@ -1,0 +1,96 @@
+//! The summaries of a large board, kept in the git directory so that only changed files are parsed again.
+//!
+//! A summary depends on its file and on the board's rules. Each entry names its file's content, and one checksum covers
+//! the entries together with the rules and this program's version. So a cache that is stale, torn or damaged is not used.
+
+use std::hash::BuildHasher;
+use std::path::PathBuf;
+
+use foldhash::HashMap;
+use foldhash::quality::FixedState;
+
+use super::{Summary, digest_items};
+use crate::base::error::Result;
+use crate::boards::Board;
+use crate::git::Repo;
+use crate::settings::Settings;
+use crate::snapshot::{BoardAt, File};
+
+/// Parsing fewer files than this takes less time than writing the cache.
+const FILES_WORTH_KEEPING: usize = 100;
+
+/// The summary of each of `files`, in their order. An unreadable file has none.
+pub fn summaries(
+    repo: &Repo,
+    settings: &Settings,
+    board: &BoardAt<'_>,
+    rules: &dyn Board,
+    files: &[File],
+) -> Result<Vec<Option<Summary>>> {
+    let cache = Cache::of(repo, settings, board)?;
+    let keys: Vec<String> = files.iter().map(key).collect();
+    let bytes = (files.len() >= FILES_WORTH_KEEPING).then(|| std::fs::read(&cache.path).ok()).flatten();
+    let mut known = bytes.and_then(|bytes| cache.decode(&bytes)).unwrap_or_default();
+    let unknown = files.iter().zip(&keys).filter(|(_, key)| !known.contains_key(*key));
+    let unknown: Vec<&File> = unknown.map(|(file, _)| file).collect();
+    let mut parsed = digest_items(board, &unknown, |item| Summary::of(rules, &item))?.into_iter();
+    let summaries: Vec<Option<Summary>> =
+        keys.iter().map(|key| known.remove(key).or_else(|| parsed.next()).flatten()).collect();
+    if unknown.len() >= FILES_WORTH_KEEPING {
+        // In a repository that cannot be written to, the next run parses again.
+        cache.write(&keys, &summaries).ok();
+    }
+    Ok(summaries)
+}
+
+fn key(file: &File) -> String {
+    format!("{} {} {}", file.entry.mode(), file.entry.id, file.path)
+}
+
+struct Cache {
+    path: PathBuf,
+    /// A hash of all that a summary depends on besides its file.
+    context: u64,
+}
+
+impl Cache {
+    fn of(repo: &Repo, settings: &Settings, board: &BoardAt<'_>) -> Result<Self> {
+        let (hasher, format) = (FixedState::default(), board.format());
+        let name = format!("cards-{:016x}", hasher.hash_one((format.name(), format.root())));
+        let config: Vec<Option<String>> =
+            board.config_entries()?.iter().map(|entry| entry.map(|entry| entry.id.to_string())).collect();
+        let context = hasher.hash_one((env!("CARGO_PKG_VERSION"), settings.written.canonical(), config));
+        Ok(Self { path: repo.common_dir().join("kanban-guard-cache").join(name), context })
+    }
+
+    fn checksum(&self, entries: &[u8]) -> [u8; 8] {
+        FixedState::with_seed(self.context).hash_one(entries).to_le_bytes()
+    }
+
+    fn decode(&self, bytes: &[u8]) -> Option<HashMap<String, Option<Summary>>> {
+        let (_, entries) = bytes.split_first_chunk().filter(|(sum, entries)| **sum == self.checksum(entries))?;
+        let entries: Vec<(String, Option<Summary>)> = serde_json::from_str(str::from_utf8(entries).ok()?).ok()?;
+        Some(entries.into_iter().collect())
+    }
+
+    fn write(&self, keys: &[String], summaries: &[Option<Summary>]) -> std::io::Result<()> {
+        let entries = serde_json::to_vec(&keys.iter().zip(summaries).collect::<Vec<_>>())?;
+        self.path.parent().map(std::fs::create_dir_all).transpose()?;
+        std::fs::write(&self.path, [&self.checksum(&entries)[..], &entries].concat())
+    }
+}
+
+/// A time as seconds and nanoseconds.
+pub mod optional_time {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    use crate::document::Time;
+
+    pub fn serialize<S: Serializer>(time: &Option<Time>, out: S) -> Result<S::Ok, S::Error> {
+        time.map(|time| (time.timestamp(), time.timestamp_subsec_nanos())).serialize(out)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Time>, D::Error> {
+        Ok(Option::<(i64, u32)>::deserialize(input)?.and_then(|(seconds, nanos)| Time::from_timestamp(seconds, nanos)))
+    }
+}

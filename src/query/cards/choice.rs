@@ -1,0 +1,165 @@
+//! Which items can be claimed, which of them is best, and why none is.
+
+use std::cmp::Reverse;
+use std::fmt;
+
+use super::{Cards, Listed, by_number};
+use crate::base::words::{clip, list};
+use crate::boards::{Blocker, Stage};
+use crate::document::Time;
+
+/// Narrows a choice. Names match in any case, and an epic also by its number alone.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Filter {
+    pub kind: Option<String>,
+    pub epic: Option<String>,
+    pub sprint: Option<String>,
+}
+
+impl Filter {
+    pub fn admits(&self, item: &Listed) -> bool {
+        let card = &item.summary.card;
+        let fits = |wanted: &Option<String>, own: &Option<String>| {
+            wanted.as_ref().is_none_or(|wanted| own.as_ref().is_some_and(|own| own.eq_ignore_ascii_case(wanted)))
+        };
+        let number = self.epic.as_ref().and_then(|epic| epic.parse::<u64>().ok());
+        let has_number = number.is_some() && card.epic.as_ref().is_some_and(|epic| by_number(epic).1 == number);
+        fits(&self.kind, &card.kind) && fits(&self.sprint, &card.sprint) && (has_number || fits(&self.epic, &card.epic))
+    }
+}
+
+/// Why an item is not offered.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Obstacle<'a> {
+    InDoubt,
+    /// Its status, which cannot be claimed.
+    Status(&'a str),
+    Held(&'a str),
+    Blocked(&'a Blocker),
+    Flaw(&'a str),
+    /// The ids of the dependencies that are not done.
+    Waiting(Vec<&'a str>),
+}
+
+impl fmt::Display for Obstacle<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::InDoubt => write!(out, "it has a fault that is not settled"),
+            Self::Status(status) => write!(out, "its status is {}", clip(status)),
+            Self::Held(holder) => write!(out, "{} holds it", clip(holder)),
+            Self::Blocked(Blocker { owner, action_needed, .. }) => {
+                write!(out, "it is blocked")?;
+                owner.iter().try_for_each(|owner| write!(out, " on {}", clip(owner)))?;
+                action_needed.iter().try_for_each(|action| write!(out, ": {}", clip(action)))
+            }
+            Self::Flaw(flaw) => write!(out, "{flaw}"),
+            Self::Waiting(ids) => write!(out, "it waits for {}", list(ids.iter().map(|id| clip(id)), "and")),
+        }
+    }
+}
+
+impl Cards {
+    /// `None` if the item can be claimed now.
+    pub fn obstacle<'a>(&'a self, item: &'a Listed) -> Option<Obstacle<'a>> {
+        let (summary, card) = (&item.summary, &item.summary.card);
+        match (&summary.holder, &card.blocker, &card.flaw) {
+            _ if item.is_in_doubt => Some(Obstacle::InDoubt),
+            _ if card.stage >= Stage::InReview => Some(Obstacle::Status(&summary.status)),
+            (Some(holder), ..) => Some(Obstacle::Held(holder)),
+            (_, Some(blocker), _) => Some(Obstacle::Blocked(blocker)),
+            _ if card.stage != Stage::Ready => Some(Obstacle::Status(&summary.status)),
+            (.., Some(flaw)) => Some(Obstacle::Flaw(flaw)),
+            _ => Some(self.awaited(item)).filter(|ids| !ids.is_empty()).map(Obstacle::Waiting),
+        }
+    }
+
+    /// The ids of the item's dependencies that are not done.
+    pub fn awaited<'a>(&'a self, item: &'a Listed) -> Vec<&'a str> {
+        let mut ids: Vec<&str> = self.dependencies(item).filter(|on| !on.is_met()).map(|on| on.id()).collect();
+        ids.sort_by_key(|id| (by_number(id), *id));
+        ids.dedup();
+        ids
+    }
+
+    /// The items that `filter` admits: by priority, then in an open sprint, then most waited on, then by number.
+    pub fn best_first(&self, filter: &Filter) -> Vec<&Listed> {
+        let mut items: Vec<&Listed> = self.iter().filter(|item| filter.admits(item)).collect();
+        items.sort_by_cached_key(|item| {
+            let rank = item.summary.card.priority.as_ref().map_or(i64::MAX, |priority| priority.rank);
+            (rank, !item.is_in_open_sprint, Reverse(item.waiting_on_it))
+        });
+        items
+    }
+
+    /// Those of [`Self::best_first`] that can be claimed now.
+    pub fn claimable(&self, filter: &Filter) -> Vec<&Listed> {
+        let mut items = self.best_first(filter);
+        items.retain(|item| self.obstacle(item).is_none());
+        items
+    }
+
+    /// What keeps each open item that `filter` admits from being claimed.
+    pub fn nothing_to_claim(&self, filter: &Filter, now: Time) -> NothingToClaim {
+        let mut why = NothingToClaim { is_filtered: *filter != Filter::default(), ..NothingToClaim::default() };
+        for item in self.iter().filter(|item| item.summary.card.stage.is_open() && filter.admits(item)) {
+            let group = match self.obstacle(item) {
+                None => continue,
+                Some(Obstacle::InDoubt) => &mut why.in_doubt,
+                Some(Obstacle::Held(_)) if item.summary.has_expired(now) => &mut why.expired,
+                Some(Obstacle::Held(_)) => &mut why.held,
+                Some(Obstacle::Status(_)) if item.summary.card.stage.is_under_way() => &mut why.under_way,
+                Some(Obstacle::Status(_) | Obstacle::Flaw(_)) => &mut why.not_ready,
+                Some(Obstacle::Blocked(_)) => &mut why.blocked,
+                Some(Obstacle::Waiting(ids)) => {
+                    why.awaited.extend(ids.into_iter().map(clip));
+                    &mut why.waiting
+                }
+            };
+            group.push(clip(&item.summary.id));
+        }
+        why.awaited.sort_by(|a, b| (by_number(a), a).cmp(&(by_number(b), b)));
+        why.awaited.dedup();
+        why
+    }
+}
+
+/// The ids of the open items, by what is in their way. It displays as "WB-001 is held; WB-002 is waiting for WB-001".
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct NothingToClaim {
+    pub held: Vec<String>,
+    /// Held under a lease that has run out, so that `reclaim` can take them.
+    pub expired: Vec<String>,
+    /// In review, or in progress without a claim.
+    pub under_way: Vec<String>,
+    pub blocked: Vec<String>,
+    pub waiting: Vec<String>,
+    /// What those are waiting for.
+    pub awaited: Vec<String>,
+    pub not_ready: Vec<String>,
+    pub in_doubt: Vec<String>,
+    pub is_filtered: bool,
+}
+
+impl fmt::Display for NothingToClaim {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let waiting = format!("waiting for {}", list(&self.awaited, "and"));
+        let groups = [
+            (&self.held, "held"),
+            (&self.expired, "held under a lease that has run out"),
+            (&self.under_way, "in review or under way"),
+            (&self.blocked, "blocked"),
+            (&self.waiting, &waiting),
+            (&self.not_ready, "not ready"),
+            (&self.in_doubt, "in doubt"),
+        ];
+        let clause = |(ids, how): &(&Vec<String>, &str)| {
+            format!("{} {} {how}", list(*ids, "and"), if ids.len() == 1 { "is" } else { "are" })
+        };
+        let clauses: Vec<String> = groups.iter().filter(|(ids, _)| !ids.is_empty()).map(clause).collect();
+        match clauses.is_empty() {
+            true if self.is_filtered => write!(out, "no open item matches"),
+            true => write!(out, "the board has no open item"),
+            false => write!(out, "{}", clauses.join("; ")),
+        }
+    }
+}
