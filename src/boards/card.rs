@@ -19,6 +19,8 @@ pub struct Card {
     pub depends_on: Vec<String>,
     /// The item that replaced it. It then counts toward no total.
     pub superseded_by: Option<String>,
+    /// When it was closed, as the item writes it.
+    pub completed: Option<String>,
     /// What a claim would be refused for although its stage is [`Stage::Ready`], as in "it has no points".
     pub flaw: Option<String>,
     pub blocker: Option<Blocker>,

@@ -19,7 +19,7 @@ use std::sync::Arc;
 
 pub use card::{Blocker, Card, Priority, Sprint, Stage};
 pub use dependencies::Cycles;
-pub use llm::{NAME as LLM_KANBAN, merge_story};
+pub use llm::{GENERATED_MARK, NAME as LLM_KANBAN, merge_story};
 pub use traits::*;
 
 use crate::document::expect::{map, mistyped, one_of, reject_unknown_keys, word};

@@ -3,4 +3,5 @@
 pub mod cards;
 pub mod item;
 pub mod overview;
+pub mod pages;
 pub mod status;

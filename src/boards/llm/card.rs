@@ -28,6 +28,7 @@ pub fn of(story: Story<'_>) -> Card {
         sprint: text("sprint"),
         depends_on: story.dependencies().into_iter().map(str::to_owned).collect(),
         superseded_by: text("superseded_by"),
+        completed: text("completed"),
         flaw: unready.map(|finding| finding.message),
         blocker: story.is_blocked().then(blocker),
         acceptance_owner: text("acceptance_owner").filter(|_| story.is_gated()),
@@ -54,7 +55,7 @@ pub fn sprints(board: &dyn View) -> Result<Vec<Sprint>> {
             end: fields.get("end").and_then(Node::date),
             capacity_points: fields.get("capacity_points").and_then(Node::integer),
             capacity_actions: fields.get("capacity_actions").and_then(Node::integer),
-            committed: fields.texts("committed").map(str::to_owned).collect(),
+            committed: super::sprints::kept(&fields).map(str::to_owned).collect(),
         });
     }
     Ok(sprints)

@@ -16,6 +16,7 @@ use std::sync::Arc;
 
 use self::config::Schema;
 pub use self::merge_driver::merge_story;
+pub use self::records::GENERATED_MARK;
 use self::story::{ACTIVITY, CLAIM_FIELDS, SECTIONS, Story};
 use super::{
     Board, Card, ConfigFiles, Configured, Format, Group, Index, Links, Placement, Records, Role, Sprint, Step, View,

@@ -1,14 +1,16 @@
 //! Sprint files. Their faults are warnings.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
 
 use super::records::Page;
-use super::story::{DONE, Story};
+use super::story::{DONE, IN_REVIEW, Story};
 use crate::base::error::Result;
 use crate::base::words::{clip, list};
 use crate::boards::{Index, View};
 use crate::document::{Document, Map};
 use crate::model::finding::Finding;
+use crate::model::item::Item;
 use crate::model::remedy::Remedy;
 use crate::model::rules::Rule;
 
@@ -78,7 +80,8 @@ fn record(page: &Page<'_>, fields: &Map, out: &mut Vec<Finding>) -> Result<()> {
         }
     }
     if let Some(stated) = fields.get("accepted_points") {
-        let sum = accepted_points(page, fields)?;
+        let name = page.path.rsplit('/').next().unwrap_or(page.path).trim_end_matches(".md");
+        let sum = Tally::of(page.board, name, fields)?.accepted;
         if stated.integer() != Some(sum) {
             let what = format!("has `accepted_points` {}, but its done stories add up to {sum}", stated.describe());
             warn("accepted_points", what, "count only stories that are done and not superseded.");
@@ -87,14 +90,36 @@ fn record(page: &Page<'_>, fields: &Map, out: &mut Vec<Finding>) -> Result<()> {
     Ok(())
 }
 
-/// A sprint's stories are those that name it, and those it committed to that name no sprint.
-fn accepted_points(page: &Page<'_>, fields: &Map) -> Result<i64> {
-    let name = page.path.rsplit('/').next().unwrap_or(page.path).trim_end_matches(".md");
-    let mut stories = page.board.indexed(&BY_SPRINT, name)?;
-    for id in fields.texts("committed").collect::<HashSet<_>>() {
-        stories.extend(page.board.item(id)?.filter(|story| !Story(story).has("sprint")));
+/// The ids that a sprint committed to, less those that were carried out of it when it closed.
+pub fn kept(fields: &Map) -> impl Iterator<Item = &str> {
+    let carried: HashSet<&str> = fields.texts("carried").collect();
+    fields.texts("committed").filter(move |id| !carried.contains(id))
+}
+
+/// What a sprint's stories add up to as the board stands. A superseded story counts for nothing.
+pub struct Tally {
+    /// The points of those that are done.
+    pub accepted: i64,
+    /// The same with those in review, whose work is finished too.
+    pub completed: i64,
+    /// Those that are not done.
+    pub unfinished: Vec<Arc<Item>>,
+}
+
+impl Tally {
+    /// A sprint's stories are those that name it, and those it [`kept`] that name no sprint.
+    pub fn of(board: &dyn View, name: &str, fields: &Map) -> Result<Self> {
+        let mut stories = board.indexed(&BY_SPRINT, name)?;
+        for id in kept(fields).collect::<BTreeSet<_>>() {
+            stories.extend(board.item(id)?.filter(|story| !Story(story).has("sprint")));
+        }
+        stories.retain(|story| !Story(story).is_superseded());
+        let (done, unfinished): (Vec<_>, Vec<_>) = stories.into_iter().partition(|story| Story(story).status() == DONE);
+        let in_review = unfinished.iter().filter(|story| Story(story).status() == IN_REVIEW);
+        Ok(Self { accepted: points(&done), completed: points(done.iter().chain(in_review)), unfinished })
     }
-    let accepted =
-        stories.iter().map(|story| Story(story)).filter(|story| story.status() == DONE && !story.is_superseded());
-    Ok(accepted.filter_map(Story::points).fold(0, i64::saturating_add))
+}
+
+pub fn points<'a>(stories: impl IntoIterator<Item = &'a Arc<Item>>) -> i64 {
+    stories.into_iter().filter_map(|story| Story(story).points()).fold(0, i64::saturating_add)
 }
