@@ -2,7 +2,7 @@
 
 use super::session::GuardArgs;
 use super::{Outcome, output};
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::install;
 
 #[derive(clap::Args)]
@@ -15,7 +15,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
-    let here = std::env::current_dir().map_err(|error| Error::io("find the current folder", error))?;
-    output::lines(&args.guard_args.with_guard(|guard| install::init(guard, &here, args.prefix.as_deref()))?)?;
+    let options = install::InitOptions { prefix: args.prefix.clone() };
+    output::lines(&args.guard_args.with_guard(|guard| install::init(guard, &options))?)?;
     Ok(Outcome::Accepted)
 }

@@ -4,6 +4,8 @@ use std::fs;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
+use tempfile::TempPath;
+
 use crate::base::error::{Error, Result};
 
 /// For `map_err`. `verb` completes "cannot … PATH".
@@ -43,26 +45,29 @@ pub fn real(path: &Path) -> PathBuf {
 
 /// Puts `content` at `path` in one step. A link there is replaced, not followed.
 pub fn replace(path: &Path, content: &[u8], mode: u32) -> Result<()> {
-    let write = || -> io::Result<()> {
-        let folder = path.parent().unwrap_or(Path::new("."));
-        fs::create_dir_all(folder)?;
-        // The name starts with a dot, so a forge that runs every file of the folder skips it.
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(content)?;
-        set_mode(file.as_file(), mode)?;
-        // Closed first, because a file that is open for writing cannot be run.
-        Ok(file.into_temp_path().persist(path)?)
-    };
-    write().map_err(cannot("write", path))
+    prepare(path, content, mode).and_then(|file| Ok(file.persist(path)?)).map_err(cannot("write", path))
 }
 
-/// Writes a new file, and tells whether it did: whatever is at `path` stays.
+/// Writes a new file in one step, and tells whether it did. Whatever is at `path` stays, unless it is an empty file.
 pub fn create(path: &Path, content: &str) -> Result<bool> {
-    let write = || -> io::Result<()> {
-        fs::create_dir_all(path.parent().unwrap_or(Path::new(".")))?;
-        fs::File::create_new(path)?.write_all(content.as_bytes())
-    };
-    if exists(path) { Ok(false) } else { write().map(|()| true).map_err(cannot("write", path)) }
+    let is_empty = path.symlink_metadata().is_ok_and(|about| about.is_file() && about.len() == 0);
+    if exists(path) && (content.is_empty() || !is_empty) {
+        return Ok(false);
+    }
+    let mode = if content.starts_with("#!") { 0o755 } else { 0o644 };
+    let place = |file: TempPath| Ok(if is_empty { file.persist(path) } else { file.persist_noclobber(path) }?);
+    prepare(path, content.as_bytes(), mode).and_then(place).map(|()| true).map_err(cannot("write", path))
+}
+
+/// A temporary file beside `path`. Its name starts with a dot, so a forge that runs every file of the folder skips it.
+fn prepare(path: &Path, content: &[u8], mode: u32) -> io::Result<TempPath> {
+    let folder = path.parent().unwrap_or(Path::new("."));
+    fs::create_dir_all(folder)?;
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    file.write_all(content)?;
+    set_mode(file.as_file(), mode)?;
+    // Closed first, because a file that is open for writing cannot be run.
+    Ok(file.into_temp_path())
 }
 
 #[cfg(unix)]

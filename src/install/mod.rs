@@ -15,7 +15,7 @@ use std::fs::File;
 use std::path::Path;
 
 use self::hook::Hook;
-pub use self::init::init;
+pub use self::init::{InitOptions, init};
 pub use self::site::Side;
 use self::site::Site;
 use crate::act::RememberedClaim;

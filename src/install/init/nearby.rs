@@ -3,13 +3,32 @@
 use std::path::Path;
 
 use crate::base::error::{Error, Result};
+use crate::base::words::list;
 use crate::git::join;
 use crate::judge::{Guard, Source};
-use crate::query::overview::{BoardOverview, overview};
+use crate::model::SETTINGS_FILE;
+use crate::query::overview::{BoardOverview, Overview, overview};
 use crate::settings::Settings;
 
+/// Adds the boards near `folder` that the guard would not find, and gives the setting with which it does.
+pub fn add(guard: &Guard<'_>, overview: &mut Overview, folder: &Path) -> Result<Option<String>> {
+    let mut unlisted = boards(guard, folder)?;
+    unlisted.retain(|board| overview.boards.iter().all(|known| known.root != board.root));
+    if unlisted.is_empty() {
+        return Ok(None);
+    }
+    let labels = list(unlisted.iter().map(|board| &board.label), "and");
+    overview.boards.extend(unlisted);
+    let setting = setting(&overview.boards);
+    if overview.has_settings {
+        return Err(Error::usage(format!("{SETTINGS_FILE} exists, and does not list {labels}"))
+            .hint(format!("list every board in it:\n{setting}")));
+    }
+    Ok(Some(setting))
+}
+
 /// The boards at their usual paths from `folder`, or from a folder between it and the top.
-pub fn boards(guard: &Guard<'_>, folder: &Path) -> Result<Vec<BoardOverview>> {
+fn boards(guard: &Guard<'_>, folder: &Path) -> Result<Vec<BoardOverview>> {
     let usual = Settings::default().boards;
     let folders = folder.ancestors().filter_map(Path::to_str).filter(|folder| !folder.is_empty());
     let places: Vec<String> = folders
@@ -24,7 +43,7 @@ pub fn boards(guard: &Guard<'_>, folder: &Path) -> Result<Vec<BoardOverview>> {
 }
 
 /// The `boards` setting that lists these.
-pub fn setting(boards: &[BoardOverview]) -> String {
+fn setting(boards: &[BoardOverview]) -> String {
     let entries: String = boards.iter().map(|board| format!("\n  - {}", entry(board.format, &board.root))).collect();
     format!("boards:{entries}")
 }

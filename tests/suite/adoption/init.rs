@@ -1,7 +1,7 @@
 //! `init`, and the AGENTS.md that it writes.
 
 use super::{JUMP, contents, on_server};
-use crate::support::llm::{ONE, SETTINGS, TWO, path};
+use crate::support::llm::{HELD, ONE, SETTINGS, TWO, path, story};
 use crate::support::{Checkout, Forge, Ran};
 
 /// Runs `init` and the commands that it names as the next.
@@ -73,9 +73,12 @@ fn a_new_board_is_clean_and_guarded() {
     lead.guard(&["check"]).clean().says("Checked 1 item of llm-kanban at kanban/");
     assert!(!lead.guard(&["doctor"]).ok().says("is lead, a maintainer").stdout.contains("warning"));
     lead.run(
-        "ls PROJECT_CHARTER.md; cd kanban; ls schema.md index.md backlog.md sprints retros; ! grep -r '@[A-Z_]*@' .",
+        "ls PROJECT_CHARTER.md; cd kanban; ls schema.md index.md backlog.md status.md sprints retros; ! grep -r '@[A-Z_]*@' .",
     );
+    assert!(lead.read("kanban/board.md").contains("[WB-001](stories/WB-001.md) | Write the project charter"));
+    lead.sh("kanban/kanban.py status").ok().says(ONE);
     lead.jump_to_done().submit("Jump").refused(JUMP);
+    lead.sh("kanban/kanban.py no-such-command").unjudged("no-such-command");
 }
 
 #[test]
@@ -149,16 +152,54 @@ fn the_manual_covers_two_new_stories_with_one_id() {
 }
 
 #[test]
-fn an_existing_board_gets_only_settings_that_excuse_its_past() {
+fn an_existing_board_is_completed_and_its_past_excused() {
     let forge = Forge::llm(&[]);
     let lead = forge.checkout("lead");
     let head = lead.jump_to_done().commit("Jump").head();
     lead.guard(&["check-range", "HEAD"]).refused(JUMP);
     start(&lead, &["--prefix", "XY"]).says("Found llm-kanban at kanban/").says("Ignored `--prefix`");
-    assert_eq!(lead.git(&["diff", "--name-only", &head]).stdout.trim(), SETTINGS);
+    assert_eq!(lead.git(&["diff", "--name-only", "--diff-filter=a", &head]).stdout, "");
+    lead.run(
+        "cd kanban; ls schema.md index.md backlog.md board.md status.md kanban.py sprints retros; ! ls stories/XY*",
+    );
     assert!(lead.read(SETTINGS).contains(&head));
     lead.guard(&["check-range", "HEAD"]).ok();
     lead.guard(&["doctor"]).says("is lead, a maintainer");
+}
+
+#[test]
+fn a_new_registry_has_everyone_who_holds_a_story() {
+    let forge = Forge::new();
+    forge.seed(&[(&path(ONE), &story(ONE, &HELD)), (&path(TWO), &story(TWO, &[]))]);
+    let lead = forge.checkout("lead");
+    start(&lead, &[]).says("It lists lead and agent-a; add every other agent.");
+    assert!(lead.read("kanban/schema.yaml").contains("prefix: \"WB\"\n"));
+    lead.push().ok();
+    forge.checkout("agent-a").heartbeat(ONE).attempt().clean();
+}
+
+#[test]
+fn files_that_are_not_checked_out_are_not_replaced() {
+    let forge = Forge::llm(&[]);
+    let lead = forge.checkout("lead");
+    lead.run("git sparse-checkout set src");
+    start(&lead, &[]).says("Kept kanban/schema.yaml");
+    assert_eq!(lead.git(&["diff", "--name-only", "--diff-filter=a", "origin/main"]).stdout, "");
+    lead.run("git sparse-checkout disable; rm -r kanban").guard(&["init"]).unjudged("git checkout HEAD -- kanban");
+}
+
+#[test]
+fn a_run_that_was_cut_short_is_finished_by_the_next() {
+    let forge = Forge::new();
+    let lead = forge.checkout("lead");
+    lead.guard(&["init", "--prefix", "WB"]).ok();
+    let whole = contents(&lead.dir);
+    for cut in
+        ["rm kanban/schema.yaml kanban/board.md", "rm -r kanban/s*", ": >kanban/AGENTS.md; : >.kanban-guard.yaml"]
+    {
+        lead.run(cut).guard(&["init", "--prefix", "WB"]).ok().says("git add .kanban-guard.yaml");
+        assert!(contents(&lead.dir) == whole, "{cut}");
+    }
 }
 
 #[test]
