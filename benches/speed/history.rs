@@ -88,7 +88,7 @@ pub fn large_checkout(with_board: bool) -> Result<PathBuf> {
     })
 }
 
-fn cached(name: &str, make: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
+pub fn cached(name: &str, make: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
     let dir = Path::new(env!("CARGO_TARGET_TMPDIR")).join("speed").join(name);
     if !dir.exists() {
         let partial = dir.with_extension("partial");
@@ -101,7 +101,7 @@ fn cached(name: &str, make: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf>
     Ok(dir)
 }
 
-fn import(dir: &Path, write: impl FnOnce(&mut Stream<'_>) -> Result<()>) -> Result<()> {
+pub fn import(dir: &Path, write: impl FnOnce(&mut Stream<'_>) -> Result<()>) -> Result<()> {
     let mut git = command(dir, "git fast-import --quiet").stdin(Stdio::piped()).spawn()?;
     let mut out = BufWriter::new(git.stdin.take().ok_or("git has no standard input")?);
     write(&mut Stream { out: &mut out, marks: 0 })?;
@@ -109,14 +109,14 @@ fn import(dir: &Path, write: impl FnOnce(&mut Stream<'_>) -> Result<()>) -> Resu
     if git.wait()?.success() { Ok(()) } else { Err("git fast-import failed".into()) }
 }
 
-struct Stream<'a> {
-    out: &'a mut dyn Write,
+pub struct Stream<'a> {
+    pub out: &'a mut dyn Write,
     marks: usize,
 }
 
 impl Stream<'_> {
     /// Gives the commit's mark.
-    fn commit(&mut self, commit: &Commit, author: &str, parents: &[usize]) -> Result<usize> {
+    pub fn commit(&mut self, commit: &Commit, author: &str, parents: &[usize]) -> Result<usize> {
         self.marks += 1;
         let (out, mark) = (&mut self.out, self.marks);
         writeln!(

@@ -2,7 +2,9 @@
 
 #![allow(clippy::print_stdout)]
 
+mod awkward;
 mod boards;
+mod commands;
 mod history;
 mod measure;
 
@@ -18,8 +20,8 @@ const WHOLE: &str = "kanban-guard check-range main";
 
 fn main() -> Result<()> {
     let words: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let parts: [(&str, Part); 4] =
-        [("git", beside_git), ("scaling", scaling), ("memory", memory), ("linters", beside_linters)];
+    let parts: &[(&str, Part)] =
+        &[("git", beside_git), ("shapes", awkward::shapes), ("commands", commands::commands), ("scaling", scaling)];
     for (name, part) in parts.iter().filter(|(name, _)| words.is_empty() || words.iter().any(|word| word == name)) {
         println!("\n## {name}\n");
         part()?;
@@ -32,6 +34,7 @@ fn beside_git() -> Result<()> {
     let push = format!("{} {} refs/heads/main\n", commit_id(&plain, "main")?, commit_id(&plain, "staged")?);
     let contests = [
         ("The whole history", Job::new(&usual, WHOLE), "git log -p main"),
+        ("`report`, beside `check-range`", Job::new(&usual, "kanban-guard report --offline"), WHOLE),
         ("One heartbeat", Job::new(&usual, "kanban-guard check-range main~4..main~3"), "git diff main~4 main~3"),
         ("One claim", Job::new(&usual, "kanban-guard check-range main~5..main~4"), "git grep -l agent-0 main~4"),
         ("`pre-commit` among 100,000 files", Job::new(&board, "kanban-guard pre-commit"), "git diff --cached"),
@@ -51,9 +54,9 @@ fn beside_git() -> Result<()> {
 }
 
 fn scaling() -> Result<()> {
-    let small = Shape { commits: 1000, ..USUAL };
+    let small = Shape { items: 1000, commits: 500, ..USUAL };
     println!(
-        "| History | 2,000 items, 1,000 commits | Ten times the commits | Ten times the items |\n|---|---|---|---|"
+        "| History | 1,000 items, 500 commits | Ten times the commits | Ten times the items | Heap |\n|---|--:|--:|--:|--:|"
     );
     let formats =
         Format::ALL.into_iter().flat_map(|format| [false, true].map(|merges| Shape { format, merges, ..small }));
@@ -72,6 +75,7 @@ fn scaling() -> Result<()> {
             })
         };
         let [base, commits, items] = medians([job(0)?, job(1)?, job(2)?])?;
+        let heap = job(1)?.peak_heap()?.max(job(2)?.peak_heap()?);
         let variant = if shape.merges {
             ", a third merges"
         } else if shape.refs > 0 {
@@ -79,40 +83,12 @@ fn scaling() -> Result<()> {
         } else {
             ""
         };
-        println!("| {}{variant} | {base:.0} ms | {:.1}x | {:.1}x |", shape.format.name(), commits / base, items / base);
-    }
-    Ok(())
-}
-
-fn memory() -> Result<()> {
-    let dir = Shape { items: 10_000, commits: 50_000, ..USUAL }.repository()?;
-    let [time] = medians([Job::new(&dir, WHOLE)])?;
-    println!(
-        "10,000 stories and 50,000 commits: {time:.0} ms, {:.0} MiB of heap at most.",
-        Job::new(&dir, WHOLE).peak_heap()?
-    );
-    Ok(())
-}
-
-/// They read only the messages. Each runs if it is on `PATH`.
-fn beside_linters() -> Result<()> {
-    let dir = USUAL.repository()?;
-    std::fs::write(dir.join("commitlint.json"), r#"{"rules": {"header-max-length": [2, "always", 72]}}"#)?;
-    println!("| Range | kanban-guard | Linter | Times slower |\n|---|---|---|---|");
-    for commits in [1, 100] {
-        let (base, ours) = (format!("main~{commits}"), format!("kanban-guard check-range main~{commits}..main"));
-        let linters = [
-            ("gitlint", format!("gitlint --ignore-stdin --ignore body-is-missing --commits {base}..main")),
-            ("commitlint", format!("commitlint --config commitlint.json --from {base} --to main")),
-        ];
-        for (name, line) in &linters {
-            match medians([Job::new(&dir, &ours), Job::new(&dir, line)]) {
-                Ok([ours, theirs]) => {
-                    println!("| {commits} | {ours:.1} ms | {name} {theirs:.0} ms | {:.0} |", theirs / ours)
-                }
-                Err(error) => println!("| {commits} | | {name} did not run: {error} | |"),
-            }
-        }
+        println!(
+            "| {}{variant} | {base:.0} ms | {:.1}x | {:.1}x | {heap:.0} MiB |",
+            shape.format.name(),
+            commits / base,
+            items / base
+        );
     }
     Ok(())
 }

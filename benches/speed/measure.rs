@@ -15,6 +15,8 @@ pub fn command(dir: &Path, line: &str) -> Command {
     command.args(words).current_dir(dir).stdout(Stdio::null());
     command.envs([
         ("GIT_CONFIG_GLOBAL", "/dev/null"),
+        ("GIT_COMMITTER_NAME", "agent-1"),
+        ("GIT_COMMITTER_EMAIL", "agent-1@example.com"),
         ("GIT_AUTHOR_NAME", "agent-1"),
         ("GIT_AUTHOR_EMAIL", "agent-1@example.com"),
     ]);
@@ -25,12 +27,16 @@ pub fn succeed(mut command: Command) -> Result<()> {
     if command.status()?.success() { Ok(()) } else { Err(format!("{command:?} failed").into()) }
 }
 
+pub fn output(dir: &Path, line: &str) -> Result<String> {
+    Ok(String::from_utf8(command(dir, line).stdout(Stdio::piped()).output()?.stdout)?.trim().to_owned())
+}
+
 pub fn commit_id(dir: &Path, revision: &str) -> Result<String> {
-    let output = command(dir, &format!("git rev-parse {revision}")).stdout(Stdio::piped()).output()?;
-    Ok(String::from_utf8(output.stdout)?.trim().to_owned())
+    output(dir, &format!("git rev-parse {revision}"))
 }
 
 /// A command that must succeed: a refusal could be quick for the wrong reason.
+#[derive(Clone)]
 pub struct Job<'a> {
     pub dir: &'a Path,
     pub line: &'a str,
@@ -40,6 +46,11 @@ pub struct Job<'a> {
 impl<'a> Job<'a> {
     pub fn new(dir: &'a Path, line: &'a str) -> Self {
         Self { dir, line, input: String::new() }
+    }
+
+    /// One run, in milliseconds.
+    pub fn time(&self) -> Result<f64> {
+        Ok(self.run(|_| Ok(()))?.as_secs_f64() * 1000.0)
     }
 
     fn run(&self, watch: impl FnOnce(&mut Child) -> Result<()>) -> Result<Duration> {
@@ -80,11 +91,13 @@ pub fn medians<const N: usize>(jobs: [Job<'_>; N]) -> Result<[f64; N]> {
             break;
         }
         for (job, times) in jobs.iter().zip(&mut times) {
-            times.push(job.run(|_| Ok(()))?);
+            times.push(job.time()?);
         }
     }
-    Ok(times.map(|mut times: Vec<Duration>| {
-        times.sort();
-        times[times.len() / 2].as_secs_f64() * 1000.0
-    }))
+    Ok(times.map(median))
+}
+
+pub fn median(mut times: Vec<f64>) -> f64 {
+    times.sort_by(f64::total_cmp);
+    times[times.len() / 2]
 }

@@ -121,7 +121,7 @@ impl Packs {
     fn offset_in(&self, place: usize, id: Oid) -> Option<u64> {
         let pack = self.packs.get(place)?;
         let index = pack.index.get_or_init(|| index::File::at(&pack.index_path, self.hash).ok()).as_ref()?;
-        index.lookup(id).map(|at| index.pack_offset_at_index(at))
+        look_up(index, id).map(|at| index.pack_offset_at_index(at))
     }
 
     fn data(&self, place: usize) -> Option<&data::File> {
@@ -140,6 +140,23 @@ impl Packs {
             _ => None,
         }
     }
+}
+
+/// Ids are spread evenly, so a few guesses from an id's value find it sooner than halving the index does.
+fn look_up(index: &index::File, id: Oid) -> Option<u32> {
+    let value = |id: &gix::oid| id.as_bytes().first_chunk().map_or(0, |start| i128::from(u64::from_be_bytes(*start)));
+    let (count, wanted) = (i128::from(index.num_objects()), value(&id));
+    let mut guess = (wanted * count) >> 64;
+    for _ in 0..8 {
+        let Some(at) = u32::try_from(guess).ok().filter(|at| *at < index.num_objects()) else { break };
+        let there = index.oid_at_index(at);
+        let distance = wanted - value(there);
+        if distance == 0 && there == id {
+            return Some(at);
+        }
+        guess += distance.signum() * ((distance.abs() * count) >> 64).max(1);
+    }
+    index.lookup(id)
 }
 
 /// Reads every object that `index` lists from `pack`. Neither need be valid.
