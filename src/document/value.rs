@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use compact_str::CompactString;
+
 use super::{Time, time};
 
 #[derive(Debug, Clone)]
@@ -14,7 +16,8 @@ pub struct Node {
 pub enum Value {
     /// `null`, `~`, nothing, or an empty string.
     Null,
-    Text(String),
+    /// Most values and keys are short, and a board has so many that allocating each would be a fifth of all the work.
+    Text(CompactString),
     List(Vec<Node>),
     Map(Map),
 }
@@ -22,7 +25,7 @@ pub enum Value {
 /// A key and its value. The node's line is the key's.
 #[derive(Debug, Clone)]
 pub struct Field {
-    pub key: String,
+    pub key: CompactString,
     pub node: Node,
 }
 
@@ -161,7 +164,7 @@ impl Map {
         self.0.retain(|field| field.key != key);
         if let Some(node) = source.written(key) {
             let node = Node { line: line.unwrap_or(1), value: node.value.clone() };
-            self.0.push(Field { key: key.to_owned(), node });
+            self.0.push(Field { key: key.into(), node });
         }
     }
 

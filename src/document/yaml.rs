@@ -140,7 +140,7 @@ impl Builder {
                     && !tag.is_some_and(|tag| tag.is_yaml_core_schema_tag("str"));
                 let is_null = value.is_empty() || untyped && matches!(&*value, "~" | "null" | "Null" | "NULL");
                 let bytes = value.len() + size_of::<Node>();
-                let value = if is_null { Value::Null } else { Value::Text(value.into_owned()) };
+                let value = if is_null { Value::Null } else { Value::Text(value.into()) };
                 self.finish(Built { node: Node { line, value }, bytes, depth: 0 }, anchor_id)
             }
             Event::Alias { anchor_id, .. } => {
@@ -216,7 +216,7 @@ fn pair_up(children: Vec<Node>) -> Result<Map, Unreadable> {
     while let (Some(key), Some(node)) = (children.next(), children.next()) {
         let name = match key.value {
             Value::Text(text) => text,
-            _ => key.canonical(),
+            _ => key.canonical().into(),
         };
         fields.push(Field { key: name, node: Node { line: key.line, value: node.value } });
     }
@@ -246,7 +246,7 @@ fn repeated_key(fields: &[Field]) -> Option<&Field> {
 fn inherit(fields: &mut Vec<Field>) {
     let Some(at) = fields.iter().position(|field| field.key == "<<") else { return };
     let merged = fields.remove(at).node;
-    let mut taken: HashSet<String> = fields.iter().map(|field| field.key.clone()).collect();
+    let mut taken: HashSet<_> = fields.iter().map(|field| field.key.clone()).collect();
     let inherited = merged.entries().iter().filter_map(Node::map).flat_map(|map| &map.0);
     fields.extend(inherited.filter(|field| taken.insert(field.key.clone())).cloned());
 }

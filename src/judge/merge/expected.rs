@@ -82,7 +82,7 @@ impl Parts<'_> {
                 }
             };
             let node = source.map_or(&own, |side| &nodes[side]).get(key.as_str());
-            fields.extend(node.map(|node| Field { node: (*node).clone(), key }));
+            fields.extend(node.map(|node| Field { node: (*node).clone(), key: key.into() }));
         }
         expected.item.fields = Map(fields);
         Ok(())
