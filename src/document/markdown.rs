@@ -1,5 +1,6 @@
 //! The structure of a Markdown body: lines, code fences, sections and checklists.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
@@ -114,8 +115,29 @@ pub fn is_placeholder(mut text: &str) -> bool {
 
 /// CommonMark lets a tag swallow all up to a blank line, but a heading right under `<img>` is meant as one.
 fn scan(body: &str, first_line: u32) -> Outline<'_> {
-    let outline = parse(body, body, first_line);
-    if outline.has_tag_block { parse(body, &blank_tags(body), first_line) } else { outline }
+    let markup = with_fewer_marks(body);
+    let outline = parse(body, &markup, first_line);
+    if outline.has_tag_block { parse(body, &blank_tags(&markup), first_line) } else { outline }
+}
+
+/// The parser keeps a node of some 50 bytes for every punctuation mark. Where there are very many, those in the middle
+/// of each line become letters; the structure is told by the marks at a line's ends.
+fn with_fewer_marks(body: &str) -> Cow<'_, str> {
+    const MOST_MARKS: usize = 500_000;
+    const KEPT_AT_THE_END: usize = "</pre>\n".len();
+    if body.len() <= MOST_MARKS || body.bytes().filter(u8::is_ascii_punctuation).count() <= MOST_MARKS {
+        return body.into();
+    }
+    let kept_at_the_start = (MOST_MARKS / body.lines().count()).clamp(6, 200);
+    let thinned = body.split_inclusive('\n').flat_map(|line| {
+        let mut marks = 0;
+        line.char_indices().map(move |(at, c)| {
+            marks += usize::from(c.is_ascii_punctuation());
+            let is_kept = marks <= kept_at_the_start || at + KEPT_AT_THE_END >= line.len();
+            if c.is_ascii_punctuation() && !is_kept { 'x' } else { c }
+        })
+    });
+    thinned.collect()
 }
 
 /// Comments and `<pre>` do not count: they end where their author ends them.
@@ -208,6 +230,19 @@ mod tests {
     fn fenced_and_deeper_headings_stay_in_their_section() {
         let expected = [(String::new(), 1, 0), ("evidence".into(), 1, 4), ("other".into(), 6, 0)];
         assert_eq!(outline("## Evidence\n```\n## Activity\n```\n### Logs\n## Other\n"), expected);
+    }
+
+    #[test]
+    fn a_flood_of_punctuation_leaves_the_structure_as_it_is() {
+        let body = |flood: &str| format!("{flood}\n## Evidence\n<!-- {flood} -->\n- [x] {flood}\n## Activity\n");
+        let flooded = body(&"[".repeat(200_000));
+        assert!(with_fewer_marks(&flooded).matches('[').count() < 1000);
+        assert_eq!(outline(&flooded), outline(&body("[")));
+        let marked = |line: &Line<'_>| (line.commented, line.checkbox);
+        assert_eq!(
+            lines(&flooded, 1)[2..4].iter().map(marked).collect::<Vec<_>>(),
+            [(true, None), (false, Some(true))]
+        );
     }
 
     #[test]

@@ -57,9 +57,9 @@ impl Yaml {
 
     /// What reading it back must give.
     pub(super) fn node(&self) -> Node {
-        let field = |(key, value): &(String, Self)| Field { key: key.clone(), node: value.node() };
+        let field = |(key, value): &(String, Self)| Field { key: key.into(), node: value.node() };
         let value = match self {
-            Self::Text(text) | Self::Typed(text) if !text.is_empty() => Value::Text(text.clone()),
+            Self::Text(text) | Self::Typed(text) if !text.is_empty() => Value::Text(text.into()),
             Self::Null | Self::Text(_) | Self::Typed(_) => Value::Null,
             Self::List(entries) | Self::BlockList(entries) => Value::List(entries.iter().map(Self::node).collect()),
             Self::Map(fields) => Value::Map(Map(fields.iter().map(field).collect())),
