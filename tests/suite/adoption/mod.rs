@@ -7,6 +7,7 @@ mod earlier_hooks;
 mod init;
 mod install;
 mod install_script;
+mod released;
 mod servers;
 
 use std::collections::BTreeMap;
