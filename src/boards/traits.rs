@@ -8,7 +8,7 @@ use crate::base::error::Result;
 use crate::document::{Time, Unreadable};
 use crate::git::EntryKind;
 use crate::model::finding::Finding;
-use crate::model::identity::{Actor, Member};
+use crate::model::identity::{Actor, Identity, Member, Roster};
 use crate::model::item::{Item, LogEntry, State};
 use crate::model::rules::Rule;
 
@@ -60,6 +60,11 @@ pub trait Format: Send + Sync {
         false
     }
 
+    /// Whether an id stays taken after its item is deleted. [`Format::key_in_path`] must then give it.
+    fn never_reissues_ids(&self) -> bool {
+        false
+    }
+
     /// Reads decoded text. The engine fills in [`Item::text`].
     fn read(&self, path: &str, text: &str) -> Result<Item, Unreadable>;
 }
@@ -106,6 +111,21 @@ pub trait Board: Send + Sync {
     /// Faults among items that this change to one of them brings about. It also runs on the two sides of a merge,
     /// and with no old version for `check` and imports. It should cost nothing when no link has changed.
     fn links(&self, change: &Links<'_>, out: &mut Vec<Finding>) -> Result<()>;
+
+    /// Warnings for values that are well formed but unlikely. It runs for plain commits, and for `check`.
+    fn plausibility(&self, _values: &Values<'_>, _out: &mut Vec<Finding>) -> Result<()> {
+        Ok(())
+    }
+
+    /// The file of `item`, now `bytes`, without the faults that have only one possible mend and whose rule `is_on`.
+    fn mended(&self, _item: &Item, _bytes: &[u8], _is_on: &dyn Fn(Rule) -> bool) -> Option<Vec<u8>> {
+        None
+    }
+
+    /// The file that tells agents how to work, if that is no part of the configuration.
+    fn instructions(&self) -> Option<&'static str> {
+        None
+    }
 
     /// Title, creation time or whatever else tells two items apart that were issued one id.
     fn identity(&self, item: &Item) -> String {
@@ -227,6 +247,16 @@ pub struct Links<'a> {
     pub now: Option<Time>,
     /// What earlier calls about the same `board` found out.
     pub cycles: &'a Cycles,
+}
+
+/// An item's values, and who set them when. For `check`, there is no old version and no author.
+pub struct Values<'a> {
+    pub old: Option<&'a Item>,
+    pub new: &'a Item,
+    pub board: &'a dyn View,
+    pub roster: &'a Roster<'a>,
+    pub author: Option<Identity<'a>>,
+    pub now: Time,
 }
 
 pub struct Records<'a> {

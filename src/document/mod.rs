@@ -6,6 +6,7 @@ pub mod edit;
 pub mod expect;
 pub mod flat;
 pub mod markdown;
+pub mod reading;
 mod text;
 pub mod time;
 pub mod typed;

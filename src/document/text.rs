@@ -75,6 +75,12 @@ impl<'a> Document<'a> {
         let is_fence = |line: &str| line.starts_with("---") && line.trim_end() == "---";
         let mut lines = text.split_inclusive('\n');
         let Some(opening) = lines.next().filter(|line| is_fence(line)) else {
+            // The board's own tool would take these fields for text, and silently do without them.
+            let shifted = Some(text.trim_start()).filter(|rest| rest.len() < text.len()).map(Document::at_fences);
+            if shifted.and_then(|document| document.ok()?.fields().ok()).is_some_and(|fields| !fields.0.is_empty()) {
+                let help = "make `---` the very first line, with nothing above or before it.";
+                return Err(Unreadable::new(1, "it has blank space before its frontmatter", help));
+            }
             return Ok(Self { frontmatter: None, body: text, body_line: 1 });
         };
         let mut end = opening.len();

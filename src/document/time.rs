@@ -28,12 +28,18 @@ pub fn same_date(a: &str, b: &str) -> bool {
     }
 }
 
-/// The date that `text` starts with, and the rest.
+/// The date that `text` starts with, and the rest. With the year first, `2026/5/30` can be only one day.
 pub fn leading_date(text: &str) -> Option<(NaiveDate, &str)> {
-    let (date, rest) = text.split_at_checked(10)?;
-    let (year, month_day) = date.split_once('-').filter(|(year, _)| year.len() == 4)?;
-    let (month, day) = month_day.split_once('-')?;
-    Some((NaiveDate::from_ymd_opt(i32::try_from(digits(year)?).ok()?, digits(month)?, digits(day)?)?, rest))
+    let (year, rest) = text.split_at_checked(4)?;
+    let mark = rest.chars().next().filter(|mark| matches!(mark, '-' | '/' | '.'))?;
+    let (month, rest) = short_number(rest.strip_prefix(mark)?)?;
+    let (day, rest) = short_number(rest.strip_prefix(mark)?)?;
+    Some((NaiveDate::from_ymd_opt(i32::try_from(digits(year)?).ok()?, month, day)?, rest))
+}
+
+fn short_number(text: &str) -> Option<(u32, &str)> {
+    let (number, rest) = text.split_at(text.bytes().take_while(u8::is_ascii_digit).take(2).count());
+    Some((number.parse().ok()?, rest))
 }
 
 pub fn show(time: Time) -> String {

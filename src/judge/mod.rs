@@ -9,6 +9,7 @@ mod entry;
 mod fence;
 mod merge;
 mod plan;
+mod reissue;
 mod run;
 mod scope;
 mod verdict;

@@ -24,6 +24,8 @@ pub struct Changes {
     pub items: BTreeMap<String, Files>,
     /// Every changed path of the board, items too.
     pub paths: Vec<String>,
+    /// What is new in the board's folder and is no item, whether it is the board's or not.
+    pub other_additions: Vec<(String, EntryKind)>,
 }
 
 #[derive(Debug)]
@@ -42,7 +44,7 @@ impl BoardAt<'_> {
     }
 
     pub fn changes_to(&self, after: &BoardAt<'_>) -> Result<Changes> {
-        let mut changes = Changes { items: BTreeMap::new(), paths: Vec::new() };
+        let mut changes = Changes { items: BTreeMap::new(), paths: Vec::new(), other_additions: Vec::new() };
         let diff = self.reader.objects.diff(self.tree, after.tree)?;
         self.reader.objects.prefetch(self.texts_in(&diff))?;
         for Change { path, old, new } in diff {
@@ -58,6 +60,10 @@ impl BoardAt<'_> {
             }
             if let Some(new) = file(new) {
                 changes.items.entry(self.key(&new)?).or_default().new.push(new);
+            }
+            if let Some(new) = new.filter(|new| old.is_none_or(|old| old.kind != new.kind) && role(*new) != Role::Item)
+            {
+                changes.other_additions.push((path.clone(), new.kind));
             }
             if old.into_iter().chain(new).any(|entry| role(entry) != Role::Foreign) {
                 changes.paths.push(path);

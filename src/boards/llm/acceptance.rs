@@ -19,7 +19,7 @@ pub fn check(actor: &Actor<'_>, old: Option<Story<'_>>, new: Story<'_>, out: &mu
         owner: old_owner.or_else(|| new.text("acceptance_owner")),
         handles: old.unwrap_or(new).handles(),
     };
-    let closes = new.status() == DONE && old.is_some_and(|old| old.status() != DONE);
+    let closes = new.status() == DONE && old.is_some_and(|old| !old.was_closed());
     let stamps = new.has("accepted_by") && old.is_none_or(|old| old.differs(new, "accepted_by"));
     let changes_owner =
         old_owner.is_some_and(|old| new.text("acceptance_owner").is_none_or(|new| !same_handle(old, new)));

@@ -98,7 +98,7 @@ fn objection(schema: &Schema, key: &str, node: &Node) -> Option<String> {
         ),
         "status" => among(&schema.statuses),
         "type" => among(&schema.types),
-        "priority" => (!matches!(text, "P0" | "P1" | "P2" | "P3")).then(|| choose(text, ["P0", "P1", "P2", "P3"])),
+        "priority" => (!story::PRIORITIES.contains(&text)).then(|| choose(text, story::PRIORITIES)),
         "points" => (!node.integer().is_some_and(|points| POINTS.contains(&points))).then(|| format!("use {}.", list(POINTS, "or"))),
         "claim_generation" => unless(node.integer().is_some_and(|number| number >= 0), "write a whole number, 0 or more."),
         "blocked" | "requires_acceptance" => unless(node.flag().is_some(), "write `true` or `false`."),

@@ -61,7 +61,7 @@ fn creation(schema: &Schema, new: Story<'_>) -> Option<Finding> {
 fn transition(schema: &Schema, step: &Step<'_>, old: Story<'_>, new: Story<'_>) -> Result<Option<Finding>> {
     let (id, from, to) = (&new.id, old.status(), new.status());
     // An invalid new status is reported as such, and an invalid old one may be mended.
-    if from == to || !schema.has_status(to) || !schema.has_status(from) && to != DONE {
+    if from == to || !schema.has_status(to) || !schema.has_status(from) && (to != DONE || old.was_closed()) {
         return Ok(None);
     }
     let legal = schema.moves_from(from);

@@ -2,6 +2,7 @@
 
 use std::ops::Deref;
 
+use crate::base::files::is_debris;
 use crate::document::{Map, Node, Time};
 use crate::model::item::{Claim, Item, State};
 
@@ -10,6 +11,8 @@ pub const READY: &str = "ready";
 pub const IN_PROGRESS: &str = "in-progress";
 pub const IN_REVIEW: &str = "in-review";
 pub const DONE: &str = "done";
+
+pub const PRIORITIES: [&str; 4] = ["P0", "P1", "P2", "P3"];
 
 pub const CLAIM_FIELDS: [&str; 5] = ["claimed_by", "claim_id", "claimed_at", "heartbeat_at", "lease_until"];
 
@@ -47,7 +50,9 @@ pub fn is_from_future(fields: &Map) -> bool {
 
 /// Whether a file of this name only keeps the stories, sprints or retros company.
 pub fn is_aside(name: &str) -> bool {
-    name.starts_with(['_', '.']) || ["README.md", "TEMPLATE.md"].iter().any(|aside| name.eq_ignore_ascii_case(aside))
+    name.starts_with(['_', '.'])
+        || is_debris(name)
+        || ["README.md", "TEMPLATE.md"].iter().any(|aside| name.eq_ignore_ascii_case(aside))
 }
 
 /// An invalid value reads as absent; `content` reports it.
@@ -81,6 +86,11 @@ impl<'a> Story<'a> {
 
     pub fn status(self) -> &'a str {
         self.text("status").unwrap_or_default()
+    }
+
+    /// Also true of `Done`, which is invalid but leaves no doubt.
+    pub fn was_closed(self) -> bool {
+        self.status().trim().eq_ignore_ascii_case(DONE)
     }
 
     pub fn points(self) -> Option<i64> {

@@ -17,7 +17,22 @@ pub fn read(document: &Document<'_>) -> (Prose, Vec<LogEntry>) {
     let closing = above.iter().rev().take_while(|line| is_divider(line) || line.text.trim().is_empty()).count();
     let mut spec = Prose { line: document.body_line, ..Prose::default() };
     spec.extend(above.get(..above.len() - closing).unwrap_or_default());
-    (spec, log.iter().filter(|line| !is_divider(line)).filter_map(log_line).collect())
+    let mut entries: Vec<LogEntry> = Vec::new();
+    for line in log.iter().filter(|line| !is_divider(line)) {
+        match entries.last_mut().filter(|entry| continues_keys(entry, line)) {
+            Some(entry) => entry.text.extend([" ", line.text.trim()]),
+            None => entries.extend(log_line(line)),
+        }
+    }
+    (spec, entries)
+}
+
+/// Whether a formatter has wrapped `entry` before one of the keys that say what it does.
+fn continues_keys(entry: &LogEntry, line: &Line<'_>) -> bool {
+    let rest = line.text.strip_prefix("  ").filter(|_| !line.fenced).map(str::trim_start);
+    rest.is_some_and(|rest| ["to=", "claimer=", "branch="].iter().any(|key| rest.starts_with(key)))
+        && entry.text.starts_with("- ")
+        && !entry.text.contains('|')
 }
 
 /// Parts an entry from the line that it was appended to, in a file that had no final newline.

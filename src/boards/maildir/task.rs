@@ -8,6 +8,7 @@ use super::body;
 use super::config::Config;
 use super::entry::Entry;
 use super::pipeline::{DONE, FAILED, Phase, Pipeline, TODO};
+use crate::base::files::is_debris;
 use crate::boards::{HELD, Index};
 use crate::document::{Document, Node, Time, Unreadable, Value};
 use crate::git::EntryKind;
@@ -27,7 +28,8 @@ pub static MAYBE_IN_FLIGHT: Index = Index {
 
 /// The slug in a file's name, unless the file is a symlink, hidden, or named in capitals like `STATE.md`.
 pub fn slug_of(name: &str, kind: EntryKind) -> Option<&str> {
-    let slug = name.strip_suffix(".md").filter(|slug| !slug.is_empty() && !slug.starts_with('.'))?;
+    let slug =
+        name.strip_suffix(".md").filter(|slug| !slug.is_empty() && !slug.starts_with('.') && !is_debris(slug))?;
     let is_capitals = slug.contains(char::is_uppercase) && slug.chars().all(|c| c.is_uppercase() || !c.is_alphabetic());
     (!is_capitals && !matches!(kind, EntryKind::Symlink | EntryKind::Folder)).then_some(slug)
 }

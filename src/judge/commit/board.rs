@@ -5,10 +5,13 @@ use std::rc::Rc;
 use super::Context;
 use super::item::ItemJudge;
 use super::policy::check_configuration;
+use super::unjudged::passed_over;
 use crate::base::error::Result;
+use crate::base::words::list;
 use crate::boards::{Records, View};
 use crate::model::finding::Finding;
 use crate::model::remedy::Remedy;
+use crate::model::rules::Rule;
 use crate::snapshot::{BoardAt, BoardConfig};
 
 /// The rules that a commit's changes to one board are judged by.
@@ -34,12 +37,31 @@ pub fn check_board_change<'a>(context: &Context<'a>, after: BoardAt<'a>, out: &m
     for pair in after.pair(changes.items)? {
         items.pair(&pair, out)?;
     }
+    passed_over(after, items.board, &changes.other_additions, out);
+    let instructions = items.board.instructions().filter(|path| changes.paths.iter().any(|changed| changed == path));
+    out.extend(instructions.filter(|_| !config.is_import).and_then(|path| instructions_changed(context, path)));
     let changed: Vec<&str> = changes.paths.iter().map(String::as_str).collect();
     let parents: &[&dyn View] = if config.is_import { &[] } else { &[&before] };
     config.in_force.rules.board.records(
         &Records { changed: &changed, arriving: &changed, before: parents, after: &after, is_full_check: false },
         out,
     )
+}
+
+fn instructions_changed(context: &Context<'_>, path: &str) -> Option<Finding> {
+    let (author, maintainers) = (context.actor.author, context.roster.maintainers);
+    (!maintainers.is_empty() && !author.is_maintainer).then(|| {
+        let message = format!("{} changes the agents' instructions in {path}, but is not a maintainer", author.label());
+        let help = format!("ask {} to read the change; every agent will follow it.", list(maintainers, "or"));
+        Finding::new(Rule::NonstandardBoard, message, help).path(path).remedy(Remedy::None)
+    })
+}
+
+/// Only an override lets a schema version from the future land, so whoever may override may also undo that.
+pub fn may_take_version_back(context: &Context<'_>) -> bool {
+    let (actor, deed) = (context.actor, "a schema version is taken back");
+    let maintainer = actor.author.handle.filter(|_| actor.author.is_maintainer);
+    maintainer.is_some_and(|handle| actor.doubt(Rule::UnknownSchemaVersion, handle, deed, &[]).is_none())
 }
 
 /// The configuration to judge by. It is the parent's, so that a commit cannot permit itself. A commit that creates the
@@ -63,6 +85,9 @@ pub fn effective_config(
             let is_mend = !old.rules.faults.is_empty() && new.rules.faults.is_empty();
             let in_force = if is_mend { new } else { BoardConfig::new(after.format(), old.files.clone(), Some(&new)) };
             Some(EffectiveConfig { in_force, is_import: false })
+        }
+        (Some(old), Some(new)) if old.rules.from_future && !new.rules.from_future && may_take_version_back(context) => {
+            Some(EffectiveConfig { in_force: new, is_import: false })
         }
         (Some(in_force), _) => Some(EffectiveConfig { in_force, is_import: false }),
     })

@@ -4,13 +4,14 @@ use std::ops::ControlFlow;
 
 use super::Context;
 use super::gates::under_newer_gates;
+use super::respelling::respelt;
 use super::signed_claims::check_signed_claims;
 use crate::base::error::Result;
 use crate::base::limits::FINDINGS_PER_FILE;
 use crate::base::words::{clip, count};
-use crate::boards::{Board, Cycles, Links, Step, Version, View};
+use crate::boards::{Board, Cycles, Links, Step, Values, Version, View};
 use crate::git::join;
-use crate::judge::commit::board::EffectiveConfig;
+use crate::judge::commit::board::{EffectiveConfig, may_take_version_back};
 use crate::model::finding::{ExcerptLine, Finding, Weight};
 use crate::model::item::{Item, Log, LogEntry};
 use crate::model::remedy::Remedy;
@@ -47,12 +48,20 @@ impl<'a> ItemJudge<'a> {
         if !self.content(old.as_slice(), new, out) {
             return Ok(());
         }
+        let respelt = before.zip(after).and_then(|(old, new)| respelt(self.board, old, new));
+        let before = respelt.as_ref().or(before);
         match old.filter(|_| before.is_none()) {
             Some(unreadable) if after.is_none() => out.extend(self.unreadable_deleted(unreadable)),
             // An unreadable file may be replaced by any valid one.
             Some(_) => {}
             None if self.config.is_import => {}
             None => self.step(before, after, out)?,
+        }
+        if let Some(new) = after {
+            let Context { roster, actor, scope, .. } = self.context;
+            let values =
+                Values { old: before, new, board: &self.after, roster, author: Some(actor.author), now: scope.now };
+            self.board.plausibility(&values, out)?;
         }
         let now = Some(self.context.scope.now).filter(|_| !self.config.is_import);
         self.board.links(&Links { old: before, new: after, board: &self.after, now, cycles: &self.cycles }, out)
@@ -69,7 +78,12 @@ impl<'a> ItemJudge<'a> {
         }
         let new = new.and_then(Version::readable);
         if let Some(fault) = self.board.version_fault(readable().next(), new) {
-            out.push(fault);
+            let returns = new.filter(|new| self.board.version_fault(None, Some(new)).is_none());
+            match returns.filter(|_| may_take_version_back(&self.context)) {
+                // The old version cannot be understood, so it is replaced like an unreadable one.
+                Some(new) => self.board.content(new, out),
+                None => out.push(fault),
+            }
             return false;
         }
         if let Some(new) = new {

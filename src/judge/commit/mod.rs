@@ -7,7 +7,9 @@ mod gates;
 pub mod item;
 mod overrides;
 pub mod policy;
+pub mod respelling;
 mod signed_claims;
+pub mod unjudged;
 
 use std::collections::HashMap;
 

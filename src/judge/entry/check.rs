@@ -4,9 +4,10 @@ use std::rc::Rc;
 
 use super::within_limits;
 use crate::base::error::Result;
-use crate::boards::{Cycles, Links, Records};
+use crate::boards::{Cycles, Links, Records, Values};
 use crate::git::{Oid, Person, inside, join};
 use crate::judge::commit::item::decorate;
+use crate::judge::commit::unjudged::{linked_boards, passed_over};
 use crate::judge::scope::{Scope, invalid_settings, missing_boards, scope_under};
 use crate::judge::verdict::{apply_levels, deduplicate};
 use crate::judge::{Guard, Verdict};
@@ -28,12 +29,13 @@ pub fn check(guard: &Guard<'_>, source: Source, paths: &[String]) -> Result<Verd
         let is_asked = |path: &str| paths.is_empty() || paths.iter().any(|asked| inside(path, asked).is_some());
         let (mut findings, mut items) = (Vec::from_iter(scope.broken_settings.as_ref().map(invalid_settings)), 0);
         findings.extend(missing_boards(&scope.settings, &scope.formats));
+        findings.extend(linked_boards(&guard.repo.objects, &scope, tree)?);
         for board in reader.boards(tree) {
             let board = board?;
             let Some(board_config) = board.config()? else { continue };
             let mut found = Vec::new();
             items += check_board(
-                guard,
+                &scope,
                 board,
                 &board_config,
                 &|path| is_asked(&join(board.format().root(), path)),
@@ -71,7 +73,7 @@ pub fn load_source<'a>(guard: &'a Guard<'_>, source: Source) -> Result<(Scope<'a
 
 /// Gives the number of items looked at.
 fn check_board(
-    guard: &Guard<'_>,
+    scope: &Scope<'_>,
     board: BoardAt<'_>,
     board_config: &Rc<BoardConfig>,
     is_asked: &dyn Fn(&str) -> bool,
@@ -82,6 +84,7 @@ fn check_board(
     if board_config.rules.from_future || rules.not_judged().is_some() {
         return Ok(0);
     }
+    let (roster, now) = (&scope.settings.roster(Vec::new()), scope.now);
     let (all, cycles, mut items) = (board.emptied().changes_to(&board)?, Cycles::default(), 0);
     for file in all.items.values().flat_map(|files| &files.new).filter(|file| is_asked(&file.path)) {
         let (version, start) = (board.read(file)?, out.len());
@@ -89,11 +92,13 @@ fn check_board(
         out.extend(version.fault().or_else(|| rules.version_fault(None, version.readable())));
         if let Some(item) = version.item.as_ref().ok().filter(|_| out.len() == start) {
             rules.content(item, out);
+            rules.plausibility(&Values { old: None, new: item, board: &board, roster, author: None, now }, out)?;
             rules.links(&Links { old: None, new: Some(item), board: &board, now: None, cycles: &cycles }, out)?;
-            out.extend(ClaimAtCommit::of(item, item.path.clone(), Rc::clone(board_config)).lapse(guard.now));
+            out.extend(ClaimAtCommit::of(item, item.path.clone(), Rc::clone(board_config)).lapse(now));
         }
         decorate(&mut out[start..], Some(&version), Some(&version));
     }
+    passed_over(board, rules, &all.other_additions, out);
     let changed: Vec<&str> = all.paths.iter().map(String::as_str).collect();
     rules.records(
         &Records { changed: &changed, arriving: &changed, before: &[], after: &board, is_full_check: true },

@@ -2,6 +2,7 @@
 
 pub mod check;
 mod force_push;
+mod past_boards;
 pub mod pending;
 pub mod push;
 pub mod range;

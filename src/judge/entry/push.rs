@@ -1,5 +1,6 @@
 //! A push: which of its refs are judged, and against what.
 
+use super::past_boards::with_past_boards;
 use super::range::{judge_side_branch, judge_update, new_commits, plan_commits};
 use super::{force_push, within_limits};
 use crate::base::error::Result;
@@ -99,7 +100,7 @@ impl<'a> Push<'a> {
         if new.is_none() {
             return Ok(scope.verdict(apply_levels(&scope.settings, vec![force_push::deletion(&scope)]), 0));
         }
-        let scope = Scope { destination: self.destination(head)?, ..scope };
+        let scope = with_past_boards(self.guard, Scope { destination: self.destination(head)?, ..scope }, graph, head)?;
         let raw = judge_update(self.guard, &scope, graph, head)?;
         let mut verdict = conclude(self.guard, &scope, graph, raw, &AlreadyPushed::ExcusesPusher(self.remote))?;
         let notice = displaced.map(|(former, _)| force_push::succession(&former, &update.name));

@@ -1,16 +1,19 @@
 //! A range of commits on its way to the board branch.
 
 use super::force_push::judge_force_push;
+use super::past_boards::with_past_boards;
 use super::squash::judge_squashed;
 use super::within_limits;
 use crate::base::error::{ErrorKind, Result};
 use crate::git::{Graph, Oid, OidSet, Tip};
 use crate::judge::code_branch::{code_scope, destination};
 use crate::judge::commit::Judged;
+use crate::judge::commit::unjudged::linked_boards;
 use crate::judge::plan::{MergePlan, Plan};
+use crate::judge::reissue::check_reissued_ids;
 use crate::judge::run::judge_each;
 use crate::judge::scope::{Scope, invalid_settings, scope_between};
-use crate::judge::verdict::{AlreadyPushed, RawFindings, conclude};
+use crate::judge::verdict::{AlreadyPushed, RawFindings, apply_levels, conclude};
 use crate::judge::{Guard, Verdict};
 use crate::model::finding::Finding;
 use crate::model::remedy::Remedy;
@@ -39,20 +42,24 @@ pub fn check_range(guard: &Guard<'_>, range: Range) -> Result<Verdict> {
             let arrived = board_branch.and_then(|branch| branch.default).filter(|_| !range.is_update);
             return check_code_range(guard, &scope, head, range.is_update, arrived.map(|default| default.tip));
         }
+        let mut graph = Graph::new(&guard.repo.objects);
+        let scope = with_past_boards(guard, scope, &mut graph, head)?;
+        let links = apply_levels(&scope.settings, linked_boards(&guard.repo.objects, &scope, head.tree)?);
         if scope.is_idle() {
-            return Ok(scope.verdict(Vec::new(), 0));
+            return Ok(scope.verdict(links, 0));
         }
         let moves =
             board_branch.as_ref().map(|branch| destination(guard, branch, &branch.place(guard.repo), head.tree));
         let scope = Scope { destination: moves.transpose()?.flatten(), ..scope }.naming(board_branch.as_ref());
-        let mut graph = Graph::new(&guard.repo.objects);
         let raw = match base {
             Some(base) if !range.is_update => {
                 judge_proposal(guard, &scope, &mut graph, base, head, board_branch, &|_| true)?
             }
             _ => judge_update(guard, &scope, &mut graph, head)?,
         };
-        conclude(guard, &scope, &mut graph, raw, &AlreadyPushed::Unknown)
+        let mut verdict = conclude(guard, &scope, &mut graph, raw, &AlreadyPushed::Unknown)?;
+        verdict.findings.extend(links);
+        Ok(verdict)
     })
 }
 
@@ -172,6 +179,7 @@ pub fn plan_commits(
 
 pub fn judge_plan(guard: &Guard<'_>, scope: &Scope<'_>, head: Tip, plan: Plan) -> Result<RawFindings> {
     let mut judged = judge_each(guard, scope, &plan)?;
+    check_reissued_ids(guard, scope, &plan, head, &mut judged)?;
     // Only a push that mends broken settings passes.
     if scope.broken_settings.is_some()
         && let Err(why) = &*Reader::new(&guard.repo.objects, &[], None).settings(head.tree)?

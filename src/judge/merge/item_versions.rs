@@ -7,8 +7,9 @@ use super::fork::Fork;
 use super::three_way::Side;
 use crate::base::error::Result;
 use crate::boards::Version;
+use crate::judge::commit::respelling::respelt;
 use crate::model::item::Item;
-use crate::snapshot::BoardAt;
+use crate::snapshot::{BoardAt, File};
 
 pub struct ItemVersions {
     pub merged: Option<Version>,
@@ -22,22 +23,25 @@ pub struct ItemVersions {
 
 impl ItemVersions {
     pub fn read(board: BoardAt<'_>, DivergentItem { merged, three_way }: &DivergentItem) -> Result<Self> {
-        let read = |side: &Side<_>| {
-            Ok(Side {
-                parent: side.parent,
-                binding: side.binding,
-                value: board.read_some(Option::as_ref(&side.value))?,
-            })
+        let (merged, config) = (board.read_some(merged.as_ref())?, board.config()?);
+        // A formatter may have run on any side, or on the result.
+        let version = |file: &Option<File>| -> Result<Option<Version>> {
+            let Some(version) = board.read_some(file.as_ref())? else { return Ok(None) };
+            let alike = || respelt(&*config.as_ref()?.rules.board, version.readable()?, merged.as_ref()?.readable()?);
+            Ok(Some(match alike() {
+                Some(item) => Version { item: Ok(Arc::new(item)), ..version },
+                None => version,
+            }))
         };
+        let read =
+            |side: &Side<_>| Ok(Side { parent: side.parent, binding: side.binding, value: version(&side.value)? });
         let changed: Vec<usize> = three_way.changed().map(|side| side.parent).collect();
         Ok(Self {
-            merged: board.read_some(merged.as_ref())?,
             sides: three_way.sides.iter().map(read).collect::<Result<_>>()?,
             changed: (0..three_way.sides.len()).filter(|at| changed.contains(&three_way.sides[*at].parent)).collect(),
-            fork: three_way
-                .fork
-                .try_map(&|file| Ok(board.read_some(file.as_ref())?.and_then(|version| version.item.ok())))?,
+            fork: three_way.fork.try_map(&|file| Ok(version(file)?.and_then(|version| version.item.ok())))?,
             is_new: three_way.fork.values.iter().all(Option::is_none),
+            merged,
         })
     }
 

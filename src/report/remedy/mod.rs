@@ -9,10 +9,18 @@ use crate::base::words::{indented, shell};
 use crate::model::SETTINGS_FILE;
 use crate::model::finding::{Finding, Leniency};
 use crate::model::remedy::{Remedy, Rewrite, Upstream};
+use crate::model::rules::Rule;
+
+const OVERRIDDEN_VERSION: &str = "a maintainer's override lets this pass. But a version from the future freezes its item, \
+    or in the board's configuration every item,\nuntil kanban-guard is upgraded or a maintainer sets the version back.";
 
 pub fn help(finding: &Finding) -> String {
     if finding.leniency == Some(Leniency::Overridden) {
-        return "a maintainer's override lets this pass; there is nothing to do.".into();
+        return match finding.rule {
+            Rule::UnknownSchemaVersion => OVERRIDDEN_VERSION,
+            _ => "a maintainer's override lets this pass; there is nothing to do.",
+        }
+        .into();
     }
     let mut help = finding.help.clone();
     help += &match &finding.remedy {

@@ -3,10 +3,12 @@
 mod clones;
 mod contention;
 mod damage;
+mod formatters;
 mod limits;
 mod repositories;
 mod saving;
 mod threads;
+mod unjudged;
 
 use std::io::Write;
 use std::process::{Command, Stdio};

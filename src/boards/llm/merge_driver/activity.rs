@@ -10,6 +10,7 @@ use diffy::{DiffOptions, Line as Diffed};
 
 use crate::document::markdown;
 use crate::document::markdown::Line;
+use crate::document::reading::reading;
 
 /// A list item, with all that stands between it and the next.
 #[derive(Clone, Default)]
@@ -55,7 +56,7 @@ fn entries(log: &str) -> Vec<Entry> {
         }
         if let Some(entry) = entries.last_mut() {
             entry.written.push(take(&mut written));
-            entry.forms.push(form);
+            entry.forms.push(reading([form.as_str()]));
         }
     }
     entries
