@@ -10,6 +10,7 @@ use super::json::to_line;
 use super::rules;
 use crate::base::error::Error;
 use crate::judge::Verdict;
+use crate::model::SETTINGS_FILE;
 use crate::model::finding::Finding;
 use crate::model::rules::Rule;
 
@@ -21,11 +22,12 @@ pub fn render(verdict: &Verdict) -> String {
     log(json!({"tool": tool(&rules), "invocations": [{"executionSuccessful": true}], "results": results}))
 }
 
-/// A run without `results` has not looked, where one with an empty list has found nothing.
+/// GitHub rejects a run without `results`, and an empty list would read as clean, so the failure is a result too.
 pub fn render_failure(error: &Error) -> String {
     let notifications = json!([{"level": "error", "message": message(&error.cause)}]);
     let invocation = json!({"executionSuccessful": false, "toolExecutionNotifications": notifications});
-    log(json!({"tool": tool(&BTreeSet::new()), "invocations": [invocation]}))
+    let failure = located("not-judged", "error", &error.cause, (SETTINGS_FILE, 1), "not-judged");
+    log(json!({"tool": tool(&BTreeSet::new()), "invocations": [invocation], "results": [failure]}))
 }
 
 fn log(run: Value) -> String {
@@ -47,11 +49,14 @@ fn tool(rules: &BTreeSet<Rule>) -> Value {
 }
 
 fn result((finding, fingerprint): (&Finding, String)) -> Value {
-    let (path, line) = whereabouts(finding);
+    located(finding.rule.name(), finding.level.name(), &standalone(finding), whereabouts(finding), &fingerprint)
+}
+
+fn located(rule: &str, level: &str, text: &str, (path, line): (&str, u32), fingerprint: &str) -> Value {
     json!({
-        "ruleId": finding.rule.name(),
-        "level": finding.level.name(),
-        "message": message(&standalone(finding)),
+        "ruleId": rule,
+        "level": level,
+        "message": message(text),
         "locations": [{"physicalLocation": {
             "artifactLocation": {"uri": utf8_percent_encode(path, ESCAPED_IN_PATHS).to_string()},
             "region": {"startLine": line},

@@ -82,5 +82,19 @@ fn a_report_that_could_not_be_made_does_not_look_clean() {
     assert_eq!((report("gitlab", "HEAD"), &report("sarif", "HEAD")["runs"][0]["results"]), (json!([]), &json!([])));
     assert_eq!(report("gitlab", "nothing")[0]["severity"], "blocker");
     let run = &report("sarif", "nothing")["runs"][0];
-    assert_eq!((&run["invocations"][0]["executionSuccessful"], &run["results"]), (&json!(false), &Value::Null));
+    assert_eq!(run["invocations"][0]["executionSuccessful"], false);
+    assert_eq!((&run["results"][0]["ruleId"], &run["results"][0]["level"]), (&json!("not-judged"), &json!("error")));
+}
+
+#[test]
+fn the_tenth_annotation_tells_of_those_that_github_would_drop() {
+    let forge = Forge::llm(&[]);
+    let agent = forge.checkout("agent-a");
+    for (faults, rest) in [(10, None), (12, Some("::error title=kanban-guard::3 more errors are in this step's log"))] {
+        let lines: String = (0..faults).map(|n| format!("\nKanban-Claim: WB-4{n:02} generation=1")).collect();
+        let said = agent.sync().work(&format!("Work\n{lines}")).guard_with(IN_ACTIONS, &["check-range"]).stdout;
+        assert_eq!(said.lines().filter(|line| line.starts_with("::error ")).count(), 10);
+        assert_eq!(said.lines().find(|line| line.contains("more errors")), rest);
+        assert_eq!(said.matches("error[unknown-claim]").count(), faults);
+    }
 }
