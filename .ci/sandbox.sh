@@ -43,6 +43,14 @@ passed() {
     echo "ok: $1"
 }
 
+# documented PAGE HEADING [NUMBER]: the first code block after that heading, or the one with that number.
+documented() {
+    awk -v heading="$2" -v wanted="${3:-1}" '
+        $0 == heading { found = 1 }
+        found && /^```/ { if (++fences == 2 * wanted) exit; next }
+        fences == 2 * wanted - 1' "$project/docs/$1"
+}
+
 # Makes a repository with the fixture board, and goes there.
 new_board() {
     git init -q "$sandbox/$1"

@@ -2,12 +2,15 @@
 # The guard on a real Gitea, on loopback.
 # shellcheck source=.ci/sandbox.sh
 . "$(dirname "$0")/../sandbox.sh"
-need_debian curl:curl jq:jq
+need_debian curl:curl jq:jq ssh:openssh-client
 need_conda gitea=1.25.5
 
 home=$sandbox/gitea
 password=only-for-this-check
-port=$(python3 -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])')
+free_port() {
+    python3 -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])'
+}
+port=$(free_port) ssh_port=$(free_port)
 mkdir "$home"
 
 # Gitea refuses to run as root.
@@ -25,7 +28,10 @@ HTTP_ADDR = 127.0.0.1
 HTTP_PORT = $port
 ROOT_URL = http://127.0.0.1:$port/
 LOCAL_ROOT_URL = http://127.0.0.1:$port/
-DISABLE_SSH = true
+START_SSH_SERVER = true
+SSH_LISTEN_HOST = 127.0.0.1
+SSH_PORT = $ssh_port
+SSH_SERVER_HOST_KEYS = $home/host-key
 OFFLINE_MODE = true
 [database]
 DB_TYPE = sqlite3
@@ -40,6 +46,7 @@ PASSWORD_HASH_ALGO = pbkdf2_v1
 [cron.update_checker]
 ENABLED = false
 END
+ssh-keygen -q -t ed25519 -N '' -f "$home/host-key"
 chown -R "$user" "$home"
 
 accepted "${gitea[@]}" migrate
@@ -121,7 +128,7 @@ says hooks/pre-receive.d/kanban-guard
 accepted "${gitea[@]}" admin regenerate hooks
 
 new_board first
-echo 'rules: {claim-required: error}' >>.kanban-guard.yaml
+printf 'strict_pusher: true\nrules: {claim-required: error}\n' >>.kanban-guard.yaml
 set_fields WB-002 status=in-review requires_acceptance=true
 sed -i 's/- \[ \]/- [x]/; s/^## Evidence$/&\n\nThe tests pass./' kanban/stories/WB-002.md
 git commit -qa --amend --no-edit
@@ -142,6 +149,23 @@ refused acceptance-required git push
 says 'agent-a pushed it'
 accepted git push "$(url_for lead)" main
 passed "an acceptance counts only when its author pushes it"
+
+# push_with KEY
+push_with() {
+    git -c core.sshCommand="ssh -F none -i $sandbox/$1 -o IdentitiesOnly=yes -o UserKnownHostsFile=$sandbox/hosts" \
+        push "ssh://$user@127.0.0.1:$ssh_port/lead/board.git" main
+}
+echo "[127.0.0.1]:$ssh_port $(cat "$home/host-key.pub")" >"$sandbox/hosts"
+for key in own:user/keys deploy:repos/lead/board/keys; do
+    ssh-keygen -q -t ed25519 -N '' -f "$sandbox/${key%:*}"
+    accepted api lead POST "${key#*:}" "{\"title\": \"Key\", \"key\": \"$(cat "$sandbox/${key%:*}.pub")\"}"
+done
+echo 'stamp: false' >>.kanban-guard.yaml
+git commit -qam 'Change the rules' --author 'lead <lead@example.com>'
+refused policy-change push_with deploy
+says 'deploy-key-1 pushed it'
+accepted push_with own
+passed "a deploy key does not count as the repository's owner"
 
 open_pull overtaken 1
 clone_as agent-b

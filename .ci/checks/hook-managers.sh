@@ -1,16 +1,10 @@
 #!/usr/bin/env bash
-# The pre-commit framework, lefthook and husky, each set up as docs/install.md says.
+# The pre-commit framework, lefthook, husky and git's configured hooks, each set up as docs/install.md says.
 # shellcheck source=.ci/sandbox.sh
 . "$(dirname "$0")/../sandbox.sh"
 need_pypi pre-commit==4.7.0
 need_npm lefthook@2.3.3 husky@9.1.7
 export PRE_COMMIT_HOME=$sandbox/pre-commit-cache
-
-# The first code block under a heading of the page.
-documented() {
-    awk -v heading="### $1" '$0 == heading { found = 1 } found && /^```/ { if (inside++) exit; next } inside' \
-        "$project/docs/install.md"
-}
 
 # Commits the manager's files, then tries each of the three hooks.
 try_hooks() {
@@ -41,8 +35,11 @@ try_hooks() {
     accepted git commit --no-verify -am Jump
     refused illegal-transition git push
     refused illegal-transition git push origin HEAD:side
-    accepted git push origin HEAD:salvage/jump
+    # The branch in hand has nothing to push.
+    git branch jumped
     git reset -q --hard HEAD~
+    refused illegal-transition git push origin jumped:main
+    accepted git push origin jumped:salvage/jump
     passed "$1"
 }
 
@@ -51,7 +48,7 @@ cp "$project/.pre-commit-hooks.yaml" source/
 git -C source add -A
 git -C source commit -qm Manifest
 new_pushed_board with-pre-commit
-documented pre-commit | sed "s|URL|$sandbox/source|; s|COMMIT|$(git -C ../source rev-parse HEAD)|" >.pre-commit-config.yaml
+documented install.md '### pre-commit' | sed "s|URL|$sandbox/source|; s|COMMIT|$(git -C ../source rev-parse HEAD)|" >.pre-commit-config.yaml
 accepted pre-commit install
 try_hooks pre-commit
 
@@ -81,13 +78,13 @@ accepted pre-commit uninstall
 accepted kanban-guard doctor
 
 new_pushed_board with-lefthook
-documented lefthook >lefthook.yml
-accepted lefthook install
+documented install.md '### lefthook' >lefthook.yml
+accepted sh -ec "$(documented install.md '### lefthook' 2)"
 try_hooks lefthook
 
 new_pushed_board with-husky
 accepted husky
-accepted sh -ec "$(documented husky)"
+accepted sh -ec "$(documented install.md '### husky')"
 try_hooks husky
 
 new_pushed_board over-husky
@@ -99,3 +96,13 @@ try_hooks "install, over husky's hooks"
 accepted git commit --allow-empty -m Nothing
 says 'from husky'
 [ "$(git ls-files .husky)" = .husky/pre-commit ] || fail "husky's own files were committed"
+
+# Last, because it puts another git on PATH.
+new_git() {
+    from_conda_forge "$@" && mkdir "$installed/alone" && ln -s ../bin/git "$installed/alone/"
+}
+install_once new_git . git=2.56
+export PATH=$installed/alone:$PATH
+new_pushed_board with-configuration
+accepted sh -ec "$(documented install.md "### Git's configuration")"
+try_hooks "hooks in the configuration of $(git version)"

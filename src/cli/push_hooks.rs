@@ -9,9 +9,9 @@ use crate::git::{Graph, Repo, USUAL_REMOTE};
 use crate::judge::{Update, check_push};
 use crate::snapshot::{BoardBranch, Remote};
 
-/// Where each forge names the authenticated pusher, after the guard's own variable.
-const PUSHER_VARIABLES: [&str; 6] =
-    ["KANBAN_GUARD_PUSHER", "GITEA_PUSHER_NAME", "GL_USERNAME", "GITHUB_USER_LOGIN", "BB_USER_NAME", "GL_USER"];
+/// Where each forge names the authenticated pusher.
+const PUSHER_VARIABLES: [&str; 5] =
+    ["GITEA_PUSHER_NAME", "GL_USERNAME", "GITHUB_USER_LOGIN", "BB_USER_NAME", "GL_USER"];
 
 #[derive(clap::Args)]
 pub struct PrePushArgs {
@@ -30,15 +30,20 @@ pub fn pre_receive(judge_args: &JudgeArgs) -> Result<Outcome> {
     }
     judge_args.judge(Audience::Hook, |guard| {
         let updates = hook_input::pre_receive(&standard_input()?)?;
-        let pusher = PUSHER_VARIABLES.into_iter().find_map(variable);
         check_push(
             guard,
             &Remote::server(guard.repo),
             &updates,
-            pusher.as_deref(),
+            pusher().as_deref(),
             guard.repo.config_flag("kanban-guard.optIn")?,
         )
     })
+}
+
+/// Gitea and Forgejo name the repository's owner for a push with a deploy key, so such a key gets a name of its own.
+fn pusher() -> Option<String> {
+    let deploy_key = || variable("GITEA_DEPLOY_KEY_ID").filter(|id| id != "0").map(|id| format!("deploy-key-{id}"));
+    variable("KANBAN_GUARD_PUSHER").or_else(deploy_key).or_else(|| PUSHER_VARIABLES.into_iter().find_map(variable))
 }
 
 pub fn pre_push(args: &PrePushArgs) -> Result<Outcome> {

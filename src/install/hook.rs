@@ -18,11 +18,13 @@ pub struct Hook {
     pub path: PathBuf,
     /// Where an earlier hook goes. A forge's folder of hooks needs no such place.
     kept: Option<Kept>,
+    /// See [`Self::spare`].
+    pub is_spare: bool,
 }
 
 impl Hook {
     pub fn named(name: &'static str, folder: &Path) -> Self {
-        let at = |path: PathBuf| Self { name, path, kept: Some(Kept::beside(folder)) };
+        let at = |path: PathBuf| Self { name, path, kept: Some(Kept::beside(folder)), is_spare: false };
         let (usual, legacy) = (at(folder.join(name)), at(folder.join(name).with_extension(LEGACY)));
         // The pre-commit framework renames the hook that it finds, and goes on running it.
         if legacy.is_ours() && files::mentions(&usual.path, "hook-impl") { legacy } else { usual }
@@ -36,7 +38,13 @@ impl Hook {
     }
 
     pub fn dropped_in(name: &'static str, folder: &Path) -> Self {
-        Self { name, path: folder.join("kanban-guard"), kept: None }
+        Self { name, path: folder.join("kanban-guard"), kept: None, is_spare: false }
+    }
+
+    /// A second `pre-receive`, among the drop-ins. Forgejo runs only those and git never does, and a repository does
+    /// not always show which of the two serves it.
+    pub fn spare(drop_ins: &Path) -> Self {
+        Self { is_spare: true, ..Self::dropped_in("pre-receive", drop_ins) }
     }
 
     pub fn is_ours(&self) -> bool {
@@ -64,6 +72,9 @@ impl Hook {
 
     /// What may keep the owner of a server's repository from running this hook.
     pub fn doubt_of_access(&self, repo: &Repo) -> Option<Error> {
+        if self.is_spare {
+            return None;
+        }
         access::doubt(repo, &self.path, Need::Both).or_else(|| access::doubt(repo, &self.binary()?, Need::Run))
     }
 
@@ -107,7 +118,8 @@ impl Hook {
         }
         let verb = if is_current { "Already installed:" } else { "Installed" };
         let chained = earlier.map(|path| format!("; the hook that was there runs first, as {}", path.display()));
-        Ok(format!("{verb} {}{}", self.path.display(), chained.unwrap_or_default()))
+        let remark = chained.or_else(|| self.is_spare.then(|| ", which Forgejo runs instead".into()));
+        Ok(format!("{verb} {}{}", self.path.display(), remark.unwrap_or_default()))
     }
 
     pub fn uninstall(&self) -> Result<Option<String>> {
@@ -129,7 +141,11 @@ impl Hook {
             }
             None => return Ok(None),
         };
-        self.kept.as_ref().map(Kept::clear_away).transpose()?;
+        match &self.kept {
+            Some(kept) => kept.clear_away()?,
+            // This fails, as it should, while the folder holds another drop-in.
+            None => drop(self.path.parent().map(fs::remove_dir)),
+        }
         Ok(Some(step))
     }
 
@@ -137,7 +153,8 @@ impl Hook {
         files::exists(&self.path) && !self.is_ours()
     }
 
+    /// With plain line ends, because `core.autocrlf` gives a committed hook others.
     fn text(&self) -> String {
-        String::from_utf8_lossy(&fs::read(&self.path).unwrap_or_default()).into_owned()
+        String::from_utf8_lossy(&fs::read(&self.path).unwrap_or_default()).replace("\r\n", "\n")
     }
 }

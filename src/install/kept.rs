@@ -1,7 +1,8 @@
 //! The folder that keeps the hooks which were there before the guard.
 //!
 //! Hooks choose what to do by their own name, and find other files by their own folder. So an earlier hook keeps its
-//! name, in a folder at the same depth, among links to everything that was beside it.
+//! name, in a folder at the same depth, among links to everything that was beside it. Where links cannot be made, as
+//! for most users of Windows, copies stand in for them.
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -17,13 +18,14 @@ const IGNORE_FILE: &str = ".gitignore";
 pub struct Kept {
     hooks: PathBuf,
     folder: PathBuf,
+    symlink: fn(PathBuf, PathBuf) -> io::Result<()>,
 }
 
 impl Kept {
     pub fn beside(hooks: &Path) -> Self {
         let mut folder = hooks.as_os_str().to_owned();
         folder.push(SUFFIX);
-        Self { hooks: hooks.to_owned(), folder: folder.into() }
+        Self { hooks: hooks.to_owned(), folder: folder.into(), symlink: files::symlink }
     }
 
     pub fn name(&self) -> String {
@@ -67,7 +69,7 @@ impl Kept {
             let place = self.path_of(name);
             match fs::read_link(hook) {
                 _ if files::exists(&place) => Ok(()),
-                Ok(target) => files::symlink(target, place),
+                Ok(target) => (self.symlink)(target, place.clone()).or_else(|_| copy(hook, &place)),
                 Err(_) => fs::hard_link(hook, &place).or_else(|_| fs::copy(hook, &place).map(drop)),
             }
         };
@@ -82,9 +84,12 @@ impl Kept {
         }
         for entry in entries {
             let is_link = fs::read_link(&entry).is_ok_and(|target| target == self.way_back(&entry));
-            if is_link || entry.ends_with(IGNORE_FILE) {
-                fs::remove_file(&entry).map_err(cannot("remove", &entry))?;
-            }
+            let removed = if is_link || entry.ends_with(IGNORE_FILE) {
+                fs::remove_file(&entry)
+            } else {
+                remove_copy(&self.folder.join(self.way_back(&entry)), &entry)
+            };
+            removed.map_err(cannot("remove", &entry))?;
         }
         drop(fs::remove_dir(&self.folder));
         Ok(())
@@ -99,10 +104,11 @@ impl Kept {
         let link = self.folder.join(sibling.file_name().unwrap_or_default());
         if files::exists(&link) {
             Ok(())
-        } else if sibling.ends_with(IGNORE_FILE) {
-            fs::copy(sibling, link).map(drop)
+        } else if sibling.ends_with(IGNORE_FILE) || cfg!(windows) && sibling.is_dir() {
+            // On Windows, a link of this kind cannot lead to a folder.
+            copy(sibling, &link)
         } else {
-            files::symlink(self.way_back(sibling), link)
+            (self.symlink)(self.way_back(sibling), link.clone()).or_else(|_| copy(sibling, &link))
         }
     }
 
@@ -115,4 +121,56 @@ impl Kept {
 /// Whether it has the name of a hook that the guard writes.
 fn is_hook(path: &Path) -> bool {
     [Side::Clone, Side::Server].iter().flat_map(|side| side.hook_names()).any(|name| path.ends_with(name))
+}
+
+/// Copies a file, or a folder with all that it holds.
+fn copy(original: &Path, place: &Path) -> io::Result<()> {
+    if !original.is_dir() {
+        return fs::copy(original, place).map(drop);
+    }
+    fs::create_dir_all(place)?;
+    fs::read_dir(original)?.try_for_each(|entry| entry.and_then(|it| copy(&it.path(), &place.join(it.file_name()))))
+}
+
+/// Removes what is at `place` as far as `original` has the same, so that nothing is lost.
+fn remove_copy(original: &Path, place: &Path) -> io::Result<()> {
+    if place.is_symlink() || files::real(original) == files::real(place) {
+        return Ok(());
+    }
+    if place.is_dir() && original.is_dir() {
+        for entry in files::entries(place) {
+            remove_copy(&original.join(entry.file_name().unwrap_or_default()), &entry)?;
+        }
+        drop(fs::remove_dir(place));
+    } else if fs::read(place).is_ok_and(|copied| fs::read(original).is_ok_and(|bytes| bytes == copied)) {
+        fs::remove_file(place)?;
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn copies_stand_in_for_links_and_go_away_unless_they_differ() {
+        let top = tempfile::tempdir().unwrap();
+        let hooks = top.path().join("hooks");
+        fs::create_dir_all(hooks.join("lib")).unwrap();
+        for file in ["pre-commit", "helper", "lib/shared", "lib/edited"] {
+            fs::write(hooks.join(file), file).unwrap();
+        }
+        let kept = Kept { symlink: |_, _| Err(io::ErrorKind::PermissionDenied.into()), ..Kept::beside(&hooks) };
+        kept.keep(&hooks.join("pre-commit"), "pre-commit").unwrap();
+        for file in ["pre-commit", "helper", "lib/shared"] {
+            assert_eq!(fs::read_to_string(kept.path_of(file)).unwrap(), file);
+        }
+
+        fs::remove_file(kept.path_of("pre-commit")).unwrap();
+        fs::write(kept.path_of("lib/edited"), "mine").unwrap();
+        kept.clear_away().unwrap();
+        assert_eq!(files::entries(&kept.folder), [kept.path_of("lib")]);
+        assert_eq!(files::entries(&kept.path_of("lib")), [kept.path_of("lib/edited")]);
+        assert!(hooks.join("lib/shared").is_file());
+    }
 }

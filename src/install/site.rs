@@ -43,17 +43,29 @@ pub struct Site {
     pub is_global: bool,
     /// A forge runs every file in it.
     is_drop_in: bool,
+    /// It is a bare repository's own `hooks`, which a forge may pass over for `hooks/pre-receive.d`.
+    needs_spare: bool,
+}
+
+pub fn is_gitlab(git_dir: &Path) -> bool {
+    git_dir.join(GITLAB_FOLDER).is_dir() || git_dir.iter().any(|name| name == "@hashed")
 }
 
 impl Site {
     /// The one that is in use.
     pub fn of(repo: &Repo, side: Side) -> Result<Self> {
         let git_dir = files::real(repo.common_dir());
-        let is_gitlab = || git_dir.join(GITLAB_FOLDER).is_dir() || git_dir.iter().any(|name| name == "@hashed");
-        if side == Side::Server && is_gitlab() {
+        if side == Side::Server && is_gitlab(&git_dir) {
             return Ok(Self::at(repo, &git_dir.join(GITLAB_FOLDER)).drop_in());
         }
-        let site = Self::configured(repo, side)?.unwrap_or_else(|| Self::at(repo, &git_dir.join("hooks")));
+        let own = Self::at(repo, &git_dir.join("hooks"));
+        // Forgejo's own git configuration names one folder for all repositories, whose hook runs each one's drop-ins.
+        let is_forgejos = |site: &Self| site.is_global && site.folder.join(DROP_IN_FOLDER).join("gitea").is_file();
+        let site = match Self::configured(repo, side)? {
+            Some(site) if side == Side::Server && is_forgejos(&site) => return Ok(own.drop_in()),
+            Some(site) => site,
+            None => Self { needs_spare: side == Side::Server && repo.work_dir().is_none(), ..own },
+        };
         // Git knows nothing of such a folder, so it counts only if the hook beside it looks there.
         let dispatcher = Hook::named("pre-receive", &site.folder);
         let is_run = || {
@@ -102,7 +114,8 @@ impl Site {
 
     pub fn hooks(&self, side: Side) -> Vec<Hook> {
         let place = if self.is_drop_in { Hook::dropped_in } else { Hook::named };
-        side.hook_names().iter().map(|name| place(name, &self.folder)).collect()
+        let spare = self.needs_spare.then(|| Hook::spare(&self.folder.join(DROP_IN_FOLDER)));
+        side.hook_names().iter().map(|name| place(name, &self.folder)).chain(spare).collect()
     }
 
     fn configured(repo: &Repo, side: Side) -> Result<Option<Self>> {
@@ -130,10 +143,10 @@ impl Site {
         let main_tree = Some(files::real(repo.common_dir())).filter(|git_dir| git_dir.ends_with(".git"));
         let mut trees = repo.work_dir().into_iter().chain(main_tree.as_deref().and_then(Path::parent));
         let in_work_tree = trees.any(is_under) && !is_under(repo.common_dir());
-        Self { folder, in_work_tree, is_global: false, is_drop_in: false }
+        Self { folder, in_work_tree, is_global: false, is_drop_in: false, needs_spare: false }
     }
 
     fn drop_in(self) -> Self {
-        Self { folder: self.folder.join(DROP_IN_FOLDER), is_drop_in: true, ..self }
+        Self { folder: self.folder.join(DROP_IN_FOLDER), is_drop_in: true, needs_spare: false, ..self }
     }
 }

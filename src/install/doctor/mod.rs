@@ -1,6 +1,8 @@
 //! What is guarded in this repository, and what is not.
 
+mod configured;
 mod hooks;
+mod host;
 mod settings;
 
 use std::path::PathBuf;
@@ -72,9 +74,14 @@ pub fn diagnose(guard: &Guard<'_>, overlay: Option<&Overlay>, on_path: &[PathBuf
     let here = overview(source)?.unwrap_or_else(unborn);
 
     let mut checks = hooks::check(repo, side, on_path)?;
-    if side == Side::Clone && hooks::also_serves(repo)? {
+    let also_serves = side == Side::Clone && hooks::also_serves(repo)?;
+    if also_serves {
         checks.extend(hooks::check(repo, Side::Server, on_path)?);
     }
+    if also_serves || side == Side::Server {
+        checks.extend(host::check_server(repo)?);
+    }
+    checks.extend(host::check_jj(repo));
     checks.extend(hooks::merge_driver(repo));
     checks.push(board(guard, &here, source)?);
     checks.extend(source.map(|_| missing_boards(&here)).unwrap_or_default());

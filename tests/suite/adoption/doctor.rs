@@ -121,15 +121,79 @@ fn a_fault_of_the_administrators_is_an_error_in_a_whole_report() {
 fn a_binary_that_the_servers_owner_cannot_run_is_a_warning() {
     let forge = Forge::llm(&[]);
     let admin = forge.checkout("admin");
-    admin.run(&format!("mkdir -m 700 ~/private; cp '{BINARY}' ~/private; rm ~/server.git/hooks/pre-receive"));
-    // Only root can give a repository away.
-    if admin.sh("git config --global safe.directory '*'; chown -R 4321 ~/server.git").code != 0 {
-        return;
+    admin.run(&format!("mkdir -m 755 ~/private; cp '{BINARY}' ~/private; rm ~/server.git/hooks/pre-receive"));
+    // No mode keeps root out, so root gives the repository away. Any other user locks themselves out.
+    admin.run("git config --global safe.directory '*'; [ \"$(id -u)\" != 0 ] || chown -R 4321 ~/server.git");
+    let run = |command: &str| admin.sh(&format!("umask 022; cd ~/server.git; {command}")).ok();
+    assert!(!run("~/private/kanban-guard install --server").stdout.contains("seems to keep them"));
+    let closed = run("chmod 600 ~/private; kanban-guard doctor || true; chmod 755 ~/private");
+    closed.says("owns this repository").says("/private seems to keep them");
+    run("chmod 644 ~/private/kanban-guard; kanban-guard doctor").says("/private/kanban-guard seems to keep them");
+    assert!(!run("chmod 755 ~/private/kanban-guard; kanban-guard doctor").stdout.contains("seems to keep them"));
+    // Only root can run a binary that the owner cannot, and so hear of it from `install`.
+    if run("id -u").stdout == "0\n" {
+        run("chmod 700 ~/private; ~/private/kanban-guard install --server").says("warning: user 4321 owns this");
     }
-    let run = |command: &str| admin.sh(&format!("umask 022; cd ~/server.git; ~/private/kanban-guard {command}")).ok();
-    run("install --server").says("warning: user 4321 owns this repository").says("/private seems to keep them");
-    admin.run("chmod 755 ~/private; chmod 700 ~/private/kanban-guard");
-    run("doctor").says("/private/kanban-guard seems to keep them");
-    admin.run("chmod 755 ~/private/kanban-guard");
-    assert!(!run("doctor").stdout.contains("user 4321"));
+}
+
+#[test]
+fn a_plain_server_is_told_that_it_names_no_pusher_and_allows_force_pushes() {
+    let forge = Forge::llm(&[]);
+    let admin = forge.checkout("admin");
+    let said = on_server(&forge, &["doctor"]).ok().says("warning pusher: nothing here names the pusher");
+    let said = said.says("warning force-pushes: are allowed").stdout;
+    let help = said.lines().find(|line| line.trim_start().starts_with("git config receive.")).unwrap();
+    admin.run(&format!("cd ~/server.git; {help}"));
+    admin.write("../.ssh/authorized_keys", "environment=\"KANBAN_GUARD_PUSHER=lead\" ssh-ed25519 AAAA\n");
+    on_server(&forge, &["doctor"]).ok().says("authorized_keys sets KANBAN_GUARD_PUSHER").says("git refuses them");
+    assert!(!admin.installed().guard(&["doctor"]).ok().stdout.contains("force-pushes"));
+}
+
+#[test]
+fn a_forge_is_known_to_name_the_pusher() {
+    for (trace, words) in [
+        ("hooks/pre-receive.d/gitea", "Gitea names the pusher in GITEA_PUSHER_NAME"),
+        ("hooks/update", "gitolite names the pusher in GL_USER"),
+        ("repository-config", "Bitbucket names the pusher in BB_USER_NAME"),
+        ("custom_hooks/pre-receive.d/other", "a deploy key counts as the user who made it"),
+    ] {
+        let forge = Forge::new();
+        write_script(&forge.server.join(trace), "# Gitolite");
+        on_server(&forge, &["doctor"]).says(words).says("rules for the board branch, which cannot be seen from here");
+    }
+}
+
+#[test]
+fn a_jj_checkout_is_told_that_it_runs_no_hooks() {
+    let forge = Forge::llm(&[]);
+    let agent = forge.checkout("agent-a").installed();
+    assert!(!agent.guard(&["doctor"]).ok().stdout.contains("jj"));
+    agent.write(".jj/.gitignore", "/*").guard(&["doctor"]).ok().says("warning jj: jj runs no git hooks");
+}
+
+#[test]
+fn hooks_in_gits_configuration_count_if_git_would_run_them() {
+    let forge = Forge::llm(&[]);
+    let agent = forge.checkout("agent-a").installed();
+    agent.run("rm .git/hooks/pre-push; git config hook.my.guard.command 'kanban-guard pre-push'");
+    broken(agent.guard(&["doctor"]), "pre-push is not installed");
+    let said = agent.run("git config hook.my.guard.event pre-push").guard(&["doctor"]);
+    let said = said.says("git config hook.my.guard.command calls the guard");
+    let is_run = agent.jump_to_done().commit("Jump").git(&["push", "--dry-run"]).code != 0;
+    assert_eq!((said.code == 0, said.stdout.contains("too old")), (is_run, !is_run));
+    broken(agent.run("git config hook.my.guard.enabled no").guard(&["doctor"]), "hook.my.guard.enabled is false");
+    broken(agent.run("git config --add hook.my.guard.event ''").guard(&["doctor"]), "pre-push is not installed");
+}
+
+#[test]
+fn lefthook_must_run_pre_push_as_a_script_with_its_input() {
+    let forge = Forge::llm(&[]);
+    let agent = forge.checkout("agent-a").with_hooks();
+    write_script(&agent.dir.join(".git/hooks/pre-push"), "lefthook run pre-push");
+    agent.write("lefthook.yml", "pre-push: {commands: {guard: {run: kanban-guard pre-push, use_stdin: true}}}");
+    agent.guard(&["doctor"]).ok().says("warning pre-push: lefthook calls the guard as a command");
+    agent.write("lefthook.yml", "pre-push: {scripts: {guard.sh: {runner: sh}}}");
+    broken(agent.write(".lefthook/pre-push/guard.sh", "kanban-guard pre-push").guard(&["doctor"]), "`use_stdin`");
+    agent.replace("lefthook.yml", "sh}", "sh, use_stdin: true}");
+    agent.guard(&["doctor"]).ok().says("calls the guard through .lefthook/pre-push/guard.sh");
 }

@@ -1,8 +1,11 @@
 //! `install --server`, in the layouts of bare git and of forges.
 
+use std::path::PathBuf;
+
+use super::install::RELEASED_HOOKS;
 use super::{JUMP, contents, on_server};
-use crate::support::llm::ONE;
-use crate::support::{BINARY, Forge, Ran, write_script};
+use crate::support::llm::{ONE, SETTINGS};
+use crate::support::{BINARY, Checkout, Forge, Ran, write_script};
 
 /// Runs every hook in a folder, as forges do.
 fn dispatcher(folder: &str) -> String {
@@ -50,6 +53,70 @@ fn a_forge_with_a_folder_of_hooks() {
 #[test]
 fn a_folder_of_hooks_that_nothing_runs_is_not_trusted() {
     round_trip(Some("echo 'runs build.dat only'"), "hooks/pre-receive.d", "hooks/pre-receive").refused(JUMP);
+}
+
+/// Has git run one hook from a folder outside the repository, which runs the repository's drop-ins. Gives the folder.
+fn serve_as_forgejo(forge: &Forge, agent: &Checkout<'_>) -> PathBuf {
+    let central = forge.home().join("data/home/hooks");
+    write_script(&central.join("pre-receive"), &dispatcher("./hooks/pre-receive.d"));
+    write_script(&central.join("pre-receive.d/gitea"), "true");
+    let receive = format!("git -c core.hooksPath='{}' receive-pack", central.display());
+    agent.git(&["config", "remote.origin.receivepack", &receive]).ok();
+    central
+}
+
+#[test]
+fn forgejo_runs_the_hook_though_nothing_showed_that_it_serves_the_repository() {
+    let forge = Forge::llm(&[]);
+    let agent = forge.checkout("agent-a");
+    std::fs::remove_file(forge.hook()).unwrap();
+    on_server(&forge, &["install", "--server"]).ok().says("which Forgejo runs instead");
+    serve_as_forgejo(&forge, &agent);
+    agent.jump_to_done().commit("Jump").push().refused(JUMP);
+    on_server(&forge, &["doctor"]).ok().says("pre-receive.d/kanban-guard runs ").says("Forgejo names the pusher");
+    on_server(&forge, &["uninstall"]).ok();
+    assert!(!forge.server.join("hooks/pre-receive.d").exists());
+}
+
+#[test]
+fn a_hook_that_forgejo_never_runs_is_an_error() {
+    let forge = Forge::llm(&[]);
+    let agent = forge.checkout("agent-a");
+    let central = serve_as_forgejo(&forge, &agent);
+    assert_eq!(on_server(&forge, &["doctor"]).says("pre-receive.d/kanban-guard is not installed").code, 1);
+    // As for an administrator who has Forgejo's own git configuration.
+    agent.git(&["config", "--global", "core.hooksPath", central.to_str().unwrap()]).ok();
+    on_server(&forge, &["install", "--server"]).ok().says("server.git/hooks/pre-receive.d/kanban-guard");
+    agent.jump_to_done().commit("Jump").push().refused(JUMP);
+}
+
+#[test]
+fn giteas_deploy_key_is_not_the_owner() {
+    let forge = Forge::llm(&[(SETTINGS, "maintainers: [lead]\nstrict_pusher: true\n")]);
+    let lead = forge.checkout("lead");
+    let push = |key: u32| lead.sh(&format!("GITEA_PUSHER_NAME=lead GITEA_DEPLOY_KEY_ID={key} git push -q"));
+    lead.append(SETTINGS, "actors: {lead: [deploy-key-8]}\n").commit("Trust a key");
+    push(7).refused(&["policy-change"]).says("deploy-key-7 pushed it");
+    // Gitea gives 0 for a user's own key.
+    push(0).clean();
+    lead.append(SETTINGS, "mode: warn\n").commit("Relax");
+    push(8).clean();
+}
+
+#[test]
+fn the_first_releases_hook_is_recognised_upgraded_and_removed() {
+    let forge = Forge::llm(&[]);
+    let agent = forge.checkout("agent-a");
+    let put_back = format!("rm -r ~/server.git/hooks/*; cp '{RELEASED_HOOKS}/pre-receive' ~/server.git/hooks");
+    agent.run(&put_back).jump_to_done().commit("Jump").push().refused(JUMP);
+    let said = on_server(&forge, &["doctor"]).ok().says("pre-receive runs ").says("Forgejo would run no other hook");
+    assert!(!said.stdout.contains("edited"));
+    assert!(!on_server(&forge, &["install", "--server"]).ok().stdout.contains("runs first"));
+    assert!(!on_server(&forge, &["doctor"]).ok().stdout.contains("Forgejo"));
+    agent.push().refused(JUMP);
+    agent.run(&put_back);
+    on_server(&forge, &["uninstall"]).ok();
+    assert!(contents(&forge.server.join("hooks")).is_empty());
 }
 
 #[test]
