@@ -22,8 +22,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
     let said = args.guard_args.with_guard(|guard| match &args.id {
         Some(id) => adopt(guard, id)
             .map(|(claim, holder)| format!("Work committed here is now stamped with the claim of {holder}: {claim}")),
-        None => RememberedClaim::Declined
-            .save(guard.repo)
+        None => RememberedClaim::decline(guard.repo)
             .map(|()| "Work committed here is stamped with no claim, until the next one.".into()),
     })?;
     output::to_stdout(&format!("{}\n", harmless(&said)))?;

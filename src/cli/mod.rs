@@ -7,6 +7,7 @@ mod check;
 mod check_range;
 mod ci;
 mod commit_hooks;
+mod commit_options;
 mod doctor;
 mod explain;
 pub(crate) mod hook_input;

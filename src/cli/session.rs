@@ -90,6 +90,11 @@ impl GuardArgs {
 }
 
 impl JudgeArgs {
+    /// False if a program reads the output.
+    pub fn is_for_people(&self) -> bool {
+        self.format.is_none_or(|format| format == OutputFormat::Human)
+    }
+
     pub fn judge(&self, audience: Audience, act: impl FnOnce(&Guard<'_>) -> Result<Verdict>) -> Result<Outcome> {
         let annotates = audience == Audience::Command && variable("GITHUB_ACTIONS").is_some_and(|flag| flag == "true");
         let format = self.format.unwrap_or(if annotates { OutputFormat::Github } else { OutputFormat::Human });

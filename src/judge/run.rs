@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::Guard;
 use super::commit::{Judged, judge};
+use super::fence::excuse_copies;
 use super::plan::{Job, Plan};
 use super::scope::Scope;
 use crate::base::error::Result;
@@ -42,7 +43,9 @@ pub fn judge_each(guard: &Guard<'_>, scope: &Scope<'_>, plan: &Plan) -> Result<V
             },
         )?,
     };
-    Ok(judged.into_iter().flatten().collect())
+    let mut judged: Vec<Judged> = judged.into_iter().flatten().collect();
+    excuse_copies(&scope.reader(&guard.repo.objects, guard.threads), scope, plan, &mut judged)?;
+    Ok(judged)
 }
 
 /// Spares a partial clone a fetch for each commit.

@@ -34,6 +34,11 @@ impl Remedy {
         !matches!(self, Self::None | Self::Adopt | Self::Salvage(_) | Self::GiveWay(_) | Self::Rebase(_))
     }
 
+    /// True for the remedies that a `stale-generation` has when it is about work, and not about the item's state.
+    pub fn is_for_stale_work(&self) -> bool {
+        matches!(self, Self::Salvage(_) | Self::Adopt | Self::AddTrailer(_))
+    }
+
     pub fn takes_file_back(&self) -> bool {
         matches!(self, Self::Undo | Self::TakeFrom(_))
     }

@@ -39,6 +39,12 @@ impl ClaimLine {
             },
         })
     }
+
+    /// True if this line stands for `claim`, with or without its id.
+    pub fn names(&self, claim: &Self) -> bool {
+        (&self.item, self.generation) == (&claim.item, claim.generation)
+            && (self.claim.is_none() || self.claim == claim.claim)
+    }
 }
 
 impl fmt::Display for ClaimLine {
@@ -96,6 +102,21 @@ pub fn with_trailer(message: &[u8], trailer: &str, comment_mark: &str) -> Vec<u8
     stamped.extend([if joins_trailers { "" } else { "\n" }, trailer, "\n"].concat().bytes());
     stamped.extend(all[last + 1..].concat());
     stamped
+}
+
+/// True if `message` adds nothing to git's commit `template` but a sign-off, once git has cleaned both up.
+pub fn is_untouched(message: &str, template: &str, comment_mark: &str) -> bool {
+    let cleaned = |text: &str| {
+        let written = text.lines().take_while(|line| !is_scissors(line.as_bytes()));
+        let mut lines: Vec<&str> = written
+            .filter(|line| comment_mark.is_empty() || !line.starts_with(comment_mark))
+            .map(str::trim_ascii_end)
+            .collect();
+        lines.dedup_by(|a, b| a.is_empty() && b.is_empty());
+        lines.join("\n").trim_matches('\n').to_owned() + "\n"
+    };
+    let adds_nothing = |rest: &str| rest.lines().all(|line| line.is_empty() || line.starts_with("Signed-off-by: "));
+    cleaned(message).strip_prefix(&cleaned(template)).is_some_and(adds_nothing)
 }
 
 fn is_trailer(line: &[u8]) -> bool {

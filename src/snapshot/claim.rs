@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{BoardAt, BoardConfig, Reader};
 use crate::base::error::Result;
 use crate::base::words::duration;
-use crate::boards::{HELD, View};
+use crate::boards::{HELD, Stage, View};
 use crate::document::Time;
 use crate::git::{Oid, join};
 use crate::model::finding::Finding;
@@ -47,6 +47,13 @@ impl ClaimAtCommit {
     /// What tells it from another item that was issued the same id.
     pub fn identity(&self) -> String {
         self.board_config.rules.board.identity(&self.item)
+    }
+
+    /// True until the item is done or released, so through review too.
+    pub fn is_open(&self) -> bool {
+        // In review the claim may have been erased, and once done it may have been kept.
+        let stage = self.board_config.rules.board.card(&self.item).stage;
+        stage == Stage::InReview || self.state.claim.is_some() && stage.is_open()
     }
 
     pub fn lapse(&self, now: Time) -> Option<Finding> {

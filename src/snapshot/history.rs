@@ -14,7 +14,7 @@ use std::collections::VecDeque;
 use super::BoardAt;
 use crate::base::error::Result;
 use crate::boards::{Board, View};
-use crate::git::{Entry, Graph, Oid, OidSet, Tip};
+use crate::git::{Commit, Entry, Graph, Oid, OidSet, Tip};
 use crate::model::item::State;
 
 /// How many commits back an item is followed.
@@ -25,6 +25,8 @@ const COMMITS_GLANCED_AT: usize = 100;
 enum Follow<T> {
     /// Those that have the item as the merge has it. Through any other, the merge may have dropped a change.
     EqualParents,
+    /// The same, or all of them if the merge combines their versions.
+    Sources,
     FirstParentThat(fn(&T) -> bool),
 }
 
@@ -68,6 +70,15 @@ impl<'a> ItemHistory<'a> {
         self.walk(end, &|tree| self.files(tree), Follow::EqualParents, &mut settle)
     }
 
+    /// True if the item's version in `end` builds on the one in the tree `earlier`. The search stops at the versions
+    /// in the trees `forks`.
+    pub fn builds_on(&self, end: Oid, earlier: Oid, forks: &[Oid]) -> Result<bool> {
+        let (wanted, forked) =
+            (self.files(earlier)?, forks.iter().map(|fork| self.files(*fork)).collect::<Result<Vec<_>>>()?);
+        let mut settle = |_: Oid, own: &_| Ok((*own == wanted || forked.contains(own)).then_some(*own == wanted));
+        self.walk(end, &|tree| self.files(tree), Follow::Sources, &mut settle)
+    }
+
     fn had<T: PartialEq>(&self, end: Oid, other: Tip, forks: &[Oid], form: &dyn Fn(Oid) -> Result<T>) -> Result<bool> {
         let (wanted, forked) = (form(other.tree)?, forks.iter().map(|fork| form(*fork)).collect::<Result<Vec<T>>>()?);
         self.walk(end, form, Follow::EqualParents, &mut |commit, own| match own {
@@ -92,6 +103,18 @@ impl<'a> ItemHistory<'a> {
         Ok(states)
     }
 
+    /// The last commit before `end` in which the item had not passed `generation`.
+    pub fn last_under(&self, end: Oid, generation: u64) -> Result<Option<Oid>> {
+        let has_passed =
+            |tree: Oid| Ok(self.at(tree)?.claim_on(self.id)?.is_some_and(|at| at.state.generation > generation));
+        let mut last = None;
+        self.walk(end, &has_passed, Follow::EqualParents, &mut |commit, has_passed| {
+            last = (!has_passed).then_some(commit);
+            Ok(last.map(|_| true))
+        })?;
+        Ok(last)
+    }
+
     /// Walks back from `end`, showing `visit` each commit and the `form` that the item has there. `visit` gives
     /// `Some(true)` to end the walk with that answer, and `Some(false)` to go no further back from that commit.
     fn walk<T: PartialEq>(
@@ -110,11 +133,16 @@ impl<'a> ItemHistory<'a> {
                 Some(false) => continue,
                 None => {}
             }
-            for parent in commit.parents.iter().filter(|parent| objects.contains(**parent)) {
-                let parent = objects.commit(*parent)?;
+            let parents = commit.parents.iter().filter(|parent| objects.contains(**parent));
+            let parents: Vec<Commit> = parents.map(|parent| objects.commit(*parent)).collect::<Result<_>>()?;
+            let mut is_combined = matches!(follow, Follow::Sources) && parents.len() > 1;
+            for parent in &parents {
+                is_combined = is_combined && form(parent.tree)? != own;
+            }
+            for parent in parents {
                 let is_followed = match follow {
-                    _ if commit.parents.len() == 1 => true,
-                    Follow::EqualParents => form(parent.tree)? == own,
+                    _ if commit.parents.len() == 1 || is_combined => true,
+                    Follow::EqualParents | Follow::Sources => form(parent.tree)? == own,
                     Follow::FirstParentThat(fits) => queue.is_empty() && fits(&form(parent.tree)?),
                 };
                 if is_followed && seen.insert(parent.id) {

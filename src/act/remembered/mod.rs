@@ -1,10 +1,12 @@
 //! The claim that a work tree remembers. Agents often share one git identity, so the author alone cannot tell.
 
+mod branches;
 mod follow;
+mod stage;
 
 use std::io::{ErrorKind, Write};
-use std::path::PathBuf;
 
+pub use self::branches::BranchClaims;
 use crate::base::error::{Error, Result};
 use crate::git::Repo;
 use crate::judge::{Guard, scope_under};
@@ -27,16 +29,15 @@ pub enum RememberedClaim {
 
 impl RememberedClaim {
     pub fn load(repo: &Repo) -> Result<Self> {
-        let text = match std::fs::read(path(repo)) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Self::Blank),
-            read => read.map_err(|error| Error::io("read the remembered claim", error))?,
-        };
-        let text = String::from_utf8_lossy(&text);
+        let Some(text) = read_file(repo, FILE)? else { return Ok(Self::Blank) };
         match trailers::values(&text, CLAIM_KEY).next().and_then(ClaimLine::parse) {
             Some(line) => Ok(Self::Claim(line)),
             None if text.trim() == NONE => Ok(Self::Declined),
-            None => Err(Error::usage(format!("the remembered claim in {} cannot be read", path(repo).display()))
-                .hint("set it again with `kanban-guard adopt ID` or `kanban-guard adopt --none`.")),
+            None => Err(Error::usage(format!(
+                "the remembered claim in {} cannot be read",
+                repo.git_dir().join(FILE).display()
+            ))
+            .hint("set it again with `kanban-guard adopt ID` or `kanban-guard adopt --none`.")),
         }
     }
 
@@ -44,17 +45,18 @@ impl RememberedClaim {
         if Self::load(repo).is_ok_and(|stored| stored == *self) {
             return Ok(());
         }
-        let write = |text: String| {
-            let mut file = tempfile::NamedTempFile::new_in(repo.git_dir())?;
-            writeln!(file, "{text}")?;
-            file.persist(path(repo)).map(drop).map_err(std::io::Error::from)
+        let text = match self {
+            Self::Blank => None,
+            Self::Declined => Some(NONE.into()),
+            Self::Claim(line) => Some(line.to_string()),
         };
-        let saved = match self {
-            Self::Blank => std::fs::remove_file(path(repo)),
-            Self::Declined => write(NONE.into()),
-            Self::Claim(line) => write(line.to_string()),
-        };
-        saved.map_err(|error| Error::io("save the remembered claim", error))
+        write_file(repo, FILE, text)
+    }
+
+    /// Stamps nothing, on any branch, until the next claim.
+    pub fn decline(repo: &Repo) -> Result<()> {
+        Self::Declined.save(repo)?;
+        BranchClaims::default().save(repo)
     }
 
     pub fn into_claim(self) -> Option<ClaimLine> {
@@ -62,8 +64,25 @@ impl RememberedClaim {
     }
 }
 
-fn path(repo: &Repo) -> PathBuf {
-    repo.git_dir().join(FILE)
+/// A file in the work tree's git directory, if it exists.
+fn read_file(repo: &Repo, name: &str) -> Result<Option<String>> {
+    match std::fs::read(repo.git_dir().join(name)) {
+        Ok(bytes) => Ok(Some(String::from_utf8_lossy(&bytes).into_owned())),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(Error::io("read the remembered claim", error)),
+    }
+}
+
+/// Replaces that file in one step, or removes it.
+fn write_file(repo: &Repo, name: &str, text: Option<String>) -> Result<()> {
+    let path = repo.git_dir().join(name);
+    let write = |text: String| {
+        let mut file = tempfile::NamedTempFile::new_in(repo.git_dir())?;
+        writeln!(file, "{text}")?;
+        file.persist(&path).map(drop).map_err(std::io::Error::from)
+    };
+    text.map_or_else(|| std::fs::remove_file(&path), write)
+        .map_err(|error| Error::io("save the remembered claim", error))
 }
 
 /// Remembers the current claim on the item `id`, and gives it with its holder.
@@ -79,16 +98,17 @@ pub fn adopt(guard: &Guard<'_>, id: &str) -> Result<(ClaimLine, String)> {
     let mut seen = claims_named(&reader, tree, id)?;
     seen.extend(landed.map(|landed| claims_named(&reader, landed, id)).transpose()?.into_iter().flatten());
     // At one generation the board branch wins, unless the item is back in progress only in this work tree.
-    let current =
-        seen.into_iter().max_by_key(|seen| (seen.state.generation, seen.state.in_progress)).ok_or_else(|| {
-            Error::usage(format!("there is no item `{id}` on the board"))
-                .hint("`kanban-guard status` shows who holds what.")
-        })?;
-    let holder = current.state.worker().filter(|_| current.state.generation > 0).ok_or_else(|| {
-        Error::usage(format!("{id} has no claim in progress to adopt"))
-            .hint("claim it, or take it back into progress, first.")
+    let current = seen.into_iter().max_by_key(|seen| (seen.state.generation, seen.is_open())).ok_or_else(|| {
+        Error::usage(format!("there is no item `{id}` on the board"))
+            .hint("`kanban-guard status` shows who holds what.")
     })?;
+    if !current.is_open() || current.state.generation == 0 {
+        return Err(
+            Error::usage(format!("{id} has no claim in progress or in review to adopt")).hint("claim it first.")
+        );
+    }
     let claim = current.state.line(&current.id);
     RememberedClaim::Claim(claim.clone()).save(guard.repo)?;
-    Ok((claim, holder.to_owned()))
+    BranchClaims::release_branch_in_hand(guard.repo)?;
+    Ok((claim, current.state.claim.map_or_else(|| "its last holder".into(), |claim| claim.holder)))
 }

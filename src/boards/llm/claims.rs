@@ -30,6 +30,7 @@ pub fn check(
         if change == ClaimChange::Kept {
             out.extend(claims.heartbeat());
             out.extend(claims.in_future("heartbeat_at"));
+            out.extend(claims.heartbeat_off_branch());
         }
         return Ok(());
     }
@@ -171,6 +172,15 @@ impl Claims<'_> {
         let message = format!("the claim on {} is not on {branch}, so it locks nothing", self.new.id);
         let help = format!("push the claim to {branch} at once; until then anyone can claim the story.");
         Some(self.new.at("claimed_by", Rule::ClaimOffBranch, message, help).remedy(Remedy::None))
+    }
+
+    fn heartbeat_off_branch(&self) -> Option<Finding> {
+        let is_renewed =
+            self.new.status() == IN_PROGRESS && self.new.time("lease_until") > self.old.time("lease_until");
+        let branch = self.step.bypassed_branch.filter(|_| is_renewed)?;
+        let message = format!("the heartbeat on {} is not on {branch}, so it renews nothing", self.new.id);
+        let help = format!("run `kanban-guard heartbeat`, which lands it on {branch} from any branch.");
+        Some(self.new.at("lease_until", Rule::ClaimOffBranch, message, help).remedy(Remedy::None))
     }
 
     fn still_held(&self) -> Option<Finding> {

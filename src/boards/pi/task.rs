@@ -121,15 +121,18 @@ impl<'a> Task<'a> {
             _ => None,
         };
         let assignments: Vec<_> = self.0.log(HISTORY).iter().filter_map(Entry::read).filter_map(assignment).collect();
+        let (status, workflow) = (self.status().unwrap_or_default(), workflows.newest());
+        let is_worked_in = workflow.is_some_and(|workflow| workflow.is_worked_in(status));
+        // The tool calls a claim stale only in an active status.
+        let is_timeless = is_worked_in && workflow.is_some_and(|workflow| !workflow.is_active(status));
         let claim = self.assignee().map(|holder| {
             let taken = assignments.iter().rfind(|(assignee, _)| *assignee == holder).and_then(|(_, at)| *at);
             let expires = taken.or_else(|| self.time("updated")).and_then(|since| since.checked_add_signed(CLAIM_LIFE));
-            Claim { holder: holder.to_owned(), heartbeat: taken, expires }
+            Claim { holder: holder.to_owned(), heartbeat: taken, expires: expires.filter(|_| !is_timeless) }
         });
-        let status = self.status().unwrap_or_default();
         State {
             status: status.to_owned(),
-            in_progress: claim.is_some() && workflows.newest().is_some_and(|workflow| workflow.is_active(status)),
+            in_progress: claim.is_some() && is_worked_in,
             claim,
             generation: assignments.len() as u64,
             claim_id: assignments.last().map(|(assignee, _)| (*assignee).to_owned()),

@@ -101,6 +101,11 @@ impl Workflow {
         self.status(id).is_some_and(|status| status.active)
     }
 
+    /// The statuses in which an assignee is at work: the active ones or, if none is marked so, all but the terminal ones.
+    pub fn is_worked_in(&self, id: &str) -> bool {
+        self.is_active(id) || !self.is_terminal(id) && !self.statuses.iter().any(|status| status.active)
+    }
+
     pub fn is_terminal(&self, id: &str) -> bool {
         self.status(id).is_some_and(|status| status.terminal)
     }

@@ -6,13 +6,14 @@ use crate::base::error::{ErrorKind, Result};
 use crate::git::{Graph, Oid, OidSet, Tip};
 use crate::judge::code_branch::{code_scope, destination};
 use crate::judge::commit::{Context, in_context};
+use crate::judge::merge::lost_to_rivals;
 use crate::judge::plan::Plan;
 use crate::judge::scope::{Pending, Scope, scope_under};
 use crate::judge::verdict::{AlreadyPushed, conclude};
-use crate::judge::{Guard, Verdict};
+use crate::judge::{Guard, Verdict, has_work};
 use crate::model::trailers::OVERRIDE_KEY;
 use crate::settings::Settings;
-use crate::snapshot::BoardBranch;
+use crate::snapshot::{BoardBranch, any_work};
 
 /// How git was called.
 #[derive(Debug, Default)]
@@ -22,6 +23,9 @@ pub struct Invocation {
     pub ran_pre_commit: bool,
     /// No editor was opened, so git keeps the lines that look like comments.
     pub is_unedited: bool,
+    /// The text of the commit template, if git will abort unless the message adds to it.
+    pub template: Option<String>,
+    pub allows_empty_message: bool,
     /// The value of an override line to add.
     pub override_line: Option<String>,
 }
@@ -68,6 +72,26 @@ impl<'a> PendingCommit<'a> {
 
     pub fn judge(&self, guard: &Guard<'_>, message: &str) -> Result<Verdict> {
         if self.is_unguarded { Ok(Verdict::default()) } else { judge_pending(guard, self, message) }
+    }
+
+    /// Whether it changes files outside the boards. What a merge takes from its parents does not count.
+    pub fn has_work(&self, guard: &Guard<'_>) -> Result<bool> {
+        let objects = &guard.repo.objects;
+        let reader = self.scope.reader(objects, guard.threads);
+        if !self.is_merge() {
+            let parent = self
+                .parents
+                .first()
+                .map_or(Ok(objects.empty_tree()), |parent| guard.tip(*parent).map(|tip| tip.tree))?;
+            return any_work(&reader, parent, self.tree, &mut |_| Ok(true));
+        }
+        let (head, plan) = match plan_pending(guard, self, &mut Graph::new(objects), "") {
+            // Judging reports this, where the branch is guarded.
+            Err(error) if error.kind == ErrorKind::Shallow => return Ok(false),
+            planned => planned?,
+        };
+        let commit = objects.commit(head.commit)?;
+        plan.jobs.first().map_or(Ok(false), |job| in_context(&self.scope, &plan, &reader, job, &commit, has_work))
     }
 
     /// Shows `look` the commit as a change to its first parent.
@@ -162,6 +186,9 @@ fn plan_pending(
 fn judge_pending(guard: &Guard<'_>, pending: &PendingCommit<'_>, message: &str) -> Result<Verdict> {
     let mut graph = Graph::new(&guard.repo.objects);
     let (head, plan) = plan_pending(guard, pending, &mut graph, message)?;
-    let judged = judge_plan(guard, &pending.scope, head, plan)?;
+    let mut judged = judge_plan(guard, &pending.scope, head, plan)?;
+    if pending.scope.pending != Some(Pending::Message) {
+        judged.judged.extend(lost_to_rivals(guard, &pending.scope, &mut graph, head, &judged.plan)?);
+    }
     conclude(guard, &pending.scope, &mut graph, judged, &AlreadyPushed::Unknown)
 }

@@ -1,11 +1,14 @@
 //! The fence: work must come from the claim that is current.
 
+mod copies;
+mod patch;
 mod stale;
 mod unstamped;
 mod validity;
 
 use std::collections::HashSet;
 
+pub use copies::excuse_copies;
 pub use unstamped::has_work;
 
 use self::stale::stale_work;

@@ -10,7 +10,8 @@
 use crate::base::error::Result;
 use crate::git::{Oid, Tip};
 use crate::judge::commit::Context;
-use crate::judge::plan::EnclosingMerge;
+use crate::judge::plan::{EnclosingMerge, Job, Plan};
+use crate::judge::scope::Scope;
 use crate::model::item::State;
 use crate::model::trailers::ClaimLine;
 use crate::snapshot::{BoardId, ClaimAtCommit, ItemHistory};
@@ -149,11 +150,19 @@ pub fn has_lost(
 }
 
 pub fn fence_points<'a>(context: &Context<'a>, with_landed: bool) -> Vec<FencePoint<'a>> {
+    points_of(context.scope.landed.filter(|_| with_landed), context.plan, context.job)
+}
+
+/// The commit at each fence point of a job.
+pub fn fenced_against(scope: &Scope<'_>, plan: &Plan, job: &Job) -> Vec<Tip> {
+    points_of(scope.landed, plan, job).into_iter().map(|point| point.tip).collect()
+}
+
+fn points_of<'a>(landed: Option<Tip>, plan: &'a Plan, job: &'a Job) -> Vec<FencePoint<'a>> {
     let at = |tip: Tip, forks: &'a [Oid]| FencePoint { tip, forks, of_merge: None };
-    let further = context.job.also_fence.map(|tip| at(tip, &[]));
-    let forks = context.job.forks.as_deref().unwrap_or_default();
-    let landed = context.scope.landed.filter(|_| with_landed).map(|tip| at(tip, forks));
-    let mut merges = context.plan.merges_enclosing(context.job);
+    let further = job.also_fence.map(|tip| at(tip, &[]));
+    let landed = landed.map(|tip| at(tip, job.forks.as_deref().unwrap_or_default()));
+    let mut merges = plan.merges_enclosing(job);
     let inner: Vec<&EnclosingMerge> = merges.by_ref().take(NESTED_MERGES).collect();
     let merges = merges.last().into_iter().chain(inner.into_iter().rev());
     let merges = merges.map(|merge| FencePoint { of_merge: Some(merge), ..at(merge.first_parent, &merge.forks) });

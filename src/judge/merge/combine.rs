@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::expected::Parts;
 use super::fork::Fork;
+use super::half_steps::half_steps;
 use super::item_versions::ItemVersions;
 use super::own_edit::check_own_edit;
 use super::squashes::Squashes;
@@ -71,6 +72,9 @@ pub fn check_combined(
     expected.undone.extend(reverts.then(|| "the status or claim".to_owned()));
     if !expected.undone.is_empty() {
         out[start..].iter_mut().for_each(insist_on_landed);
+    }
+    if !out[start..].iter().any(Finding::refuses) {
+        out.extend(half_steps(items, sides, merged, drops && sources.is_none())?);
     }
     if !out[start..].iter().any(Finding::refuses) {
         expected.dropped.extend(drops.then(|| "the status or claim".to_owned()));

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::abandoned::unbind_abandoned;
 use super::combine::check_combined;
 use super::content::check_content;
 use super::files::DivergentItem;
@@ -37,8 +38,13 @@ impl<'a> MergeJudge<'a> {
         for item in divergent {
             let Some(mut versions) = self.squashes().versions_to_judge(item)? else { continue };
             self.make_room(&mut versions);
-            let start = out.len();
+            let (start, displaced) = (out.len(), self.displaced.clone());
             self.versions(&versions, out)?;
+            if out[start..].iter().any(Finding::refuses) && unbind_abandoned(self.items, self.merge, &mut versions)? {
+                out.truncate(start);
+                self.displaced = displaced;
+                self.versions(&versions, out)?;
+            }
             let leader = versions.sole_change().or_else(|| versions.leader());
             decorate(&mut out[start..], leader.and_then(|side| side.value.as_ref()), versions.merged.as_ref());
             for finding in out[start..].iter_mut().filter(|finding| finding.remedy == Remedy::Undo) {

@@ -59,6 +59,10 @@ impl MergePlan {
         let Some(current) = item_in(landed.tree)?.filter(|_| fork.values.iter().any(Option::is_some)) else {
             return Ok(None);
         };
+        // A state that some merge base has is the board branch's own, whatever the other bases have.
+        if fork.values.contains(&Some(rules.state(item))) {
+            return Ok(None);
+        }
         let sides = vec![
             StateSide { commit: head.commit, binding: false, state: rules.state(item) },
             StateSide { commit: landed.commit, binding: true, state: rules.state(&current) },

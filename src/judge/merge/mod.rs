@@ -8,23 +8,27 @@
 //!   A---M      a pull: L binds, though it is the second parent. A does not
 //! ```
 
+mod abandoned;
 mod combine;
 mod content;
 mod expected;
 mod files;
 mod fork;
+mod half_steps;
 mod item;
 mod item_versions;
 mod links;
 mod lost_claims;
 mod own_edit;
 mod policy;
+mod rivals;
 mod squashes;
 mod state;
 mod three_way;
 mod undoing;
 
 pub use policy::PolicyMerge;
+pub use rivals::lost_to_rivals;
 
 use self::files::MergedFiles;
 use self::item::MergeJudge;

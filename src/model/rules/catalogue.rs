@@ -369,7 +369,7 @@ catalogue! {
         level: Level::Warning,
         formats: "llm-kanban",
         summary: "A claim is pushed where it locks nothing",
-        when: "A claim or reclaim is pushed to a branch other than the board branch.",
+        when: "A claim, reclaim or heartbeat is pushed to a branch other than the board branch.",
         why: "Other agents read only the board branch, so they can still claim the story.",
         bad: "pushing the claim to `report`",
         good: "pushing the claim to `main`, then branching",

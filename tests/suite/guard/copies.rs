@@ -67,7 +67,7 @@ fn a_copy_of_a_claim_may_extend_its_lease_but_not_shorten_it() {
 fn a_branch_goes_on_from_its_own_squashed_step_but_not_from_a_dropped_one() {
     let forge = held();
     let [a, lead] = ["agent-a", "lead"].map(|who| forge.checkout(who));
-    a.heartbeat(ONE).commit("Heartbeat").land_on("topic").clean();
+    a.heartbeat(ONE).commit("Heartbeat").land_on("topic").ok();
     lead.run("git fetch -q").squash("origin/topic").land().clean();
     a.review(ONE).commit("Review").close(ONE).commit("Close").run("git branch closed");
     a.by("agent-b").pull_taking("closed").guard(&["check-range"]).clean();
@@ -90,7 +90,7 @@ fn a_stacked_branch_may_take_back_a_step_that_was_squashed() {
 fn a_branch_goes_on_from_its_squashed_state_beside_a_later_note() {
     let forge = held();
     let [a, lead] = ["agent-a", "lead"].map(|who| forge.checkout(who));
-    a.heartbeat(ONE).commit("Heartbeat").land_on("topic").clean();
+    a.heartbeat(ONE).commit("Heartbeat").land_on("topic").ok();
     lead.run("git fetch -q").squash("origin/topic").note(ONE, "a remark").submit("Remark").clean();
     let remark = lead.read(&path(ONE)).lines().last().unwrap().to_owned();
     a.review(ONE).commit("Review").close(ONE).commit("Close");

@@ -7,6 +7,7 @@ mod copies;
 mod fence;
 mod findings;
 mod force_pushes;
+mod landed_copies;
 mod merge_shapes;
 mod merges;
 mod overrides;

@@ -83,18 +83,113 @@ fn work_trees_that_share_an_identity_each_remember_their_own_claim() {
 }
 
 #[test]
-fn a_claim_is_forgotten_when_the_story_leaves_progress() {
+fn a_claim_lasts_through_review_until_the_board_branch_shows_it_ended() {
     let forge = held();
     let a = forge.checkout("agent-a").with_hooks();
     assert_eq!(a.review(ONE).stamp(), FIRST_CLAIM);
-    assert_eq!(a.stamp(), "");
     a.land().clean();
-    a.set(ONE, &[("status", "in-progress")]).save("Reopen").clean();
     assert_eq!(a.stamp(), FIRST_CLAIM);
-    a.guard(&["adopt", ONE]).ok().says(FIRST_CLAIM);
+    forge.checkout("agent-a").guard(&["adopt", ONE]).ok().says(FIRST_CLAIM);
+    a.close(ONE).save("Close").clean();
+    assert_eq!(a.stamp(), FIRST_CLAIM);
     a.land().clean();
-    forge.checkout("lead").set(ONE, &NO_CLAIM).set(ONE, &[("status", "ready")]).submit("Release").clean();
-    assert_eq!(a.pull().stamp(), "");
+    assert_eq!(a.stamp(), "");
+}
+
+#[test]
+fn a_review_that_never_lands_does_not_lift_the_fence() {
+    let forge = held();
+    let a = forge.checkout("agent-a").with_hooks();
+    a.review(ONE).save("Review").clean();
+    take_over(&forge);
+    a.sync().save_work().refused(&["stale-generation"]);
+}
+
+#[test]
+fn only_whoever_released_a_story_is_free_of_its_next_claim() {
+    for (releaser, rules) in [("agent-a", &[][..]), ("lead", &["stale-generation"])] {
+        let forge = held();
+        let a = forge.checkout("agent-a").with_hooks();
+        a.run("kanban-guard adopt WB-001");
+        forge.checkout(releaser).set(ONE, &NO_CLAIM).set(ONE, &[("status", "ready")]).commit("Release").push().ok();
+        take_over(&forge);
+        assert_eq!(a.pull().save_work().rules("error"), rules);
+    }
+}
+
+#[test]
+fn a_merge_is_stamped_only_if_it_has_work_of_its_own() {
+    let forge = held();
+    let a = forge.checkout("agent-a").with_hooks();
+    a.write("shared", "ours").save("Code").clean();
+    forge.checkout("lead").write("shared", "theirs").commit("Other code").push().clean();
+    a.run("git pull -q --no-rebase || true").write("shared", "both").save("Merge").clean();
+    assert_eq!(a.trailers(), "");
+    assert_eq!(a.write("swept", "in").run("git add -A; git commit -q --amend --no-edit").trailers(), FIRST_CLAIM);
+    a.land().clean();
+    take_over(&forge);
+    a.run("git pull -q --no-rebase --no-ff --no-commit").save_work().refused(&["stale-generation"]);
+}
+
+#[test]
+fn a_branch_keeps_its_claim_while_that_is_current() {
+    let next = "Kanban-Claim: WB-002 generation=1 claim=agent-a.1";
+    let forge = held();
+    let a = forge.checkout("agent-a").with_hooks();
+    for branch in ["one", "reused", "adopted"] {
+        assert_eq!(a.run(&format!("git switch -qc {branch} main")).stamp(), FIRST_CLAIM);
+    }
+    a.run("git switch -q main").review(ONE).run("git commit -qam Review").claim(TWO).run("git commit -qam Claim");
+    a.run("git push -q; git switch -q one").save_work().ok().says("stamped with WB-001, the claim of the branch one");
+    assert_eq!(a.trailers(), FIRST_CLAIM);
+    for start in
+        ["git switch -qc two", "git switch -qC reused main", "git switch -q adopted; kanban-guard adopt WB-002"]
+    {
+        assert_eq!(a.run(start).stamp(), next, "{start}");
+    }
+    forge.checkout("lead").close(ONE).commit("Close").push().ok();
+    a.run("git fetch -q; git switch -q one").save_work().ok().says("stamped with WB-002, because");
+}
+
+#[test]
+fn an_untouched_template_still_aborts_the_commit() {
+    let forge = held();
+    let a = forge.checkout("agent-a").with_hooks();
+    a.write(".git/template", "area: what\n\n\n# Say why.\n").write("src/code", "one").run("git add -A");
+    a.sh("cd src; git commit -t ../.git/template").says("did not edit the message");
+    a.run("git config commit.template .git/template").sh("git commit -s -v").says("did not edit the message");
+    for commit in ["GIT_EDITOR='sed -i s/what/filter/' git commit", "git commit -em 'area: what'"] {
+        assert_eq!(a.run(&format!("echo more >>src/code; {commit} -qa")).trailers(), FIRST_CLAIM, "{commit}");
+    }
+    a.sh("echo more >>src/code; git commit -qam '' --allow-empty-message; git log -1").says(FIRST_CLAIM);
+}
+
+#[test]
+fn a_claim_remembered_by_the_first_release_is_still_stamped() {
+    let forge = held();
+    let bot = forge.checkout(SHARED).with_hooks();
+    assert_eq!(bot.write(".git/kanban-guard-claim", format!("{FIRST_CLAIM}\n")).stamp(), FIRST_CLAIM);
+    assert_eq!(bot.write(".git/kanban-guard-claim", "none\n").by("agent-a").stamp(), "");
+}
+
+#[test]
+fn a_rival_claim_that_is_fetched_stops_the_commit() {
+    let forge = Forge::llm(&[]);
+    let a = forge.checkout("agent-a").with_hooks();
+    forge.checkout("agent-b").claim(ONE).submit("Claim WB-001").clean();
+    let refusal = a.run("git fetch -q").claim(ONE).save("Claim WB-001").refused(&["claim-race"]);
+    assert_eq!(a.follow(&refusal, || ()).field(ONE, "status"), "ready");
+    a.note(ONE, "a remark").save("Remark").clean();
+    // Once the lost claim is committed, it is for the push to refuse.
+    a.claim(ONE).commit("Claim WB-001").note(ONE, "another remark").save("Remark").clean();
+}
+
+#[test]
+fn a_heartbeat_on_a_side_branch_renews_nothing() {
+    let forge = held();
+    let a = forge.checkout("agent-a");
+    a.note(ONE, "a remark").commit("Remark").land_on("topic").clean();
+    a.heartbeat(ONE).commit("Heartbeat").land_on("topic").warned(&["claim-off-branch"]).says("renews nothing");
 }
 
 #[test]

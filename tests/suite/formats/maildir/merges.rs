@@ -2,6 +2,7 @@
 
 use super::{FIXTURE, IN_FLIGHT, OPEN, STUB, Script, forge, forge_at_work};
 use crate::formats::paste;
+use crate::support::Checkout;
 
 #[test]
 fn a_merge_brings_in_an_edit_made_while_the_task_was_open() {
@@ -149,4 +150,24 @@ fn a_fork_from_before_the_tasks_came_to_git_is_judged() {
         .merge("origin/main", |_| {})
         .land()
         .refused(&["illegal-transition"]);
+}
+
+#[test]
+fn a_merge_keeps_a_move_and_its_entry_together() {
+    let forge = forge_at_work();
+    let (a, lead) = (forge.checkout("agent-a"), forge.checkout("lead"));
+    let noted = Script(&lead).log("progress | any news?").0.read(IN_FLIGHT);
+    lead.submit("Note").clean();
+    let failed = Script(&a).fail().0.commit("Fail").run("git branch failed").read(&Script(&a).path());
+    let both = format!("{noted}{}\n", failed.lines().last().unwrap());
+    let resolve = |stage: &str, text: &str| {
+        let put = |a: &Checkout<'_>| {
+            _ = a.run("rm -rf backlog/doing backlog/failed").write(&IN_FLIGHT.replace("doing", stage), text)
+        };
+        a.run("git reset -q --hard failed").merge("origin/main", put).guard(&["check-range"])
+    };
+    resolve("failed", &noted).refused(&["illegal-transition"]).says("half of one side's step");
+    resolve("doing", &both).refused(&["illegal-transition"]);
+    resolve("doing", &noted).warned(&["merge-dropped"]);
+    resolve("failed", &both).clean();
 }

@@ -150,3 +150,24 @@ fn several_newcomers_may_all_move_up() {
     });
     b.land().clean();
 }
+
+#[test]
+fn a_merge_does_not_keep_a_move_without_its_entry() {
+    let forge = super::forge();
+    let (a, lead) = (forge.checkout("agent-a"), forge.checkout("lead"));
+    Tool(&lead).comment("any news?").0.submit("Comment").clean();
+    Tool(&a).move_to("blocked").0.commit("Block");
+    a.merge("origin/main", |a| _ = Tool(a.run("git checkout -q origin/main .pi")).set("status", "blocked"));
+    a.land().refused(&["illegal-transition"]);
+}
+
+#[test]
+fn a_workflow_without_an_active_status_is_fenced_too() {
+    let forge = crate::formats::seeded(&[&super::FIXTURE, &[(super::WORKFLOW, "statuses: [new, working, done]\n")]]);
+    let a = forge.checkout("agent-a").with_hooks();
+    Tool(&a).start().0.run("git commit -qam Start; git push -q");
+    forge.wait_minutes(3000);
+    a.guard(&["check"]).clean();
+    Tool(&forge.checkout("agent-b")).take_over().0.submit("Take over").clean();
+    a.run("git pull -q").write("code", "code").sh("git add -A; git commit -qm Code").refused(&["stale-generation"]);
+}
