@@ -17,7 +17,9 @@ pub fn parse(text: &str, first_line: u32) -> Result<Node, Unreadable> {
 
 /// Word processors and web pages put these where a space is meant. YAML takes them for text.
 fn is_false_space(c: char) -> bool {
-    c.is_whitespace() && !c.is_ascii() && !matches!(c, '\u{85}' | '\u{2028}' | '\u{2029}')
+    (c.is_whitespace() || matches!(c, '\u{200b}' | '\u{2060}' | '\u{feff}'))
+        && !c.is_ascii()
+        && !matches!(c, '\u{85}' | '\u{2028}' | '\u{2029}')
 }
 
 /// The first such character after a key or in an indent, provided that real spaces would make `text` valid.
@@ -30,9 +32,31 @@ fn false_space(text: &str, first_line: u32) -> Option<Unreadable> {
     };
     let (c, line) = text.lines().zip(first_line..).find_map(|(line, number)| Some((culprit(line)?, number)))?;
     parse_events(&text.replace(is_false_space, " "), first_line, &mut |_| {}).ok()?;
+    Some(misplaced_space(c, line))
+}
+
+/// A false space that leaves the YAML valid, but hides a field from whoever reads it: at either end of a key, or after
+/// the colon of a map's only field, which makes text of the whole map.
+fn hidden_field(collection: &OpenCollection) -> Option<Unreadable> {
+    let children = &collection.children;
+    children.iter().enumerate().find_map(|(at, node)| {
+        let text = node.text().filter(|text| !text.is_ascii())?;
+        let suspects = match (collection.is_map, at % 2) {
+            (true, 0) => [text.chars().next(), text.chars().next_back()],
+            (true, _) if children[at - 1].line == node.line => return None,
+            _ => {
+                let is_key = |word: &str| word.chars().all(|c| c.is_ascii_lowercase() || matches!(c, '_' | '-'));
+                [text.split_once(':').filter(|(key, _)| is_key(key))?.1.chars().next(), None]
+            }
+        };
+        suspects.into_iter().flatten().find(|c| is_false_space(*c)).map(|c| misplaced_space(c, node.line))
+    })
+}
+
+fn misplaced_space(c: char, line: u32) -> Unreadable {
     let name = if c == '\u{a0}' { "a no-break space" } else { "a special space" };
     let cause = format!("its YAML has {name} (U+{:04X}) where it needs a plain one", u32::from(c));
-    Some(Unreadable::new(line, cause, "delete that character, which looks like a space, and type a space."))
+    Unreadable::new(line, cause, "delete that character, which looks like a space or like nothing, and type a space.")
 }
 
 /// YAML 1.2 allows these raw between double quotes, as JSON does and as JavaScript writes them. The parser does not.
@@ -61,6 +85,9 @@ fn parse_events(text: &str, first_line: u32, see_scalar: &mut dyn FnMut(&str)) -
     for parsed in Parser::new_from_str(text) {
         let (event, span) = parsed.map_err(|error| match conflict_marker(text.lines().zip(first_line..)) {
             Some(line) => conflict(line),
+            None if text.starts_with("```") => {
+                Unreadable::new(first_line, "it is wrapped in a Markdown code fence", "remove the lines of backticks.")
+            }
             None => syntax_error(&error, file_line(error.marker().line())),
         })?;
         if let Event::Scalar { value, .. } = &event {
@@ -175,6 +202,9 @@ impl Builder {
 
     fn end(&mut self) -> Result<(), Unreadable> {
         let Some(done) = self.open.pop() else { return Ok(()) };
+        if let Some(why) = hidden_field(&done) {
+            return Err(why);
+        }
         let value = if done.is_map { Value::Map(pair_up(done.children)?) } else { Value::List(done.children) };
         self.finish(Built { node: Node { line: done.line, value }, bytes: done.bytes, depth: done.depth }, done.anchor)
     }

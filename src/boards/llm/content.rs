@@ -90,7 +90,10 @@ fn objection(schema: &Schema, key: &str, node: &Node) -> Option<String> {
         "id" => {
             let prefix = schema.prefix.as_deref();
             let fits = story::prefix_of(text).is_some_and(|own| prefix.is_none_or(|prefix| prefix == own));
-            (!fits).then(|| format!("write an id like `{}-123`.", prefix.unwrap_or("PREFIX")))
+            (!fits).then(|| match prefix {
+                Some(prefix) => format!("write an id like `{prefix}-123`, with the `prefix` of schema.yaml."),
+                None => "write an id like `PREFIX-123`.".into(),
+            })
         }
         "status" if text.eq_ignore_ascii_case("blocked") && !schema.has_status(text) => Some(
             "blocked is not a status. Keep the status, and set `blocked: true` with `blocked_owner`, `blocked_since` and `action_needed`."

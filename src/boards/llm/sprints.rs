@@ -1,6 +1,7 @@
 //! Sprint files. Their faults are warnings.
 
 use std::collections::{BTreeSet, HashSet};
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use super::records::Page;
@@ -8,7 +9,7 @@ use super::story::{DONE, IN_REVIEW, Story};
 use crate::base::error::Result;
 use crate::base::words::{clip, list};
 use crate::boards::{Index, View};
-use crate::document::{Document, Map};
+use crate::document::{Document, Map, time};
 use crate::model::finding::Finding;
 use crate::model::item::Item;
 use crate::model::remedy::Remedy;
@@ -69,6 +70,10 @@ fn record(page: &Page<'_>, fields: &Map, out: &mut Vec<Finding>) -> Result<()> {
     if !missing.is_empty() {
         warn("", format!("has no {}", list(missing, "or")), "add what is missing to its frontmatter.");
     }
+    let date = |key: &str| Some(time::leading_date(fields.text(key)?.trim())?.0);
+    if let Some((start, end)) = date("start").zip(date("end")).filter(|(start, end)| end < start) {
+        warn("end", format!("ends on {end}, before it starts on {start}"), "correct one of the dates.");
+    }
     if !is_closed {
         return Ok(());
     }
@@ -79,15 +84,53 @@ fn record(page: &Page<'_>, fields: &Map, out: &mut Vec<Finding>) -> Result<()> {
             warn("retro", format!("names the retro {}, which does not exist", clip(retro)), "add it under retros/.");
         }
     }
-    if let Some(stated) = fields.get("accepted_points") {
-        let name = page.path.rsplit('/').next().unwrap_or(page.path).trim_end_matches(".md");
-        let sum = Tally::of(page.board, name, fields)?.accepted;
-        if stated.integer() != Some(sum) {
-            let what = format!("has `accepted_points` {}, but its done stories add up to {sum}", stated.describe());
-            warn("accepted_points", what, "count only stories that are done and not superseded.");
+    let name = page.path.rsplit('/').next().unwrap_or(page.path).trim_end_matches(".md");
+    let tally = Tally::of(page.board, name, fields)?;
+    let carried = carried_points(page.board, name, fields, &tally)?;
+    // Stories that have left the sprint may have been in review when it closed.
+    let moved_on = carried.end().saturating_sub(points(&tally.unfinished)).max(0);
+    let totals = [
+        (
+            "accepted_points",
+            tally.accepted..=tally.accepted,
+            "done stories",
+            "count only stories that are done and not superseded.",
+        ),
+        (
+            "completed_points",
+            tally.accepted..=tally.completed.saturating_add(moved_on),
+            "finished stories",
+            "count the stories that were done or in review when it closed.",
+        ),
+        ("carried_points", carried, "unfinished stories", "count the stories that were not done when it closed."),
+    ];
+    for (key, possible, stories, help) in totals {
+        if let Some(stated) =
+            fields.get(key).filter(|stated| !stated.integer().is_some_and(|sum| possible.contains(&sum)))
+        {
+            let (least, most) = possible.into_inner();
+            let sum = if least == most { least.to_string() } else { format!("between {least} and {most}") };
+            warn(key, format!("has `{key}` {}, but its {stories} add up to {sum}", stated.describe()), help);
         }
     }
     Ok(())
+}
+
+/// What a closed sprint can have carried over. Teams differ on stories in review, and one that has gone on to another
+/// sprint may have been dropped rather than carried.
+fn carried_points(board: &dyn View, name: &str, fields: &Map, tally: &Tally) -> Result<RangeInclusive<i64>> {
+    let stories = |key: &str| -> Result<Vec<Arc<Item>>> {
+        fields.texts(key).collect::<BTreeSet<_>>().into_iter().filter_map(|id| board.item(id).transpose()).collect()
+    };
+    let unfinished = points(&tally.unfinished);
+    if fields.get("carried").is_some() {
+        let listed = points(&stories("carried")?);
+        return Ok(listed..=listed);
+    }
+    let committed = stories("committed")?;
+    let moved_on = committed.iter().filter(|story| Story(story).text("sprint").is_some_and(|own| own != name));
+    Ok(unfinished.saturating_sub(tally.completed.saturating_sub(tally.accepted))
+        ..=unfinished.saturating_add(points(moved_on)))
 }
 
 /// The ids that a sprint committed to, less those that were carried out of it when it closed.

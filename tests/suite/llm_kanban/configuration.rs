@@ -101,6 +101,6 @@ fn a_schema_from_the_future_stops_the_board() {
     lead.write(SCHEMA, "schema_version: 2").attempt().refused(&rule);
     forge.unguarded(|| lead.write(SCHEMA, "schema_version: 2").commit("Upgrade").push().ok());
     lead.note(ONE, "a remark").attempt().refused(&rule);
-    lead.write(SCHEMA, "schema_version: 1").attempt().refused(&rule);
+    lead.by("agent-a").write(SCHEMA, "schema_version: 1").attempt().refused(&rule);
     lead.write("code", "code").attempt().clean();
 }

@@ -32,6 +32,8 @@ fn a_sprint_has_its_plan() {
         a.write(SPRINT, PLAN.replace(&format!("{key}:"), "other:")).attempt().warned(&rule).says(key);
     }
     a.write(SPRINT, PLAN.replace(TWO, "WB-020")).attempt().warned(&rule).says("WB-020");
+    a.write(SPRINT, PLAN.replace("06-05", "05-24")).attempt().warned(&rule).says("before it starts");
+    a.write(SPRINT, PLAN.replace("06-05", "05-25")).attempt().clean();
     a.write(SPRINT, "We do WB-020.\n").attempt().warned(&rule).says("WB-020");
     a.write(SPRINT, "We do WB-001.\n").attempt().clean();
     a.write(SPRINT, PLAN).set(ONE, &[("sprint", "2026-22")]).attempt().clean();
@@ -53,14 +55,35 @@ fn a_closed_sprint_adds_up() {
     }
     close("22.md", "21.md").warned(&rule).says("does not exist");
     close("accepted_points: 3", "accepted_points: 6").warned(&rule).says("add up to 3");
+    close("completed_points: 3", "completed_points: 6").warned(&rule).says("finished stories add up to 3");
+    close("carried_points: 0", "carried_points: 3").warned(&rule).says("unfinished stories add up to 0");
+}
+
+#[test]
+fn a_story_in_review_is_completed_or_carried_or_both() {
+    let forge = Forge::llm(&[(&path(ONE), &proven(ONE, &[("status", "in-review"), ("points", "5")])), (RETRO, "")]);
+    let (a, rule) = (forge.checkout("agent-a"), ["sprint-record"]);
+    let close = |completed: u8, carried: u8, list: &str| {
+        let totals = format!("completed_points: {completed}\naccepted_points: 0\ncarried_points: {carried}\n{list}");
+        a.write(SPRINT, PLAN.replace("goal", &format!("status: closed\n{totals}retro: 2026-22\ngoal"))).attempt()
+    };
+    close(5, 3, "").clean();
+    close(0, 8, "").clean();
+    close(8, 8, "").warned(&rule).says("between 0 and 5");
+    close(5, 0, "").warned(&rule).says("between 3 and 8");
+    close(5, 8, "carried: [WB-001, WB-002]\n").clean();
+    close(5, 3, "carried: [WB-001, WB-002]\n").warned(&rule).says("add up to 8");
 }
 
 #[test]
 fn a_retro_action_is_on_a_list() {
     let forge = Forge::llm(&[("kanban/backlog.md", "- Speed up the *build*\n")]);
     let (a, rule) = (forge.checkout("agent-a"), ["retro-action"]);
-    let retro =
-        |actions: &str| a.write(RETRO, format!("## Went well\n\n- Search\n\n## Action items\n\n{actions}")).attempt();
+    a.write(RETRO, "## Shipped\n\n## Action items\n").attempt().warned(&rule).says("evidence shows\" or \"What slowed");
+    let retro = |actions: &str| {
+        let review = "## Shipped\n\n- Search\n\n## Evidence\n\n## What slowed us";
+        a.write(RETRO, format!("{review}\n\n## Action items\n\n{actions}")).attempt()
+    };
     retro("- [ ] Write smaller stories\n").warned(&rule).snapshot("retro-action");
     retro("- Speed up the tests (owner: lead)\n").warned(&rule);
     retro("- Speed up the build (owner: lead) (by June).\n- Speed up the build. Owner: lead\n").clean();

@@ -97,3 +97,20 @@ fn a_final_status_in_the_wrong_case_can_be_mended() {
     mend("Done").clean();
     mend("finished").refused(&["acceptance-required", "illegal-transition"]);
 }
+
+#[test]
+fn a_false_space_beside_a_key_is_named() {
+    let forge = Forge::llm(&[]);
+    let lead = forge.checkout("lead");
+    for key in ["\u{a0}\u{a0}lease_hours", "  lease_hours\u{a0}", "\u{3000}lease_hours", "  \u{200b}lease_hours"] {
+        lead.write("kanban/schema.yaml", format!("schema_version: 1\nclaim:\n{key}: 2\n"));
+        lead.attempt().refused(&["config-invalid"]).says("schema.yaml:3").says("space (U+");
+    }
+    let only_field = "schema_version: 1\nclaim:\n  lease_hours:\u{a0}2\n";
+    for (file, text) in [("kanban/schema.yaml", only_field), ("kanban/agents.yaml", "- id:\u{a0}agent-a\n")] {
+        lead.write(file, text).attempt().refused(&["config-invalid"]).says("no-break space");
+    }
+    lead.set(ONE, &[("title", "fix:\u{a0}the search\u{a0}")]).attempt().clean();
+    lead.write(SETTINGS, "```yaml\nstamp: true\n```\n").attempt().refused(&["config-invalid"]).says("code fence");
+    lead.replace(&path(ONE), "\nrequires_", "\n\u{a0}requires_").attempt().refused(&UNREADABLE).says("no-break space");
+}
