@@ -1,7 +1,22 @@
-//! What changes something for the user: so far, the claim that a work tree remembers and stamps.
+//! What changes something for the user: board commands, and the claim that a work tree remembers and stamps.
 
+mod outcome;
+mod own_claim;
+mod perform;
 mod remembered;
+mod run;
+mod salvage;
+mod session;
 mod stamp;
+mod transaction;
 
+pub use outcome::{ChangedFile, Ending, ItemAfter, Outcome};
+pub use own_claim::{OwnClaim, own_claim};
+pub use perform::{Request, Target, claim_in_new_work_tree, is_heartbeat_due, perform};
 pub use remembered::{RememberedClaim, adopt};
+pub use run::{Job, run};
+use salvage::salvaged_branches;
+pub use salvage::{Handover, adopt_from, salvage};
+pub use session::Session;
 pub use stamp::commit_msg;
+pub use transaction::{Draft, Landed, Options, Plan, fetch_board, transact};

@@ -2,7 +2,22 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+/// What git sets for a hook to tell it of the repository and the command in hand.
+const OF_A_HOOK: [&str; 11] = [
+    "GIT_DIR",
+    "GIT_COMMON_DIR",
+    "GIT_WORK_TREE",
+    "GIT_IMPLICIT_WORK_TREE",
+    "GIT_PREFIX",
+    "GIT_INDEX_FILE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_QUARANTINE_PATH",
+    "GIT_SHALLOW_FILE",
+    "GIT_REFLOG_ACTION",
+];
 
 #[derive(Debug, Clone, Default)]
 pub struct Environment {
@@ -10,9 +25,18 @@ pub struct Environment {
     pub here: PathBuf,
     pub home: Option<PathBuf>,
     pub variables: BTreeMap<OsString, OsString>,
+    /// A person is there to answer a prompt for a password.
+    pub has_terminal: bool,
 }
 
 impl Environment {
+    /// The same in another folder, with nothing left that would point git back at this one.
+    pub fn moved_to(&self, folder: &Path) -> Self {
+        let mut moved = Self { here: self.here.join(folder), ..self.clone() };
+        moved.variables.retain(|name, _| !OF_A_HOOK.iter().any(|unwanted| name == unwanted));
+        moved
+    }
+
     pub fn get(&self, name: &str) -> Option<&OsStr> {
         self.variables.get(OsStr::new(name)).map(OsString::as_os_str)
     }

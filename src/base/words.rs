@@ -70,6 +70,12 @@ pub fn shell(word: &str) -> String {
     shlex::try_quote(&one_line).map_or_else(|_| one_line.clone(), Into::into)
 }
 
+/// An id as part of a branch's name.
+pub fn slug(id: &str) -> String {
+    let slug = id.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+    Some(slug.trim_matches('-')).filter(|slug| !slug.is_empty()).unwrap_or("item").to_owned()
+}
+
 /// Commands as a help shows them, each on an indented line of its own.
 pub fn indented(commands: &[impl AsRef<str>]) -> String {
     commands.iter().flat_map(|command| ["\n    ", command.as_ref()]).collect()

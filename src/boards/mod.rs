@@ -3,6 +3,7 @@
 //! A format is a folder here and a row in [`KINDS`]. It implements [`Format`], which finds and reads a board, and
 //! [`Board`], which judges items under one configuration. Logs, merges, the fence, old faults and levels are the engine's.
 
+mod acting;
 mod card;
 mod clock;
 mod dependencies;
@@ -17,6 +18,7 @@ mod traits;
 
 use std::sync::Arc;
 
+pub use acting::Acting;
 pub use card::{Blocker, Card, Priority, Sprint, Stage};
 pub use dependencies::Cycles;
 pub use llm::{GENERATED_MARK, NAME as LLM_KANBAN, merge_story};

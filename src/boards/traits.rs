@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Card, Cycles, Sprint};
+use super::{Acting, Card, Cycles, Sprint};
 use crate::base::error::Result;
 use crate::document::{Time, Unreadable};
 use crate::git::EntryKind;
+use crate::model::action::Proposal;
 use crate::model::finding::Finding;
 use crate::model::identity::{Actor, Identity, Member, Roster};
 use crate::model::item::{Item, LogEntry, State};
@@ -138,6 +139,11 @@ pub trait Board: Send + Sync {
     /// In the order of their names.
     fn sprints(&self, _board: &dyn View) -> Result<Vec<Sprint>> {
         Ok(Vec::new())
+    }
+
+    /// The edits for a board command. It need not check that they are legal.
+    fn act(&self, acting: &Acting<'_>) -> Result<Proposal> {
+        Err(acting.unsupported())
     }
 
     /// The statuses, in the board's order.

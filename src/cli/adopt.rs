@@ -1,30 +1,38 @@
 //! `adopt`.
 
-use super::session::GuardArgs;
-use super::{Outcome, output};
-use crate::act::{RememberedClaim, adopt};
-use crate::base::error::Result;
-use crate::report::harmless;
+use super::Outcome;
+use super::change::ChangeArgs;
+use crate::act::{self, Ending, RememberedClaim, Session, adopt};
+use crate::base::error::{Error, Result};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The item whose current claim is to be stamped
     #[arg(required_unless_present = "none")]
     id: Option<String>,
-    /// Stamp nothing until the next claim is committed here
+    /// Bring the work of this branch into the one in hand, as one commit under that claim
+    #[arg(long, value_name = "BRANCH", conflicts_with = "none")]
+    from: Option<String>,
+    /// Stamp nothing until the next claim is made here
     #[arg(long, conflicts_with = "id")]
     none: bool,
     #[command(flatten)]
-    guard_args: GuardArgs,
+    change: ChangeArgs,
 }
 
-pub fn run(args: &Args) -> Result<Outcome> {
-    let said = args.guard_args.with_guard(|guard| match &args.id {
+pub fn run(Args { id, from, change, .. }: &Args) -> Result<Outcome> {
+    change.run(|session| match from {
+        Some(from) => Ok(act::adopt_from(session, &change.handover(id.clone()), from, &change.options())),
+        None if change.dry_run => Err(Error::usage("`adopt` has a dry run only with `--from`")),
+        None => Ok(act::Outcome { notes: vec![stamp(session, id.as_deref())?], ..act::Outcome::of(Ending::AlreadySo) }),
+    })
+}
+
+fn stamp(session: &Session, id: Option<&str>) -> Result<String> {
+    session.with_guard(|guard| match id {
         Some(id) => adopt(guard, id)
             .map(|(claim, holder)| format!("Work committed here is now stamped with the claim of {holder}: {claim}")),
         None => RememberedClaim::decline(guard.repo)
             .map(|()| "Work committed here is stamped with no claim, until the next one.".into()),
-    })?;
-    output::to_stdout(&format!("{}\n", harmless(&said)))?;
-    Ok(Outcome::Accepted)
+    })
 }

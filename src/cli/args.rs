@@ -3,13 +3,15 @@
 use clap::{Parser, Subcommand};
 
 use super::session::{GuardArgs, JudgeArgs};
+use super::working::{AcceptArgs, BlockArgs, ClaimArgs, HeartbeatArgs, ItemArgs, MoveArgs, NoteArgs, ReclaimArgs};
 use super::{adopt, check, check_range, commit_hooks, explain, init, install, manual, merge_file, push_hooks, status};
 
+const EXIT_CODES: &str = "Exit codes: 0 accepted or done, 1 refused, 2 could not judge or act, 3 nothing to claim.";
 const UNDER_GITHUB: &str = "Under GitHub Actions, the default format is github.";
 
 /// Enforces the rules of a kanban board kept as Markdown files in git
 #[derive(Parser)]
-#[command(name = "kanban-guard", version, after_help = "Exit codes: 0 accepted, 1 refused, 2 could not judge.")]
+#[command(name = "kanban-guard", version, after_help = EXIT_CODES)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
@@ -19,6 +21,28 @@ pub struct Cli {
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum Command {
+    /// Claim an item, or the best one that is free
+    Claim(ClaimArgs),
+    /// Take over a claim whose lease has run out
+    Reclaim(ReclaimArgs),
+    /// Renew the lease
+    Heartbeat(HeartbeatArgs),
+    /// Add a line to an item's log, add evidence, or tick criteria
+    Note(NoteArgs),
+    /// Move an item to another status
+    Move(MoveArgs),
+    /// Close an item in review, as its acceptance owner
+    Accept(AcceptArgs),
+    /// Give an item up
+    Release(ItemArgs),
+    /// Mark an item as waiting for someone
+    Block(BlockArgs),
+    /// Clear an item's blocker
+    Unblock(ItemArgs),
+    /// Hand over the work done under a claim that has ended
+    Salvage(ItemArgs),
+    /// Claim an item, run a command, and keep the lease alive while it runs
+    Run(super::run::Args),
     /// Start an llm-kanban board, or write the settings for a board that exists
     Init(init::Args),
     /// Set up this repository's hooks; those that are there already keep running
@@ -35,7 +59,7 @@ pub enum Command {
     CheckRange(check_range::Args),
     /// Show the columns, who holds what, and what can be claimed now
     Status(status::Args),
-    /// Set the claim that this work tree stamps on its commits
+    /// Set the claim that this work tree stamps, or bring in salvaged work
     Adopt(adopt::Args),
     /// Explain a rule, or list them all
     Explain(explain::Args),

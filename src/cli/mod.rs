@@ -3,6 +3,7 @@
 mod adopt;
 mod args;
 mod caller;
+mod change;
 mod check;
 mod check_range;
 mod ci;
@@ -10,6 +11,7 @@ mod commit_hooks;
 mod commit_options;
 mod doctor;
 mod explain;
+mod help;
 pub(crate) mod hook_input;
 mod init;
 mod install;
@@ -17,27 +19,30 @@ mod manual;
 mod merge_file;
 mod output;
 mod push_hooks;
+mod run;
 mod session;
 mod status;
+mod working;
 
 use std::panic::{self, AssertUnwindSafe};
 use std::process::ExitCode;
 
-use clap::Parser;
-
-use self::args::{Cli, Command};
+use self::args::Command;
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::model::action::Action;
 
 /// How a command ends, unless it fails.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Outcome {
     Accepted,
     Refused,
+    /// It has reported its own ending.
+    Exit(u8),
 }
 
 /// Runs the command that the process was started with. The code is 0 for accepted, 1 for refused and 2 for not judged.
 pub fn run() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = help::parse();
     panic::set_hook(Box::new(|panic| {
         let error = Error::new(ErrorKind::Io, format!("internal error, so nothing is accepted: {panic}"));
         output::error(&error.hint("this is a bug in kanban-guard; please report it."));
@@ -45,6 +50,7 @@ pub fn run() -> ExitCode {
     match panic::catch_unwind(AssertUnwindSafe(|| dispatch(cli.command))) {
         Ok(Ok(Outcome::Accepted)) => ExitCode::SUCCESS,
         Ok(Ok(Outcome::Refused)) => ExitCode::from(1),
+        Ok(Ok(Outcome::Exit(code))) => ExitCode::from(code),
         Ok(Err(error)) => {
             output::error(&error);
             ExitCode::from(2)
@@ -55,6 +61,17 @@ pub fn run() -> ExitCode {
 
 fn dispatch(command: Command) -> Result<Outcome> {
     match command {
+        Command::Claim(args) => working::claim(&args),
+        Command::Reclaim(args) => working::reclaim(&args),
+        Command::Heartbeat(args) => working::heartbeat(&args),
+        Command::Note(args) => working::note(&args),
+        Command::Move(args) => working::move_to(&args),
+        Command::Accept(args) => working::accept(&args),
+        Command::Release(args) => args.perform(Action::Release),
+        Command::Block(args) => working::block(&args),
+        Command::Unblock(args) => args.perform(Action::Unblock),
+        Command::Salvage(args) => working::salvage(&args),
+        Command::Run(args) => run::run(&args),
         Command::Install(args) => install::install(&args),
         Command::Uninstall => install::uninstall(),
         Command::Init(args) => init::run(&args),

@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::{Outcome, output};
-use crate::act::RememberedClaim;
+use crate::act::{RememberedClaim, Session};
 use crate::base::environment::Environment;
 use crate::base::error::{Error, Result};
 use crate::document::{Time, time};
@@ -65,14 +65,22 @@ impl GuardArgs {
         };
         let overlay = self.overlay_path(&repo).map(|path| read_overlay(&path)).transpose();
         let (overlay, fault) = overlay.map_or_else(|fault| (None, Some(fault)), |overlay| (overlay, None));
-        let threads = variable("KANBAN_GUARD_THREADS").map(|threads| threads.parse()).transpose();
-        let threads = threads.map_err(|_| Error::usage("KANBAN_GUARD_THREADS must be a number"))?;
+        let (now, threads) = (self.fixed_time()?.unwrap_or_else(chrono::Utc::now), threads()?);
         let remembered = RememberedClaim::load(&repo).ok().and_then(RememberedClaim::into_claim);
-        let guard = Guard { repo: &repo, now: self.now()?, overlay, threads, remembered, progress: &progress };
+        let guard = Guard { repo: &repo, now, overlay, threads, remembered, progress: &progress };
         let result = act(&guard, fault);
         bar.get().inspect(|bar| bar.finish_and_clear());
 
         result
+    }
+
+    /// For a command that looks at the repository more than once.
+    pub fn session(&self) -> Result<Session> {
+        let repo = open_repository()?;
+        let overlay = self.overlay_path(&repo).map(|path| read_overlay(&path)).transpose()?;
+        let has_terminal = std::io::stdin().is_terminal() && std::io::stderr().is_terminal();
+        let environment = Environment { has_terminal, ..repo.environment.clone() };
+        Ok(Session { environment, fixed_time: self.fixed_time()?, overlay, threads: threads()? })
     }
 
     /// The administrator's settings file. In git config, a relative path starts at the git directory.
@@ -80,9 +88,9 @@ impl GuardArgs {
         self.config.clone().or_else(|| Some(repo.common_dir().join(repo.config_path("kanban-guard.config")?)))
     }
 
-    fn now(&self) -> Result<Time> {
-        let Some(text) = self.now.as_ref().filter(|text| !text.is_empty()) else { return Ok(chrono::Utc::now()) };
-        time::date_or_timestamp(text).ok_or_else(|| {
+    fn fixed_time(&self) -> Result<Option<Time>> {
+        let Some(text) = self.now.as_ref().filter(|text| !text.is_empty()) else { return Ok(None) };
+        time::date_or_timestamp(text).map(Some).ok_or_else(|| {
             Error::usage(format!("`{text}` is not a time"))
                 .hint("give `--now` or KANBAN_GUARD_NOW as in 2026-06-01T09:00:00Z.")
         })
@@ -109,12 +117,18 @@ impl JudgeArgs {
 /// The repository that git would use here, as it is now.
 pub fn open_repository() -> Result<Repo> {
     let here = std::env::current_dir().map_err(|error| Error::io("find the current folder", error))?;
-    Repo::open(&Environment { here, home: std::env::home_dir(), variables: std::env::vars_os().collect() })
+    let (home, variables) = (std::env::home_dir(), std::env::vars_os().collect());
+    Repo::open(&Environment { here, home, variables, has_terminal: false })
 }
 
 /// An environment variable, unless it is unset or empty.
 pub fn variable(name: &str) -> Option<String> {
     std::env::var_os(name).map(|value| value.to_string_lossy().into_owned()).filter(|value| !value.is_empty())
+}
+
+fn threads() -> Result<Option<usize>> {
+    let threads = variable("KANBAN_GUARD_THREADS").map(|threads| threads.parse()).transpose();
+    threads.map_err(|_| Error::usage("KANBAN_GUARD_THREADS must be a number"))
 }
 
 fn read_overlay(path: &Path) -> Result<Settings> {

@@ -2,6 +2,7 @@
 //!
 //! The index and the work tree are turned into trees in memory, so everything above judges commits and trees alone.
 
+mod child;
 mod commit;
 
 mod diff;
@@ -11,11 +12,17 @@ mod packs;
 mod program;
 mod promisor;
 mod refs;
+mod replay;
 mod repo;
 mod signature;
 mod staged;
+mod transport;
 mod tree;
+mod uncommitted;
+mod work_trees;
+mod write;
 
+pub use child::cannot_write;
 pub use commit::{Commit, Person, Tip};
 pub use diff::Change;
 pub use gix::ObjectId as Oid;
@@ -24,7 +31,10 @@ pub use objects::Objects;
 use packs::delta;
 pub use repo::{Repo, USUAL_REMOTE};
 pub use signature::{PublicKey, Signature};
+pub use transport::{Push, Pushed, tracking_ref};
 pub use tree::{Entry, EntryKind};
+pub use uncommitted::Uncommitted;
+pub use write::NewCommit;
 
 pub type OidMap<V> = gix::hashtable::HashMap<Oid, V>;
 pub type OidSet = gix::hashtable::HashSet<Oid>;

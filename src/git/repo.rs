@@ -201,10 +201,15 @@ fn discover(environment: &Environment, trust: Option<Trust>) -> Result<gix::Repo
         Some(trust) => gix::open::Options::default().with_enforced_trust(trust),
         None => options,
     };
+    let limits_of_search = || gix::discover::upwards::Options::default().apply_environment();
     // From a relative path, gix mistakes where it is when that is inside a git directory.
     let found = match dot_git_in_disguise(environment) {
         Some(git_dir) => {
             gix::ThreadSafeRepository::open_opts(git_dir, gix::open::Options::default().with_enforced_trust(trust))
+        }
+        // gix reads the real environment, which is not that of another work tree.
+        None if environment.get("GIT_DIR").is_none() && environment.get("GIT_WORK_TREE").is_none() => {
+            gix::ThreadSafeRepository::discover_opts(&environment.here, limits_of_search(), options)
         }
         None => gix::ThreadSafeRepository::discover_with_environment_overrides_opts(
             &environment.here,

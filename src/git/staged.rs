@@ -194,7 +194,7 @@ fn read_file(objects: &Objects, path: &Path) -> std::io::Result<Option<(u32, Oid
     Ok(Some((mode, objects.add_in_memory(Kind::Blob, bytes).map_err(std::io::Error::other)?)))
 }
 
-fn append(listing: &mut Vec<u8>, mode: u32, name: &[u8], id: Oid) {
+pub(super) fn append(listing: &mut Vec<u8>, mode: u32, name: &[u8], id: Oid) {
     listing.extend_from_slice(format!("{mode:o} ").as_bytes());
     listing.extend_from_slice(name);
     listing.push(0);

@@ -104,6 +104,13 @@ impl State {
         self.claim.as_ref().filter(|_| self.in_progress).map(|claim| claim.holder.as_str())
     }
 
+    /// Whether the item is in progress and half its lease has passed, so that a heartbeat is due.
+    pub fn is_half_spent(&self, now: Time) -> bool {
+        let lease =
+            self.claim.as_ref().filter(|_| self.in_progress).and_then(|claim| claim.heartbeat.zip(claim.expires));
+        lease.is_some_and(|(start, end)| now - start >= end - now)
+    }
+
     /// The claim's id and holder, which no heartbeat changes.
     pub fn issued_to(&self) -> (Option<&str>, Option<&str>) {
         (self.claim_id.as_deref(), self.claim.as_ref().map(|claim| claim.holder.as_str()))

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use crate::base::error::Error;
 use crate::judge::Verdict;
+use crate::model::finding::Finding;
 
 pub const VERSION: u32 = 1;
 
@@ -18,7 +19,7 @@ struct Report<'a> {
 }
 
 #[derive(Serialize)]
-struct Entry<'a> {
+pub struct Entry<'a> {
     rule: &'static str,
     level: &'static str,
     commit: Option<String>,
@@ -27,6 +28,21 @@ struct Entry<'a> {
     item: Option<&'a str>,
     message: &'a str,
     help: String,
+}
+
+impl<'a> Entry<'a> {
+    pub fn of(finding: &'a Finding) -> Self {
+        Self {
+            rule: finding.rule.name(),
+            level: finding.level.name(),
+            commit: finding.commit.as_ref().map(|commit| commit.id.to_string()),
+            path: finding.path.as_deref(),
+            line: finding.line,
+            item: finding.item.as_deref(),
+            message: &finding.message,
+            help: super::remedy::help(finding),
+        }
+    }
 }
 
 #[derive(Serialize)]
@@ -42,16 +58,7 @@ impl<'a> Failure<'a> {
 }
 
 pub fn render(verdict: &Verdict) -> String {
-    let findings = verdict.findings.iter().map(|finding| Entry {
-        rule: finding.rule.name(),
-        level: finding.level.name(),
-        commit: finding.commit.as_ref().map(|commit| commit.id.to_string()),
-        path: finding.path.as_deref(),
-        line: finding.line,
-        item: finding.item.as_deref(),
-        message: &finding.message,
-        help: super::remedy::help(finding),
-    });
+    let findings = verdict.findings.iter().map(Entry::of);
     let summary = Some(super::summary(verdict));
     to_line(&Report { version: VERSION, ok: verdict.is_accepted(), findings: findings.collect(), summary, error: None })
 }

@@ -6,6 +6,7 @@ mod github;
 mod gitlab;
 mod human;
 mod json;
+pub mod outcome;
 mod remedy;
 pub mod rules;
 mod sarif;

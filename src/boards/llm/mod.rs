@@ -1,6 +1,7 @@
 //! llm-kanban: one story a file, with its status and claim in the frontmatter.
 
 mod acceptance;
+mod actions;
 mod card;
 mod claims;
 mod config;
@@ -19,11 +20,13 @@ pub use self::merge_driver::merge_story;
 pub use self::records::GENERATED_MARK;
 use self::story::{ACTIVITY, CLAIM_FIELDS, SECTIONS, Story};
 use super::{
-    Board, Card, ConfigFiles, Configured, Format, Group, Index, Links, Placement, Records, Role, Sprint, Step, View,
+    Acting, Board, Card, ConfigFiles, Configured, Format, Group, Index, Links, Placement, Records, Role, Sprint, Step,
+    View,
 };
 use crate::base::error::Result;
 use crate::document::{Document, Unreadable};
 use crate::git::EntryKind;
+use crate::model::action::Proposal;
 use crate::model::finding::Finding;
 use crate::model::identity::Member;
 use crate::model::item::{Item, State};
@@ -122,6 +125,10 @@ impl Board for LlmBoard {
 
     fn sprints(&self, board: &dyn View) -> Result<Vec<Sprint>> {
         card::sprints(board)
+    }
+
+    fn act(&self, acting: &Acting<'_>) -> Result<Proposal> {
+        actions::act(self, acting)
     }
 
     fn columns(&self) -> Vec<String> {

@@ -1,0 +1,36 @@
+//! Choosing the item for a claim that names none.
+
+use std::sync::Arc;
+
+use crate::act::Landed;
+use crate::base::error::{Error, Result};
+use crate::base::words::shell;
+use crate::model::item::Item;
+use crate::query::cards::{Cards, Filter};
+use crate::snapshot::{BoardAt, only_board};
+
+type Choice<'a> = Result<(BoardAt<'a>, Arc<Item>)>;
+
+/// The inner error says why nothing can be claimed.
+pub fn best<'a>(landed: &Landed<'_>, boards: &[BoardAt<'a>], filter: &Filter) -> Result<Choice<'a>> {
+    let mut with_claims = Vec::new();
+    for board in boards {
+        with_claims.extend(board.config()?.and_then(|config| config.rules.board.held_index()).map(|_| *board));
+    }
+    if with_claims.is_empty() {
+        return Err(Error::usage("this board has no claims").hint("its `claims` setting turns them on."));
+    }
+    let board = only_board(&with_claims)?;
+    let cards = Cards::read(landed.guard.repo, landed.settings, &board)?;
+    if let Some(best) = cards.claimable(filter).first()
+        && let Ok(item) = board.read(&best.file)?.item
+    {
+        return Ok(Ok((board, item)));
+    }
+    let why = cards.nothing_to_claim(filter, landed.guard.now);
+    let hint = match why.expired.first() {
+        Some(id) => format!("`kanban-guard reclaim {}` takes over a claim that has run out.", shell(id)),
+        None => "try again later. `kanban-guard list` shows what is open.".to_owned(),
+    };
+    Ok(Err(Error::usage(format!("there is nothing to claim: {why}")).hint(hint)))
+}

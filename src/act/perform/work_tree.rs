@@ -1,0 +1,38 @@
+//! A work tree of its own for a claim.
+
+use std::io::ErrorKind;
+use std::path::Path;
+
+use crate::act::{Landed, OwnClaim, Session};
+use crate::base::error::{Error, Result};
+use crate::base::words::slug;
+
+/// Checked before the claim is made, since git would refuse only after it.
+pub fn require_vacant(folder: &Path) -> Result<()> {
+    match folder.read_dir().map(|mut entries| entries.next().is_none()) {
+        Ok(true) => Ok(()),
+        Ok(false) => Err(Error::usage(format!("{} is not empty", folder.display()))
+            .hint("name a new folder. To use a work tree again, run `kanban-guard claim` inside it.")),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        Err(error) => Err(Error::io(format_args!("make a work tree at {}", folder.display()), error)),
+    }
+}
+
+/// Makes the work tree on a new branch from the default branch, has it remember `claim`, and gives the branch's name.
+pub fn add(session: &Session, landed: &Landed<'_>, folder: &Path, claim: &OwnClaim) -> Result<String> {
+    let repo = landed.guard.repo;
+    let stem = slug(&claim.line.item).to_lowercase();
+    // An earlier holder may have pushed a branch of the plain name.
+    let stem = if claim.line.generation > 1 { format!("{stem}-{}", claim.line.generation) } else { stem };
+    let mut branch = stem.clone();
+    for number in 2.. {
+        if repo.find_ref(&format!("refs/heads/{branch}"))?.is_none() {
+            break;
+        }
+        branch = format!("{stem}.{number}");
+    }
+    let command = repo.git(["worktree", "add", "-q", "--no-track", "-b", &branch, "--"]).args([folder]);
+    command.args([landed.code_tip().to_string()]).run(&format!("make a work tree at {}", folder.display()))?;
+    claim.remember(&session.moved_to(folder).open()?)?;
+    Ok(branch)
+}

@@ -1,0 +1,153 @@
+//! `run`: claim an item, run a command, and keep the lease alive for as long as the command runs.
+
+#[cfg_attr(not(unix), path = "family_windows.rs")]
+mod family;
+#[cfg(unix)]
+mod processes;
+mod watch;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use self::family::{Family, Signals};
+use self::watch::{Standing, Watch};
+use super::{
+    Ending, Handover, Options, Outcome, Request, Session, claim_in_new_work_tree, own_claim, perform, salvage,
+};
+use crate::base::error::{Error, Result};
+use crate::base::words::shell;
+use crate::model::action::Action;
+
+/// How often the command is asked whether it has ended.
+const GLANCE: Duration = Duration::from_millis(25);
+
+pub struct Job {
+    pub claim: Request,
+    /// Where to make a work tree for the command. Without one, it runs in this checkout.
+    pub work_tree: Option<PathBuf>,
+    /// How often the board is looked at.
+    pub every: Duration,
+    pub program: OsString,
+    pub arguments: Vec<OsString>,
+    /// The command may read the terminal, so it must stay in the foreground.
+    pub shares_terminal: bool,
+}
+
+/// Gives the exit code. Each step's outcome goes to `tell` as it happens.
+pub fn run(session: &Session, job: &Job, options: &Options, tell: &dyn Fn(&Outcome)) -> Result<u8> {
+    // From here on a signal waits for the command, and cannot come between the claim and its release.
+    let signals = Signals::catch().map_err(|error| Error::io("catch signals", error))?;
+    let claimed = match &job.work_tree {
+        Some(folder) => claim_in_new_work_tree(session, &job.claim, options, folder.clone()),
+        None => perform(session, &job.claim, options),
+    };
+    tell(&claimed);
+    if !claimed.is_ok() || options.dry_run {
+        return Ok(claimed.exit_code());
+    }
+    let inside = job.work_tree.as_ref().map_or_else(|| session.clone(), |folder| session.moved_to(folder));
+    let claim = own_claim(&inside.open()?)?.ok_or_else(|| Error::usage("the claim has not been remembered"))?;
+    let watch = Watch { session: &inside, claim: &claim, board: job.claim.board.as_deref(), options, tell };
+    let supervisor = Supervisor { job, watch: &watch };
+
+    let mut command = command_for(job, &session.environment.here, &inside);
+    command.env("KANBAN_ITEM", &claim.line.item).envs(claim.handle.iter().map(|handle| ("KANBAN_GUARD_AS", handle)));
+    let mut family = match Family::start(command, signals, job.shares_terminal) {
+        Ok(family) => family,
+        Err(error) => {
+            supervisor.hand_back(&watch.look(), "its command could not be started");
+            return Err(Error::io(format_args!("start {}", job.program.display()), error));
+        }
+    };
+    let ended = supervisor.wait(&mut family);
+    family.stop();
+    let standing = watch.look();
+    let (code, why) = match (ended, &standing) {
+        (Ok(Err(lost)), _) => (1, supervisor.report_loss(&lost)),
+        (_, Standing::Lost(lost)) => (1, supervisor.report_loss(lost)),
+        (Ok(Ok(code)), _) => (code, format!("its command exited with status {code}")),
+        (Err(error), _) => {
+            tell(&Outcome::failed(error));
+            (2, "its command could not be watched".into())
+        }
+    };
+    supervisor.hand_back(&standing, &why);
+    Ok(code)
+}
+
+fn command_for(job: &Job, typed_in: &Path, inside: &Session) -> Command {
+    // `./agent.sh` means the file that the user sees, which a new work tree may lack.
+    let seen = typed_in.join(&job.program);
+    let is_path = Path::new(&job.program).components().count() > 1 && seen.exists();
+    let mut command = Command::new(if is_path { seen.as_os_str() } else { &job.program });
+    command.args(&job.arguments).current_dir(&inside.environment.here);
+    command.env_clear().envs(&inside.environment.variables);
+    command
+}
+
+struct Supervisor<'a> {
+    job: &'a Job,
+    watch: &'a Watch<'a>,
+}
+
+impl Supervisor<'_> {
+    /// The command's exit status, or how the claim was lost while it ran.
+    fn wait(&self, family: &mut Family) -> Result<Result<u8, String>> {
+        let mut standing = self.watch.as_fetched();
+        loop {
+            let next_look = super::transaction::deadline_after(self.watch.pause(&standing, self.job.every));
+            while Instant::now() < next_look {
+                if let Some(code) = family.exit_code().map_err(|error| Error::io("wait for the command", error))? {
+                    return Ok(Ok(code));
+                }
+                std::thread::sleep(GLANCE);
+            }
+            family.reap_orphans();
+            // Whatever others do with the item afterwards is no loss.
+            if !matches!(standing, Standing::GivenUp | Standing::Finished) {
+                standing = self.watch.keep_alive();
+            }
+            if let Standing::Lost(how) = standing {
+                return Ok(Err(how));
+            }
+        }
+    }
+
+    fn report_loss(&self, how: &str) -> String {
+        let cause = format!("the claim on {} is lost: {how}", self.watch.claim.line.item);
+        (self.watch.tell)(&Outcome::failed(Error::usage(cause)));
+        "its command was stopped, because the lease could not be renewed".into()
+    }
+
+    /// Releases the item if it is still in progress, and then sees to the work that is left over.
+    fn hand_back(&self, standing: &Standing, why: &str) {
+        let Watch { session, claim, board, options, tell } = *self.watch;
+        let (id, options) = (&claim.line.item, Options { updates_checkout: self.job.work_tree.is_none(), ..*options });
+        let say = |note: String| tell(&Outcome { notes: vec![note], ..Outcome::of(Ending::AlreadySo) });
+        match standing {
+            Standing::Waiting | Standing::Finished | Standing::Held { is_blocked: true, .. } => return,
+            Standing::Held { .. } => {
+                let release = Request { remark: Some(why.to_owned()), ..self.watch.request(Action::Release) };
+                let released = perform(session, &release, &options);
+                tell(&released);
+                if !released.is_ok() {
+                    let (place, id) = (session.environment.here.display(), shell(id));
+                    return say(format!(
+                        "In {place}, run `kanban-guard release {id}` and `kanban-guard salvage {id}`."
+                    ));
+                }
+            }
+            Standing::GivenUp | Standing::Lost(_) => {}
+        }
+        if self.job.work_tree.is_none() {
+            return say(format!(
+                "Any unlanded work is still here. `kanban-guard salvage {}` hands it over.",
+                shell(id)
+            ));
+        }
+        let (id, board, handle) = (Some(id.clone()), board.map(str::to_owned), claim.handle.clone());
+        tell(&salvage(session, &Handover { id, board, handle, remark: None }, &options));
+    }
+}

@@ -1,0 +1,46 @@
+//! What a command knows from outside the repository. It outlives any one look at the repository.
+
+use std::path::Path;
+
+use crate::base::environment::Environment;
+use crate::base::error::Result;
+use crate::document::Time;
+use crate::git::Repo;
+use crate::judge::Guard;
+use crate::settings::Settings;
+
+#[derive(Clone)]
+pub struct Session {
+    pub environment: Environment,
+    /// The time that `--now` gives, in place of the clock's.
+    pub fixed_time: Option<Time>,
+    /// The administrator's settings, which override the repository's.
+    pub overlay: Option<Settings>,
+    pub threads: Option<usize>,
+}
+
+impl Session {
+    /// The repository as it is now. It goes on showing the refs that it has read once.
+    pub fn open(&self) -> Result<Repo> {
+        Repo::open(&self.environment)
+    }
+
+    pub fn now(&self) -> Time {
+        self.fixed_time.unwrap_or_else(chrono::Utc::now)
+    }
+
+    /// The judge, with its clock set now.
+    pub fn guard<'a>(&self, repo: &'a Repo) -> Guard<'a> {
+        let (now, overlay, threads) = (self.now(), self.overlay.clone(), self.threads);
+        Guard { repo, now, overlay, threads, remembered: None, progress: &|_, _| {} }
+    }
+
+    pub fn with_guard<T>(&self, look: impl FnOnce(&Guard<'_>) -> Result<T>) -> Result<T> {
+        look(&self.guard(&self.open()?))
+    }
+
+    /// The same session in another work tree.
+    pub fn moved_to(&self, top: &Path) -> Self {
+        Self { environment: self.environment.moved_to(top), ..self.clone() }
+    }
+}

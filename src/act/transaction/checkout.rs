@@ -1,0 +1,61 @@
+//! The only two times that a transaction touches a checkout. Both are fast-forwards.
+
+use super::Landed;
+use crate::base::error::{Error, Result};
+use crate::git::{Graph, Oid, Pushed, Repo, Tip};
+use crate::snapshot::any_work;
+
+const REASON: &str = "fast-forward the board";
+
+/// Shows the user the board at `tip`, if their checkout is on its branch and nothing but board files would change.
+pub fn catch_up(landed: &Landed<'_>, tip: Tip) -> Result<()> {
+    let repo = landed.guard.repo;
+    if repo.current_branch()?.as_ref() != Some(&landed.branch.name) || repo.unfinished_operation()?.is_some() {
+        return Ok(());
+    }
+    let Some(head) = repo.find_ref("HEAD")?.filter(|head| *head != tip.commit) else { return Ok(()) };
+    let is_behind = head == landed.tip.commit || Graph::new(&repo.objects).reaches(&[tip.commit], head)?;
+    if is_behind && !any_work(landed.reader, landed.guard.tip(head)?.tree, tip.tree, &mut |_| Ok(true))? {
+        fast_forward(repo, head, tip.commit)?;
+    }
+    Ok(())
+}
+
+/// With no remote, moving the local board branch is what lands a change. A work tree that is on it moves along.
+pub fn land_locally(landed: &Landed<'_>, new: Oid) -> Result<Pushed> {
+    let (repo, name, old) = (landed.guard.repo, &landed.branch.name, landed.tip.commit);
+    let others = repo.work_trees()?;
+    let mut checked_out = None;
+    // This work tree comes first, because only its own environment tells of a commit that is being made.
+    for tree in [repo].into_iter().chain(&others) {
+        let Some(top) = tree.work_dir() else { continue };
+        if let Some((doing, _)) = tree.unfinished_operation()?.filter(|(_, branch)| branch.as_ref() == Some(name)) {
+            let cause = format!("{name} cannot move while the work tree at {} is {doing} it", top.display());
+            return Err(Error::usage(cause).hint("finish or abort that, then try again."));
+        }
+        if checked_out.is_none() && tree.current_branch()?.as_ref() == Some(name) {
+            checked_out = Some((tree, top));
+        }
+    }
+    let moved = match checked_out {
+        Some((tree, top)) => tree.undo_killed_move().and_then(|()| fast_forward(tree, old, new)).map_err(|error| {
+            let hint = format!("{name} is checked out at {}. Commit or stash the local edits there.", top.display());
+            error.hint(hint)
+        }),
+        None => repo.swap_ref(&format!("refs/heads/{name}"), Some(old), new, REASON),
+    };
+    // If the branch has not moved meanwhile, this error is what the user gets to see.
+    Ok(moved.map_or_else(Pushed::LostRace, |()| Pushed::Landed))
+}
+
+fn fast_forward(repo: &Repo, old: Oid, new: Oid) -> Result<()> {
+    // Git would put back a file that the user has deleted, though that is a local edit too.
+    if let Some(top) = repo.work_dir().filter(|_| repo.config("core.sparseCheckout").is_none_or(|on| on == "false")) {
+        let changes = repo.objects.diff(repo.objects.commit(old)?.tree, repo.objects.commit(new)?.tree)?;
+        let mut kept = changes.iter().filter(|change| change.old.is_some() && change.new.is_some());
+        if let Some(gone) = kept.find(|change| top.join(&change.path).symlink_metadata().is_err()) {
+            return Err(Error::io("update the checkout", format_args!("{} has been deleted there", gone.path)));
+        }
+    }
+    repo.move_checkout(old, new, REASON)
+}

@@ -1,0 +1,73 @@
+//! From drafts to judged commits.
+
+use std::time::Instant;
+
+use super::Landed;
+use crate::act::outcome::ChangedFile;
+use crate::base::error::Result;
+use crate::git::{NewCommit, Oid, Tip};
+use crate::judge::{Range, Verdict, check_range};
+use crate::model::action::FileEdit;
+use crate::model::remedy::Remedy;
+
+/// One commit of a change.
+#[derive(Debug, Clone, Default)]
+pub struct Draft {
+    /// With paths from the top of the repository.
+    pub edits: Vec<FileEdit>,
+    pub message: String,
+    /// Parents after the first, which is the commit before.
+    pub more_parents: Vec<Oid>,
+}
+
+impl Draft {
+    pub fn new(message: impl Into<String>, edits: Vec<FileEdit>) -> Self {
+        Self { edits, message: message.into(), more_parents: Vec::new() }
+    }
+}
+
+/// The commits of a change, on top of the board branch's tip.
+#[derive(Debug, Clone)]
+pub struct Commits {
+    /// The one that does what was asked. Any after it only keep other files current.
+    pub first: Oid,
+    pub subject: String,
+    pub head: Tip,
+}
+
+impl Commits {
+    /// `None` if the drafts change nothing. A draft that has no edits at all is a commit for its message's sake.
+    pub fn write(landed: &Landed<'_>, drafts: &[Draft], deadline: Instant) -> Result<Option<Self>> {
+        let (mut head, mut first) = (landed.tip, None);
+        for draft in drafts {
+            let tree = landed.tree_with(head.tree, &draft.edits)?;
+            if tree == head.tree && !draft.edits.is_empty() && draft.more_parents.is_empty() {
+                continue;
+            }
+            let parents = [&[head.commit], draft.more_parents.as_slice()].concat();
+            let new = NewCommit { tree, parents: &parents, message: &draft.message, sign: landed.must_sign()? };
+            head = Tip { commit: landed.guard.repo.write_commit(new, deadline)?, tree };
+            first = first.or(Some((head.commit, draft.message.lines().next().unwrap_or_default())));
+        }
+        Ok(first.map(|(first, subject)| Self { first, subject: subject.to_owned(), head }))
+    }
+
+    /// The server's verdict. No branch has these commits, so it does not name them or say how to rewrite them.
+    pub fn judge(&self, landed: &Landed<'_>) -> Result<Verdict> {
+        let range = Range { base: Some(landed.tip.commit), head: self.head.commit, is_update: true };
+        let mut verdict = check_range(landed.guard, range)?;
+        for finding in &mut verdict.findings {
+            (finding.commit, finding.rewrite, finding.since, finding.remedy) = (None, None, None, Remedy::None);
+        }
+        Ok(verdict)
+    }
+
+    pub fn changed_files(&self, landed: &Landed<'_>) -> Result<Vec<ChangedFile>> {
+        let changes = landed.reader.objects.diff(landed.tip.tree, self.head.tree)?;
+        let read = |path: String| {
+            let (old, new) = (landed.bytes(landed.tip.tree, &path)?, landed.bytes(self.head.tree, &path)?);
+            Ok(ChangedFile { path, old, new })
+        };
+        changes.into_iter().map(|change| read(change.path)).collect()
+    }
+}

@@ -1,0 +1,74 @@
+//! Getting the board branch from its remote.
+
+use std::time::{Duration, Instant};
+
+use crate::act::Session;
+use crate::base::error::{Error, Result};
+use crate::base::words::{list, shell};
+use crate::git::{Repo, tracking_ref};
+use crate::snapshot::{BoardBranch, Remote};
+
+/// Brings this clone's view of the board branch up to date. With no remote there is nothing to do.
+pub fn fetch_board(session: &Session, timeout: Duration) -> Result<()> {
+    fetched(session, super::deadline_after(timeout)).map(drop)
+}
+
+/// The repository after such a fetch.
+pub(super) fn fetched(session: &Session, deadline: Instant) -> Result<Repo> {
+    let mut repo = session.open()?;
+    let Some(remote) = remote_of_board(&repo)? else { return Ok(repo) };
+    let mut done = Vec::new();
+    if repo.config("kanban-guard.branch").is_none() && Remote::fetched(&repo, &remote).default_branch()?.is_none() {
+        done.push(fetch_default_branch(&repo, &remote, deadline)?);
+        repo = session.open()?;
+    }
+    // What a fetch brings may name another board branch.
+    loop {
+        let mut wanted = branches_needed(&repo, &remote)?;
+        wanted.retain(|branch| !done.contains(branch));
+        if wanted.is_empty() {
+            return Ok(repo);
+        }
+        repo.fetch(&remote, &wanted, deadline)?;
+        done.extend(wanted);
+        repo = session.open()?;
+    }
+}
+
+/// The default branch is needed too: it says where the board is, and new work starts from it.
+fn branches_needed(repo: &Repo, remote: &str) -> Result<Vec<String>> {
+    let fetched = Remote::fetched(repo, remote);
+    let known = BoardBranch::of_clone(repo)?.filter(|branch| branch.remote.is_some());
+    Ok(match known.or(fetched.find_board_branch(&[], None)?) {
+        Some(branch) => branch.default.map(|default| default.name).into_iter().chain([branch.name]).collect(),
+        None => Vec::from_iter(fetched.default_branch()?),
+    })
+}
+
+/// A clone of one branch does not know the remote's default branch. Asks once, and records the answer as git would.
+fn fetch_default_branch(repo: &Repo, remote: &str, deadline: Instant) -> Result<String> {
+    let branch = repo.ask_default_branch(remote, deadline)?.ok_or_else(|| {
+        Error::usage(format!("{remote} has no default branch yet"))
+            .hint(format!("commit the board, and push it first:\n    git push -u {} HEAD", shell(remote)))
+    })?;
+    repo.fetch(remote, std::slice::from_ref(&branch), deadline)?;
+    let head = repo.git(["symbolic-ref", &tracking_ref(remote, "HEAD"), &tracking_ref(remote, &branch)]);
+    head.run(&format!("record the default branch of {remote}"))?;
+    Ok(branch)
+}
+
+/// `None` only if the repository has no remote at all, so that its own branch is the board.
+fn remote_of_board(repo: &Repo) -> Result<Option<String>> {
+    let names = repo.remote_names();
+    if names.is_empty() {
+        return Ok(None);
+    }
+    if repo.work_dir().is_none() {
+        return Err(Error::usage("this clone is bare").hint("run board commands in one of its work trees."));
+    }
+    let remote = BoardBranch::of_clone(repo)?.and_then(|branch| branch.remote).or(repo.default_remote()?);
+    remote.map(Some).ok_or_else(|| {
+        Error::usage(format!("the board may be on {}", list(&names, "or")))
+            .hint("name its remote with `git config kanban-guard.remote NAME`.")
+    })
+}

@@ -1,0 +1,67 @@
+//! Taking a story, keeping it and giving it up.
+
+use chrono::TimeDelta;
+
+use super::StoryEdit;
+use crate::base::error::Result;
+use crate::base::words::{clip, shell};
+use crate::boards::llm::config::Schema;
+use crate::boards::llm::story::{CLAIM_FIELDS, IN_PROGRESS, IN_REVIEW, READY};
+use crate::document::edit::Yaml;
+use crate::model::action::Proposal;
+use crate::model::rules::Rule;
+
+/// A claim, or a reclaim if someone holds the story.
+pub fn claim(schema: &Schema, mut edit: StoryEdit<'_>) -> Result<Proposal> {
+    let (old, acting) = (edit.old, edit.acting);
+    if old.status() == IN_REVIEW && old.holder().is_some() {
+        let message = format!("{} is in review under the claim of {}", old.id, clip(old.holder().unwrap_or_default()));
+        let help = format!("pick other work. `kanban-guard move {} --to in-progress` sends it back.", shell(&old.id));
+        return Ok(Proposal::Refused(Box::new(old.at("status", Rule::ClaimHeld, message, help))));
+    }
+    edit.set("status", IN_PROGRESS)?;
+    edit.set("claimed_by", acting.handle)?;
+    edit.set("claim_id", acting.claim_id)?;
+    edit.set("claimed_at", Yaml::time(acting.now))?;
+    edit.set("heartbeat_at", Yaml::time(acting.now))?;
+    edit.set("lease_until", Yaml::time(acting.now + schema.first_lease))?;
+    edit.set("claim_generation", old.generation().unwrap_or(0).saturating_add(1))?;
+    match old.holder() {
+        Some(previous) => edit.propose("Reclaim", &format!("reclaimed from {previous}")),
+        None => edit.propose("Claim", "claimed"),
+    }
+}
+
+pub fn heartbeat(schema: &Schema, mut edit: StoryEdit<'_>) -> Result<Proposal> {
+    if edit.old.time("lease_until") >= Some(edit.acting.now + schema.lease)
+        && edit.old.time("heartbeat_at") >= Some(edit.acting.now)
+    {
+        return Ok(Proposal::AlreadySo);
+    }
+    renew(&mut edit, schema.lease)?;
+    let remark = edit.acting.remark.map(|remark| format!(": {remark}")).unwrap_or_default();
+    let subject = format!("Heartbeat on {}{remark}", edit.old.id);
+    edit.propose_as(&subject, None)
+}
+
+/// Lets the lease run for `span` from now.
+pub fn renew(edit: &mut StoryEdit<'_>, span: TimeDelta) -> Result<()> {
+    let now = edit.acting.now;
+    // A lease grows only with a later heartbeat, though the last one may be from this very second or a faster clock.
+    let beat = edit.old.time("heartbeat_at").map_or(now, |last| now.max(last + TimeDelta::seconds(1)));
+    edit.set("heartbeat_at", Yaml::time(beat))?;
+    edit.set("lease_until", Yaml::time(now + span))
+}
+
+pub fn release(mut edit: StoryEdit<'_>) -> Result<Proposal> {
+    if edit.old.holder().is_none() && edit.old.status() != IN_PROGRESS {
+        return Ok(Proposal::AlreadySo);
+    }
+    edit.set("status", READY)?;
+    edit.clear(&CLAIM_FIELDS)?;
+    let deed = match edit.old.holder().filter(|holder| *holder != edit.acting.handle) {
+        Some(holder) => format!("released the claim of {holder}"),
+        None => "released".to_owned(),
+    };
+    edit.propose("Release", &deed)
+}

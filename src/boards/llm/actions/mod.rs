@@ -1,0 +1,61 @@
+//! The edits that each board command makes. Nothing here decides what is legal: the judge does.
+
+mod claiming;
+mod moving;
+mod story_edit;
+
+use self::story_edit::StoryEdit;
+use super::LlmBoard;
+use crate::base::error::Result;
+use crate::base::words::list;
+use crate::boards::Acting;
+use crate::document::edit::Yaml;
+use crate::model::action::{Action, Proof, Proposal};
+
+const BLOCKER_FIELDS: [&str; 3] = ["blocked_owner", "blocked_since", "action_needed"];
+
+pub fn act(board: &LlmBoard, acting: &Acting<'_>) -> Result<Proposal> {
+    let (schema, story) = (&board.schema, || StoryEdit::open(acting));
+    match acting.action {
+        Action::Claim | Action::Reclaim => claiming::claim(schema, story()?),
+        Action::Heartbeat => claiming::heartbeat(schema, story()?),
+        Action::Release => claiming::release(story()?),
+        Action::Note(proof) => note(story()?, proof),
+        Action::Move { to, proof, superseded_by } => {
+            moving::move_to(schema, story()?, to, proof, superseded_by.as_deref())
+        }
+        Action::Accept => moving::accept(story()?),
+        Action::Block { owner, action_needed } => block(story()?, owner, action_needed),
+        Action::Unblock => unblock(story()?),
+    }
+}
+
+fn note(mut edit: StoryEdit<'_>, proof: &Proof) -> Result<Proposal> {
+    let deeds = edit.prove(proof)?;
+    if deeds.is_empty() && edit.acting.remark.is_none() {
+        return Ok(Proposal::AlreadySo);
+    }
+    edit.propose("Note on", &if deeds.is_empty() { String::new() } else { list(deeds, "and") })
+}
+
+fn block(mut edit: StoryEdit<'_>, owner: &str, action_needed: &str) -> Result<Proposal> {
+    edit.set("blocked", true)?;
+    edit.set("blocked_owner", owner)?;
+    edit.set("action_needed", action_needed)?;
+    if !edit.old.is_blocked() || !edit.old.has("blocked_since") {
+        edit.set("blocked_since", Yaml::date(edit.acting.now))?;
+    }
+    if edit.is_unchanged() {
+        return Ok(Proposal::AlreadySo);
+    }
+    edit.propose("Block", &format!("blocked, waiting for {owner}: {action_needed}"))
+}
+
+fn unblock(mut edit: StoryEdit<'_>) -> Result<Proposal> {
+    if !edit.old.is_blocked() {
+        return Ok(Proposal::AlreadySo);
+    }
+    edit.set("blocked", false)?;
+    edit.clear(&BLOCKER_FIELDS)?;
+    edit.propose("Unblock", "unblocked")
+}

@@ -1,0 +1,59 @@
+//! Moving a story, with every field that the new status needs.
+
+use super::{StoryEdit, claiming};
+use crate::base::error::Result;
+use crate::base::words::list;
+use crate::boards::llm::config::Schema;
+use crate::boards::llm::story::{BACKLOG, CLAIM_FIELDS, DONE, IN_PROGRESS, READY};
+use crate::document::edit::Yaml;
+use crate::model::action::{Proof, Proposal};
+
+pub fn move_to(
+    schema: &Schema,
+    mut edit: StoryEdit<'_>,
+    typed: &str,
+    proof: &Proof,
+    superseded_by: Option<&str>,
+) -> Result<Proposal> {
+    let (old, spelt) = (edit.old, typed.trim().replace([' ', '_'], "-"));
+    let is_meant = |status: &&String| [typed, &spelt].iter().any(|typed| status.eq_ignore_ascii_case(typed));
+    let to = schema.statuses.iter().find(is_meant).map_or(typed, String::as_str);
+    let mut deeds = edit.prove(proof)?;
+    if let Some(successor) = superseded_by.filter(|successor| old.text("superseded_by") != Some(successor)) {
+        edit.set("superseded_by", successor)?;
+        deeds.push(format!("marked it superseded by {successor}"));
+    }
+    if old.status() == to {
+        return if deeds.is_empty() { Ok(Proposal::AlreadySo) } else { edit.propose("Note on", &list(deeds, "and")) };
+    }
+    match to {
+        IN_PROGRESS if matches!(old.status(), BACKLOG | READY) => return claiming::claim(schema, edit),
+        // The holder has had no reason to send heartbeats during the review.
+        IN_PROGRESS if old.holder().is_some() => claiming::renew(&mut edit, schema.first_lease)?,
+        BACKLOG | READY => edit.clear(&CLAIM_FIELDS)?,
+        DONE => close(&mut edit, old.is_gated())?,
+        _ => {}
+    }
+    edit.set("status", to)?;
+    deeds.push(format!("moved from {} to {to}", old.status()));
+    edit.propose_as(&format!("Move {} to {to}", old.id), Some(&list(deeds, "and")))
+}
+
+pub fn accept(mut edit: StoryEdit<'_>) -> Result<Proposal> {
+    if edit.old.status() == DONE {
+        return Ok(Proposal::AlreadySo);
+    }
+    close(&mut edit, true)?;
+    edit.set("status", DONE)?;
+    edit.propose("Accept", "accepted")
+}
+
+fn close(edit: &mut StoryEdit<'_>, accepts: bool) -> Result<()> {
+    edit.set("completed", Yaml::date(edit.acting.now))?;
+    if accepts {
+        let author = edit.acting.author;
+        let owner = edit.old.text("acceptance_owner").filter(|owner| author.is(owner));
+        edit.set("accepted_by", owner.unwrap_or(author.label()))?;
+    }
+    edit.clear(&CLAIM_FIELDS)
+}

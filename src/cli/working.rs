@@ -1,0 +1,191 @@
+//! The commands for working on an item, from `claim` to `accept`.
+
+use std::path::PathBuf;
+
+use super::Outcome;
+use super::change::{ChangeArgs, Layout, text};
+use crate::act::{self, Ending, Target};
+use crate::base::error::{Error, Result};
+use crate::model::action::{Action, Proof, Ticks};
+use crate::query::cards::Filter;
+
+/// Which item to claim, and where to work on it.
+#[derive(clap::Args)]
+pub struct ChoiceArgs {
+    /// The item [default: the best one that can be claimed]
+    id: Option<String>,
+    /// Choose among items of this type
+    #[arg(long = "type", value_name = "TYPE", conflicts_with = "id")]
+    kind: Option<String>,
+    /// Choose among the items of this epic
+    #[arg(long, value_name = "ID", conflicts_with = "id")]
+    epic: Option<String>,
+    /// Choose among the items of this sprint
+    #[arg(long, value_name = "NAME", conflicts_with = "id")]
+    sprint: Option<String>,
+    /// Make a work tree here, on a new branch, and remember the claim in that one
+    #[arg(long, value_name = "DIR")]
+    pub worktree: Option<PathBuf>,
+}
+
+impl ChoiceArgs {
+    pub fn target(&self) -> Target {
+        let filter = || Filter { kind: self.kind.clone(), epic: self.epic.clone(), sprint: self.sprint.clone() };
+        self.id.clone().map_or_else(|| Target::Best(filter()), Target::Named)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct ClaimArgs {
+    #[command(flatten)]
+    choice: ChoiceArgs,
+    #[command(flatten)]
+    change: ChangeArgs,
+}
+
+#[derive(clap::Args)]
+pub struct ReclaimArgs {
+    /// The item whose lease has run out
+    id: String,
+    /// Make a work tree here, on a new branch, and remember the claim in that one
+    #[arg(long, value_name = "DIR")]
+    worktree: Option<PathBuf>,
+    #[command(flatten)]
+    change: ChangeArgs,
+}
+
+#[derive(clap::Args)]
+pub struct AcceptArgs {
+    /// The item in review
+    id: String,
+    #[command(flatten)]
+    change: ChangeArgs,
+}
+
+#[derive(clap::Args)]
+pub struct ItemArgs {
+    /// The item [default: this work tree's claim]
+    id: Option<String>,
+    #[command(flatten)]
+    pub change: ChangeArgs,
+}
+
+impl ItemArgs {
+    pub fn target(&self) -> Target {
+        Target::named_or_own(self.id.as_ref())
+    }
+
+    pub fn perform(&self, action: Action) -> Result<Outcome> {
+        self.change.perform(action, self.target())
+    }
+}
+
+#[derive(clap::Args)]
+pub struct HeartbeatArgs {
+    /// Do nothing, silently and offline, until half the lease has passed, or if there is no claim
+    #[arg(long)]
+    if_due: bool,
+    #[command(flatten)]
+    item: ItemArgs,
+}
+
+#[derive(clap::Args)]
+pub struct ProofArgs {
+    /// Tick these acceptance criteria: `1,3` or `all`
+    #[arg(long, value_name = "NUMBERS")]
+    tick: Option<Ticks>,
+    /// Add this to the evidence
+    #[arg(long, value_name = "TEXT", value_parser = text, allow_hyphen_values = true)]
+    evidence: Option<String>,
+}
+
+impl ProofArgs {
+    fn proof(&self) -> Proof {
+        Proof { ticks: self.tick.clone(), evidence: self.evidence.clone() }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct NoteArgs {
+    #[command(flatten)]
+    proof: ProofArgs,
+    #[command(flatten)]
+    item: ItemArgs,
+}
+
+#[derive(clap::Args)]
+pub struct MoveArgs {
+    /// The new status
+    #[arg(long, value_name = "STATUS", value_parser = text)]
+    to: String,
+    #[command(flatten)]
+    proof: ProofArgs,
+    /// Close it unfinished, because this item replaces it
+    #[arg(long, value_name = "ID", value_parser = text)]
+    superseded_by: Option<String>,
+    #[command(flatten)]
+    item: ItemArgs,
+}
+
+#[derive(clap::Args)]
+pub struct BlockArgs {
+    /// Who must act
+    #[arg(long, value_name = "HANDLE", value_parser = text)]
+    owner: String,
+    /// What they must do
+    #[arg(long, value_name = "TEXT", value_parser = text, allow_hyphen_values = true)]
+    action: String,
+    #[command(flatten)]
+    item: ItemArgs,
+}
+
+pub fn claim(args: &ClaimArgs) -> Result<Outcome> {
+    take(&args.change, Action::Claim, args.choice.target(), args.choice.worktree.clone())
+}
+
+pub fn reclaim(args: &ReclaimArgs) -> Result<Outcome> {
+    take(&args.change, Action::Reclaim, Target::Named(args.id.clone()), args.worktree.clone())
+}
+
+fn take(change: &ChangeArgs, action: Action, target: Target, work_tree: Option<PathBuf>) -> Result<Outcome> {
+    let Some(folder) = work_tree else { return change.perform(action, target) };
+    let request = change.request(action, target);
+    change.run(|session| Ok(act::claim_in_new_work_tree(session, &request, &change.options(), folder)))
+}
+
+pub fn heartbeat(args: &HeartbeatArgs) -> Result<Outcome> {
+    let ItemArgs { id, change } = &args.item;
+    let is_due = || act::is_heartbeat_due(&change.guard_args.session()?, id.as_deref());
+    match args.if_due.then(is_due) {
+        None | Some(Ok(true)) => args.item.perform(Action::Heartbeat),
+        Some(Ok(false)) if change.format == Layout::Human => Ok(Outcome::Accepted),
+        Some(Ok(false)) => change.report(&act::Outcome::of(Ending::AlreadySo)),
+        Some(Err(error)) => change.report(&act::Outcome::failed(error)),
+    }
+}
+
+pub fn note(args: &NoteArgs) -> Result<Outcome> {
+    let (proof, change) = (args.proof.proof(), &args.item.change);
+    if proof == Proof::default() && change.message.is_none() {
+        let error = Error::usage("the note is empty").hint("give `-m TEXT`, `--evidence TEXT` or `--tick NUMBERS`.");
+        return change.report(&act::Outcome::failed(error));
+    }
+    args.item.perform(Action::Note(proof))
+}
+
+pub fn move_to(args: &MoveArgs) -> Result<Outcome> {
+    let (to, superseded_by) = (args.to.clone(), args.superseded_by.clone());
+    args.item.perform(Action::Move { to, proof: args.proof.proof(), superseded_by })
+}
+
+pub fn accept(args: &AcceptArgs) -> Result<Outcome> {
+    args.change.perform(Action::Accept, Target::Named(args.id.clone()))
+}
+
+pub fn block(args: &BlockArgs) -> Result<Outcome> {
+    args.item.perform(Action::Block { owner: args.owner.clone(), action_needed: args.action.clone() })
+}
+
+pub fn salvage(ItemArgs { id, change }: &ItemArgs) -> Result<Outcome> {
+    change.run(|session| Ok(act::salvage(session, &change.handover(id.clone()), &change.options())))
+}

@@ -1,0 +1,115 @@
+//! Writing blobs, trees, commits and refs, without the index or the work tree.
+
+use std::collections::BTreeMap;
+use std::time::Instant;
+
+use gix::objs::{Kind, Write};
+
+use super::child::cannot_write;
+use super::staged::append;
+use super::{Commit, Entry, EntryKind, Oid, Repo, parse_id};
+use crate::base::error::{Error, Result};
+use crate::base::words::clip;
+
+/// A path and its new bytes, or `None` to delete it.
+pub type PathEdit<'a> = (&'a str, Option<&'a [u8]>);
+
+/// A commit to be written, by whoever git says the user is.
+#[derive(Clone, Copy)]
+pub struct NewCommit<'a> {
+    pub tree: Oid,
+    pub parents: &'a [Oid],
+    pub message: &'a str,
+    /// Sign it with the key that git is set to use.
+    pub sign: bool,
+}
+
+impl Repo {
+    /// `tree` with `edits` made; of two edits to one path the last counts. Every other entry keeps its id and its mode.
+    pub fn write_tree(&self, tree: Oid, edits: &[PathEdit<'_>]) -> Result<Oid> {
+        let is_unfit = |name: &str| matches!(name, "" | "." | "..") || name.eq_ignore_ascii_case(".git");
+        match edits.iter().find(|(path, _)| path.contains('\0') || path.split('/').any(is_unfit)) {
+            Some((path, _)) => Err(Error::usage(format!("`{}` is no path that git can hold", clip(path)))),
+            None => self.write_folder(tree, edits),
+        }
+    }
+
+    fn write_folder(&self, old: Oid, edits: &[PathEdit<'_>]) -> Result<Oid> {
+        let old = self.objects.tree(old, None)?;
+        // A folder's name carries its slash, which gives git's order.
+        let mut changed: BTreeMap<&[u8], Option<Entry>> = BTreeMap::new();
+        let mut folders: BTreeMap<&str, Vec<PathEdit<'_>>> = BTreeMap::new();
+        for (path, content) in edits {
+            if let Some(slash) = path.find('/') {
+                folders.entry(&path[..=slash]).or_default().push((&path[slash + 1..], *content));
+                continue;
+            }
+            let is_executable = old.find(path.as_bytes(), false).is_some_and(|entry| entry.is_executable);
+            let id = content.map(|bytes| self.write_object(Kind::Blob, bytes.to_vec())).transpose()?;
+            changed.insert(path.as_bytes(), id.map(|id| Entry { kind: EntryKind::File, is_executable, id }));
+        }
+        let empty = self.objects.empty_tree();
+        for (key, inner) in folders {
+            let before = old.find(key.trim_end_matches('/').as_bytes(), true).map_or(empty, |entry| entry.id);
+            let id = self.write_folder(before, &inner)?;
+            let entry = Entry { kind: EntryKind::Folder, is_executable: false, id };
+            changed.insert(key.as_bytes(), (id != empty).then_some(entry));
+        }
+
+        let key_of = |name: &[u8], is_folder: bool| [name, if is_folder { b"/" } else { b"" }].concat();
+        let mut entries: BTreeMap<Vec<u8>, Option<Entry>> = old
+            .iter()
+            .map(|named| (key_of(named.name, named.kind == EntryKind::Folder), Some(named.entry())))
+            .collect();
+        entries.extend(changed.iter().map(|(key, entry)| (key.to_vec(), *entry)));
+        let is_there = |key: Vec<u8>| entries.get(&key).is_some_and(Option::is_some);
+        let name_in = |key: &[u8]| key.strip_suffix(b"/").unwrap_or(key).to_vec();
+        let mut names = changed.keys().map(|key| name_in(key));
+        if let Some(name) = names.find(|name| is_there(key_of(name, true)) && is_there(key_of(name, false))) {
+            return Err(Error::usage(format!("`{}` would be a file and a folder", String::from_utf8_lossy(&name))));
+        }
+        let mut listing = Vec::new();
+        for (key, entry) in entries.iter().filter_map(|(key, entry)| Some((key, (*entry)?))) {
+            append(&mut listing, entry.mode(), key.strip_suffix(b"/").unwrap_or(key), entry.id);
+        }
+        self.write_object(Kind::Tree, listing)
+    }
+
+    fn write_object(&self, kind: Kind, bytes: Vec<u8>) -> Result<Oid> {
+        let folder = self.common_dir().join("objects");
+        let store = gix::odb::loose::Store::at_opts(&folder, self.gix.object_hash(), Default::default());
+        store.write_buf(kind, &bytes).map_err(|error| cannot_write(&folder, &error))?;
+        self.objects.add_in_memory(kind, bytes)
+    }
+
+    /// Git makes the commit, so that the identity, the dates and the signature are those of `git commit`.
+    pub fn write_commit(&self, commit: NewCommit<'_>, deadline: Instant) -> Result<Oid> {
+        self.write_commit_by(commit, None, deadline)
+    }
+
+    /// The same, with the author of `original` if there is one.
+    pub(super) fn write_commit_by(
+        &self,
+        commit: NewCommit<'_>,
+        original: Option<&Commit>,
+        deadline: Instant,
+    ) -> Result<Oid> {
+        let signing = if commit.sign { "--gpg-sign" } else { "--no-gpg-sign" };
+        let command = self.git(["-c", "i18n.commitEncoding=UTF-8", "commit-tree", signing, &commit.tree.to_string()]);
+        let mut command = command.args(commit.parents.iter().flat_map(|parent| ["-p".to_owned(), parent.to_string()]));
+        if let Some(Commit { author, author_date, .. }) = original {
+            command = command.variable("GIT_AUTHOR_NAME", &author.name).variable("GIT_AUTHOR_EMAIL", &author.email);
+            command = command.variable("GIT_AUTHOR_DATE", format!("@{author_date} +0000"));
+        }
+        let doing = if commit.sign { "make a signed commit" } else { "make a commit" };
+        let id = command.input(format!("{}\n", commit.message.trim_end())).until(deadline).run(doing)?;
+        parse_id(&id).ok_or_else(|| Error::io(doing, format_args!("git answered `{}`", clip(&id))))
+    }
+
+    /// Points the ref `name` at `new`, if it still points at `old`, or does not exist where `old` is `None`.
+    pub fn swap_ref(&self, name: &str, old: Option<Oid>, new: Oid, reason: &str) -> Result<()> {
+        let old = old.map(|old| old.to_string()).unwrap_or_default();
+        let command = self.git(["update-ref", "-m", &format!("kanban-guard: {reason}"), name, &new.to_string(), &old]);
+        command.run(&format!("move {name}")).map(drop)
+    }
+}

@@ -1,0 +1,113 @@
+//! What a board command asks for, and the file edits that a format proposes for it.
+
+use super::finding::Finding;
+
+/// One change to a board, in words that every format shares. The item that it is about is named separately.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Action {
+    /// Take an item that nobody holds.
+    Claim,
+    /// Take over an item that is in progress.
+    Reclaim,
+    Heartbeat,
+    /// Record the command's remark and this proof.
+    Note(Proof),
+    Move {
+        to: String,
+        proof: Proof,
+        superseded_by: Option<String>,
+    },
+    Accept,
+    Release,
+    Block {
+        owner: String,
+        action_needed: String,
+    },
+    Unblock,
+}
+
+impl Action {
+    /// The command that asks for it.
+    pub fn command(&self) -> &'static str {
+        match self {
+            Self::Claim => "claim",
+            Self::Reclaim => "reclaim",
+            Self::Heartbeat => "heartbeat",
+            Self::Note(_) => "note",
+            Self::Move { .. } => "move",
+            Self::Accept => "accept",
+            Self::Release => "release",
+            Self::Block { .. } => "block",
+            Self::Unblock => "unblock",
+        }
+    }
+}
+
+/// What shows that an item is done.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Proof {
+    pub ticks: Option<Ticks>,
+    pub evidence: Option<String>,
+}
+
+/// Which acceptance criteria to tick.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Ticks {
+    All,
+    /// Counted from 1.
+    Numbered(Vec<usize>),
+}
+
+impl std::str::FromStr for Ticks {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        if text.trim().eq_ignore_ascii_case("all") {
+            return Ok(Self::All);
+        }
+        let numbers = text.split(',').map(|number| number.trim().parse().ok().filter(|number| *number > 0));
+        let numbers: Option<Vec<usize>> = numbers.collect();
+        numbers.map(Self::Numbered).ok_or_else(|| "write `all`, or numbers from 1 as in `1,3`".to_owned())
+    }
+}
+
+/// A file's new content. To move a file, delete it and write another.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct FileEdit {
+    pub path: String,
+    /// `None` deletes the file.
+    pub content: Option<Vec<u8>>,
+}
+
+impl FileEdit {
+    pub fn write(path: impl Into<String>, content: impl Into<Vec<u8>>) -> Self {
+        Self { path: path.into(), content: Some(content.into()) }
+    }
+
+    pub fn delete(path: impl Into<String>) -> Self {
+        Self { path: path.into(), content: None }
+    }
+}
+
+/// A format's answer to an action. Whether the edits may land is for the judge to say.
+#[derive(Debug, Clone)]
+pub enum Proposal {
+    Edits {
+        /// With paths from the board's folder.
+        edits: Vec<FileEdit>,
+        /// The commit's subject, as in "Claim WB-001".
+        subject: String,
+        /// The id of the item that the action creates, if it does.
+        created: Option<String>,
+    },
+    AlreadySo,
+    /// No edit means what was asked, so there is nothing to show the judge.
+    Refused(Box<Finding>),
+}
+
+impl Proposal {
+    /// Edits that create no item.
+    pub fn edits(subject: impl Into<String>, edits: Vec<FileEdit>) -> Self {
+        Self::Edits { edits, subject: subject.into(), created: None }
+    }
+}

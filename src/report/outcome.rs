@@ -1,0 +1,135 @@
+//! What came of a board command, for people and as JSON.
+
+use chrono::TimeDelta;
+use owo_colors::OwoColorize;
+use serde::Serialize;
+
+use super::json::{self, Entry, Failure, VERSION};
+use super::{harmless, human};
+use crate::act::{ChangedFile, Ending, ItemAfter, Outcome};
+use crate::base::words::clip;
+use crate::boards::Stage;
+use crate::document::time;
+use crate::judge::Verdict;
+use crate::model::action::Action;
+use crate::query::item::ItemView;
+
+/// The names of these fields are the keys of `--format json`.
+#[derive(Serialize)]
+pub struct Report<'a> {
+    version: u32,
+    ok: bool,
+    commit: Option<String>,
+    attempts: u32,
+    findings: Vec<Entry<'a>>,
+    error: Option<Failure<'a>>,
+    item: Option<&'a ItemView>,
+    notes: &'a [String],
+    warnings: &'a [String],
+    /// Only for a dry run.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    diff: String,
+}
+
+impl<'a> Report<'a> {
+    pub fn of(outcome: &'a Outcome) -> Self {
+        Self {
+            version: VERSION,
+            ok: outcome.is_ok(),
+            commit: if let Ending::Landed(commit) = outcome.ending { Some(commit.to_string()) } else { None },
+            attempts: outcome.attempts,
+            findings: outcome.findings.iter().map(Entry::of).collect(),
+            error: outcome.error().map(Failure::of),
+            item: outcome.item.as_ref().map(|item| &item.view),
+            notes: &outcome.notes,
+            warnings: &outcome.warnings,
+            diff: outcome.diff.iter().map(unified_diff).collect(),
+        }
+    }
+}
+
+pub fn as_json(outcome: &Outcome) -> String {
+    json::to_line(&Report::of(outcome))
+}
+
+/// What was done, for standard output.
+pub fn result(outcome: &Outcome) -> String {
+    let diff: String = outcome.diff.iter().map(unified_diff).collect();
+    let diff = diff.lines().map(|line| match (harmless(line), line.as_bytes().first()) {
+        (line, Some(b'+')) => format!("{}\n", line.green()),
+        (line, Some(b'-')) => format!("{}\n", line.red()),
+        (line, _) => line + "\n",
+    });
+    let sentences = headline(outcome).into_iter().chain(outcome.notes.iter().cloned());
+    diff.chain(sentences.map(|sentence| harmless(&sentence) + "\n")).collect()
+}
+
+/// Findings, warnings and the error, for standard error.
+pub fn complaints(outcome: &Outcome) -> String {
+    let findings = human::render(&Verdict { findings: outcome.findings.clone(), ..Verdict::default() }, false);
+    let warnings = outcome.warnings.iter().map(|text| format!("{}: {}\n", "warning".yellow().bold(), harmless(text)));
+    [findings].into_iter().chain(warnings).chain(outcome.error().map(human::render_error)).collect()
+}
+
+fn headline(outcome: &Outcome) -> Option<String> {
+    let subject = outcome.subject.as_deref().unwrap_or_default();
+    let about_item = |is_new| outcome.item.as_ref().and_then(|item| about_item(item, is_new));
+    match outcome.ending {
+        Ending::Landed(_) => {
+            about_item(true).or_else(|| outcome.subject.as_ref().map(|_| format!("Landed: {subject}")))
+        }
+        Ending::AlreadySo => {
+            about_item(false).or_else(|| outcome.notes.is_empty().then(|| "Nothing had to change.".into()))
+        }
+        Ending::WouldLand if subject.is_empty() => Some("This was a dry run, so nothing has changed.".into()),
+        Ending::WouldLand => Some(format!("This would land as \"{subject}\". Nothing has changed.")),
+        Ending::Refused | Ending::NothingToClaim(_) | Ending::Failed(_) => None,
+    }
+}
+
+/// `is_new` unless the item stood so before the command.
+fn about_item(item: &ItemAfter, is_new: bool) -> Option<String> {
+    let ItemView { id, title, generation, .. } = &item.view;
+    let claim = || format!("{id} \"{}\"{} (generation {generation}).", clip(title), until(item));
+    Some(match item.action.as_ref()? {
+        Action::Claim if is_new => format!("Claimed {}", claim()),
+        Action::Reclaim if is_new => format!("Reclaimed {}", claim()),
+        Action::Claim | Action::Reclaim => format!("This work tree already holds {}", claim()),
+        Action::Note(_) if is_new => format!("Added the note to {id}."),
+        Action::Release if is_new => format!("Released {id}."),
+        Action::Accept if is_new => format!("Accepted {id}."),
+        Action::Unblock => format!("{id} is not blocked{}.", if is_new { " any more" } else { "" }),
+        Action::Block { owner, .. } => format!("{id} is blocked, and waits for {}.", clip(owner)),
+        Action::Heartbeat | Action::Move { .. } | Action::Release | Action::Accept => standing(item),
+        _ => return None,
+    })
+}
+
+fn standing(item: &ItemAfter) -> String {
+    let ItemView { id, status, holder, .. } = &item.view;
+    match (item.card.stage, &item.card.acceptance_owner, holder) {
+        (Stage::InReview, Some(owner), _) => format!("{id} is in review, and waits for {}.", clip(owner)),
+        (Stage::InReview, None, _) => format!("{id} is in review."),
+        (Stage::InProgress, _, Some(holder)) => format!("{} holds {id}{}.", clip(holder), until(item)),
+        _ => format!("{id} is at {}.", clip(status)),
+    }
+}
+
+/// " until 10:00 UTC", with the date if the hour alone could mislead.
+fn until(item: &ItemAfter) -> String {
+    let Some(end) = item.view.lease_until.as_deref().and_then(time::timestamp) else { return String::new() };
+    let is_soon = (TimeDelta::zero()..TimeDelta::hours(12)).contains(&(end - item.now));
+    let stamp = time::show(end);
+    let (date, clock) = stamp.split_once('T').unwrap_or_default();
+    let clock = clock.get(..5).unwrap_or(clock);
+    if is_soon { format!(" until {clock} UTC") } else { format!(" until {date} {clock} UTC") }
+}
+
+fn unified_diff(ChangedFile { path, old, new }: &ChangedFile) -> String {
+    let side = |bytes: &Option<Vec<u8>>, letter: &str| match bytes {
+        Some(bytes) => (String::from_utf8_lossy(bytes).into_owned(), format!("{letter}/{path}")),
+        None => (String::new(), "/dev/null".to_owned()),
+    };
+    let ((old, old_name), (new, new_name)) = (side(old, "a"), side(new, "b"));
+    similar::TextDiff::from_lines(&old, &new).unified_diff().header(&old_name, &new_name).to_string()
+}
