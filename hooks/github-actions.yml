@@ -1,20 +1,38 @@
-# Copy this to .github/workflows/kanban-guard.yml, and require the check `kanban-guard` on the board branch.
-# Set two repository variables: KANBAN_GUARD_SOURCE, a git URL of kanban-guard, and KANBAN_GUARD_COMMIT, a commit there.
+# This is .github/workflows/kanban-guard.yml, on the default branch and on the board branch.
+# Require the check `kanban-guard` on the default branch, and never on a board branch that takes direct pushes.
 name: kanban-guard
 
 on:
-  push:
-    branches: [main] # The board branch.
-  pull_request:
+  # The default branch's copy of this file runs, so a pull request cannot change how it is judged. Its commits are
+  # only read. Add no step that checks them out or runs them. `edited` covers a change of the target branch.
+  pull_request_target:
+    types: [opened, reopened, synchronize, edited]
   merge_group:
+  push:
+    branches: [main, kanban] # The default branch and the board branch.
+  # A push can skip its own run, or remove this file from the board branch.
+  schedule:
+    - cron: "23 * * * *"
+  workflow_dispatch:
+
+env:
+  # Either the URL of a .tar.gz of kanban-guard and its SHA-256, or a git URL and a commit to build.
+  KANBAN_GUARD_SOURCE: ""
+  KANBAN_GUARD_PIN: ""
 
 permissions:
   contents: read
   pull-requests: read
   statuses: write
 
+# Of a burst of pushes to a board branch of its own, only the first and the last are run. The audit covers the rest.
+concurrency:
+  group: kanban-guard-${{ github.event_name == 'push' && github.ref_name != github.event.repository.default_branch && github.ref || github.run_id }}
+
 jobs:
   kanban-guard:
+    # A check belongs to a commit, so only a run that judges a proposal may have the required name.
+    name: ${{ (github.event.pull_request || github.event.merge_group) && 'kanban-guard' || 'kanban-guard audit' }}
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v5
@@ -22,58 +40,106 @@ jobs:
           fetch-depth: 0
 
       - id: cache
-        uses: actions/cache/restore@v4
+        if: ${{ !endsWith(env.KANBAN_GUARD_SOURCE, '.tar.gz') }}
+        uses: actions/cache/restore@v5
         with:
-          path: ~/.cargo/bin/kanban-guard
-          key: kanban-guard-${{ runner.os }}-${{ runner.arch }}-${{ vars.KANBAN_GUARD_COMMIT }}
+          path: ${{ runner.temp }}/kanban-guard
+          key: kanban-guard-${{ runner.os }}-${{ runner.arch }}-${{ env.KANBAN_GUARD_PIN }}
 
-      - name: Build the guard
-        if: steps.cache.outputs.cache-hit != 'true'
-        # Outside the checkout, whose cargo configuration a pull request could change.
+      - id: install
+        name: Install the guard
+        # Outside the checkout, whose cargo configuration would count.
         working-directory: ${{ runner.temp }}
-        env:
-          SOURCE: ${{ vars.KANBAN_GUARD_SOURCE }}
-          COMMIT: ${{ vars.KANBAN_GUARD_COMMIT }}
         run: |
-          cargo install --locked kanban-guard \
-            --git "${SOURCE:?set the variable KANBAN_GUARD_SOURCE}" --rev "${COMMIT:?set the variable KANBAN_GUARD_COMMIT}"
+          : "${KANBAN_GUARD_SOURCE:?set it in this file}" "${KANBAN_GUARD_PIN:?set it in this file}"
+          if [[ $KANBAN_GUARD_SOURCE == *.tar.gz ]]; then
+            curl -fsSL --retry 3 -o kanban-guard.tar.gz "$KANBAN_GUARD_SOURCE"
+            sha256sum --check <<<"$KANBAN_GUARD_PIN  kanban-guard.tar.gz"
+            mkdir -p kanban-guard/bin
+            tar -xzf kanban-guard.tar.gz --strip-components=1 -C kanban-guard/bin
+          elif [ ! -x kanban-guard/bin/kanban-guard ]; then
+            cargo install --locked kanban-guard --root kanban-guard --git "$KANBAN_GUARD_SOURCE" --rev "$KANBAN_GUARD_PIN"
+          fi
+          echo "$PWD/kanban-guard/bin" >>"$GITHUB_PATH"
 
-      - if: steps.cache.outputs.cache-hit != 'true'
-        uses: actions/cache/save@v4
+      # Saved at once, because a refusal fails the job.
+      - if: steps.cache.outcome == 'success' && steps.cache.outputs.cache-hit != 'true'
+        uses: actions/cache/save@v5
         with:
-          path: ~/.cargo/bin/kanban-guard
+          path: ${{ runner.temp }}/kanban-guard
           key: ${{ steps.cache.outputs.cache-primary-key }}
 
-      - name: Fetch what a force-push replaced
-        if: github.event.forced
+      - id: fetch
+        name: Fetch the branches
+        run: |
+          git fetch --quiet origin '+refs/heads/*:refs/remotes/origin/*'
+          git remote set-head origin --auto
+
+      - id: judge
+        name: Judge the change
+        if: github.event_name != 'schedule' && github.event_name != 'workflow_dispatch'
         env:
-          BEFORE: ${{ github.event.before }}
-        run: git fetch origin "$BEFORE"
+          # No branch holds the head of a fork's pull request, or what a force-push replaced.
+          WANTED: ${{ github.event.pull_request.head.sha || github.event.forced && github.event.before || '' }}
+        run: |
+          [ -z "$WANTED" ] || git fetch --quiet origin "$WANTED"
+          kanban-guard check-range
 
-      - name: Judge the change
-        run: kanban-guard check-range
+      - id: audit
+        name: Audit the board branch
+        if: ${{ !cancelled() && steps.fetch.outcome == 'success' && !github.event.pull_request && !github.event.merge_group }}
+        run: kanban-guard audit --offline
 
-      # A pull request that was green goes stale when its story is reclaimed. A failed status under the name of this
-      # check blocks its merge, until a new commit or a later run clears it.
-      - name: Judge the open pull requests again
-        if: ${{ !cancelled() && github.event_name == 'push' }}
+      # A pull request that was green goes stale when its story is reclaimed. A failed status under the name of the
+      # required check blocks its merge, until a new commit or a later run clears it.
+      - id: again
+        name: Judge the open pull requests again
+        if: ${{ !cancelled() && steps.audit.outcome != 'skipped' }}
         env:
           GH_TOKEN: ${{ github.token }}
+          # One request lists a hundred pull requests, each with the status that it shows.
+          QUERY: |
+            query($owner: String!, $name: String!, $endCursor: String) {
+              repository(owner: $owner, name: $name) {
+                pullRequests(states: OPEN, first: 100, after: $endCursor) {
+                  pageInfo { hasNextPage endCursor }
+                  nodes {
+                    number baseRefName headRefOid
+                    author { __typename login ... on User { databaseId } ... on Bot { databaseId } }
+                    commits(last: 1) { nodes { commit { status { context(name: "kanban-guard") { state } } } } }
+                  }
+                }
+              }
+            }
+          # Each becomes the event that its own run had.
+          AS_EVENTS: |
+            .data.repository.pullRequests.nodes[] | {
+              shown: (.commits.nodes[0].commit.status.context.state // "success" | ascii_downcase),
+              pull_request: {
+                number, base: {ref: .baseRefName}, head: {sha: .headRefOid},
+                user: (.author | {id: .databaseId, login: (if .__typename == "Bot" then .login + "[bot]" else .login end)})
+              }
+            }
         run: |
-          kanban-guard --version
-          board=refs/remotes/origin/$GITHUB_REF_NAME
-          git fetch --quiet origin "+$GITHUB_REF:$board"
-          pulls=$(gh pr list --base "$GITHUB_REF_NAME" --limit 1000 --json number --jq '.[].number')
-          for pull in $pulls; do
-            echo "Pull request $pull"
-            git fetch --quiet origin "refs/pull/$pull/head"
-            head=$(git rev-parse FETCH_HEAD)
-            if kanban-guard check-range --format human "$board..$head"; then state=success; else state=failure; fi
-            shown=$(gh api "repos/$GITHUB_REPOSITORY/commits/$head/status?per_page=100" \
-              --jq '.statuses[] | select(.context == "kanban-guard") | .state')
-            if [ "$state" != "${shown:-success}" ]; then
+          pulls=$RUNNER_TEMP/pulls.json event=$RUNNER_TEMP/pull.json unjudged=0
+          gh api graphql --paginate -f owner="${GITHUB_REPOSITORY%/*}" -f name="${GITHUB_REPOSITORY#*/}" \
+            -f query="$QUERY" >"$pulls"
+          jq -r "$AS_EVENTS | .pull_request.head.sha" "$pulls" | git fetch --quiet --stdin origin
+          while read -r -u 3 pull; do
+            printf '%s\n' "$pull" >"$event"
+            read -r number head shown < <(jq -r '[.pull_request | .number, .head.sha] + [.shown] | @tsv' "$event")
+            echo "Pull request $number"
+            code=0
+            GITHUB_EVENT_NAME=pull_request GITHUB_EVENT_PATH=$event kanban-guard check-range --format human || code=$?
+            case $code in
+              0) state=success ;;
+              1) state=failure ;;
+              *) echo "::error::Pull request $number could not be judged, and keeps its status" && unjudged=1 && continue ;;
+            esac
+            if [ "$state" != "$shown" ]; then
               gh api --silent "repos/$GITHUB_REPOSITORY/statuses/$head" -f context=kanban-guard -f state="$state" \
-                -f description="Judged again after $GITHUB_REF_NAME moved" \
+                -f description="Judged again after the board changed" \
                 -f target_url="$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID"
             fi
-          done
+          done 3< <(jq -c "$AS_EVENTS" "$pulls")
+          exit "$unjudged"

@@ -1,11 +1,11 @@
 //! `check-range`.
 
 use super::Outcome;
-use super::ci::Event;
+use super::ci::{Event, JobArgs};
 use super::session::{Audience, JudgeArgs};
 use crate::base::error::{Error, Result};
 use crate::git::{Oid, Repo};
-use crate::judge::{Range, check_range};
+use crate::judge::{Range, check_range, check_request};
 use crate::snapshot::BoardBranch;
 
 #[derive(clap::Args)]
@@ -18,6 +18,8 @@ pub struct Args {
     #[arg(long)]
     update: bool,
     #[command(flatten)]
+    job_args: JobArgs,
+    #[command(flatten)]
     judge_args: JudgeArgs,
 }
 
@@ -27,8 +29,9 @@ pub fn run(args: &Args) -> Result<Outcome> {
         if args.revisions.is_empty()
             && let Some(event) = Event::of_this_job()?
         {
-            let range = event.range(guard)?;
-            return check_range(guard, Range { is_update: range.is_update || args.update, ..range });
+            let range = event.range(guard, &args.job_args)?;
+            let range = Range { is_update: range.is_update || args.update, ..range };
+            return check_request(guard, range, event.squash_forecast(&args.job_args).as_ref());
         }
         let (base, head) = match &args.revisions[..] {
             [] => (Some(remote_board_branch(repo)?), "HEAD"),

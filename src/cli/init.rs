@@ -1,5 +1,6 @@
 //! `init`.
 
+use super::ci::setup::ForgeArgs;
 use super::session::GuardArgs;
 use super::{Outcome, output};
 use crate::base::error::Result;
@@ -11,11 +12,13 @@ pub struct Args {
     #[arg(long)]
     prefix: Option<String>,
     #[command(flatten)]
+    forge_args: ForgeArgs,
+    #[command(flatten)]
     guard_args: GuardArgs,
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
-    let options = install::InitOptions { prefix: args.prefix.clone() };
+    let options = install::InitOptions { prefix: args.prefix.clone(), forge: args.forge_args.options()? };
     output::lines(&args.guard_args.with_guard(|guard| install::init(guard, &options))?)?;
     Ok(Outcome::Accepted)
 }

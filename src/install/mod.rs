@@ -15,6 +15,7 @@ use std::fs::File;
 use std::path::Path;
 
 use self::hook::Hook;
+pub use self::init::forge::{Download, Forge, ForgeOptions};
 pub use self::init::{InitOptions, init};
 pub use self::site::Side;
 use self::site::Site;

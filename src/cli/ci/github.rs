@@ -2,9 +2,10 @@
 
 use serde_json::Value;
 
-use super::{Change, Event, commit_id};
+use super::{Change, Event, Request, SquashMessage, commit_id};
 use crate::base::error::{Error, Result};
 use crate::cli::session::variable;
+use crate::git::Person;
 
 pub fn event() -> Result<Option<Event>> {
     let Some((name, path)) = variable("GITHUB_EVENT_NAME").zip(variable("GITHUB_EVENT_PATH")) else { return Ok(None) };
@@ -35,11 +36,25 @@ pub fn event() -> Result<Option<Event>> {
             },
             Some(required("/pull_request/head/sha")?),
         ),
-        "merge_group" => (
-            Change::Proposal { target: None, base: commit_id(text("/merge_group/base_sha")) },
-            Some(required("/merge_group/head_sha")?),
-        ),
+        // `base_sha` is only the entry ahead in the queue, which has not landed and may never be judged by itself.
+        "merge_group" => {
+            let target = text("/merge_group/base_ref").map(|name| name.trim_start_matches("refs/heads/").to_owned());
+            let base = commit_id(text("/merge_group/base_sha")).filter(|_| target.is_none());
+            (Change::Proposal { target, base }, Some(required("/merge_group/head_sha")?))
+        }
         _ => (Change::None, None),
     };
-    Ok(Some(Event { change, head, default_branch: text("/repository/default_branch") }))
+    let request = (name != "merge_group").then(|| Request {
+        opener: payload.pointer("/pull_request/user").and_then(person),
+        title: text("/pull_request/title").unwrap_or_default(),
+        usual_message: SquashMessage::Commits,
+    });
+    Ok(Some(Event { change, head, default_branch: text("/repository/default_branch"), request }))
+}
+
+/// An event has no name or address for a user, so the login and the private address stand in.
+fn person(user: &Value) -> Option<Person> {
+    let login = user.get("login")?.as_str()?;
+    let number = user.get("id").and_then(Value::as_u64).map(|id| format!("{id}+")).unwrap_or_default();
+    Some(Person { name: login.to_owned(), email: format!("{number}{login}@users.noreply.github.com") })
 }

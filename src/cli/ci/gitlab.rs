@@ -1,7 +1,8 @@
 //! The variables of a GitLab CI job.
 
-use super::{Change, Event, commit_id};
+use super::{Change, Event, Request, SquashMessage, commit_id};
 use crate::cli::session::variable;
+use crate::git::Person;
 
 pub fn event() -> Option<Event> {
     let commit = |name: &str| commit_id(variable(name));
@@ -19,5 +20,12 @@ pub fn event() -> Option<Event> {
     };
     // In a merged-results pipeline, the job's own commit is a trial merge by GitLab.
     let head = commit("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA").or_else(|| commit("CI_COMMIT_SHA"));
-    Some(Event { change, head, default_branch: variable("CI_DEFAULT_BRANCH") })
+    // No variable names who opened the request. Whoever started the pipeline is the nearest, and usually the same.
+    let starter = variable("GITLAB_USER_NAME").zip(variable("GITLAB_USER_EMAIL"));
+    let request = Request {
+        opener: starter.map(|(name, email)| Person { name, email }),
+        title: variable("CI_MERGE_REQUEST_TITLE").unwrap_or_default(),
+        usual_message: SquashMessage::Title,
+    };
+    Some(Event { change, head, default_branch: variable("CI_DEFAULT_BRANCH"), request: Some(request) })
 }

@@ -1,22 +1,51 @@
-//! The range that a CI job is about.
+//! CI services: the range that a job is about, and setting a job up.
 
 mod github;
 mod gitlab;
+pub mod setup;
 
 use super::output;
 use crate::base::error::{Error, Result};
 use crate::base::words::shell;
-use crate::git::{Graph, Oid, Repo, USUAL_REMOTE, parse_id};
-use crate::judge::{Guard, Range, Source};
+use crate::git::{Graph, Oid, Person, Repo, USUAL_REMOTE, parse_id};
+use crate::judge::{Guard, Range, Source, SquashForecast};
 use crate::query::overview::overview;
 use crate::report::harmless;
 use crate::snapshot::{BoardBranch, Remote};
+
+/// The options of `check-range` that only a CI job needs.
+#[derive(clap::Args)]
+pub struct JobArgs {
+    /// In CI, also judge a push to a branch that the settings list as `unguarded`, because its result may let it merge
+    #[arg(long)]
+    unguarded_too: bool,
+    /// In CI with `squash: true`, what the forge puts in a squash's message [default: title on GitLab, else commits]
+    #[arg(long, value_enum, env = "KANBAN_GUARD_SQUASH_MESSAGE", value_name = "TEXT", hide_env_values = true)]
+    squash_message: Option<SquashMessage>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum SquashMessage {
+    /// The request's title alone
+    Title,
+    /// The messages of all its commits
+    Commits,
+}
+
+/// What a squash on this service is made from.
+struct Request {
+    opener: Option<Person>,
+    title: String,
+    usual_message: SquashMessage,
+}
 
 /// What started the job. Commits are as the service names them; one that is absent or all zeros is `None`.
 pub struct Event {
     change: Change,
     head: Option<String>,
     default_branch: Option<String>,
+    /// `None` if the commits land as they are, as those of a merge queue do.
+    request: Option<Request>,
 }
 
 enum Change {
@@ -40,7 +69,13 @@ impl Event {
         Ok(github::event()?.or_else(gitlab::event))
     }
 
-    pub fn range(&self, guard: &Guard<'_>) -> Result<Range> {
+    pub fn squash_forecast(&self, args: &JobArgs) -> Option<SquashForecast> {
+        let request = self.request.as_ref()?;
+        let is_title = args.squash_message.unwrap_or(request.usual_message) == SquashMessage::Title;
+        Some(SquashForecast { author: request.opener.clone(), message: is_title.then(|| request.title.clone()) })
+    }
+
+    pub fn range(&self, guard: &Guard<'_>, args: &JobArgs) -> Result<Range> {
         let repo = guard.repo;
         let clone = Fetched { repo, remote: repo.default_remote()?.unwrap_or_else(|| USUAL_REMOTE.into()) };
         let head = self.head.as_deref().map_or_else(|| repo.resolve("HEAD"), |head| clone.commit(head))?;
@@ -49,11 +84,11 @@ impl Event {
         let nothing = |why: &str| {
             output::to_stderr(&format!("There is nothing to judge: {}.\n", harmless(why))).map(|()| proposal(head))
         };
-        let board_branch = self.board_branch(repo)?;
+        let (board_branch, destination) = self.branches(&clone)?;
         match &self.change {
-            Change::Push { branch: Some(branch), .. } if *branch != board_branch => {
-                let base = clone.branch(&board_branch)?;
-                if overview(guard, Source::Commit(base))?.settings.is_unguarded(branch) {
+            Change::Push { branch: Some(branch), .. } if ![&board_branch, &destination].contains(&branch) => {
+                let base = clone.branch(&destination)?;
+                if !args.unguarded_too && overview(guard, Source::Commit(base))?.settings.is_unguarded(branch) {
                     return nothing(&format!("the settings list {branch} as `unguarded`"));
                 }
                 Ok(proposal(base))
@@ -66,20 +101,26 @@ impl Event {
                 clone.latest(clone.commit(base)?, target.as_deref()).map(proposal)
             }
             Change::Proposal { target, base: None } => {
-                clone.branch(target.as_ref().unwrap_or(&board_branch)).map(proposal)
+                clone.branch(target.as_ref().unwrap_or(&destination)).map(proposal)
             }
             Change::Tag => nothing("this job is for a tag, and only branches are guarded"),
             Change::Deletion => nothing("this job is for a deletion, which brings no commits"),
-            Change::None => clone.branch(&board_branch).map(proposal),
+            Change::None => clone.branch(&destination).map(proposal),
         }
     }
 
-    /// A CI checkout does not record the remote's default branch, but the event does.
-    fn board_branch(&self, repo: &Repo) -> Result<String> {
-        match self.default_branch.clone().filter(|_| repo.config("kanban-guard.branch").is_none()) {
-            Some(default) => Ok(default),
-            None => Ok(BoardBranch::of_clone(repo)?.map_or_else(|| "main".into(), |branch| branch.name)),
+    /// The board branch, and the branch that work is headed for: the default branch, if the board has one of its own.
+    fn branches(&self, clone: &Fetched<'_>) -> Result<(String, String)> {
+        // A CI checkout does not record the remote's default branch, but the event does.
+        let default_tip = self.default_branch.as_ref().map(|name| clone.tip(name)).transpose()?.flatten();
+        let found = BoardBranch::beside(clone.repo, default_tip)?;
+        if let Some(board) = found.as_ref().filter(|board| board.is_pointed_to) {
+            let default = self.default_branch.clone().or_else(|| Some(board.default.as_ref()?.name.clone()));
+            return Ok((board.name.clone(), default.unwrap_or_else(|| "main".into())));
         }
+        let default = self.default_branch.clone().filter(|_| clone.repo.config("kanban-guard.branch").is_none());
+        let board = default.or(found.map(|board| board.name)).unwrap_or_else(|| "main".into());
+        Ok((board.clone(), board))
     }
 }
 

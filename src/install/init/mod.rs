@@ -1,5 +1,6 @@
 //! A new llm-kanban board, or the settings for a board that exists.
 
+pub mod forge;
 mod layout;
 mod nearby;
 mod person;
@@ -8,6 +9,7 @@ mod writer;
 
 use std::path::Path;
 
+use self::forge::{ForgeOptions, Setup};
 use self::writer::Writer;
 use super::{Steps, files};
 use crate::base::error::{Error, Result};
@@ -15,11 +17,13 @@ use crate::base::words::list;
 use crate::judge::{Guard, Source};
 use crate::model::SETTINGS_FILE;
 use crate::query::overview::overview;
+use crate::snapshot::BoardBranch;
 
 #[derive(Default)]
 pub struct InitOptions {
     /// What the ids of a new board start with.
     pub prefix: Option<String>,
+    pub forge: Option<ForgeOptions>,
 }
 
 /// A file to write unless it exists.
@@ -35,13 +39,32 @@ pub fn init(guard: &Guard<'_>, options: &InitOptions) -> Result<Steps> {
         Error::usage("this repository has no work tree to write a board in").hint("run this in a clone, and push.")
     })?;
     let here = files::real(&guard.repo.environment.here);
+    let mut writer = Writer::new(guard.repo, &top, &here);
+    let setup = options.forge.as_ref().map(|forge| Setup::new(guard.repo, forge, None)).transpose()?;
+    match BoardBranch::of_clone(guard.repo)?.filter(|branch| branch.is_pointed_to) {
+        Some(branch) => writer.steps.push(format!("Found the board on the branch {}", branch.name)),
+        None => write_board(guard, options, &top, &here, &mut writer)?,
+    }
+    let Some(setup) = setup else { return writer.finish() };
+    writer.write_missing(&setup.files())?;
+    Ok([writer.finish()?, setup.advice(&top)].concat())
+}
+
+/// The settings, and whatever the board lacks.
+fn write_board(
+    guard: &Guard<'_>,
+    options: &InitOptions,
+    top: &Path,
+    here: &Path,
+    writer: &mut Writer<'_>,
+) -> Result<()> {
     let (mut overview, person) = (overview(guard, Source::WorkTree)?, guard.repo.author());
-    let boards_setting = nearby::add(guard, &mut overview, here.strip_prefix(&top).unwrap_or(Path::new("")))?;
+    let boards_setting = nearby::add(guard, &mut overview, here.strip_prefix(top).unwrap_or(Path::new("")))?;
     let handle = person::handle(&overview, &person)?;
 
-    let (mut writer, mut board, mut since) = (Writer::new(guard.repo, &top, &here), Vec::new(), None);
+    let (mut board, mut since) = (Vec::new(), None);
     if overview.boards.is_empty() {
-        board = layout::new_board(guard, &top, options.prefix.as_deref(), &handle)?;
+        board = layout::new_board(guard, top, options.prefix.as_deref(), &handle)?;
     } else {
         writer.steps.push(format!("Found {}", list(overview.boards.iter().map(|board| &board.label), "and")));
         writer
@@ -56,7 +79,7 @@ pub fn init(guard: &Guard<'_>, options: &InitOptions) -> Result<Steps> {
     let (missing, remarks) = layout::missing(guard, &handle)?;
     writer.write_missing(&missing)?;
     writer.steps.extend(remarks);
-    writer.finish()
+    Ok(())
 }
 
 /// A JSON string is a YAML string too, whatever it holds.

@@ -6,7 +6,7 @@ mod past_boards;
 pub mod pending;
 pub mod push;
 pub mod range;
-mod squash;
+pub mod squash;
 
 use super::Verdict;
 use super::commit::beyond_limit;

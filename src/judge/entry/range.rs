@@ -2,7 +2,7 @@
 
 use super::force_push::judge_force_push;
 use super::past_boards::with_past_boards;
-use super::squash::judge_squashed;
+use super::squash::{SquashForecast, with_squash};
 use super::within_limits;
 use crate::base::error::{ErrorKind, Result};
 use crate::git::{Graph, Oid, OidSet, Tip};
@@ -29,6 +29,11 @@ pub struct Range {
 }
 
 pub fn check_range(guard: &Guard<'_>, range: Range) -> Result<Verdict> {
+    check_request(guard, range, Some(&SquashForecast::default()))
+}
+
+/// The same for a request on a forge, which tells how it would be squashed. `None` says that it will not be.
+pub fn check_request(guard: &Guard<'_>, range: Range, squash: Option<&SquashForecast>) -> Result<Verdict> {
     within_limits(|| {
         let (base, head) = (range.base.map(|base| guard.tip(base)).transpose()?, guard.tip(range.head)?);
         let (scope, from) = (scope_between(guard, base, head)?, base.unwrap_or(head));
@@ -40,7 +45,7 @@ pub fn check_range(guard: &Guard<'_>, range: Range) -> Result<Verdict> {
         }
         if let Some(scope) = code_scope(guard, board_branch.as_ref(), from, range.base)? {
             let arrived = board_branch.and_then(|branch| branch.default).filter(|_| !range.is_update);
-            return check_code_range(guard, &scope, head, range.is_update, arrived.map(|default| default.tip));
+            return check_code_range(guard, &scope, head, range.is_update, arrived.map(|default| default.tip), squash);
         }
         let mut graph = Graph::new(&guard.repo.objects);
         let scope = with_past_boards(guard, scope, &mut graph, head)?;
@@ -53,7 +58,8 @@ pub fn check_range(guard: &Guard<'_>, range: Range) -> Result<Verdict> {
         let scope = Scope { destination: moves.transpose()?.flatten(), ..scope }.naming(board_branch.as_ref());
         let raw = match base {
             Some(base) if !range.is_update => {
-                judge_proposal(guard, &scope, &mut graph, base, head, board_branch, &|_| true)?
+                let raw = judge_proposal(guard, &scope, &mut graph, base, head, board_branch, &|_| true)?;
+                with_squash(guard, &scope, &mut graph, base, head, squash, raw)?
             }
             _ => judge_update(guard, &scope, &mut graph, head)?,
         };
@@ -70,6 +76,7 @@ fn check_code_range(
     head: Tip,
     is_update: bool,
     arrived: Option<Oid>,
+    squash: Option<&SquashForecast>,
 ) -> Result<Verdict> {
     let mut graph = Graph::new(&guard.repo.objects);
     let landed = match (scope.landed, arrived) {
@@ -81,7 +88,8 @@ fn check_code_range(
         Some(base) if !is_update => {
             let hidden: Vec<Oid> = arrived.into_iter().chain([base.commit]).collect();
             let new = graph.exclusive(&[head.commit], &hidden)?;
-            judge_proposal(guard, scope, &mut graph, base, head, None, &|commit| new.contains(&commit))?
+            let raw = judge_proposal(guard, scope, &mut graph, base, head, None, &|commit| new.contains(&commit))?;
+            with_squash(guard, scope, &mut graph, base, head, squash, raw)?
         }
         _ => judge_update(guard, scope, &mut graph, head)?,
     };
@@ -144,12 +152,7 @@ fn judge_proposal(
         let tip = guard.tip(tip)?;
         plan.jobs.iter_mut().filter(|job| unlanded.contains(&job.commit)).for_each(|job| job.also_fence = Some(tip));
     }
-    let mut raw = judge_side_branch(guard, scope, graph, head, &range, plan)?;
-    if scope.settings.squash && raw.plan.jobs.len() > 1 {
-        let squashed = judge_squashed(guard, scope, graph, base, head, &raw)?;
-        raw.judged.extend(squashed);
-    }
-    Ok(raw)
+    judge_side_branch(guard, scope, graph, head, &range, plan)
 }
 
 /// The commits that `head` has and the board branch lacks. A whole history starts after `since`.

@@ -3,10 +3,11 @@
 use serde_json::{Value, json};
 
 use super::JUMP;
-use crate::support::llm::ONE;
+use crate::support::llm::{ONE, SETTINGS};
 use crate::support::{Checkout, Forge, Ran, ZERO};
 
 const STALE: &[&str] = &["stale-generation"];
+const WORK: &str = "Filter\n\nKanban-Claim: WB-001 generation=1";
 
 fn github(job: &Checkout<'_>, event: &str, mut payload: Value) -> Ran {
     payload["repository"] = json!({"default_branch": "main"});
@@ -35,7 +36,7 @@ fn jumped(forge: &Forge) -> (Checkout<'_>, String, String) {
 fn overtaken(forge: &Forge) -> (Checkout<'_>, String, String) {
     let job = forge.checkout("agent-a");
     job.claim(ONE).submit("Claim").clean();
-    let (base, head) = (job.head(), job.work("Filter\n\nKanban-Claim: WB-001 generation=1").head());
+    let (base, head) = (job.head(), job.work(WORK).head());
     forge.wait_minutes(61);
     forge.checkout("agent-b").claim(ONE).submit("Reclaim").clean();
     (job, base, head)
@@ -146,4 +147,89 @@ fn a_broken_event_never_passes_and_a_given_range_ignores_it() {
     let variables = [("GITHUB_EVENT_NAME", "push"), ("GITHUB_EVENT_PATH", "kanban/AGENTS.md")];
     job.guard_with(&variables, &["check-range"]).unjudged("cannot read the push event");
     job.guard_with(&variables, &["check-range", "HEAD"]).clean();
+}
+
+#[test]
+fn a_merge_group_is_judged_from_its_branch_and_never_as_one_squash() {
+    let forge = Forge::llm(&[(SETTINGS, "squash: true\n")]);
+    let (job, _, ahead) = jumped(&forge);
+    let group = |ahead: &str, head: String| {
+        let group = json!({"base_ref": "refs/heads/main", "base_sha": ahead, "head_sha": head});
+        github(&job, "merge_group", json!({"merge_group": group}))
+    };
+    group(&ahead, job.work("Carry on").head()).refused(JUMP);
+    let ahead = job.sync().claim(ONE).commit("Claim").head();
+    group(&ahead, job.work(WORK).head()).clean();
+}
+
+#[test]
+fn a_squash_is_by_whoever_opened_the_request() {
+    let forge = Forge::llm(&[(SETTINGS, "squash: true\nmaintainers: [lead]\nactors: {lead: [the-lead]}\n")]);
+    let job = forge.checkout("lead");
+    let head = job.append(SETTINGS, "stamp: false\n").commit("Change the rules").head();
+    let opened_by = |login: &str| {
+        let request = json!({"base": {"ref": "main"}, "head": {"sha": head}, "user": {"login": login, "id": 7}});
+        github(&job, "pull_request_target", json!({"pull_request": request}))
+    };
+    opened_by("the-lead").clean();
+    opened_by("agent-a").refused(&["policy-change"]).says("once squashed").says("by agent-a, who opened the request");
+    let started_by = |name: &str| {
+        let user = [("GITLAB_USER_NAME", name), ("GITLAB_USER_EMAIL", "someone@example.com")];
+        gitlab(&job, &[&user[..], &[("CI_MERGE_REQUEST_TARGET_BRANCH_NAME", "main")]].concat())
+    };
+    started_by("lead").clean();
+    started_by("agent-a").refused(&["policy-change"]);
+}
+
+#[test]
+fn a_squash_on_gitlab_has_only_the_title_unless_the_job_says_otherwise() {
+    let forge = Forge::llm(&[(SETTINGS, "squash: true\nrules: {claim-required: error}\n")]);
+    let job = forge.checkout("agent-a");
+    job.claim(ONE).submit("Claim").clean();
+    let request = json!({"pull_request": {"base": {"ref": "main"}, "head": {"sha": job.work(WORK).head()}}});
+    github(&job, "pull_request", request).clean();
+    let with = |variable| gitlab(&job, &[("CI_MERGE_REQUEST_TARGET_BRANCH_NAME", "main"), variable]);
+    with(("CI_MERGE_REQUEST_TITLE", "Filter")).refused(&["claim-required"]).says("--squash-message commits");
+    with(("KANBAN_GUARD_SQUASH_MESSAGE", "commits")).clean();
+}
+
+#[test]
+fn a_squash_of_one_signed_commit_is_known_to_drop_the_signature() {
+    let forge = Forge::new();
+    let lead = forge.checkout("lead");
+    lead.run("ssh-keygen -q -t ed25519 -N '' -f ~/key; git config gpg.format ssh; git config user.signingKey ~/key");
+    let signers = format!("maintainers: [lead]\nsigners: {{lead: ['{}']}}\n", lead.read("../key.pub").trim());
+    lead.run("git config commit.gpgSign true; kanban-guard init").write(SETTINGS, signers).commit("Start").push().ok();
+    lead.append(SETTINGS, "squash: true\n").commit("Squash").land().clean();
+    let said = lead.append(SETTINGS, "stamp: false\n").commit("Change the rules").guard(&["check-range"]);
+    said.refused(&["signature-required"]).says("a squash on the forge drops the signature");
+}
+
+#[test]
+fn an_unguarded_branch_is_judged_where_its_result_may_let_it_merge() {
+    let forge = Forge::llm(&[]);
+    let (job, ..) = jumped(&forge);
+    let variables = [("CI_COMMIT_BEFORE_SHA", ZERO), ("CI_COMMIT_BRANCH", "salvage/x")];
+    job.guard_with(&variables, &["check-range"]).clean();
+    job.guard_with(&variables, &["check-range", "--unguarded-too"]).refused(JUMP);
+}
+
+#[test]
+fn beside_a_board_branch_of_its_own_work_is_headed_for_the_default_branch() {
+    let forge = Forge::llm(&[]);
+    let (holder, job) = (forge.checkout("agent-a"), forge.checkout("agent-a"));
+    let unclaimed = holder.head();
+    let claimed = holder.claim(ONE).commit("Claim").head();
+    let moved = job.remove("kanban").write(SETTINGS, "branch: kanban\n").commit("Move the board").head();
+    let work = job.work(WORK).head();
+    forge.unguarded(|| holder.push_to("HEAD:refs/heads/kanban").ok());
+    forge.unguarded(|| job.push_to("HEAD~:main").ok());
+    job.run("git fetch -q");
+    github(&job, "push", push("refs/heads/side", ZERO, &work)).clean().says("Checked 1 commit ");
+    github(&job, "push", push("refs/heads/kanban", &claimed, &unclaimed)).refused(&["board-rewound"]);
+    forge.wait_minutes(61);
+    holder.by("agent-b").claim(ONE).commit("Reclaim").push_to("HEAD:kanban").clean();
+    job.run("git fetch -q");
+    github(&job, "push", push("refs/heads/side", ZERO, &work)).refused(STALE);
+    gitlab(&job, &[("CI_COMMIT_BRANCH", "main"), ("CI_COMMIT_BEFORE_SHA", &moved)]).refused(STALE);
 }

@@ -5,6 +5,7 @@ mod ci_formats;
 mod doctor;
 mod earlier_hooks;
 mod init;
+mod init_forge;
 mod install;
 mod install_script;
 mod released;
