@@ -72,10 +72,10 @@ impl Repo {
     pub fn resolve(&self, revision: &str) -> Result<Oid> {
         let id = match parse_id(revision) {
             Some(id) => Some(id).filter(|id| self.objects.contains(*id)),
-            None if self.uses_reftable() => self.rev_parse(revision)?,
-            None => {
-                self.ancestor_of_ref(revision).or_else(|| self.gix.rev_parse_single(revision).ok().map(gix::Id::detach))
-            }
+            None => match self.ancestor_of_ref(revision).filter(|_| !self.uses_reftable()) {
+                None => self.rev_parse(revision)?,
+                found => found,
+            },
         };
         let Some(id) = id else {
             // If not even HEAD can be read, the fault is not in the name.
@@ -86,7 +86,7 @@ impl Repo {
         self.objects.peel_to_commit(id)?.ok_or_else(|| Error::usage(format!("`{revision}` is not a commit")))
     }
 
-    /// The usual `NAME` or `NAME~N`, for which gix would open every pack a second time.
+    /// The usual `NAME` or `NAME~N`, which is not worth starting `git` for.
     fn ancestor_of_ref(&self, revision: &str) -> Option<Oid> {
         let (name, steps) = revision.split_once('~').unwrap_or((revision, "0"));
         let steps: usize = if steps.is_empty() { 1 } else { steps.parse().ok()? };

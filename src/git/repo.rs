@@ -197,16 +197,14 @@ impl Repo {
 }
 
 fn discover(environment: &Environment, trust: Option<Trust>) -> Result<gix::Repository> {
-    let options = |options: gix::open::Options, _: Trust| match trust {
-        Some(trust) => gix::open::Options::default().with_enforced_trust(trust),
-        None => options,
-    };
+    // Objects are never read through this handle, so it need not count the packs, of which there may be thousands.
+    let lean = |options: gix::open::Options| options.object_store_slots(gix::odb::store::init::Slots::Given(1));
+    let enforcing = || lean(gix::open::Options::default()).with_enforced_trust(trust);
+    let options = |options: gix::open::Options, _: Trust| if trust.is_some() { enforcing() } else { lean(options) };
     let limits_of_search = || gix::discover::upwards::Options::default().apply_environment();
     // From a relative path, gix mistakes where it is when that is inside a git directory.
     let found = match dot_git_in_disguise(environment) {
-        Some(git_dir) => {
-            gix::ThreadSafeRepository::open_opts(git_dir, gix::open::Options::default().with_enforced_trust(trust))
-        }
+        Some(git_dir) => gix::ThreadSafeRepository::open_opts(git_dir, enforcing()),
         // gix reads the real environment, which is not that of another work tree.
         None if environment.get("GIT_DIR").is_none() && environment.get("GIT_WORK_TREE").is_none() => {
             gix::ThreadSafeRepository::discover_opts(&environment.here, limits_of_search(), options)
