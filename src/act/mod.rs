@@ -3,6 +3,7 @@
 mod outcome;
 mod own_claim;
 mod perform;
+mod planning;
 mod remembered;
 mod run;
 mod salvage;
@@ -13,6 +14,7 @@ mod transaction;
 pub use outcome::{ChangedFile, Ending, ItemAfter, Outcome};
 pub use own_claim::{OwnClaim, own_claim};
 pub use perform::{Request, Target, claim_in_new_work_tree, is_heartbeat_due, perform};
+pub use planning::{EditRequest, close_sprint, edit, plan, render};
 pub use remembered::{RememberedClaim, adopt};
 pub use run::{Job, run};
 use salvage::salvaged_branches;

@@ -16,6 +16,10 @@ pub struct Acting<'a> {
     pub board: &'a dyn View,
     /// A file's bytes as they were committed, line ends and byte order mark included.
     pub bytes: &'a dyn Fn(&str) -> Result<Option<Vec<u8>>>,
+    /// The id that a user means by what they typed. What names no item stays as it is, for the judge to report.
+    pub whole_id: &'a dyn Fn(&str) -> String,
+    /// Every item file that the board has lost. It reads the whole history.
+    pub former_paths: &'a dyn Fn() -> Result<Vec<String>>,
     /// Whose name goes into claims and logs: the `--as` handle, else the author's.
     pub handle: &'a str,
     /// The git identity, which alone has authority.

@@ -2,6 +2,7 @@
 
 use clap::{Parser, Subcommand};
 
+use super::planning::{CaptureArgs, EditArgs, NewArgs, RenderArgs, SetArgs, SprintArgs};
 use super::session::{GuardArgs, JudgeArgs};
 use super::working::{AcceptArgs, BlockArgs, ClaimArgs, HeartbeatArgs, ItemArgs, MoveArgs, NoteArgs, ReclaimArgs};
 use super::{adopt, check, check_range, commit_hooks, explain, init, install, manual, merge_file, push_hooks, status};
@@ -43,6 +44,18 @@ pub enum Command {
     Salvage(ItemArgs),
     /// Claim an item, run a command, and keep the lease alive while it runs
     Run(super::run::Args),
+    /// Create an item under the next number
+    New(NewArgs),
+    /// Set an item's fields, other than its status and its claim
+    Set(SetArgs),
+    /// Change an item, or another file of the board, in git's editor
+    Edit(EditArgs),
+    /// Add an idea to backlog.md
+    Capture(CaptureArgs),
+    /// Open a sprint, change its scope, or close it with a retro
+    Sprint(SprintArgs),
+    /// Write board.md and status.md
+    Render(RenderArgs),
     /// Start an llm-kanban board, or write the settings for a board that exists
     Init(init::Args),
     /// Set up this repository's hooks; those that are there already keep running

@@ -18,6 +18,7 @@ mod install;
 mod manual;
 mod merge_file;
 mod output;
+mod planning;
 mod push_hooks;
 mod run;
 mod session;
@@ -71,6 +72,12 @@ fn dispatch(command: Command) -> Result<Outcome> {
         Command::Block(args) => working::block(&args),
         Command::Unblock(args) => args.perform(Action::Unblock),
         Command::Salvage(args) => working::salvage(&args),
+        Command::New(args) => planning::new(&args),
+        Command::Set(args) => planning::set(&args),
+        Command::Edit(args) => planning::edit(&args),
+        Command::Capture(args) => planning::capture(&args),
+        Command::Sprint(args) => planning::sprint(&args),
+        Command::Render(args) => planning::render(&args),
         Command::Run(args) => run::run(&args),
         Command::Install(args) => install::install(&args),
         Command::Uninstall => install::uninstall(),

@@ -6,6 +6,7 @@ mod child;
 mod commit;
 
 mod diff;
+mod editor;
 mod graph;
 mod objects;
 mod packs;

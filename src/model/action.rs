@@ -1,6 +1,7 @@
 //! What a board command asks for, and the file edits that a format proposes for it.
 
 use super::finding::Finding;
+use super::planning::{Assignment, NewItem, Revision, SprintChange};
 
 /// One change to a board, in words that every format shares. The item that it is about is named separately.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -24,6 +25,16 @@ pub enum Action {
         action_needed: String,
     },
     Unblock,
+    New(Box<NewItem>),
+    Set(Vec<Assignment>),
+    /// Take in what the user made of the item in an editor.
+    Revise(Box<Revision>),
+    /// Note an idea that is no item yet.
+    Capture(String),
+    Sprint {
+        name: String,
+        change: SprintChange,
+    },
 }
 
 impl Action {
@@ -39,6 +50,11 @@ impl Action {
             Self::Release => "release",
             Self::Block { .. } => "block",
             Self::Unblock => "unblock",
+            Self::New(_) => "new",
+            Self::Set(_) => "set",
+            Self::Revise(_) => "edit",
+            Self::Capture(_) => "capture",
+            Self::Sprint { .. } => "sprint",
         }
     }
 }

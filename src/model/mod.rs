@@ -4,6 +4,7 @@ pub mod action;
 pub mod finding;
 pub mod identity;
 pub mod item;
+pub mod planning;
 pub mod remedy;
 pub mod rules;
 pub mod signing;

@@ -95,6 +95,7 @@ fn about_item(item: &ItemAfter, is_new: bool) -> Option<String> {
         Action::Claim if is_new => format!("Claimed {}", claim()),
         Action::Reclaim if is_new => format!("Reclaimed {}", claim()),
         Action::Claim | Action::Reclaim => format!("This work tree already holds {}", claim()),
+        Action::New(_) => format!("Added {id} \"{}\" at {}.", clip(title), clip(&item.view.status)),
         Action::Note(_) if is_new => format!("Added the note to {id}."),
         Action::Release if is_new => format!("Released {id}."),
         Action::Accept if is_new => format!("Accepted {id}."),

@@ -13,6 +13,7 @@ mod layers;
 mod lifecycle;
 mod llm_kanban;
 mod merge_driver;
+mod planning;
 mod robustness;
 mod simulation;
 mod status;

@@ -69,8 +69,10 @@ struct Performance<'a> {
 
 fn perform_for(session: &Session, request: &Request, options: &Options, new_work_tree: Option<PathBuf>) -> Outcome {
     // A heartbeat comes from a timer, at any moment of the agent's work.
-    let updates_checkout = options.updates_checkout && request.action != Action::Heartbeat;
-    let options = Options { updates_checkout, ..*options };
+    let options = match request.action {
+        Action::Heartbeat => Options { updates_checkout: false, keeps_pages_current: false, ..*options },
+        _ => *options,
+    };
     let claim_id = format!("c-{:08x}", fastrand::u32(..));
     let performance = Performance { session, request, options, claim_id, new_work_tree };
     let mut subject = None;

@@ -18,7 +18,7 @@ use crate::model::identity::{Identity, same_handle};
 use crate::model::item::Item;
 use crate::model::rules::Rule;
 use crate::model::trailers::ClaimLine;
-use crate::snapshot::{BoardAt, BoardConfig, boards_meant, find_item, only_board};
+use crate::snapshot::{BoardAt, BoardConfig, boards_meant, find_item, only_board, removed_items};
 
 /// The item that the last attempt was about, and who acted on it.
 #[derive(Debug, Clone)]
@@ -121,10 +121,17 @@ impl Attempt<'_> {
     fn proposal(&self) -> Result<Proposal> {
         let (request, now) = (self.performance.request, self.landed.guard.now);
         self.config.rules.board.act(&Acting {
-            action: &with_whole_ids(&request.action, self.board),
+            action: &request.action,
             item: self.item.map(Arc::as_ref),
             board: &self.board,
             bytes: &|path| self.landed.bytes(self.board.tree, path),
+            whole_id: &|typed| {
+                find_item(&[self.board], typed).map_or_else(|_| typed.into(), |(_, item)| item.id.clone())
+            },
+            former_paths: &|| {
+                let removals = removed_items(self.landed.reader, self.board.id, &[self.landed.tip.commit], &|_| false)?;
+                Ok(removals.into_iter().map(|removal| removal.file.path).collect())
+            },
             handle: &self.acting_as.handle,
             author: self.author,
             remark: request.remark.as_deref(),
@@ -178,15 +185,4 @@ fn acting_as(
         }
         registered => Ok(ActingAs { handle: escape::one_line(registered.unwrap_or(chosen)), is_chosen: true }),
     }
-}
-
-/// An id that names no item stays as it was typed, for the judge to report.
-fn with_whole_ids(action: &Action, board: BoardAt<'_>) -> Action {
-    let mut action = action.clone();
-    if let Action::Move { superseded_by: Some(id), .. } = &mut action
-        && let Ok((_, item)) = find_item(&[board], id)
-    {
-        id.clone_from(&item.id);
-    }
-    action
 }

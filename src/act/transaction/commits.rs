@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use super::Landed;
+use super::{Landed, pages};
 use crate::act::outcome::ChangedFile;
 use crate::base::error::Result;
 use crate::git::{NewCommit, Oid, Tip};
@@ -37,17 +37,27 @@ pub struct Commits {
 
 impl Commits {
     /// `None` if the drafts change nothing. A draft that has no edits at all is a commit for its message's sake.
-    pub fn write(landed: &Landed<'_>, drafts: &[Draft], deadline: Instant) -> Result<Option<Self>> {
+    pub fn write(landed: &Landed<'_>, drafts: &[Draft], with_pages: bool, deadline: Instant) -> Result<Option<Self>> {
+        let commit = |parent: Tip, tree: Oid, message: &str, more_parents: &[Oid]| -> Result<Tip> {
+            let parents = [&[parent.commit], more_parents].concat();
+            let new = NewCommit { tree, parents: &parents, message, sign: landed.must_sign()? };
+            Ok(Tip { commit: landed.guard.repo.write_commit(new, deadline)?, tree })
+        };
         let (mut head, mut first) = (landed.tip, None);
-        for draft in drafts {
+        for (draft, number) in drafts.iter().zip(1..) {
             let tree = landed.tree_with(head.tree, &draft.edits)?;
-            if tree == head.tree && !draft.edits.is_empty() && draft.more_parents.is_empty() {
+            let is_plain = !draft.edits.is_empty() && draft.more_parents.is_empty();
+            if tree == head.tree && is_plain {
                 continue;
             }
-            let parents = [&[head.commit], draft.more_parents.as_slice()].concat();
-            let new = NewCommit { tree, parents: &parents, message: &draft.message, sign: landed.must_sign()? };
-            head = Tip { commit: landed.guard.repo.write_commit(new, deadline)?, tree };
+            let pages = if with_pages && number == drafts.len() { pages::following(landed, tree)? } else { Vec::new() };
+            let rendered = if pages.is_empty() { tree } else { landed.tree_with(tree, &pages)? };
+            let is_apart = rendered != tree && (!is_plain || pages::has_claim(landed, head.tree, tree)?);
+            head = commit(head, if is_apart { tree } else { rendered }, &draft.message, &draft.more_parents)?;
             first = first.or(Some((head.commit, draft.message.lines().next().unwrap_or_default())));
+            if is_apart {
+                head = commit(head, rendered, pages::SUBJECT, &[])?;
+            }
         }
         Ok(first.map(|(first, subject)| Self { first, subject: subject.to_owned(), head }))
     }

@@ -13,6 +13,7 @@ mod checkout;
 mod commits;
 mod fetch;
 mod landed;
+pub(super) mod pages;
 mod queue;
 
 use std::time::{Duration, Instant};
@@ -39,11 +40,13 @@ pub struct Options {
     pub timeout: Duration,
     /// Whether a checkout of the board branch may be fast-forwarded afterwards.
     pub updates_checkout: bool,
+    /// Whether the generated pages follow the change.
+    pub keeps_pages_current: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { dry_run: false, timeout: Duration::from_secs(60), updates_checkout: true }
+        Self { dry_run: false, timeout: Duration::from_secs(60), updates_checkout: true, keeps_pages_current: true }
     }
 }
 
@@ -126,7 +129,9 @@ impl Transaction<'_> {
             Plan::Refused(findings) => return Ok(Some(ended(Ending::Refused, findings))),
             Plan::NothingToClaim(why) => return Ok(Some(ended(Ending::NothingToClaim(why), Vec::new()))),
         };
-        let Some(commits) = Commits::write(landed, &drafts, self.graceful_deadline())? else {
+        let Some(commits) =
+            Commits::write(landed, &drafts, self.options.keeps_pages_current, self.graceful_deadline())?
+        else {
             return Ok(Some(self.success(landed, None, Vec::new())));
         };
         let verdict = commits.judge(landed)?;

@@ -9,6 +9,7 @@ mod content;
 mod links;
 mod merge_driver;
 mod moves;
+mod planning;
 mod records;
 mod sprints;
 mod story;

@@ -68,7 +68,7 @@ impl Yaml {
     }
 
     /// Whether `node` says this already.
-    pub(super) fn is(&self, node: &Node) -> bool {
+    pub fn is(&self, node: &Node) -> bool {
         match (self, &node.value) {
             (Self::Text(text), Value::Text(written)) => text == written,
             (Self::List(entries) | Self::BlockList(entries), Value::List(nodes)) => {

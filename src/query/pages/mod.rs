@@ -5,6 +5,7 @@
 mod columns;
 mod situation;
 
+pub use self::situation::Load;
 use super::cards::{Cards, Listed};
 use crate::base::error::Result;
 use crate::base::words::count;
@@ -33,7 +34,8 @@ impl Page {
     /// Those that are there and carry the mark. Any other belongs to another generator.
     pub fn marked_in(board: &BoardAt<'_>) -> Result<Vec<Self>> {
         let mut marked = Vec::new();
-        for page in Self::all_of(board) {
+        let is_known = board.config()?.is_some_and(|config| !config.rules.from_future);
+        for page in Self::all_of(board).iter().filter(|_| is_known) {
             let text = board.text(page.path())?.and_then(Result::ok);
             marked.extend(text.filter(|text| text.starts_with(GENERATED_MARK)).map(|_| *page));
         }

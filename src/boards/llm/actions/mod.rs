@@ -4,8 +4,9 @@ mod claiming;
 mod moving;
 mod story_edit;
 
-use self::story_edit::StoryEdit;
+pub use self::story_edit::{FIELDS, HEADINGS, StoryEdit, log_entry};
 use super::LlmBoard;
+use super::planning::{backlog, changing, creating, sprint};
 use crate::base::error::Result;
 use crate::base::words::list;
 use crate::boards::Acting;
@@ -22,11 +23,16 @@ pub fn act(board: &LlmBoard, acting: &Acting<'_>) -> Result<Proposal> {
         Action::Release => claiming::release(story()?),
         Action::Note(proof) => note(story()?, proof),
         Action::Move { to, proof, superseded_by } => {
-            moving::move_to(schema, story()?, to, proof, superseded_by.as_deref())
+            moving::move_to(schema, story()?, to, proof, superseded_by.as_deref().map(acting.whole_id).as_deref())
         }
         Action::Accept => moving::accept(story()?),
         Action::Block { owner, action_needed } => block(story()?, owner, action_needed),
         Action::Unblock => unblock(story()?),
+        Action::New(item) => creating::new(schema, acting, item),
+        Action::Set(assignments) => changing::set(schema, story()?, assignments),
+        Action::Revise(revision) => changing::revise(acting, revision),
+        Action::Capture(text) => backlog::capture(acting, text),
+        Action::Sprint { name, change } => sprint::change(schema, acting, name, change),
     }
 }
 

@@ -53,7 +53,12 @@ pub struct StoryEdit<'a> {
 impl<'a> StoryEdit<'a> {
     pub fn open(acting: &'a Acting<'a>) -> Result<Self> {
         let old = Story(acting.subject()?);
-        let editor = Editor::open(&acting.file(&old.path)?).map_err(|why| why.in_file(&old.path))?;
+        Self::over(acting, old, &acting.file(&old.path)?)
+    }
+
+    /// Any story of the board, starting from `bytes`.
+    pub fn over(acting: &'a Acting<'a>, old: Story<'a>, bytes: &[u8]) -> Result<Self> {
+        let editor = Editor::open(bytes).map_err(|why| why.in_file(&old.path))?;
         Ok(Self { acting, old, editor: editor.with_keys(&FIELDS).with_headings(&HEADINGS) })
     }
 
@@ -111,14 +116,22 @@ impl<'a> StoryEdit<'a> {
     }
 
     /// The same with any subject. With no `deed`, Activity stays as it is.
-    pub fn propose_as(mut self, subject: &str, deed: Option<&str>) -> Result<Proposal> {
-        let Acting { now, handle, remark, .. } = *self.acting;
-        self.set("updated", Yaml::date(now))?;
-        if let Some(deed) = deed {
-            let said: Vec<&str> = [deed].into_iter().chain(remark).filter(|text| !text.is_empty()).collect();
-            let entry = escape::line(&format!("{} {handle}: {}", time::show(now), said.join(": ")));
-            self.append(ACTIVITY, &format!("- {entry}"))?;
-        }
-        Ok(Proposal::edits(subject, vec![FileEdit::write(&self.old.path, self.editor.bytes())]))
+    pub fn propose_as(self, subject: &str, deed: Option<&str>) -> Result<Proposal> {
+        Ok(Proposal::edits(subject, vec![self.finish(deed)?]))
     }
+
+    /// The same for a commit that changes more than this story.
+    pub fn finish(mut self, deed: Option<&str>) -> Result<FileEdit> {
+        self.set("updated", Yaml::date(self.acting.now))?;
+        if let Some(deed) = deed {
+            self.append(ACTIVITY, &log_entry(self.acting, deed))?;
+        }
+        Ok(FileEdit::write(&self.old.path, self.editor.bytes()))
+    }
+}
+
+/// A list item with the time, the handle, `deed` and the user's remark.
+pub fn log_entry(acting: &Acting<'_>, deed: &str) -> String {
+    let said: Vec<&str> = [deed].into_iter().chain(acting.remark).filter(|text| !text.is_empty()).collect();
+    format!("- {}", escape::line(&format!("{} {}: {}", time::show(acting.now), acting.handle, said.join(": "))))
 }

@@ -1,0 +1,93 @@
+//! A new story.
+
+use super::scope::Sprints;
+use super::{spelt, whole_ids};
+use crate::base::error::{Error, Result};
+use crate::boards::Acting;
+use crate::boards::llm::actions::{FIELDS, HEADINGS, log_entry};
+use crate::boards::llm::config::Schema;
+use crate::boards::llm::story::{ACTIVITY, prefix_of};
+use crate::document::Unreadable;
+use crate::document::edit::{Editor, Yaml, escape};
+use crate::model::action::{FileEdit, Proposal};
+use crate::model::planning::NewItem;
+
+const USUAL_DIGITS: usize = 3;
+
+pub fn new(schema: &Schema, acting: &Acting<'_>, item: &NewItem) -> Result<Proposal> {
+    let id = next_id(schema, acting)?;
+    let mut sprints = Sprints::read(acting)?;
+    let sprint = item.sprint.as_deref().map(|typed| sprints.spelt(typed));
+    sprints.transfer(&id, None, sprint.as_deref())?;
+    let path = format!("stories/{id}.md");
+    let text = story(schema, acting, item, &id, sprint).map_err(|why| why.in_file(&path))?;
+    let edits = [FileEdit::write(path, text)].into_iter().chain(sprints.edits()).collect();
+    Ok(Proposal::Edits { edits, subject: format!("Add {id}: {}", item.title), created: Some(id) })
+}
+
+/// Above every id that the board has or had, with as many digits as the highest.
+fn next_id(schema: &Schema, acting: &Acting<'_>) -> Result<String> {
+    let mut highest: Option<(u128, usize, String)> = None;
+    let mut see = |path: &str| {
+        let name = path.rsplit('/').next().unwrap_or(path);
+        let id = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+        let Some(prefix) = prefix_of(id) else { return };
+        let digits = &id[prefix.len() + 1..];
+        let number = digits.parse().unwrap_or(u128::MAX);
+        if highest.as_ref().is_none_or(|(most, ..)| number > *most) {
+            highest = Some((number, digits.len(), prefix.to_owned()));
+        }
+    };
+    acting.board.any_entry("stories", &mut |name, _| {
+        see(name);
+        false
+    })?;
+    (acting.former_paths)()?.iter().for_each(|path| see(path));
+    let (number, digits, prefix) = highest.map_or((0, USUAL_DIGITS, None), |(a, b, prefix)| (a, b, Some(prefix)));
+    let prefix = schema.prefix.clone().or(prefix).ok_or_else(|| {
+        Error::usage("the board has no story to take the prefix of an id from")
+            .hint("add a line such as `prefix: WB` with `kanban-guard edit schema.yaml`.")
+    })?;
+    let number = number.checked_add(1).ok_or_else(|| Error::usage("a story has a number too high to go on from"))?;
+    Ok(format!("{prefix}-{number:0digits$}"))
+}
+
+fn story(
+    schema: &Schema,
+    acting: &Acting<'_>,
+    item: &NewItem,
+    id: &str,
+    sprint: Option<String>,
+) -> Result<Vec<u8>, Unreadable> {
+    let usual_kind = schema.types.iter().find(|kind| *kind == "story").or(schema.types.first());
+    let kind = item.kind.as_ref().or(usual_kind).map(|kind| spelt(kind, &schema.types));
+    let status = item.status.as_deref().or(schema.initial_statuses().first().copied());
+    let value = |key: &str| match key {
+        "schema_version" => 1.into(),
+        "id" => id.into(),
+        "title" => (&item.title).into(),
+        "type" => kind.into(),
+        "status" => status.map(|status| spelt(status, &schema.statuses)).into(),
+        "blocked" => false.into(),
+        "sprint" => sprint.as_ref().into(),
+        "points" => item.points.into(),
+        "priority" => item.priority.as_deref().unwrap_or("P2").to_uppercase().into(),
+        "owner" => item.owner.as_deref().unwrap_or(acting.handle).into(),
+        "acceptance_owner" => item.acceptance_owner.as_ref().into(),
+        "requires_acceptance" => item.acceptance_owner.is_some().into(),
+        "epic" => item.epic.as_deref().map(acting.whole_id).into(),
+        "depends_on" => Yaml::list(whole_ids(acting, item.depends_on.iter().map(String::as_str))),
+        "created" | "updated" => Yaml::date(acting.now),
+        "claim_generation" => 0.into(),
+        _ => Yaml::Null,
+    };
+    let mut editor = Editor::open(b"")?.with_headings(&HEADINGS);
+    FIELDS.iter().try_for_each(|key| editor.set(key, value(key)))?;
+    editor.append_to_body(&escape::paragraphs(item.story.as_ref().unwrap_or(&item.title)));
+    HEADINGS.iter().try_for_each(|heading| editor.ensure_section(heading))?;
+    for criterion in &item.criteria {
+        editor.append(HEADINGS[0], &format!("- [ ] {}", escape::line(criterion)))?;
+    }
+    editor.append(ACTIVITY, &log_entry(acting, "created"))?;
+    Ok(editor.bytes())
+}

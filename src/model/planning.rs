@@ -1,0 +1,76 @@
+//! What the planning commands ask for.
+
+use crate::base::error::Error;
+use crate::document::Time;
+
+/// An item to create. What is left out takes the format's default.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct NewItem {
+    pub title: String,
+    /// Its type, as in `bug`.
+    pub kind: Option<String>,
+    pub status: Option<String>,
+    pub points: Option<i64>,
+    pub priority: Option<String>,
+    pub owner: Option<String>,
+    pub epic: Option<String>,
+    pub sprint: Option<String>,
+    /// The text that opens the body.
+    pub story: Option<String>,
+    /// Naming one also makes the item wait for that person's acceptance.
+    pub acceptance_owner: Option<String>,
+    pub criteria: Vec<String>,
+    pub depends_on: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum SprintChange {
+    Open(SprintPlan),
+    /// The ids of stories to commit to.
+    Add(Vec<String>),
+    Drop(Vec<String>),
+    /// The text of the retro.
+    Close(String),
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct SprintPlan {
+    pub goal: Option<String>,
+    /// Today, if it is left out.
+    pub start: Option<Time>,
+    pub end: Option<Time>,
+    pub capacity_points: Option<u32>,
+    pub capacity_actions: Option<u32>,
+    pub stories: Vec<String>,
+}
+
+/// A file as a user was shown it, and as they saved it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Revision {
+    pub base: Vec<u8>,
+    pub edited: Vec<u8>,
+}
+
+impl Revision {
+    /// The error for an edit of `name` that cannot be merged with what has landed.
+    pub fn conflict(name: &str) -> Error {
+        Error::usage(format!("someone changed the same part of {name} while you edited it"))
+    }
+}
+
+/// `KEY=VALUE`, as typed. An empty value clears the field.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Assignment {
+    pub key: String,
+    pub value: String,
+}
+
+impl std::str::FromStr for Assignment {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let parts = text.split_once('=').filter(|(key, _)| !key.trim().is_empty());
+        let (key, value) = parts.ok_or("write KEY=VALUE, as in `points=3`, or `KEY=` to clear the field")?;
+        Ok(Self { key: key.trim().to_owned(), value: value.trim().to_owned() })
+    }
+}
