@@ -9,9 +9,11 @@ use std::collections::{HashMap, HashSet};
 
 use diffy::{ConflictStyle, MergeOptions};
 
-use super::story::{CLAIM_FIELDS, SECTIONS, Story};
+use super::actions::HEADINGS;
+use super::story::{ACTIVITY, CLAIM_FIELDS, Story};
 use crate::document;
-use crate::document::{Document, markdown};
+use crate::document::Document;
+use crate::document::edit::Editor;
 use crate::model::item::{Item, State};
 
 pub struct Merged {
@@ -41,16 +43,12 @@ fn as_stories(base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Merged> {
     merge.by_line(|pieces| &pieces.before_activity);
     merge.text += &activity::unite(&base.activity, &mine.activity, &theirs.activity);
     merge.by_line(|pieces| &pieces.after_activity);
-    let Merge { mut text, has_conflict, .. } = merge;
+    let Merge { text, has_conflict, .. } = merge;
     if !has_conflict {
         // An alias may have lost its anchor.
         Document::with_frontmatter(&text).and_then(|document| document.fields()).ok()?;
     }
-    if memchr::memmem::find(ours, b"\r\n").is_some() {
-        text = text.replace('\n', "\r\n");
-    }
-    let mark = if ours.starts_with("\u{feff}".as_bytes()) { "\u{feff}" } else { "" };
-    Some(Merged { bytes: [mark, &text].concat().into_bytes(), has_conflict })
+    Some(Merged { bytes: Editor::open(ours).ok()?.encode(&text), has_conflict })
 }
 
 /// A story's text, cut so that the pieces put together give it back.
@@ -72,7 +70,7 @@ impl Pieces {
         let item = Item { fields: document.fields().ok()?, ..Item::default() };
         let lines: Vec<&str> = text.split_inclusive('\n').collect();
         let between = |first: u32, end: u32| Some(lines.get(first as usize - 1..end as usize - 1)?.concat());
-        let (fence, end) = (document.body_line - 1, u32::try_from(lines.len()).ok()? + 1);
+        let fence = document.body_line - 1;
 
         let starts: Vec<u32> = item.fields.iter().map(|(_, node)| node.line).chain([fence]).collect();
         let field = |((key, _), span): ((&str, _), &[u32])| {
@@ -80,19 +78,13 @@ impl Pieces {
         };
         let fields = item.fields.iter().zip(starts.windows(2)).map(field).collect::<Option<_>>()?;
 
-        let sections = markdown::sections(document.body, document.body_line, &SECTIONS.map(|(title, _)| title));
-        let activity = sections.iter().find(|section| section.title == SECTIONS[3].0).map(|section| &section.lines);
-        let (first, last) = match activity
-            .and_then(|lines| lines.first().zip(lines.iter().rfind(|line| !line.text.trim().is_empty())))
-        {
-            Some((first, last)) => (first.number, last.number + 1),
-            None => (end, end),
-        };
+        let editor = Editor::open(text.as_bytes()).ok()?.with_headings(&HEADINGS);
+        let activity = editor.section(ACTIVITY).unwrap_or(text.len()..text.len());
         Some(Self {
             opening: between(1, starts[0])?,
-            before_activity: between(fence, first)?,
-            activity: between(first, last)?,
-            after_activity: between(last, end)?,
+            before_activity: text.get(between(1, fence)?.len()..activity.start)?.to_owned(),
+            after_activity: text.get(activity.end..)?.to_owned(),
+            activity: text.get(activity)?.to_owned(),
             fields,
             item,
         })
