@@ -1,4 +1,4 @@
-//! `init`, and the AGENTS.md that it writes.
+//! `init`, and the manual's procedure for changing its board by hand.
 
 use super::{JUMP, contents, on_server};
 use crate::support::llm::{HELD, ONE, SETTINGS, TWO, path, story};
@@ -26,7 +26,7 @@ fn follow(agent: &Checkout<'_>, sections: &[&str]) -> Ran {
     follow_for(ONE, agent, sections)
 }
 
-/// Does what the code blocks in these sections of AGENTS.md say. Gives the outcome of the last commands.
+/// Does what the code blocks in these sections of the manual say. Gives the outcome of the last commands.
 #[track_caller]
 fn follow_for(id: &str, agent: &Checkout<'_>, sections: &[&str]) -> Ran {
     let (forge, mut last) = (agent.forge, None);
@@ -42,7 +42,9 @@ fn follow_for(id: &str, agent: &Checkout<'_>, sections: &[&str]) -> Ran {
         ("<generation+1>", generation.to_string()),
         ("<previous>", agent.field(id, "claimed_by")),
     ];
-    let manual = values.iter().fold(agent.read("kanban/AGENTS.md"), |text, (name, value)| text.replace(name, value));
+    let manual = values
+        .iter()
+        .fold(include_str!("../../../docs/by-hand.md").to_owned(), |text, (name, value)| text.replace(name, value));
     for title in sections {
         // `Claim:yaml` takes only that block of the section.
         let (title, only) = title.split_once(':').unwrap_or((title, ""));
