@@ -1,5 +1,7 @@
 //! How a fault is put right, as data. `report` words it as commands.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use crate::git::Oid;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -20,6 +22,8 @@ pub enum Remedy {
     Reword,
     /// Add this line to the message.
     AddTrailer(String),
+    /// The same, and become the commit's author: only the holder may adopt work.
+    AdoptCommit(String),
     /// Have the work tree stamp the item's current claim.
     Adopt,
     Salvage(Box<Salvage>),
@@ -29,14 +33,18 @@ pub enum Remedy {
 }
 
 impl Remedy {
-    /// Whether it changes the commit at fault, so that its commands depend on where that commit stands.
+    /// Whether it is a git recipe, whose commands depend on where the commit at fault stands.
     pub fn rewrites_commit(&self) -> bool {
-        !matches!(self, Self::None | Self::Adopt | Self::Salvage(_) | Self::GiveWay(_) | Self::Rebase(_))
+        !matches!(self, Self::None | Self::Adopt | Self::Salvage(_))
     }
 
     /// True for the remedies that a `stale-generation` has when it is about work, and not about the item's state.
     pub fn is_for_stale_work(&self) -> bool {
-        matches!(self, Self::Salvage(_) | Self::Adopt | Self::AddTrailer(_))
+        matches!(self, Self::Salvage(_) | Self::Adopt | Self::AddTrailer(_) | Self::AdoptCommit(_))
+    }
+
+    pub fn changes_message(&self) -> bool {
+        matches!(self, Self::Reword | Self::AddTrailer(_) | Self::AdoptCommit(_))
     }
 
     pub fn takes_file_back(&self) -> bool {
@@ -51,20 +59,12 @@ pub struct Upstream {
     pub branch: Option<String>,
 }
 
-/// Keep stale work on a branch for the item's new holder, and start afresh.
+/// Keep stale work on a branch for the item's new holder, and take it out of the checkout.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Salvage {
     pub item: String,
-    pub work: StaleWork,
-    /// The item that the author holds now, if there is just one.
-    pub next: Option<String>,
-    pub upstream: Upstream,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum StaleWork {
-    Staged { tree: Oid },
-    Committed { head: Oid },
+    /// The branch that has the work, if it is not the one in hand.
+    pub branch: Option<String>,
 }
 
 /// Merge the board branch, and take its version of one item.
@@ -81,9 +81,11 @@ pub struct GiveWay {
 #[derive(Debug, Clone)]
 pub enum Rewrite {
     Now(Box<Site>),
+    /// The commands of the commit's first error mend this one too.
+    WithFirst,
     /// The remedy of the finding before this one takes the whole file back.
     ClearedAbove,
-    /// An earlier remedy changes this commit's id, so commands that name the id would undo that remedy.
+    /// Another remedy changes this commit's id, so commands that name the id would undo that remedy.
     NextRun,
 }
 
@@ -91,18 +93,38 @@ pub enum Rewrite {
 #[derive(Debug, Clone)]
 pub struct Site {
     pub commit: Oid,
-    pub parents: Vec<Oid>,
+    /// Its first parent.
+    pub parent: Option<Oid>,
+    pub is_merge: bool,
     pub position: Position,
     pub approach: Approach,
     /// The board branch's tip, and what to call that branch in a sentence.
     pub landed: Option<Oid>,
     pub branch: String,
-    /// The folder of the board that the finding is about.
-    pub folder: Option<String>,
-    /// If the commit is a revert: the path that holds the part of it that must not be reverted.
-    pub reverted: Option<String>,
-    /// The commit changes no file but the finding's.
-    pub is_alone: bool,
+    pub mend: Mend,
+}
+
+/// What clears all the errors of one commit.
+#[derive(Debug, Clone)]
+pub enum Mend {
+    Drop,
+    Amend(Amendment),
+    GiveWay(Vec<GiveWay>),
+    Rebase(Upstream),
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Amendment {
+    /// The files to take back, by the commit to take them from.
+    pub take_back: BTreeMap<Oid, BTreeSet<String>>,
+    /// The files and folders in which the user makes a change that the help asks for in words.
+    pub by_hand: BTreeSet<String>,
+    /// The items whose claims become commits of their own, each with its paths.
+    pub claims: Vec<(String, Vec<String>)>,
+    pub trailers: BTreeSet<String>,
+    pub takes_authorship: bool,
+    pub rewords: bool,
+    pub is_revert: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -1,5 +1,7 @@
 //! Findings for people and agents to read, after rustc's.
 
+use std::collections::HashMap;
+
 use owo_colors::{OwoColorize, Style};
 
 use super::{harmless, summary};
@@ -14,11 +16,13 @@ const FINDINGS_SHOWN: usize = 50;
 pub fn render(verdict: &Verdict, with_summary: bool) -> String {
     // Warnings give way to errors, so that a refusal always shows its cause.
     let mut warnings_left = FINDINGS_SHOWN.saturating_sub(verdict.count(Level::Error));
-    let fits = |finding: &&Finding| {
+    let fits = |(finding, _): &&(&Finding, usize)| {
         finding.level == Level::Error || warnings_left.checked_sub(1).map(|left| warnings_left = left).is_some()
     };
-    let mut blocks: Vec<String> = verdict.findings.iter().filter(fits).take(FINDINGS_SHOWN).map(block).collect();
-    if let hidden @ 1.. = verdict.findings.len() - blocks.len() {
+    let findings = without_repeats(&verdict.findings);
+    let mut blocks: Vec<String> =
+        findings.iter().filter(fits).take(FINDINGS_SHOWN).map(|(finding, repeats)| block(finding, *repeats)).collect();
+    if let hidden @ 1.. = findings.len() - blocks.len() {
         blocks.push(format!("… and {}; `--format json` lists them all.\n", count(hidden, "more finding")));
     }
     if with_summary {
@@ -32,14 +36,30 @@ pub fn render_error(error: &Error) -> String {
     title + &error.hint.as_deref().map(help).unwrap_or_default()
 }
 
-fn block(finding: &Finding) -> String {
+/// Each finding, with the number of later commits that draw the very same warning.
+fn without_repeats(findings: &[Finding]) -> Vec<(&Finding, usize)> {
+    let (mut distinct, mut places) = (Vec::<(&Finding, usize)>::new(), HashMap::new());
+    for finding in findings {
+        let key = (finding.rule, &finding.path, &finding.message);
+        let is_repeatable = finding.level == Level::Warning && finding.commit.is_some() && finding.path.is_some();
+        let place = if is_repeatable { *places.entry(key).or_insert(distinct.len()) } else { distinct.len() };
+        match distinct.get_mut(place) {
+            Some((_, repeats)) => *repeats += 1,
+            None => distinct.push((finding, 0)),
+        }
+    }
+    distinct
+}
+
+fn block(finding: &Finding, repeats: usize) -> String {
     let colour = if finding.level == Level::Error { Style::new().red() } else { Style::new().yellow() };
     let label = format!("{}[{}]", finding.level.name(), finding.rule.name());
     let mut block = format!("{}: {}\n", label.style(colour.bold()), harmless(&finding.message).bold());
     let place =
         finding.path.as_ref().map(|path| finding.line.map_or_else(|| path.clone(), |line| format!("{path}:{line}")));
+    let more = if repeats > 0 { format!(" and {}", count(repeats, "later commit")) } else { String::new() };
     let commit =
-        finding.commit.as_ref().map(|commit| format!("{} \"{}\"", commit.id.to_hex_with_len(7), commit.subject));
+        finding.commit.as_ref().map(|commit| format!("{} \"{}\"{more}", commit.id.to_hex_with_len(7), commit.subject));
     let whereabouts: Vec<String> = place.into_iter().chain(commit).collect();
     if !whereabouts.is_empty() {
         block += &format!("  {} {}\n", "-->".blue().bold(), harmless(&whereabouts.join(" in ")));

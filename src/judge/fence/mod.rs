@@ -13,7 +13,7 @@ pub use unstamped::has_work;
 
 use self::stale::stale_work;
 use self::unstamped::fence_unstamped;
-use self::validity::{ClaimValidity, claim_validity};
+use self::validity::{ClaimValidity, claim_validity, is_pulled_in_later};
 use super::commit::Context;
 use crate::base::error::Result;
 use crate::base::words::clip;
@@ -56,7 +56,8 @@ pub fn fence_lines(context: &Context<'_>, out: &mut Vec<Finding>) -> Result<()> 
         let finding = match validity {
             ClaimValidity::Current(claims_seen) => lapsed_lease(context, claims_seen),
             ClaimValidity::Stale(_) if adopted.contains(line.item.as_str()) => None,
-            ClaimValidity::Stale(current) => Some(stale_work(context, line, current)?),
+            ClaimValidity::Stale(current) => Some(stale_work(context, line, current)),
+            ClaimValidity::Unknown(_) if line.generation > 0 && is_pulled_in_later(context, line)? => None,
             ClaimValidity::Unknown(seen) => unknown_claim(context, line, seen.as_ref())?,
         };
         out.extend(finding.map(|finding| finding.show(shown.clone())));

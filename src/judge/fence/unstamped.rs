@@ -28,7 +28,7 @@ pub fn fence_unstamped(context: &Context<'_>, out: &mut Vec<Finding>) -> Result<
         for point in &points {
             for (held, current) in replaced_claims(context, own, *point)? {
                 if !stale.iter().any(|known| known.item.as_ref() == Some(&held.item)) {
-                    stale.push(stale_work(context, &held, &current)?);
+                    stale.push(stale_work(context, &held, &current));
                 }
             }
         }

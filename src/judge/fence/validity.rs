@@ -14,7 +14,7 @@ use crate::judge::plan::{EnclosingMerge, Job, Plan};
 use crate::judge::scope::Scope;
 use crate::model::item::State;
 use crate::model::trailers::ClaimLine;
-use crate::snapshot::{BoardId, ClaimAtCommit, ItemHistory};
+use crate::snapshot::{BoardId, ClaimAtCommit, ItemHistory, claims_named};
 
 /// Only this many of the innermost merges around a commit are fence points, and the outermost one.
 const NESTED_MERGES: usize = 32;
@@ -193,4 +193,32 @@ pub fn is_excused(
     let trail = ItemHistory::of(context.reader.board(board_id, tree)?, &there.id)
         .under_generation(commit, there.state.generation)?;
     trail.last().map_or(Ok(false), |(claiming, _)| Ok(context.reader.objects.commit(*claiming)?.author == merger))
+}
+
+/// True if a later merge pulls in the claim that `line` names. No fence point has it when a branch is older than its
+/// claim and is then brought up to date, as an audit of the whole history sees it:
+///
+/// ```text
+/// o---W---M    W names the claim C. M is a pull, which has since become the board branch
+///  \     /
+///   C---'
+/// ```
+pub fn is_pulled_in_later(context: &Context<'_>, line: &ClaimLine) -> Result<bool> {
+    let (plan, job) = (context.plan, context.job);
+    let around: Vec<&EnclosingMerge> = plan.merges_enclosing(job).take(NESTED_MERGES).collect();
+    let is_on_its_way = |later: &&Job| {
+        (later.enclosing == job.enclosing || around.iter().any(|merge| merge.outer == later.enclosing))
+            && around.iter().all(|merge| merge.merge != later.commit)
+    };
+    let later = &plan.jobs[plan.jobs.element_offset(job).unwrap_or(plan.jobs.len())..];
+    let pulls = later.iter().filter(is_on_its_way).filter_map(|later| later.merge.as_ref()).take(NESTED_MERGES);
+    for pulled in pulls.flat_map(|merge| merge.parents.iter().skip(1)) {
+        if claims_named(context.reader, pulled.tree, &line.item)?
+            .iter()
+            .any(|seen| seen.state.generation >= line.generation)
+        {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }

@@ -2,13 +2,14 @@
 //!
 //! Agents run the lines that are indented by four spaces, so whatever those quote must pass through `shell`.
 
+mod recipe;
 mod rewrite;
-mod stale;
+mod upstream;
 
-use crate::base::words::{indented, shell};
+use crate::base::words::{chained, indented, shell};
 use crate::model::SETTINGS_FILE;
 use crate::model::finding::{Finding, Leniency};
-use crate::model::remedy::{Remedy, Rewrite, Upstream};
+use crate::model::remedy::{Remedy, Rewrite};
 use crate::model::rules::Rule;
 
 const OVERRIDDEN_VERSION: &str = "a maintainer's override lets this pass. But a version from the future freezes its item, \
@@ -27,16 +28,20 @@ pub fn help(finding: &Finding) -> String {
         Remedy::Adopt => {
             indented(&[format!("kanban-guard adopt {}", shell(finding.item.as_deref().unwrap_or_default()))])
         }
-        Remedy::Salvage(salvage) => stale::salvage(salvage),
-        Remedy::GiveWay(give_way) => stale::give_way(give_way),
-        Remedy::Rebase(upstream) => indented(&[fetch(upstream), format!("git rebase {}", fetched_branch(upstream))]),
+        Remedy::Salvage(salvage) => {
+            let switch = salvage.branch.iter().map(|branch| format!("git switch {}", shell(branch)));
+            indented(&chained(switch.chain([format!("kanban-guard salvage {}", shell(&salvage.item))]).collect()))
+        }
         _ => String::new(),
     };
     let rewriting = finding.rewrite.as_ref().map(|rewrite| match rewrite {
-        Rewrite::Now(site) => rewrite::commands(finding, site),
+        Rewrite::Now(site) => rewrite::commands(site),
+        Rewrite::WithFirst => {
+            "The commands for this commit's first error mend this too. Make any change before you run them.".into()
+        }
         Rewrite::ClearedAbove => "Taking the file back, as above, clears this too.".into(),
         Rewrite::NextRun => {
-            "Mend the error above first. That rewrites this commit, so its commands come with the next run.".into()
+            "Mend the other error first. That rewrites this commit, so its commands come with the next run.".into()
         }
     });
     let since = finding.since.map(|since| {
@@ -44,14 +49,6 @@ pub fn help(finding: &Finding) -> String {
     });
     let warn_mode = finding.leniency.map(|_| "Without `mode: warn`, this would be refused.".to_owned());
     [Some(help), rewriting, since, warn_mode].into_iter().flatten().collect::<Vec<_>>().join("\n")
-}
-
-fn fetch(upstream: &Upstream) -> String {
-    format!("git fetch {}", shell(&upstream.remote))
-}
-
-fn fetched_branch(upstream: &Upstream) -> String {
-    shell(&format!("{}/{}", upstream.remote, upstream.branch.as_deref().unwrap_or("HEAD")))
 }
 
 /// A path from the top of the repository, as git takes it in any folder.

@@ -1,110 +1,153 @@
 //! Commands that change a commit: one that is being made, the tip of its branch, or one below the tip.
 
-use super::{pathspec, pathspecs};
-use crate::base::words::{chained, indented, shell};
+use super::recipe::{Recipe, stands_at};
+use super::{pathspecs, upstream};
+use crate::base::words::{indented, shell};
 use crate::git::{Oid, short};
-use crate::model::finding::Finding;
-use crate::model::remedy::{Approach, Position, Remedy, Site};
+use crate::model::remedy::{Amendment, Approach, Mend, Position, Site};
 
-const AMEND: &str = "git commit --amend --no-edit --allow-empty";
 /// Unlike `git stash push`, it leaves the files as they are.
 const STASH: &str = "git stash store \"$(git stash create)\"";
+const REBASE: &str = "git rebase --autostash --rebase-merges --onto";
 
-pub fn commands(finding: &Finding, site: &Site) -> String {
-    let approach = match &site.approach {
-        Approach::AlreadyThere => String::new(),
-        Approach::Switch(branch) => format!("Go to its branch:\n    git switch {}\n", shell(branch)),
+pub fn commands(site: &Site) -> String {
+    let whose = match &site.approach {
         Approach::Unknown(head) => format!("The commands below are for the branch that ends at {}.\n", short(*head)),
+        _ => String::new(),
     };
-    approach + &on_its_branch(finding, site)
+    let commands = match (&site.mend, site.position) {
+        (Mend::Rebase(onto), _) => upstream::rebase(site, onto),
+        (Mend::GiveWay(lost), _) => upstream::give_way(site, lost),
+        (Mend::Drop, _) => dropping(site),
+        (Mend::Amend(amendment), Position::BeingMade { head_is_parent }) => being_made(site, amendment, head_is_parent),
+        (Mend::Amend(amendment), _) if amendment.by_hand.is_empty() => {
+            format!("{}:{}", purpose(site, amendment), amending(site, amendment, Recipe::starting(&site.approach)))
+        }
+        (Mend::Amend(amendment), _) => editing(site, amendment),
+    };
+    whose + &commands
 }
 
-fn on_its_branch(finding: &Finding, site: &Site) -> String {
-    let files = pathspecs(finding.path.iter().chain(&finding.former_path));
-    let (own, parent) = (short(site.commit), site.parents.first().copied());
-    if let Some((parent, board)) = parent.zip(site.reverted.as_deref()) {
-        return restoring(site, "To revert the code alone, and leave the board as it is", parent, &pathspec(board));
-    }
-    match (&finding.remedy, parent) {
-        (Remedy::Undo, Some(parent)) if !is_being_made(site) && site.is_alone => {
-            format!("To drop this commit:\n    git rebase --autostash --rebase-merges --onto {} {own}", short(parent))
-        }
-        (Remedy::Undo, Some(parent)) => {
-            let source = site.landed.filter(|_| site.parents.len() > 1).unwrap_or(parent);
-            restoring(site, "To take back the change to this file", source, &files)
-        }
-        (Remedy::TakeFrom(source), _) => {
-            let side = if site.landed == Some(*source) { site.branch.clone() } else { short(*source) };
-            restoring(site, &format!("To take the file as {side} has it"), *source, &files)
-        }
-        (Remedy::Split, Some(parent)) => {
-            let subject = shell(&format!("Claim {}", finding.item.as_deref().unwrap_or_default()));
-            let is_on_parent = site.position == Position::BeingMade { head_is_parent: true };
-            let reset = (!is_on_parent).then(|| format!("git reset --soft {}", short(parent)));
-            let steps = Vec::from_iter(reset.into_iter().chain([format!("git commit -m {subject} -- {files}")]));
-            rewriting(site, "To make the claim a commit of its own", &steps, &format!("git commit -C {own}"))
-        }
-        (Remedy::AddTrailer(line), _) => {
-            rewriting(site, "To add the line", &[], &format!("{AMEND} --trailer {}", shell(line)))
-        }
-        (Remedy::Reword, _) if is_being_made(site) => "Then commit again.".to_owned(),
-        (Remedy::Reword, _) => {
-            let intro = "To change the message (add `-m` and the new one where there is no editor)";
-            rewriting(site, intro, &[], "git commit --amend --allow-empty")
-        }
-        _ => editing(finding, site, &files),
-    }
+fn dropping(site: &Site) -> String {
+    let mut recipe = Recipe::starting(&site.approach);
+    recipe.steps.push(format!("{REBASE} {} {}", site.parent.map(short).unwrap_or_default(), short(site.commit)));
+    recipe.undo.extend((site.position == Position::BelowTip).then(|| "git rebase --abort".into()));
+    format!("To drop this commit:{}", recipe.written())
 }
 
-fn restoring(site: &Site, intro: &str, source: Oid, files: &str) -> String {
-    let restore = format!("git restore --source={} --staged --worktree -- {files}", short(source));
-    if is_being_made(site) && site.parents.len() < 2 {
-        rewriting(site, &format!("{intro} (the stash keeps a copy)"), &[STASH.into(), restore], AMEND)
-    } else {
-        rewriting(site, intro, &[restore], AMEND)
+fn being_made(site: &Site, amendment: &Amendment, head_is_parent: bool) -> String {
+    // Git cannot stash during a merge.
+    let stashes = !amendment.take_back.is_empty() && !site.is_merge;
+    let mut commands = indented(&[Vec::from_iter(stashes.then(|| STASH.into())), staging(amendment)].concat());
+    if !amendment.claims.is_empty() {
+        let reset = site.parent.filter(|_| !head_is_parent).map(soft_reset);
+        let undo = reset.iter().map(|_| "git reset --soft ORIG_HEAD".into()).collect();
+        let recipe = Recipe { checks: Vec::from_iter(reset), steps: claims(amendment), undo, last: Vec::new() };
+        commands += &recipe.written();
+    }
+    let kept = if stashes { " (the stash keeps a copy)" } else { "" };
+    match amendment.by_hand.is_empty() {
+        _ if commands.is_empty() => "Then commit again.".into(),
+        true => format!("{}{kept}:{commands}\nThen commit what is left, if anything.", purpose(site, amendment)),
+        false => format!("Make the change, then{kept}:{commands}\nThen commit again."),
     }
 }
 
 /// The steps around a change that the help asks for in words.
-fn editing(finding: &Finding, site: &Site, files: &str) -> String {
-    // `git add` refuses a path that is gone, so where files move it is given their board.
-    let files_move = finding.remedy == Remedy::Rearrange || finding.former_path.is_some();
-    let board = site.folder.as_deref().filter(|_| files_move).map(pathspec);
-    let add = format!("git add --all -- {}", board.as_deref().unwrap_or(if files.is_empty() { ":/" } else { files }));
-    let (own, intro) = (short(site.commit), "A later commit would not clear this, so mend this one.");
-    match site.position {
-        Position::BeingMade { .. } => format!("Make the change, then:\n    {add}\nThen commit again."),
-        Position::Tip => format!("{intro} Make the change, then:\n    {add}\n    {AMEND}"),
-        Position::BelowTip => {
-            let steps = block([add, AMEND.into()].into_iter().chain(replay(&own)));
-            format!("{intro} Go back to it:\n    git switch --detach {own}\nMake the change, then:{steps}")
+fn editing(site: &Site, amendment: &Amendment) -> String {
+    let intro = "A later commit would not clear this, so mend this one.";
+    let mut there = Recipe::starting(&site.approach);
+    there.steps.extend(detaching(site));
+    if there.steps.is_empty()
+        && there.checks.is_empty()
+        && amendment.take_back.is_empty()
+        && amendment.claims.is_empty()
+    {
+        let steps = [staging(amendment), committing(site, amendment)].concat();
+        return format!("{intro} Make the change, then:{}", indented(&steps));
+    }
+    let is_elsewhere = site.position == Position::BelowTip || matches!(site.approach, Approach::Switch(_));
+    let going = if is_elsewhere { format!(" Go back to it:{}\n", there.written()) } else { " ".into() };
+    let recipe = Recipe { checks: vec![stands_at("HEAD", site.commit)], ..Recipe::default() };
+    format!("{intro}{going}Make the change, then:{}", amending(site, amendment, recipe))
+}
+
+/// Completes `recipe` for a commit that exists.
+fn amending(site: &Site, amendment: &Amendment, mut recipe: Recipe) -> String {
+    let taken_back = pathspecs(amendment.take_back.values().flatten());
+    recipe.undo.extend((!amendment.claims.is_empty()).then(|| soft_reset(site.commit)));
+    if !taken_back.is_empty() {
+        // `git restore` would overwrite what is not committed.
+        recipe.checks.push(format!("git diff --exit-code HEAD -- {taken_back}"));
+        recipe.undo.push(restore(site.commit, &taken_back));
+    }
+    recipe.checks.extend(detaching(site).filter(|_| amendment.by_hand.is_empty()));
+    recipe.steps = [staging(amendment), committing(site, amendment)].concat();
+    if site.position == Position::BelowTip {
+        // If the amend has failed, this rebases the later commits onto where they are.
+        let replay = format!("{REBASE} 'HEAD@{{1}}' {} || git rebase --abort", short(site.commit));
+        recipe.last = vec!["git checkout - &&".into(), replay];
+    }
+    recipe.written()
+}
+
+fn detaching(site: &Site) -> Option<String> {
+    (site.position == Position::BelowTip).then(|| format!("git switch --detach {}", short(site.commit)))
+}
+
+fn staging(amendment: &Amendment) -> Vec<String> {
+    let restores = amendment.take_back.iter().map(|(source, paths)| restore(*source, &pathspecs(paths)));
+    let add = (!amendment.by_hand.is_empty()).then(|| format!("git add --all -- {}", pathspecs(&amendment.by_hand)));
+    restores.chain(add).collect()
+}
+
+/// Replaces the commit that HEAD is on.
+fn committing(site: &Site, amendment: &Amendment) -> Vec<String> {
+    let mut options: String = amendment.trailers.iter().map(|line| format!(" --trailer {}", shell(line))).collect();
+    options.extend(amendment.takes_authorship.then_some(" --reset-author"));
+    if let Some(parent) = site.parent.filter(|_| !amendment.claims.is_empty()) {
+        let reuse = if amendment.rewords { "-c" } else { "-C" };
+        let rest = format!("git commit --allow-empty {reuse} {}{options}", short(site.commit));
+        return [vec![soft_reset(parent)], claims(amendment), vec![rest]].concat();
+    }
+    // `--only` keeps whatever else is staged out of the commit.
+    match pathspecs(amendment.take_back.values().flatten()) {
+        _ if !amendment.by_hand.is_empty() => {}
+        paths if paths.is_empty() => options += " --only",
+        paths => options += &format!(" --only -- {paths}"),
+    }
+    vec![format!("git commit --amend{} --allow-empty{options}", if amendment.rewords { "" } else { " --no-edit" })]
+}
+
+fn claims(amendment: &Amendment) -> Vec<String> {
+    let commit = |(item, paths): &(String, Vec<String>)| {
+        format!("git commit -m {} -- {}", shell(&format!("Claim {item}")), pathspecs(paths))
+    };
+    amendment.claims.iter().map(commit).collect()
+}
+
+/// What the commands are for, going by the first of them.
+fn purpose(site: &Site, amendment: &Amendment) -> String {
+    let files = if amendment.take_back.values().flatten().count() > 1 { "files" } else { "file" };
+    match amendment.take_back.keys().next().copied() {
+        Some(_) if amendment.is_revert => {
+            format!("To revert the code alone, and all on the board but the refused {files}")
         }
+        Some(source) if site.is_merge => {
+            let side = if site.landed == Some(source) { site.branch.clone() } else { short(source) };
+            format!("To take the {files} as in {side}")
+        }
+        Some(_) => format!("To take back the change to the {files}"),
+        None if !amendment.claims.is_empty() => "To make the claim a commit of its own".into(),
+        None if amendment.rewords => "To change the message (add `-m` and the new one where there is no editor)".into(),
+        None => "To add the line".into(),
     }
 }
 
-/// `steps` and then `finish`, run on the commit wherever it stands. A commit that is being made needs no `finish`.
-fn rewriting(site: &Site, intro: &str, steps: &[String], finish: &str) -> String {
-    let (own, lines) = (short(site.commit), indented(steps));
-    match site.position {
-        Position::BeingMade { .. } => format!("{intro}:{lines}\nThen commit what is left, if anything."),
-        Position::Tip => format!("{intro}:{lines}\n    {finish}"),
-        Position::BelowTip => {
-            let there = [format!("git switch --detach {own}")].into_iter().chain(steps.iter().cloned());
-            format!("{intro}:{}", block(there.chain([finish.into()]).chain(replay(&own))))
-        }
-    }
+fn restore(source: Oid, files: &str) -> String {
+    format!("git restore --source={} --staged --worktree -- {files}", short(source))
 }
 
-fn is_being_made(site: &Site) -> bool {
-    matches!(site.position, Position::BeingMade { .. })
-}
-
-/// Returns to the branch, or the detached HEAD, and moves its later commits from `old` onto the commit just made.
-fn replay(old: &str) -> [String; 2] {
-    ["git checkout -".into(), format!("git rebase --autostash --rebase-merges --onto 'HEAD@{{1}}' {old}")]
-}
-
-/// Commands that would do harm after one that failed, each on a line of its own.
-fn block(commands: impl Iterator<Item = String>) -> String {
-    indented(&chained(commands.collect()))
+fn soft_reset(commit: Oid) -> String {
+    format!("git reset --soft {}", short(commit))
 }

@@ -30,7 +30,7 @@ fn seeded(files: &[&[(&str, &str)]]) -> Forge {
 fn paste(checkout: &Checkout<'_>, refusal: &Ran) {
     let text = refusal.text();
     let first = text.split("\n\n").next().unwrap();
-    let commands: Vec<&str> = first.lines().map(str::trim).filter(|line| line.starts_with("git ")).collect();
+    let commands: Vec<&str> = first.lines().filter_map(|line| line.strip_prefix("            ")).collect();
     assert!(!commands.is_empty(), "{text}");
     checkout.run(&commands.join("\n"));
 }

@@ -82,6 +82,11 @@ fn a_branch_older_than_its_claim_may_name_it() {
     b.work_under(SECOND_CLAIM).land_on("topic").clean();
     b.shelve().merge("topic", |_| ()).land().clean();
     b.guard(&["check-range", "HEAD"]).clean();
+    b.run("git reset -q --hard topic").work_under(SECOND_CLAIM).pull().land().clean();
+    b.guard(&["check-range", "HEAD"]).clean();
+    // A claim that is made only after the work does not count.
+    b.work_under("Kanban-Claim: WB-002 generation=1").by("agent-c").claim(TWO).commit("Claim WB-002").shelve();
+    b.merge("topic", |_| ()).land().refused(&["unknown-claim"]);
 }
 
 #[test]

@@ -38,29 +38,69 @@ fn help_is_for_the_refused_branch_and_not_the_one_in_hand() {
 }
 
 #[test]
-fn salvage_resets_nothing_that_it_has_not_saved() {
+fn stale_work_on_a_release_branch_is_salvaged_without_moving_that_branch() {
     let forge = held();
-    let a = forge.checkout("agent-a");
-    let stale = a.work_under(FIRST_CLAIM).head();
+    let a = forge.checkout("agent-a").with_hooks();
+    let stable = a.run("git push -q origin HEAD:stable; git switch -q stable").head();
+    a.work_under(FIRST_CLAIM).run("git switch -q main");
     take_over(&forge);
-    let refusal = a.land_on("topic");
-    paste_all(a.run("git remote set-url --push origin nowhere"), &refusal);
-    assert_eq!(a.head(), stale);
-    let other = a.run("git config --unset remote.origin.pushurl").shelve().work("Other work").head();
-    paste_all(&a, &refusal);
-    assert_eq!(a.head(), other);
-    forge.git(&["for-each-ref", "refs/heads/salvage"]).says(&stale);
+    paste_all(&a, &a.sh("git fetch -q; git push -q origin stable").says("kanban-guard salvage WB-001"));
+    a.run("git push -q origin stable");
+    assert_eq!(forge.tip("stable"), stable);
+    forge.git(&["for-each-ref", "refs/heads/salvage"]).says("WB-001");
+}
+
+/// All that a failed remedy must leave as it was.
+fn checkout_state(checkout: &Checkout<'_>) -> String {
+    checkout.sh("git status; git rev-parse HEAD; git diff HEAD").ok().stdout
 }
 
 #[test]
-fn salvage_goes_back_to_the_claim_that_is_still_good() {
+fn a_remedy_that_meets_a_conflict_leaves_the_checkout_as_it_was() {
+    type Offence = for<'a> fn(&'a Checkout<'a>) -> &'a Checkout<'a>;
+    let offences: [Offence; 4] = [
+        |a| a.jump(TWO, "Jump").set(TWO, &[("status", "backlog")]).commit("Go on"),
+        |a| a.write("code", "kept").jump(TWO, "Jump").set(TWO, &[("status", "backlog")]).commit("Go on"),
+        |a| a.set(TWO, &[("points", "4")]).commit("Estimate").work("Later"),
+        |a| {
+            a.run("git reset -q --hard HEAD~2").by("lead").heartbeat(ONE).write("shared", "ours").commit("Old fork");
+            a
+        },
+    ];
+    for (offence, target) in offences.into_iter().flat_map(|offence| [(offence, "main"), (offence, "topic")]) {
+        let forge = held();
+        take_over(&forge).write("shared", "theirs").commit("Code").push().ok();
+        let a = forge.checkout("agent-c").with_hooks();
+        let refusal = offence(&a).write("notes", "mine").sh(&format!("git push -qf origin HEAD:refs/heads/{target}"));
+        let before = checkout_state(&a);
+        paste_all(&a, &refusal);
+        assert_eq!(checkout_state(&a), before, "{}", refusal.text());
+    }
+}
+
+#[test]
+fn a_remedy_spares_uncommitted_edits_and_other_branches() {
     let forge = held();
+    let a = forge.checkout("agent-a");
+    let refusal = a.write("code", "kept").jump(TWO, "Jump").push();
+    for elsewhere in ["echo mine >>kanban/stories/WB-002.md", "git commit -qam Later"] {
+        let before = checkout_state(a.run(elsewhere));
+        paste_all(&a, &refusal);
+        assert_eq!(checkout_state(&a), before);
+    }
+    paste_all(a.run("git reset -q --hard HEAD~; echo half >staged; git add staged"), &refusal);
+    a.sh("git push -q; git diff --cached").clean().says("+half");
+}
+
+#[test]
+fn a_warning_is_shown_once_for_a_push() {
+    let forge = Forge::llm_with(&[("points", "4")], "");
     let a = forge.checkout("agent-a").with_hooks();
-    a.work_under(FIRST_CLAIM);
-    take_over(&forge);
-    forge.checkout("agent-a").claim(TWO).submit("Claim WB-002").clean();
-    a.follow(&a.pull().sh("git push -q"), || ()).write("other", "code");
-    a.sh("git add -A; git commit -qm Other; git log -1").says("Kanban-Claim: WB-002");
+    for remark in ["one", "two", "three"] {
+        a.note(ONE, remark).sh("git commit -qam Remark").warned(&["invalid-field"]);
+    }
+    let pushed = a.push().ok().says("and 2 later commits").text();
+    assert_eq!(pushed.matches("warning[").count(), 1, "{pushed}");
 }
 
 #[test]

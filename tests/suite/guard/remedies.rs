@@ -32,17 +32,18 @@ impl Checkout<'_> {
         let finding = said.split_once("error[").expect("nothing was refused").1;
         let help =
             finding.split_once("  help: ").unwrap().1.lines().skip(1).map_while(|line| line.strip_prefix("        "));
-        let mut chain = String::new();
-        for line in help {
-            match line.strip_prefix("    ") {
-                Some(start) if start.ends_with("&&") => chain += start,
-                Some(end) => {
-                    let command = std::mem::take(&mut chain) + end;
-                    let ran = self.sh(&command);
-                    assert_eq!(ran.code, 0, "`{command}` failed:\n{}\nIt comes from:\n{said}", ran.text());
-                }
-                None if line.contains("Make the change") => by_hand(),
-                None => {}
+        let mut commands = String::new();
+        for line in help.chain([""]) {
+            if let Some(command) = line.strip_prefix("    ") {
+                commands.extend([command, "\n"]);
+                continue;
+            }
+            if !commands.is_empty() {
+                let ran = self.sh(&std::mem::take(&mut commands));
+                assert_eq!(ran.code, 0, "a command failed:\n{}\nIt comes from:\n{said}", ran.text());
+            }
+            if line.contains("Make the change") {
+                by_hand();
             }
         }
         self
@@ -147,12 +148,13 @@ fn a_missing_claim_line_is_added() {
 }
 
 #[test]
-fn a_revert_leaves_the_board_alone() {
+fn a_revert_leaves_only_the_refused_files_alone() {
     at_each_depth(held, |a, depth| {
-        a.review(ONE).write("code", "faulty").submit("Finish WB-001").clean();
+        a.review(ONE).set(TWO, &[("priority", "P0")]).write("code", "faulty").submit("Finish WB-001").clean();
         let refusal = a.run("git revert --no-commit HEAD").offend(depth, "Revert \"Finish WB-001\"");
         a.follow(&refusal.says("To revert the code alone"), || ()).finish(depth);
         assert!(!a.dir.join("code").exists() && a.field(ONE, "status") == "in-review");
+        assert_ne!(a.field(TWO, "priority"), "P0");
     });
 }
 
@@ -163,9 +165,9 @@ fn stale_work_is_salvaged_and_the_new_holder_adopts_it() {
         let heir = take_over(a.forge).with_hooks();
         let refusal = a.pull().write("code", "kept").offend(depth, &format!("Code\n\n{FIRST_CLAIM}"));
         a.follow(&refusal.refused(&["stale-generation"]), || ());
-        a.write("other", "code").sh("git add -A; git commit -qm Other; git push -q").clean();
-        heir.pull().squash("$(git for-each-ref --format='%(refname)' refs/remotes/origin/salvage)");
-        heir.sh("git push -q; git log -1").clean().says(FIRST_CLAIM).says(SECOND_CLAIM);
+        a.write("other", "code").sh("git add -A; git commit -qm Other; git pull -q --rebase; git push -q").clean();
+        heir.pull().run("kanban-guard adopt WB-001 --from $(git branch -r --list 'origin/salvage/*')");
+        heir.sh("git push -q; git log -1").clean().says(SECOND_CLAIM);
         assert_eq!(heir.read("code"), "kept");
     });
 }
@@ -179,7 +181,7 @@ fn salvage_in_a_linked_work_tree_leaves_other_branches_alone() {
     let second = Checkout { dir: forge.home().join("second"), ..first.by("agent-a") };
     take_over(&forge);
     let refusal = second.run("git fetch -q").write("code", "kept").offend(Depth::BeingMade, "Code");
-    assert_eq!(second.follow(&refusal, || ()).head(), forge.tip("main"));
+    assert!(!second.follow(&refusal, || ()).dir.join("code").exists());
     assert_eq!(first.head(), unpushed);
 }
 
@@ -321,10 +323,37 @@ fn a_merge_takes_back_what_it_slipped_in_and_keeps_both_sides() {
 
 #[test]
 fn commands_name_the_remote_as_the_clone_does() {
-    at_each_depth(held, |a, depth| {
-        a.run("git remote rename origin forge").guard(&["adopt", ONE]).ok();
-        take_over(a.forge);
-        let refusal = a.pull().write("code", "kept").offend(depth, &format!("Code\n\n{FIRST_CLAIM}"));
-        assert_eq!(a.follow(&refusal.says("git push forge "), || ()).head(), a.forge.tip("main"));
-    });
+    let forge = held();
+    let a = forge.checkout("agent-a").with_hooks();
+    a.run("git remote rename origin forge; git switch -qc topic").heartbeat(ONE).commit("Heartbeat");
+    take_over(&forge);
+    let refusal = a.sh("git fetch -q forge; git push -q forge topic").says("git fetch forge");
+    a.follow(&refusal, || ()).sh("git push -q forge topic").ok();
+}
+
+#[test]
+fn all_the_errors_of_a_commit_are_mended_at_once() {
+    at_each_depth(
+        || Forge::llm(&[]),
+        |a, depth| {
+            a.claim(ONE).remove(&path(TWO)).write(&path("WB-003"), story("WB-003", &[("points", "4")]));
+            let refusal = a.write("code", "kept").offend(depth, "Start");
+            a.follow(&refusal, || _ = a.set("WB-003", &[("points", "5")])).finish(depth);
+            assert_eq!(
+                [a.field(ONE, "status"), a.field(TWO, "status"), a.read("code")],
+                ["in-progress", "ready", "kept"]
+            );
+        },
+    );
+}
+
+#[test]
+fn the_new_holder_adopts_another_agents_commit() {
+    for bring in ["git cherry-pick origin/handed-over", "git merge -q --no-edit origin/handed-over"] {
+        let forge = held();
+        forge.checkout("agent-a").work_under(FIRST_CLAIM).land_on("handed-over").clean();
+        let heir = take_over(&forge).with_hooks();
+        let refusal = heir.run("kanban-guard adopt WB-001").run(bring).sh("git push -q").refused(&["stale-generation"]);
+        heir.follow(&refusal, || ()).sh("git push -q; git log").clean().says(SECOND_CLAIM);
+    }
 }
