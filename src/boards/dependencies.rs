@@ -13,7 +13,8 @@ use crate::model::rules::Rule;
 /// Beyond this, a tangle is named by its members rather than searched for its shortest cycle.
 const LARGEST_TRACED: usize = 200;
 
-type DependenciesOf = fn(&Item) -> Vec<&str>;
+/// The ids that an item depends on, as those items spell them.
+type DependenciesOf<'a> = &'a dyn Fn(&Item) -> Result<Vec<String>>;
 
 /// The strongly connected components of one board, found as they are asked for, so that checking every item of a board
 /// reads each once.
@@ -43,7 +44,21 @@ impl Cycles {
         key: &str,
         new: &[&str],
         board: &dyn View,
-        dependencies_of: DependenciesOf,
+        dependencies_of: fn(&Item) -> Vec<&str>,
+    ) -> Result<Option<Finding>> {
+        self.through_resolved(item, key, new, board, &|item| {
+            Ok(dependencies_of(item).into_iter().map(str::to_owned).collect())
+        })
+    }
+
+    /// The same, for a format in which an id has several spellings.
+    pub fn through_resolved(
+        &self,
+        item: &Item,
+        key: &str,
+        new: &[&str],
+        board: &dyn View,
+        dependencies_of: DependenciesOf<'_>,
     ) -> Result<Option<Finding>> {
         if new.is_empty() {
             return Ok(None);
@@ -75,14 +90,13 @@ impl Components {
     }
 
     /// Tarjan's algorithm, with a stack of its own because a pusher chooses the depth.
-    fn explore(&mut self, start: &str, board: &dyn View, dependencies_of: DependenciesOf) -> Result<()> {
+    fn explore(&mut self, start: &str, board: &dyn View, dependencies_of: DependenciesOf<'_>) -> Result<()> {
         let (mut path, mut open) = (Vec::<(usize, usize)>::new(), Vec::<usize>::new());
         let mut next = (!self.places.contains_key(start)).then(|| start.to_owned());
         loop {
             if let Some(id) = next.take() {
                 let place = self.nodes.len();
-                let dependencies =
-                    board.item(&id)?.iter().flat_map(|item| dependencies_of(item)).map(str::to_owned).collect();
+                let dependencies = board.item(&id)?.map(|item| dependencies_of(&item)).transpose()?.unwrap_or_default();
                 self.places.insert(id.clone(), place);
                 self.nodes.push(Visited { id, dependencies, lowest_reached: place, root: None });
                 path.push((place, 0));

@@ -8,7 +8,9 @@ mod card;
 mod clock;
 mod dependencies;
 mod duplicates;
+mod event_line;
 mod generic;
+mod leases;
 
 mod llm;
 mod maildir;
@@ -21,6 +23,7 @@ use std::sync::Arc;
 pub use acting::Acting;
 pub use card::{Blocker, Card, Priority, Sprint, Stage};
 pub use dependencies::Cycles;
+pub use generic::{backlog_md, presets};
 pub use llm::{GENERATED_MARK, NAME as LLM_KANBAN, merge_story};
 pub use traits::*;
 
@@ -39,22 +42,22 @@ struct Kind {
     name: &'static str,
     /// The first is where a listed board is, unless it says otherwise.
     usual_paths: &'static [&'static str],
-    /// The keys that its entry under `boards` may have besides `format` and `path`.
-    keys: &'static [&'static str],
+    /// Its entry under `boards` has more keys than `format` and `path`, and it checks them itself.
+    has_keys: bool,
     place: fn(Placement<'_>) -> Result<Arc<dyn Format>, Unreadable>,
 }
 
 const KINDS: &[Kind] = &[
-    Kind { name: llm::NAME, usual_paths: &["kanban"], keys: &[], place: llm::place },
-    Kind { name: pi::NAME, usual_paths: &[".pi/kanban"], keys: &[], place: pi::place },
-    Kind { name: maildir::NAME, usual_paths: &["backlog"], keys: &[], place: maildir::place },
+    Kind { name: llm::NAME, usual_paths: &["kanban"], has_keys: false, place: llm::place },
+    Kind { name: pi::NAME, usual_paths: &[".pi/kanban"], has_keys: false, place: pi::place },
+    Kind { name: maildir::NAME, usual_paths: &["backlog"], has_keys: false, place: maildir::place },
     Kind {
-        name: generic::BACKLOG_MD,
-        usual_paths: &["backlog", ".backlog"],
-        keys: &generic::KEYS,
+        name: backlog_md::NAME,
+        usual_paths: &backlog_md::USUAL_PATHS,
+        has_keys: true,
         place: generic::place_backlog_md,
     },
-    Kind { name: generic::NAME, usual_paths: &[], keys: &generic::KEYS, place: generic::place },
+    Kind { name: generic::NAME, usual_paths: &[], has_keys: true, place: generic::place },
 ];
 
 pub fn at_usual_paths() -> Vec<Arc<dyn Format>> {
@@ -84,15 +87,33 @@ pub fn listed(node: &Node) -> Result<Vec<Arc<dyn Format>>, Unreadable> {
 fn one_listed(entry: &Node) -> Result<Arc<dyn Format>, Unreadable> {
     let lacks = |key: &str| Unreadable::new(entry.line, format!("a board has no `{key}`"), format!("add its `{key}`."));
     let keys = map("boards", entry)?;
-    let names: Vec<&str> = KINDS.iter().map(|kind| kind.name).collect();
+    let names: Vec<&str> = KINDS.iter().map(|kind| kind.name).chain(presets::PRESETS.map(|it| it.name)).collect();
     let name = one_of("format", keys.get("format").ok_or_else(|| lacks("format"))?, &names)?;
-    let kind = KINDS.iter().find(|kind| kind.name == name).ok_or_else(|| lacks("format"))?;
-    reject_unknown_keys(keys, &[&["format", "path"], kind.keys].concat())?;
-    let root = match keys.get("path") {
-        Some(path) => folder(path)?,
-        None => (*kind.usual_paths.first().ok_or_else(|| lacks("path"))?).to_owned(),
+    let placement = |usual: Option<&str>| {
+        let root = match keys.get("path") {
+            Some(path) => folder(path)?,
+            None => usual.ok_or_else(|| lacks("path"))?.to_owned(),
+        };
+        Ok(Placement { root, listed: Some(keys) })
     };
-    (kind.place)(Placement { root, listed: Some(keys) })
+    if let Some(preset) = presets::PRESETS.iter().find(|preset| preset.name == name) {
+        return generic::place_preset(preset, placement(Some(preset.path))?);
+    }
+    let kind = KINDS.iter().find(|kind| kind.name == name).ok_or_else(|| lacks("format"))?;
+    if !kind.has_keys {
+        reject_unknown_keys(keys, &["format", "path"])?;
+    }
+    (kind.place)(placement(kind.usual_paths.first().copied())?)
+}
+
+/// The configuration file that a format has at the top of the repository, outside its board's folder.
+pub fn config_at_top(format: &dyn Format) -> Option<&'static str> {
+    format.config_paths().iter().find_map(|path| path.strip_prefix('/'))
+}
+
+/// A path that a format gives, from the top of the repository.
+pub fn from_top(format: &dyn Format, path: &str) -> String {
+    path.strip_prefix('/').map_or_else(|| crate::git::join(format.root(), path), str::to_owned)
 }
 
 fn folder(node: &Node) -> Result<String, Unreadable> {

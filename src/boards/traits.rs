@@ -22,6 +22,7 @@ pub trait Format: Send + Sync {
     /// Whether the folder holds such a board, going by its content.
     fn is_present(&self, files: &dyn View, config: &ConfigFiles) -> Result<bool>;
 
+    /// One of them may start with `/`, and is then from the top of the repository.
     fn config_paths(&self) -> &'static [&'static str];
 
     /// The board under `config`. With `next`, the configuration that a commit leaves, it also allows what a commit may

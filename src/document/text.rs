@@ -95,6 +95,8 @@ impl<'a> Document<'a> {
     }
 
     fn conflict_in_body(&self) -> Option<u32> {
+        // Most bodies have no such run, and are passed over without a look at their lines.
+        ["<<<<<<<", ">>>>>>>"].iter().find_map(|run| memchr::memmem::find(self.body.as_bytes(), run.as_bytes()))?;
         conflict_marker(self.body.lines().zip(self.body_line..))?;
         let prose = markdown::lines(self.body, self.body_line).into_iter().filter(|line| !line.fenced);
         conflict_marker(prose.map(|line| (line.text, line.number)))

@@ -1,5 +1,6 @@
 //! An item in the form that all formats share, and that merges take apart and put together.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 use super::finding::Finding;
@@ -8,7 +9,7 @@ use super::rules::Rule;
 use super::trailers::ClaimLine;
 use crate::base::words::clip;
 use crate::document::markdown::Line;
-use crate::document::{Map, Node, Time, markdown};
+use crate::document::{Document, Map, Node, Time, markdown};
 
 /// One version of a story, task or record.
 #[derive(Debug, Clone, Default)]
@@ -20,7 +21,7 @@ pub struct Item {
     /// The whole file, for excerpts.
     pub text: String,
     pub fields: Map,
-    /// The parts of the body that may be edited.
+    /// The parts of the body that may be edited. Empty if the format has left the body unread, as no rule looks at it.
     pub prose: Vec<Prose>,
     /// The parts that may only grow.
     pub logs: Vec<Log>,
@@ -132,6 +133,19 @@ impl Item {
     pub fn at(&self, key: &str, rule: Rule, message: impl Into<String>, help: impl Into<String>) -> Finding {
         let finding = self.finding(rule, message, help).line(self.fields.line(key).unwrap_or(1));
         Finding { field: Some(key.to_owned()), ..finding }
+    }
+
+    /// [`Self::prose`], which is read now if the format has not read it.
+    pub fn all_prose(&self) -> Cow<'_, [Prose]> {
+        const NONE: &[&str] = &[];
+        match self.prose.is_empty().then(|| Document::split(&self.text)) {
+            Some(Ok(document)) => {
+                let mut read = Self::default();
+                read.read_body(document.body, document.body_line, NONE, NONE);
+                Cow::Owned(read.prose)
+            }
+            _ => Cow::Borrowed(&self.prose),
+        }
     }
 
     pub fn section(&self, title: &str) -> Option<&Prose> {

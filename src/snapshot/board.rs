@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use super::reader::{ConfigEntries, PARSED_SIZE, Reader, parse_item, read_text};
 use crate::base::error::Result;
-use crate::boards::{ConfigFiles, Configured, Format, Index, Role, Version, View};
+use crate::boards::{ConfigFiles, Configured, Format, Index, Role, Version, View, from_top};
 use crate::document::Unreadable;
-use crate::git::{Entry, EntryKind, Oid, join};
+use crate::git::{Entry, EntryKind, Oid};
 use crate::model::finding::Finding;
 use crate::model::item::Item;
 
@@ -36,6 +36,8 @@ pub struct BoardAt<'a> {
     pub reader: &'a Reader<'a>,
     pub id: BoardId,
     pub tree: Oid,
+    /// The configuration file at the top of the repository, if the format has one there and the folder exists.
+    pub top_config: Option<Entry>,
 }
 
 impl<'a> BoardAt<'a> {
@@ -45,13 +47,18 @@ impl<'a> BoardAt<'a> {
 
     /// Makes a format's finding relative to the repository.
     pub fn rooted(&self, finding: Finding) -> Finding {
-        let rooted = |path: Option<String>| path.map(|path| join(self.format().root(), &path));
+        let rooted = |path: Option<String>| path.map(|path| from_top(self.format(), &path));
         Finding { path: rooted(finding.path), former_path: rooted(finding.former_path), ..finding }
     }
 
     /// The same board with no files.
     pub fn emptied(&self) -> Self {
-        Self { tree: self.reader.objects.empty_tree(), ..*self }
+        Self { tree: self.reader.objects.empty_tree(), top_config: None, ..*self }
+    }
+
+    /// Equal for two versions of a board that have the same files. `None` if it has none.
+    pub fn contents(&self) -> Option<(Oid, Option<Entry>)> {
+        (self.tree != self.reader.objects.empty_tree()).then_some((self.tree, self.top_config))
     }
 
     /// The configuration, if the folder holds a board.
@@ -64,7 +71,11 @@ impl<'a> BoardAt<'a> {
     }
 
     pub fn config_entries(&self) -> Result<ConfigEntries> {
-        self.format().config_paths().iter().map(|path| self.reader.objects.file(self.tree, path)).collect()
+        let entry = |path: &&str| match path.starts_with('/') {
+            true => Ok(self.top_config),
+            false => self.reader.objects.file(self.tree, path),
+        };
+        self.format().config_paths().iter().map(entry).collect()
     }
 
     fn read_config(&self) -> Result<Rc<BoardConfig>> {
@@ -89,12 +100,22 @@ impl<'a> BoardAt<'a> {
             Some(item) => item,
             None => {
                 let item = parse_item(self.format(), path, read_text(self.reader.objects, entry)?);
-                let bytes = item.as_ref().map_or(0, |item| item.text.len()) * PARSED_SIZE;
+                let bytes = item.as_deref().map_or(0, memory_of);
                 self.reader.items.borrow_mut().insert(key, item.clone(), bytes + 256);
                 item
             }
         };
         Ok(Version { path: path.to_owned(), item })
+    }
+}
+
+/// About how many bytes an item takes. A body that was left unread is there only once.
+fn memory_of(item: &Item) -> usize {
+    const FIELD_SIZE: usize = 256;
+    if item.prose.is_empty() {
+        item.text.len() + item.fields.0.len() * FIELD_SIZE
+    } else {
+        item.text.len() * PARSED_SIZE
     }
 }
 

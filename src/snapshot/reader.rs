@@ -9,7 +9,7 @@ use super::{BoardAt, BoardConfig, BoardId};
 use crate::base::cache::Cache;
 use crate::base::error::Result;
 use crate::base::limits::{FILE_BYTES, mebibytes};
-use crate::boards::Format;
+use crate::boards::{Format, config_at_top};
 use crate::document;
 use crate::document::Unreadable;
 use crate::git::{Entry, EntryKind, Objects, Oid};
@@ -61,8 +61,11 @@ impl<'a> Reader<'a> {
     /// The folder of the board `id`, in the commit whose tree is `root`. It is empty if there is no such folder.
     pub fn board(&self, id: BoardId, root: Oid) -> Result<BoardAt<'_>> {
         let root = self.board_tree.unwrap_or(root);
-        let tree = self.objects.folder(root, self.formats[id.0].root())?.unwrap_or_else(|| self.objects.empty_tree());
-        Ok(BoardAt { reader: self, id, tree })
+        let format = &*self.formats[id.0];
+        let folder = self.objects.folder(root, format.root())?;
+        let top_config =
+            folder.and(config_at_top(format)).map(|path| self.objects.file(root, path)).transpose()?.flatten();
+        Ok(BoardAt { reader: self, id, tree: folder.unwrap_or_else(|| self.objects.empty_tree()), top_config })
     }
 
     pub fn boards(&self, root: Oid) -> impl Iterator<Item = Result<BoardAt<'_>>> {

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use super::Reader;
 use crate::base::error::Result;
-use crate::boards::Role;
+use crate::boards::{Role, config_at_top};
 use crate::git::{Change, Entry, Oid, inside};
 use crate::model::SETTINGS_FILE;
 
@@ -46,5 +46,6 @@ fn is_on_a_board(reader: &Reader<'_>, change: &Change) -> bool {
             inside(&change.path, format.root()).is_some_and(|path| format.role(path, entry.kind) != Role::Foreign)
         })
     };
-    change.path == SETTINGS_FILE || change.old.into_iter().chain(change.new).any(owns)
+    let is_top_config = || reader.formats.iter().any(|format| config_at_top(&**format) == Some(&change.path));
+    change.path == SETTINGS_FILE || is_top_config() || change.old.into_iter().chain(change.new).any(owns)
 }

@@ -1,175 +1,172 @@
-//! Backlog.md: a preset of the generic board, with the statuses of its `config.yml` and its parser's leniency.
+//! Backlog.md: a preset that follows the tool's own configuration from commit to commit.
 
 use std::sync::Arc;
 
-use super::description::{Description, Names, Reference, is_readme};
-use super::{GenericBoard, unpadded};
-use crate::base::error::Result;
-use crate::boards::{ConfigFiles, Configured, Format, Ids, Index, Placement, Policy, Role, View};
-use crate::document::{Document, Map, Unreadable, yaml};
-use crate::git::EntryKind;
+use serde::Deserialize;
+
+use super::board::GenericBoard;
+use super::card::sounds_worked_on;
+use super::description::{Claiming, Description, Reference, is_never_an_item};
+use super::ids::NUMBERED_IDS;
+use super::names::Names;
+use super::presets::Tool;
+use super::read::parse_with_handles;
+use crate::boards::{ConfigFiles, Configured, Policy};
+use crate::document::{Map, Unreadable, typed};
 use crate::model::finding::Finding;
-use crate::model::item::Item;
 use crate::model::rules::Rule;
 
 pub const NAME: &str = "backlog-md";
+pub const USUAL_PATHS: [&str; 2] = ["backlog", ".backlog"];
 
-pub const CONFIG: &str = "config.yml";
+pub const ROOT_CONFIG: &str = "/backlog.config.yml";
+/// In the order in which the tool looks for them.
+pub const CONFIGS: [&str; 3] = [ROOT_CONFIG, "config.yml", "config.yaml"];
+/// Older versions of the tool left this status on a draft that they made a task.
+pub const DRAFT: &str = "Draft";
+pub const USUAL_PREFIX: &str = "task";
 const USUAL_STATUSES: [&str; 3] = ["To Do", "In Progress", "Done"];
 
-/// The tool takes `TASK-2` and `task-002` for one id.
-static NUMBERED_IDS: Ids =
-    Ids { key: unpadded, index: Index { name: "id", prefilter: |_, _| true, keys: |item| vec![unpadded(&item.id)] } };
-
-pub fn place(placement: Placement<'_>) -> Result<Arc<dyn Format>, Unreadable> {
-    let preset = Description {
-        files: vec!["tasks/*.md".into(), "completed/*.md".into()],
+/// It is built for every hook that runs without settings, so it is no YAML as the other presets are.
+pub fn description() -> Description {
+    // The tool reads `PREFIX-*.md`. A file's role cannot hang on the configuration, so other prefixes go by shape.
+    let files = ["tasks/task-*.md", "tasks/*-[0-9]* - *.md", "completed/task-*.md", "completed/*-[0-9]* - *.md"];
+    Description {
+        tool: Tool::BacklogMd,
+        files: files.map(str::to_owned).into(),
         ids: &NUMBERED_IDS,
         required: vec!["id".into(), "title".into()],
         references: vec![Reference { field: "dependencies".into(), is_lenient: true }],
+        depends_on: Some("dependencies".into()),
+        claims: Claiming { holder: Some("assignee".into()), ..Claiming::default() },
         allow_delete: true,
         ..Description::default()
-    };
-    let description = Arc::new(preset.with(placement.listed)?);
-    Ok(Arc::new(BacklogMd { root: placement.root, is_listed: placement.listed.is_some(), description }))
+    }
 }
 
-struct BacklogMd {
-    root: String,
-    is_listed: bool,
-    description: Arc<Description>,
+/// Drafts and the archive can be referred to, but are not judged.
+pub fn is_shelved(path: &str) -> bool {
+    let is_put_aside = ["drafts/", "archive/"].iter().any(|folder| path.starts_with(folder));
+    is_put_aside && path.ends_with(".md") && !is_never_an_item(path)
 }
 
-impl Format for BacklogMd {
-    fn name(&self) -> &'static str {
-        NAME
-    }
+/// What the guard has a use for in the tool's configuration.
+pub struct ToolConfig {
+    pub path: &'static str,
+    pub statuses: Names,
+    default_status: Option<String>,
+    pub task_prefix: String,
+    /// How many digits a new id is padded to.
+    pub id_width: usize,
+}
 
-    fn root(&self) -> &str {
-        &self.root
-    }
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Statuses {
+    statuses: Names,
+}
 
-    fn is_present(&self, files: &dyn View, config: &ConfigFiles) -> Result<bool> {
-        Ok(match config.get(CONFIG) {
-            Some(Ok(text)) => self.is_listed || names_project(text),
-            // Saving the configuration in another encoding must not hide the board.
-            Some(Err(_)) => self.is_listed || files.has_items()?,
-            None => self.is_listed && files.has_items()?,
+impl ToolConfig {
+    pub fn parse(path: &'static str, text: &str) -> Result<Self, Unreadable> {
+        let (keys, mut wanted) = (parse_config(text)?, Map::default());
+        wanted.0.extend(keys.0.iter().filter(|field| field.key == "statuses").cloned());
+        let Statuses { statuses } = typed::from_map(&wanted, &[])?;
+        Ok(Self {
+            path,
+            statuses: if statuses.is_empty() { USUAL_STATUSES.into_iter().collect() } else { statuses },
+            default_status: keys.text("default_status").map(str::to_owned),
+            task_prefix: keys.text("task_prefix").unwrap_or(USUAL_PREFIX).to_owned(),
+            id_width: keys.text("zero_padded_ids").and_then(|width| width.parse::<u8>().ok()).map_or(0, usize::from),
         })
     }
 
-    fn config_paths(&self) -> &'static [&'static str] {
-        &[CONFIG]
+    /// Of `statuses`: where a task starts, where it is worked on, and where it is done, which to the tool is the last.
+    pub fn landmarks<'a>(&self, statuses: &'a Names) -> (Option<&'a str>, Option<&'a str>, Option<&'a str>) {
+        let first = self.default_status.as_ref().and_then(|status| statuses.find(status)).or(statuses.iter().next());
+        let last = statuses.iter().last();
+        let mut between = statuses.iter().skip_while(|status| Some(*status) != first).skip(1);
+        let working = between.clone().find(|status| sounds_worked_on(status)).or(between.next());
+        (first, working.filter(|status| Some(*status) != last), last)
     }
+}
 
-    fn configure(&self, config: &ConfigFiles, next: Option<&ConfigFiles>) -> Configured {
-        let (mut statuses, faults) = match read_statuses(config) {
-            Ok(statuses) => (Some(statuses), Vec::new()),
-            Err(why) => (None, vec![Finding::unreadable(Rule::ConfigInvalid, CONFIG, &why)]),
-        };
-        let names = statuses.iter().flat_map(Names::iter);
-        let policy: Policy = names.map(|name| (format!("status {}", name.to_lowercase()), "listed".into())).collect();
-        if let Some((statuses, Ok(next))) = statuses.as_mut().zip(next.map(read_statuses)) {
-            for name in next.iter() {
-                statuses.add(name);
-            }
+/// The file that configures the board in the folder `root`, with its text.
+pub fn config_of<'a>(root: &str, files: &'a ConfigFiles) -> Option<(&'static str, &'a Result<String, Unreadable>)> {
+    let applies = |(path, text): &(&str, &Result<String, Unreadable>)| {
+        let folder = text.as_deref().ok().and_then(folder_named);
+        *path != ROOT_CONFIG || folder.map_or(USUAL_PATHS.contains(&root), |folder| folder == root)
+    };
+    CONFIGS.into_iter().filter_map(|path| Some((path, files.get(path)?))).find(applies)
+}
+
+pub fn configure(
+    root: &str,
+    description: &Arc<Description>,
+    files: &ConfigFiles,
+    next: Option<&ConfigFiles>,
+) -> Configured {
+    let read = |files: &ConfigFiles| match config_of(root, files) {
+        Some((path, text)) => {
+            let config = text.as_ref().map_err(Clone::clone).and_then(|text| ToolConfig::parse(path, text));
+            config.map_err(|why| Box::new(Finding::unreadable(Rule::ConfigInvalid, path, &why)))
         }
-        let board = GenericBoard::new(&self.description, statuses);
-        let remarks = Vec::from_iter(board.misspelling());
-        Configured { policy: [(CONFIG, policy)].into(), faults, remarks, ..board.configured() }
+        None => Ok(ToolConfig {
+            path: CONFIGS[1],
+            statuses: USUAL_STATUSES.into_iter().collect(),
+            default_status: None,
+            task_prefix: USUAL_PREFIX.into(),
+            id_width: 0,
+        }),
+    };
+    let config = match read(files) {
+        Ok(config) => config,
+        Err(fault) => return Configured { faults: vec![*fault], ..GenericBoard::new(description, None).configured() },
+    };
+    let listed = config.statuses.iter().map(|name| (format!("status {}", name.to_lowercase()), "listed".into()));
+    let mut policy: Policy = listed.collect();
+    let (path, mut board) = (config.path, GenericBoard::new(description, Some(config)));
+    if board.claims.is_on {
+        let from = board.claims.from.iter().map(str::to_lowercase).collect::<Vec<_>>().join(", ");
+        let to = board.claims.to.as_deref().unwrap_or_default().to_lowercase();
+        policy.insert("claims".into(), format!("from {from} to {to}"));
     }
-
-    fn role(&self, path: &str, _: EntryKind) -> Role {
-        let is_put_aside = ["drafts/", "archive/"].iter().any(|folder| path.starts_with(folder));
-        match self.description.is_item(path) {
-            true => Role::Item,
-            false if is_put_aside && path.ends_with(".md") && !is_readme(path) => Role::Shelved,
-            false if self.owns_folder() || path == CONFIG => Role::Record,
-            false => Role::Foreign,
-        }
+    // A commit may add a status and use it.
+    if let Some((statuses, Ok(next))) =
+        board.statuses.as_mut().filter(|_| description.statuses.is_none()).zip(next.map(read))
+    {
+        next.statuses.iter().for_each(|name| _ = statuses.add(name));
     }
-
-    fn key_in_path(&self, _: &str) -> Option<String> {
-        None
-    }
-
-    fn ids(&self) -> &'static Ids {
-        self.description.ids
-    }
-
-    fn paths_for(&self, _: &str, _: &dyn View) -> Result<Option<Vec<String>>> {
-        Ok(None)
-    }
-
-    fn likeness(&self, item: &Item) -> Option<String> {
-        super::likeness(item)
-    }
-
-    fn lacks_id(&self, item: &Item) -> bool {
-        self.description.lacks_id(item)
-    }
-
-    fn read(&self, path: &str, text: &str) -> Result<Item, Unreadable> {
-        let document = Document::with_frontmatter(text)?;
-        let fields = parse_with_handles(document.frontmatter.unwrap_or_default(), 2)?;
-        Ok(super::item(&self.description, path, &document, fields))
-    }
+    Configured { policy: [(path, policy)].into(), ..board.configured() }
 }
 
 /// A broken file counts by its looks, so that breaking it hides nothing.
-fn names_project(config: &str) -> bool {
+pub fn names_project(config: &str) -> bool {
     const KEY: &str = "project_name";
-    let starts_line = |line: &str| line.strip_prefix(KEY).is_some_and(|rest| rest.trim_start().starts_with(':'));
-    config.lines().any(starts_line) || parse_with_handles(config, 1).is_ok_and(|keys| keys.line(KEY).is_some())
+    loose_value(config, KEY).is_some() || parse_with_handles(config, 1).is_ok_and(|keys| keys.line(KEY).is_some())
 }
 
-fn read_statuses(config: &ConfigFiles) -> Result<Names, Unreadable> {
-    let keys = config.get(CONFIG).map(|text| parse_config(text.as_ref().map_err(Clone::clone)?)).transpose()?;
-    let listed = keys.as_ref().and_then(|keys| keys.get("statuses"));
-    let mut statuses = listed.map(|node| Names::read("statuses", node)).transpose()?.unwrap_or_default();
-    if statuses.is_empty() {
-        for name in USUAL_STATUSES {
-            statuses.add(name);
-        }
-    }
-    Ok(statuses)
+/// The board's folder, as a configuration at the top of the repository gives it.
+pub fn folder_named(config: &str) -> Option<String> {
+    let value = loose_value(config, "backlog_directory").or_else(|| loose_value(config, "backlogDirectory"))?;
+    let names: Vec<&str> = value.split(['/', '\\']).filter(|name| !matches!(*name, "" | ".")).collect();
+    (!names.is_empty() && !names.contains(&"..")).then(|| names.join("/"))
 }
 
-/// The tool puts quotes round its values without escaping them, so those that the guard has no use for are skipped.
+/// A value as the tool reads it, line by line and without YAML.
+fn loose_value<'a>(config: &'a str, key: &str) -> Option<&'a str> {
+    let value = config.lines().find_map(|line| line.strip_prefix(key)?.trim_start().strip_prefix(':'))?;
+    Some(value.trim().trim_matches(['"', '\'']))
+}
+
+/// The tool puts quotes round its values without escaping them, so those that break YAML are skipped.
 fn parse_config(text: &str) -> Result<Map, Unreadable> {
     let is_quoted = |value: &str| {
         [("\"", "\""), ("[\"", "\"]")].iter().any(|(open, close)| value.starts_with(open) && value.ends_with(close))
     };
+    let is_needed = |key: &str| key.contains("status") || key == "task_prefix";
     let skip = |line: &str| match line.split_once(": ") {
-        Some((key, value)) if !key.contains("statuses") && is_quoted(value.trim()) => format!("{key}: skipped\n"),
+        Some((key, value)) if !is_needed(key) && is_quoted(value.trim()) => format!("{key}: skipped\n"),
         _ => format!("{line}\n"),
     };
     parse_with_handles(text, 1).or_else(|_| parse_with_handles(&text.lines().map(skip).collect::<String>(), 1))
-}
-
-/// YAML in which a handle such as `@name` need not be quoted. Valid YAML is left as it is.
-fn parse_with_handles(text: &str, first_line: u32) -> Result<Map, Unreadable> {
-    yaml::parse_map(text, first_line).or_else(|why| match text.contains('@') && !why.over_limit {
-        true => yaml::parse_map(&text.lines().map(|line| quote_handles(line) + "\n").collect::<String>(), first_line),
-        false => Err(why),
-    })
-}
-
-/// Quotes the handles in `key: @a`, `- @a` and `key: [@a, @b]`.
-fn quote_handles(line: &str) -> String {
-    let value = line.trim_start().strip_prefix("- ").or_else(|| Some(line.split_once(": ")?.1));
-    let Some(value) = value.map(str::trim_start).filter(|value| value.starts_with(['@', '['])) else {
-        return line.to_owned();
-    };
-    let start = line.strip_suffix(value).unwrap_or_default();
-    let quote = |text: &str| match text.trim() {
-        handle if handle.starts_with('@') => format!("'{}'", handle.replace('\'', "''")),
-        _ => text.to_owned(),
-    };
-    let bare = value.split(" #").next().unwrap_or(value).trim_end();
-    match bare.strip_prefix('[').map(|rest| rest.strip_suffix(']')) {
-        Some(Some(entries)) => format!("{start}[{}]", entries.split(',').map(quote).collect::<Vec<_>>().join(",")),
-        Some(None) => line.to_owned(),
-        None => format!("{start}{}", quote(bare)),
-    }
 }

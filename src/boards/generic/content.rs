@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use super::board::GenericBoard;
 use super::description::Versions;
-use super::{GenericBoard, is_id};
+use super::ids::is_id;
+use super::references::is_well_formed;
 use crate::base::words::{choose, clip, list};
 use crate::document::Node;
 use crate::model::finding::Finding;
@@ -18,10 +20,24 @@ pub fn check(board: &GenericBoard, item: &Item, out: &mut Vec<Finding>) {
         None => "give it a status, as a single value.".to_owned(),
     };
     let version_field = description.versions.iter().map(|versions| &versions.field);
-    let required: BTreeSet<&String> = description.required.iter().chain([status_field]).chain(version_field).collect();
+    let needs_status = description.default_status.is_none().then_some(status_field);
+    let required: BTreeSet<&String> = description.required.iter().chain(needs_status).chain(version_field).collect();
     for key in required.into_iter().filter(|key| item.fields.get(key).is_none()) {
         let help = if key == status_field { pick_status("") } else { format!("give it a `{key}` in its frontmatter.") };
         out.push(item.at(key, Rule::InvalidField, format!("{id} has no `{key}`"), help));
+    }
+    if let Some((status, keys)) = board.status(item).and_then(|status| description.required_in.row(status)) {
+        for key in keys.iter().filter(|key| item.fields.get(key).is_none_or(|node| node.entries().is_empty())) {
+            let message = format!("{id} has no `{key}`, which it needs in {}", clip(status));
+            out.push(item.at(key, Rule::InvalidField, message, format!("give it a `{key}` in its frontmatter.")));
+        }
+    }
+    for (key, allowed) in &description.values {
+        let entries = item.fields.get(key).map(Node::entries).unwrap_or_default();
+        for entry in entries.iter().filter(|entry| !entry.text().is_some_and(|text| allowed.has(text))) {
+            let help = choose(entry.text().unwrap_or_default(), allowed.iter());
+            out.push(item.at(key, Rule::InvalidField, format!("`{key}` of {id} is {}", entry.describe()), help));
+        }
     }
     let mut expect = |key: &str, fits: &dyn Fn(&Node) -> bool, help: &dyn Fn(&Node) -> String| {
         if let Some(node) = item.fields.get(key).filter(|node| !fits(node)) {
@@ -33,8 +49,7 @@ pub fn check(board: &GenericBoard, item: &Item, out: &mut Vec<Finding>) {
         "make it a single value on one line.".into()
     });
     for reference in &description.references {
-        let is_plain = |entry: &Node| entry.text().is_some() || entry.is_null();
-        expect(&reference.field, &|node| node.entries().iter().all(is_plain), &|_| "make it a list of ids.".into());
+        expect(&reference.field, &is_well_formed, &|_| "make it a list of ids.".into());
     }
     if let Some(versions) = &description.versions
         && item.fields.get(&versions.field).is_some_and(|version| !versions.knows(version))

@@ -1,12 +1,15 @@
-//! Rules that span items: one file an id, and references.
+//! Rules that span items: one file an id, references, cycles and limits.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
-use super::description::{Description, Reference};
-use super::unpadded;
+use super::board::GenericBoard;
+use super::claims;
+use super::description::{Description, Reference, file_stem};
+use super::names::is_pattern;
+use super::references::{all_items, mentions_in, with_value};
 use crate::base::error::Result;
-use crate::base::words::{clip, list};
-use crate::boards::{Index, Links, View, duplicates};
+use crate::base::words::{clip, count, list};
+use crate::boards::{Links, View, duplicates};
 use crate::model::finding::{Finding, Weight};
 use crate::model::item::Item;
 use crate::model::remedy::Remedy;
@@ -15,47 +18,16 @@ use crate::model::rules::Rule;
 const ONE_FILE: &str = "the file that landed first keeps the id. Give the newcomer the next free one, in its \
                         frontmatter and its name.\nIf both are the same item, remove one.";
 
-/// A field's name is repeated for each of its values, so long ones are cut.
-const FIELD_NAME_KEPT: usize = 64;
-
-/// Items by each field and plain value in their frontmatter: an index cannot know which fields are references.
-/// It is built only when an id leaves the board.
-static BY_VALUE: Index = Index {
-    name: "value",
-    prefilter: |_, _| true,
-    keys: |item| {
-        let values =
-            item.fields.iter().flat_map(|(field, node)| node.entries().iter().map(move |entry| (field, entry)));
-        values.filter_map(|(field, entry)| Some(value_key(field, entry.text()?))).collect()
-    },
-};
-
-/// It is as loose as any board's ids, so what it finds is compared again.
-fn value_key(field: &str, value: &str) -> String {
-    format!("{}\n{}", field.chars().take(FIELD_NAME_KEPT).collect::<String>(), unpadded(value.trim()))
-}
-
-/// Shelved items count: they can be referred to.
-fn exists(description: &Description, id: &str, board: &dyn View) -> Result<bool> {
-    board.has_key(&description.ids.index, &description.id_key(id))
-}
-
-pub fn check(description: &Description, change: &Links<'_>, out: &mut Vec<Finding>) -> Result<()> {
+pub fn check(board: &GenericBoard, change: &Links<'_>, out: &mut Vec<Finding>) -> Result<()> {
+    let description = &*board.description;
     out.extend(duplicates::second_file(change, ONE_FILE)?);
-    let fold = |id: &str| description.id_key(id);
     if let Some(new) = change.new {
         for reference in &description.references {
-            let field = &reference.field;
-            let mut seen: HashSet<String> =
-                change.old.iter().flat_map(|old| old.fields.texts(field)).map(fold).collect();
-            for id in new.fields.texts(field).filter(|id| seen.insert(fold(id))) {
-                if !exists(description, id, change.board)? {
-                    let message = format!("`{field}` of {} names {}, which does not exist", clip(&new.id), clip(id));
-                    let help = "correct the id, or add that item in the same commit.";
-                    out.push(new.at(field, Rule::DanglingReference, message, help).weight(weight(reference)));
-                }
-            }
+            dangling(description, reference, change, new, out)?;
         }
+        out.extend(cycle(description, change, new)?);
+        out.extend(over_limit(board, change, new)?);
+        out.extend(claims::over_limit(board, change)?);
     }
     // Otherwise `item-deleted` names the cause.
     let may_go =
@@ -66,26 +38,102 @@ pub fn check(description: &Description, change: &Links<'_>, out: &mut Vec<Findin
     }
 }
 
+fn dangling(
+    description: &Description,
+    reference: &Reference,
+    change: &Links<'_>,
+    new: &Item,
+    out: &mut Vec<Finding>,
+) -> Result<()> {
+    let field = &reference.field;
+    let before = change.old.iter().flat_map(|old| mentions_in(old, field));
+    let mut seen: HashSet<String> = before.map(|mention| description.id_key(mention.name)).collect();
+    for mention in mentions_in(new, field).into_iter().filter(|it| seen.insert(description.id_key(it.name))) {
+        if !mention.exists(description, change.board)? {
+            let message = format!("`{field}` of {} names {}, which does not exist", clip(&new.id), clip(mention.name));
+            let help = "correct the id, or add that item in the same commit.";
+            out.push(new.at(field, Rule::DanglingReference, message, help).weight(weight(reference)));
+        }
+    }
+    Ok(())
+}
+
+fn cycle(description: &Description, change: &Links<'_>, new: &Item) -> Result<Option<Finding>> {
+    let Some(field) = &description.depends_on else { return Ok(None) };
+    let names = |item: &'_ Item| -> Vec<String> {
+        mentions_in(item, field).iter().map(|mention| description.id_key(mention.name)).collect()
+    };
+    // Under a new id, an item may close a cycle with the dependencies that it had.
+    let had: HashSet<String> = change.old.filter(|old| old.id == new.id).map(names).into_iter().flatten().collect();
+    let targets = |item: &Item, besides: &HashSet<String>| -> Result<Vec<String>> {
+        let mentions =
+            mentions_in(item, field).into_iter().filter(|it| !besides.contains(&description.id_key(it.name)));
+        let found = mentions.filter_map(|mention| mention.target(description, change.board).transpose());
+        found.map(|target| Ok(target?.id.clone())).collect()
+    };
+    let added = targets(new, &had)?;
+    if added.contains(&new.id) {
+        let message = format!("{} depends on itself", clip(&new.id));
+        return Ok(Some(new.at(field, Rule::DependencyCycle, message, "remove that dependency.")));
+    }
+    let added: Vec<&str> = added.iter().map(String::as_str).collect();
+    change.cycles.through_resolved(new, field, &added, change.board, &|item| targets(item, &HashSet::new()))
+}
+
+/// Objects if `new` enters a status that is full.
+fn over_limit(board: &GenericBoard, change: &Links<'_>, new: &Item) -> Result<Option<Finding>> {
+    let description = &*board.description;
+    let row = |item: &Item| description.limits.row(board.written_status(item)?);
+    let Some((status, most)) = row(new).filter(|own| change.old.and_then(row) != Some(*own)) else { return Ok(None) };
+    let is_written_out = !is_pattern(status) && description.default_status.is_none();
+    let mut fellows = match is_written_out {
+        true => with_value(change.board, &description.status_field, status)?,
+        false => all_items(change.board)?,
+    };
+    fellows.retain(|item| description.is_item(&item.path) && row(item).is_some_and(|(own, _)| own == status));
+    Ok((fellows.len() > *most).then(|| {
+        let ids = list(fellows.iter().map(|item| clip(&item.id)), "and");
+        let message = format!("{} would have {ids}, but its limit is {}", clip(status), count(*most, "item"));
+        let help = format!("move an item out of {} first.", clip(status));
+        new.at(&description.status_field, Rule::WipLimit, message, help).remedy(Remedy::Undo)
+    }))
+}
+
 /// The references that lose their target when `gone` leaves the board.
 fn orphans(description: &Description, gone: &Item, board: &dyn View, out: &mut Vec<Finding>) -> Result<()> {
-    if description.references.is_empty() || exists(description, &gone.id, board)? {
+    if description.references.is_empty() || board.has_key(&description.ids.index, &description.id_key(&gone.id))? {
         return Ok(());
     }
     for reference in &description.references {
-        let referring = board.indexed(&BY_VALUE, &value_key(&reference.field, &gone.id))?;
-        let is_gone = |id: &str| description.id_key(id) == description.id_key(&gone.id);
-        let judged = referring
-            .iter()
-            .filter(|item| description.is_item(&item.path) && item.fields.texts(&reference.field).any(is_gone));
-        let names: Vec<String> = judged.map(|item| clip(&item.id)).collect();
+        let (field, mut names) = (&reference.field, BTreeSet::new());
+        let referring =
+            [with_value(board, field, &gone.id)?, with_value(board, field, file_stem(&gone.path))?].concat();
+        for item in referring.iter().filter(|item| description.is_item(&item.path)) {
+            for mention in mentions_in(item, field).into_iter().filter(|mention| mention.names(description, gone)) {
+                names.extend((!mention.exists(description, board)?).then(|| clip(&item.id)));
+            }
+        }
         if !names.is_empty() {
-            let (field, names) = (&reference.field, list(names, "and"));
-            let message = format!("{} is gone, but is named in `{field}` of {names}", clip(&gone.id));
+            let message = format!("{} is gone, but is named in `{field}` of {}", clip(&gone.id), list(names, "and"));
             let finding = gone.finding(Rule::DanglingReference, message, "change those references in the same commit.");
             out.push(finding.weight(weight(reference)).remedy(Remedy::Rearrange));
         }
     }
     Ok(())
+}
+
+/// The dependencies of `item` that are finished on none of `views`, each with its status.
+pub fn open_dependencies(board: &GenericBoard, item: &Item, views: &[&dyn View]) -> Result<Vec<String>> {
+    let (description, mut open) = (&*board.description, Vec::new());
+    for mention in description.depends_on.iter().flat_map(|field| mentions_in(item, field)) {
+        let found = views.iter().filter_map(|view| mention.target(description, *view).transpose());
+        let found = found.collect::<Result<Vec<_>>>()?;
+        let statuses: Vec<&str> = found.iter().filter_map(|target| board.written_status(target)).collect();
+        if !statuses.iter().any(|status| board.is_finished(status)) {
+            open.push(format!("{} ({})", clip(mention.name), clip(statuses.first().unwrap_or(&"missing"))));
+        }
+    }
+    Ok(open)
 }
 
 fn weight(reference: &Reference) -> Weight {

@@ -1,6 +1,12 @@
-//! A change to one item: its move, its fixed fields, its end.
+//! A change to one item: its move, its fixed parts, its end.
 
-use super::GenericBoard;
+use std::collections::BTreeMap;
+
+use chrono::NaiveDate;
+
+use super::board::GenericBoard;
+use super::claims;
+use super::names::same_name;
 use crate::base::error::Result;
 use crate::base::words::{clip, list};
 use crate::boards::Step;
@@ -27,7 +33,10 @@ pub fn check(board: &GenericBoard, step: &Step<'_>, out: &mut Vec<Finding>) -> R
     match (step.old, step.new) {
         (None, Some(new)) => out.extend(wrong_start(board, new)),
         (Some(old), Some(new)) => {
-            out.extend(wrong_move(board, old, new));
+            if !claims::is_release(board, step) {
+                out.extend(wrong_move(board, old, new));
+            }
+            out.extend(changed_body(board, old, new));
             let fixed = description.immutable.iter().filter(|key| **key != description.id_field);
             out.extend(fixed.filter_map(|key| changed_field(key, old, new)));
         }
@@ -36,7 +45,47 @@ pub fn check(board: &GenericBoard, step: &Step<'_>, out: &mut Vec<Finding>) -> R
     if out.iter().skip(start).any(|fault| fault.rule == Rule::IllegalTransition) {
         out.extend(board.misspelling());
     }
-    Ok(())
+    out.extend(without_authority(board, step));
+    claims::check(board, step, out)
+}
+
+/// Objects if the item enters a status that `who_may` keeps for others.
+fn without_authority(board: &GenericBoard, step: &Step<'_>) -> Option<Finding> {
+    let (description, author, new) = (&board.description, step.actor.author, step.new?);
+    let row = |item: &Item| description.who_may.row(board.written_status(item)?);
+    let (status, handles) = row(new).filter(|own| step.old.and_then(row) != Some(*own))?;
+    let (id, status, rule) = (clip(&new.id), clip(status), Rule::AcceptanceRequired);
+    let handles: Vec<&str> = handles.iter().map(|handle| handle.trim_start_matches('@')).collect();
+    if let Some(handle) = handles.iter().find(|handle| author.speaks_for(handle)) {
+        let doubt = step.actor.doubt(rule, handle, &format!("{id} is put in {status}"), &handles)?;
+        let Finding { path, line, item, field, .. } = new.at(&description.status_field, doubt.rule, "", "");
+        return Some(Finding { path, line, item, field, ..doubt });
+    }
+    let entitled = if handles.is_empty() { "nobody".into() } else { format!("only {}", list(&handles, "or")) };
+    let message = format!("{} puts {id} in {status}, which {entitled} may do", author.label());
+    let mut help = "leave that move to them.".to_owned();
+    if let Some(handle) = handles.first().filter(|_| author.handle.is_none()) {
+        help = format!("{help}\n{}", author.mapping_to(handle));
+    }
+    Some(new.at(&description.status_field, rule, message, help).remedy(Remedy::Undo))
+}
+
+/// The commit that freezes or thaws a body may change it too. Logs are no part of it, and go on growing.
+fn changed_body(board: &GenericBoard, old: &Item, new: &Item) -> Option<Finding> {
+    fn sections(item: &Item) -> BTreeMap<&str, &str> {
+        let filled = item.prose.iter().filter(|prose| !prose.text.is_empty());
+        filled.map(|prose| (prose.title.as_str(), prose.text.as_str())).collect()
+    }
+    let frozen_in = |item: &Item| board.description.frozen_in.find(board.written_status(item)?);
+    let status = frozen_in(old).and(frozen_in(new))?;
+    let (before, after) = (sections(old), sections(new));
+    (before != after).then(|| {
+        let changed = new.prose.iter().find(|prose| before.get(&*prose.title) != after.get(&*prose.title));
+        let message = format!("the body of {} changes while it is in {}", clip(&new.id), clip(status));
+        let help = "put it back. To change it, first move the item to another status, or add a new item.";
+        let line = changed.or(new.prose.first()).map_or(1, |prose| prose.line);
+        new.finding(Rule::SpecFrozen, message, help).line(line).remedy(Remedy::Undo)
+    })
 }
 
 fn deleted(board: &GenericBoard, old: &Item, renamed: Option<&Item>) -> Finding {
@@ -56,7 +105,7 @@ fn deleted(board: &GenericBoard, old: &Item, renamed: Option<&Item>) -> Finding 
 
 fn wrong_start(board: &GenericBoard, new: &Item) -> Option<Finding> {
     let (status, initial) = (board.status(new)?, board.description.initial.as_ref()?);
-    initial.find(status).is_none().then(|| {
+    (!initial.has(status)).then(|| {
         let message = format!("{} is new, so it cannot be {} yet", clip(&new.id), clip(status));
         let help = format!("add it as {}, and move it in a later commit.", list(initial.iter(), "or"));
         new.at(&board.description.status_field, Rule::IllegalTransition, message, help)
@@ -67,9 +116,12 @@ fn wrong_move(board: &GenericBoard, old: &Item, new: &Item) -> Option<Finding> {
     let description = &board.description;
     let to = board.status(new).filter(|_| description.transitions.is_some())?;
     let (id, target) = (clip(&new.id), clip(to));
-    let (message, help) = match board.status(old).map(|from| (from, description.exits(from))) {
-        Some((from, _)) if from.to_lowercase() == to.to_lowercase() => return None,
-        Some((_, Some(exits))) if exits.find(to).is_some() => return None,
+    let from = board.status(old).filter(|from| !board.is_leftover(from) || same_name(from, to));
+    // Two statuses that match one pattern are one.
+    let declared = |status| board.statuses.as_ref().and_then(|statuses| statuses.find(status)).unwrap_or(status);
+    let (message, help) = match from.map(|from| (from, description.exits(from))) {
+        Some((from, _)) if same_name(declared(from), declared(to)) => return None,
+        Some((_, Some(exits))) if exits.has(to) => return None,
         Some((from, Some(exits))) => (
             format!("{id} cannot move from {} to {target}, only to {}", clip(from), list(exits.iter(), "or")),
             "make one of those moves, and one move a commit.",
@@ -89,10 +141,25 @@ fn wrong_move(board: &GenericBoard, old: &Item, new: &Item) -> Option<Finding> {
 /// A value that was missing may be filled in.
 fn changed_field(key: &str, old: &Item, new: &Item) -> Option<Finding> {
     let (before, after) = (old.fields.get(key)?, new.fields.get(key));
-    let date = |node: &Node| node.date().and(node.text()).map(str::to_owned);
-    let is_same_date = date(before).zip(after.and_then(date)).is_some_and(|(old, new)| same_date(&old, &new));
-    (!Node::same(Some(before), after) && !is_same_date).then(|| {
+    (!Node::same(Some(before), after) && !after.is_some_and(|after| keeps_date(key, before, after))).then(|| {
         let message = format!("`{key}` of {} changes", clip(&new.id));
         new.at(key, Rule::ImmutableField, message, format!("it never changes; put back {}.", before.describe()))
     })
+}
+
+/// Whether `after` is a date that respells `before`, or that mends a value which was meant as a date and is none.
+fn keeps_date(key: &str, before: &Node, after: &Node) -> bool {
+    let (Some(old), Some(new)) = (before.text(), after.date().and(after.text())) else { return false };
+    if before.date().is_some() {
+        return same_date(old, new);
+    }
+    let numbers: Vec<&str> = old.split(|c: char| !c.is_ascii_digit()).filter(|digits| !digits.is_empty()).collect();
+    let day = match numbers[..] {
+        [year, month, day, ..] if year.len() == 4 => {
+            NaiveDate::parse_from_str(&format!("{year}-{month}-{day}"), "%F").ok()
+        }
+        _ => None,
+    };
+    let is_meant_as_date = numbers.len() > 1 || ["date", "created"].iter().any(|word| key.contains(word));
+    day.map_or(is_meant_as_date, |day| same_date(&day.to_string(), new))
 }

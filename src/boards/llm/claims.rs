@@ -1,19 +1,15 @@
 //! Claims, reclaims, heartbeats and releases.
 
-use chrono::TimeDelta;
-
 use super::story::{ACTIVITY, BACKLOG, ClaimChange, IN_PROGRESS, IN_REVIEW, READY, Story};
 use super::{LlmBoard, links};
 use crate::base::error::Result;
-use crate::base::words::{clip, duration, list};
-use crate::boards::{Step, clock};
+use crate::base::words::{clip, list};
+use crate::boards::{Step, clock, leases};
 use crate::document::time::show;
 use crate::model::finding::{Finding, Weight};
 use crate::model::identity::same_handle;
 use crate::model::remedy::Remedy;
 use crate::model::rules::Rule;
-
-const LEASE_SLACK: TimeDelta = TimeDelta::minutes(1);
 
 pub fn check(
     board: &LlmBoard,
@@ -39,7 +35,7 @@ pub fn check(
     out.extend(claims.first_lease());
     out.extend(claims.in_future("claimed_at").or_else(|| claims.in_future("heartbeat_at")));
     out.extend(claims.not_alone()?);
-    out.extend(claims.off_branch());
+    out.extend(leases::off_branch(step, "claimed_by", "story"));
     out.extend(match change {
         ClaimChange::Reclaim => claims.still_held().or_else(|| claims.unrecorded()),
         _ => claims.open_dependencies()?,
@@ -99,17 +95,11 @@ impl Claims<'_> {
     }
 
     fn first_lease(&self) -> Option<Finding> {
-        let (start, end, longest) =
-            (self.new.time("claimed_at")?, self.new.time("lease_until")?, self.board.schema.first_lease);
-        let what = match end - start {
-            lease if lease <= TimeDelta::zero() => "ends before it begins".to_owned(),
-            lease if lease > longest + LEASE_SLACK => {
-                format!("is {}, but a first lease is at most {}", duration(lease), duration(longest))
-            }
-            _ => return None,
-        };
-        let help = format!("write `lease_until: {}`. A heartbeat extends it later.", show(start + longest));
-        Some(self.new.at("lease_until", Rule::LeaseInvalid, format!("the lease on {} {what}", self.new.id), help))
+        let (start, end, terms) =
+            (self.new.time("claimed_at")?, self.new.time("lease_until")?, self.board.schema.terms);
+        let message = terms.wrong_first_lease(&self.new.id, start, end)?;
+        let help = format!("write `lease_until: {}`. A heartbeat extends it later.", show(start + terms.first_lease));
+        Some(self.new.at("lease_until", Rule::LeaseInvalid, message, help))
     }
 
     fn heartbeat(&self) -> Option<Finding> {
@@ -139,17 +129,10 @@ impl Claims<'_> {
             Some((before, after)) if after == before && !grows => return None,
             _ => {}
         }
-        let (beat, end, longest) =
-            (self.new.time("heartbeat_at")?, self.new.time("lease_until")?, self.board.schema.lease);
-        if end - beat <= longest + LEASE_SLACK {
-            return None;
-        }
-        let message = format!(
-            "the lease on {id} is {} from its heartbeat, but may be at most {}",
-            duration(end - beat),
-            duration(longest)
-        );
-        fault("lease_until", message, format!("write `lease_until: {}`.", show(beat + longest)))
+        let (beat, end, terms) =
+            (self.new.time("heartbeat_at")?, self.new.time("lease_until")?, self.board.schema.terms);
+        let message = terms.wrong_renewal(id, beat, end)?;
+        fault("lease_until", message, format!("write `lease_until: {}`.", show(beat + terms.lease)))
     }
 
     fn in_future(&self, key: &str) -> Option<Finding> {
@@ -167,20 +150,10 @@ impl Claims<'_> {
         }))
     }
 
-    fn off_branch(&self) -> Option<Finding> {
-        let branch = self.step.bypassed_branch?;
-        let message = format!("the claim on {} is not on {branch}, so it locks nothing", self.new.id);
-        let help = format!("push the claim to {branch} at once; until then anyone can claim the story.");
-        Some(self.new.at("claimed_by", Rule::ClaimOffBranch, message, help).remedy(Remedy::None))
-    }
-
     fn heartbeat_off_branch(&self) -> Option<Finding> {
         let is_renewed =
             self.new.status() == IN_PROGRESS && self.new.time("lease_until") > self.old.time("lease_until");
-        let branch = self.step.bypassed_branch.filter(|_| is_renewed)?;
-        let message = format!("the heartbeat on {} is not on {branch}, so it renews nothing", self.new.id);
-        let help = format!("run `kanban-guard heartbeat`, which lands it on {branch} from any branch.");
-        Some(self.new.at("lease_until", Rule::ClaimOffBranch, message, help).remedy(Remedy::None))
+        leases::heartbeat_off_branch(self.step, "lease_until").filter(|_| is_renewed)
     }
 
     fn still_held(&self) -> Option<Finding> {

@@ -2,11 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use chrono::TimeDelta;
-
 use super::LlmBoard;
 use super::story::{BACKLOG, DONE, IN_PROGRESS, IN_REVIEW, READY, is_from_future};
 use crate::base::words::{choose, clip, duration, list};
+use crate::boards::leases::Terms;
 use crate::boards::{ConfigFiles, Configured, Policy};
 use crate::document::expect::{map, mistyped, word, words};
 use crate::document::{Map, Node, Unreadable, Value, yaml};
@@ -33,9 +32,15 @@ pub struct Schema {
     pub types: Vec<String>,
     pub prefix: Option<String>,
     moves: BTreeMap<String, Vec<String>>,
-    pub first_lease: TimeDelta,
-    pub lease: TimeDelta,
-    pub max_active_claims: usize,
+    pub terms: Terms,
+}
+
+impl std::ops::Deref for Schema {
+    type Target = Terms;
+
+    fn deref(&self) -> &Terms {
+        &self.terms
+    }
 }
 
 impl Default for Schema {
@@ -46,9 +51,7 @@ impl Default for Schema {
             types: owned(&TYPES),
             prefix: None,
             moves: MOVES.iter().map(|(from, to)| ((*from).to_owned(), owned(to))).collect(),
-            first_lease: TimeDelta::hours(1),
-            lease: TimeDelta::hours(4),
-            max_active_claims: 1,
+            terms: Terms::default(),
         }
     }
 }
@@ -82,17 +85,7 @@ impl Schema {
         if let Some(node) = keys.get("transitions") {
             schema.moves = schema.read_moves(node)?;
         }
-        if let Some(node) = claim_setting(keys, "first_lease_hours")? {
-            schema.first_lease = hours("first_lease_hours", node)?;
-        }
-        if let Some(node) = claim_setting(keys, "lease_hours")? {
-            schema.lease = hours("lease_hours", node)?;
-        }
-        if let Some(node) = claim_setting(keys, "max_active_claims")? {
-            let count = node.integer().and_then(|count| usize::try_from(count).ok()).filter(|count| *count > 0);
-            schema.max_active_claims =
-                count.ok_or_else(|| mistyped("max_active_claims", node, "a whole number above 0"))?;
-        }
+        schema.terms = Terms::read(|key| claim_setting(keys, key))?;
         Ok(schema)
     }
 
@@ -134,9 +127,9 @@ impl Schema {
         let names = listed("status", &self.statuses).into_iter().chain(listed("type", &self.types)).chain(moves);
         let mut policy: Policy = names.map(|name| (name, "listed".to_owned())).collect();
         policy.extend(self.prefix.clone().map(|prefix| ("prefix".to_owned(), prefix)));
-        policy.insert("first_lease_hours".into(), duration(self.first_lease));
-        policy.insert("lease_hours".into(), duration(self.lease));
-        policy.insert("max_active_claims".into(), self.max_active_claims.to_string());
+        policy.insert("first_lease_hours".into(), duration(self.terms.first_lease));
+        policy.insert("lease_hours".into(), duration(self.terms.lease));
+        policy.insert("max_active_claims".into(), self.terms.max_active_claims.to_string());
         policy
     }
 }
@@ -222,13 +215,6 @@ fn claim_setting<'a>(keys: &'a Map, key: &str) -> Result<Option<&'a Node>, Unrea
         }
         None => Ok(first),
     }
-}
-
-fn hours(key: &str, node: &Node) -> Result<TimeDelta, Unreadable> {
-    let hours = node.text().and_then(|text| text.parse::<f64>().ok()).filter(|hours| *hours > 0.0 && *hours <= 1e6);
-    let span =
-        hours.and_then(|hours| TimeDelta::from_std(std::time::Duration::try_from_secs_f64(hours * 3600.0).ok()?).ok());
-    span.ok_or_else(|| mistyped(key, node, "a number of hours above 0"))
 }
 
 fn read_agents(text: &str) -> Result<Vec<Member>, Unreadable> {

@@ -8,11 +8,11 @@ use memchr::memmem::Finder;
 use super::config::Schema;
 use super::story::{ClaimChange, DONE, IN_PROGRESS, Story};
 use crate::base::error::Result;
-use crate::base::words::{clip, count, list};
+use crate::base::words::clip;
+use crate::boards::leases::{Held, revived_at};
 use crate::boards::{HELD, Index, Links, View, may_spell};
 use crate::document::Time;
 use crate::model::finding::Finding;
-use crate::model::identity::same_handle;
 use crate::model::item::Item;
 use crate::model::remedy::Remedy;
 use crate::model::rules::Rule;
@@ -111,29 +111,23 @@ fn newly_active(old: Option<Story<'_>>, new: Story<'_>, now: Time) -> Option<Tim
         return new.time("claimed_at");
     };
     let (lapse, beat) = (old.time("lease_until").filter(|lapse| *lapse < end)?, new.time("heartbeat_at")?);
-    // A heartbeat dated back to before the lapse still revives the claim now.
-    [beat, now].into_iter().find(|moment| (lapse..end).contains(moment))
+    revived_at(lapse, end, beat, now)
 }
 
 fn over_limit(schema: &Schema, story: Story<'_>, since: Time, board: &dyn View) -> Result<Option<Finding>> {
-    let Some(holder) = story.holder() else { return Ok(None) };
-    let overlaps = |other: Story<'_>| {
-        let is_theirs = other.id != story.id && other.holder().is_some_and(|other| same_handle(other, holder));
-        is_theirs && other.time("lease_until") > Some(since) && other.time("claimed_at") < story.time("lease_until")
-    };
-    let in_progress = board.indexed(&IN_PROGRESS_STORIES, HELD)?;
-    let mut held: Vec<&str> =
-        in_progress.iter().filter(|other| overlaps(Story(other))).map(|other| other.id.as_str()).collect();
-    if held.len() < schema.max_active_claims {
-        return Ok(None);
+    fn held(story: Story<'_>) -> Option<Held<'_>> {
+        Some(Held {
+            id: &story.0.id,
+            holder: story.holder()?,
+            since: story.time("claimed_at"),
+            until: story.time("lease_until"),
+        })
     }
-    let help = format!("send {} to review or release it first.", list(&held, "or"));
-    held.push(&story.id);
-    held.sort_unstable();
-    let message = format!(
-        "{holder} would hold {}, but may have only {}",
-        list(held, "and"),
-        count(schema.max_active_claims, "active claim")
-    );
-    Ok(Some(story.at("claimed_by", Rule::ClaimLimit, message, help).remedy(Remedy::Undo)))
+    let Some(own) = held(story) else { return Ok(None) };
+    let in_progress = board.indexed(&IN_PROGRESS_STORIES, HELD)?;
+    let all = in_progress.iter().filter_map(|other| held(Story(other)));
+    Ok(schema.terms.over_limit(Held { since: Some(since), ..own }, all).map(|(message, others)| {
+        let help = format!("send {others} to review or release it first.");
+        story.at("claimed_by", Rule::ClaimLimit, message, help).remedy(Remedy::Undo)
+    }))
 }

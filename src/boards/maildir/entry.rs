@@ -1,8 +1,10 @@
 //! One entry of a task's log: `- TIME KIND key=value ... | note`.
 
+use std::ops::Deref;
+
 use crate::base::words::{choose, clip};
-use crate::document::Time;
-use crate::document::time::timestamp;
+use crate::boards::event_line::EventLine;
+pub use crate::boards::event_line::{Malformed, after_bullet};
 use crate::model::item::LogEntry;
 
 pub const KINDS: [&str; 6] = ["advanced", "progress", "rescued", "cancelled", "failed", "retried"];
@@ -18,43 +20,20 @@ pub enum Verb<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub struct Entry<'a> {
-    pub line: u32,
-    stamp: &'a str,
-    pub kind: &'a str,
-    keys: &'a str,
-    note: &'a str,
-}
+pub struct Entry<'a>(EventLine<'a>);
 
-/// What is wrong with an entry, completing "an entry …", and what to do.
-pub struct Malformed(pub String, pub String);
+impl<'a> Deref for Entry<'a> {
+    type Target = EventLine<'a>;
 
-/// What follows the bullet, if a line starts `- YYYY-MM-DDT`. The date need not exist: that is an invalid entry.
-pub fn after_bullet(line: &str) -> Option<&str> {
-    const SHAPE: &[u8] = b"0000-00-00T";
-    let text = line.strip_prefix(['-', '*', '+'])?.strip_prefix([' ', '\t'])?.trim_start();
-    let fits = |(byte, shape): (u8, &u8)| if *shape == b'0' { byte.is_ascii_digit() } else { byte == *shape };
-    (text.len() >= SHAPE.len() && text.bytes().zip(SHAPE).all(fits)).then_some(text)
+    fn deref(&self) -> &EventLine<'a> {
+        &self.0
+    }
 }
 
 impl<'a> Entry<'a> {
     /// `None` for the lines that a note runs on over.
     pub fn read(line: &'a LogEntry) -> Option<Self> {
-        let text = line.text.strip_prefix("- ")?;
-        let (head, note) = text.split_once('|').unwrap_or((text, ""));
-        let word = |text: &'a str| text.split_once(char::is_whitespace).unwrap_or((text, ""));
-        let (stamp, rest) = word(head);
-        let (kind, keys) = word(rest.trim_start());
-        Some(Self { line: line.line, stamp, kind, keys, note })
-    }
-
-    pub fn time(self) -> Option<Time> {
-        timestamp(self.stamp)
-    }
-
-    pub fn key(self, name: &str) -> Option<&'a str> {
-        let mut values = self.keys.split_whitespace().filter_map(|pair| pair.strip_prefix(name)?.strip_prefix('='));
-        values.next().filter(|value| !value.is_empty())
+        Some(Self(EventLine::split(line.line, line.text.strip_prefix("- ")?)))
     }
 
     pub fn restarts_clock(self) -> bool {
@@ -63,10 +42,7 @@ impl<'a> Entry<'a> {
 
     /// What the entry says was done, if it is well formed. `runs_on` if its note goes on in the next line.
     pub fn verb(self, runs_on: bool) -> Result<Verb<'a>, Malformed> {
-        if self.time().is_none() {
-            let help = "write the time in UTC, as in `2026-06-01T09:00:00Z`.";
-            return Err(Malformed(format!("has the timestamp `{}`", clip(self.stamp)), help.into()));
-        }
+        self.valid_time()?;
         let reasoned = |verb: Verb<'a>| match self.note.trim().is_empty() && !runs_on {
             true => Err(self.lacks("reason", &format!("{} | the reason", self.kind))),
             false => Ok(verb),

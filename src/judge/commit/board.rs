@@ -23,7 +23,7 @@ pub struct EffectiveConfig {
 
 pub fn check_board_change<'a>(context: &Context<'a>, after: BoardAt<'a>, out: &mut Vec<Finding>) -> Result<()> {
     let before = context.reader.board(after.id, context.parent)?;
-    if before.tree == after.tree {
+    if before.contents() == after.contents() {
         return Ok(());
     }
     let Some(config) = effective_config(context, before, after)? else { return Ok(()) };

@@ -26,7 +26,7 @@ pub fn under_newer_gates(items: &ItemJudge<'_>, old: Option<&Item>, new: Option<
     };
     let forks: Vec<BoardAt<'_>> =
         forks.iter().map(|fork| context.reader.board(landed.id, *fork)).collect::<Result<_>>()?;
-    if forks.iter().any(|fork| fork.tree == landed.tree) {
+    if forks.iter().any(|fork| fork.contents() == landed.contents()) {
         return Ok(found);
     }
     judge_regated(items, old, new, landed, &forks, &mut found)?;

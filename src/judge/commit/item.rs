@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 
 use super::Context;
 use super::gates::under_newer_gates;
+use super::passing_duplicates::is_mended_later;
 use super::respelling::respelt;
 use super::signed_claims::check_signed_claims;
 use crate::base::error::Result;
@@ -64,7 +65,14 @@ impl<'a> ItemJudge<'a> {
             self.board.plausibility(&values, out)?;
         }
         let now = Some(self.context.scope.now).filter(|_| !self.config.is_import);
-        self.board.links(&Links { old: before, new: after, board: &self.after, now, cycles: &self.cycles }, out)
+        let start = out.len();
+        self.board.links(&Links { old: before, new: after, board: &self.after, now, cycles: &self.cycles }, out)?;
+        if let Some((at, new)) = (start..out.len()).find(|at| out[*at].rule == Rule::DuplicateId).zip(after)
+            && is_mended_later(self, new)?
+        {
+            out.remove(at);
+        }
+        Ok(())
     }
 
     /// Reports the faults of `new` by itself. One that any of `olds` had too is at most a warning. False if `new`

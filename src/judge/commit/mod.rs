@@ -6,6 +6,7 @@ mod context;
 mod gates;
 pub mod item;
 mod overrides;
+mod passing_duplicates;
 pub mod policy;
 pub mod respelling;
 mod signed_claims;

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::within_limits;
 use crate::base::error::Result;
-use crate::boards::{Cycles, Links, Records, Values};
+use crate::boards::{Cycles, Links, Records, Values, config_at_top};
 use crate::git::{Oid, Person, inside, join};
 use crate::judge::commit::item::decorate;
 use crate::judge::commit::unjudged::{linked_boards, passed_over};
@@ -57,7 +57,8 @@ pub fn load_source<'a>(guard: &'a Guard<'_>, source: Source) -> Result<(Scope<'a
         Source::WorkTree => {
             let settings = scope_under(guard, guard.repo.work_tree(&[SETTINGS_FILE])?, &[])?.settings;
             let roots = settings.boards.iter().map(|format| format.root());
-            guard.repo.work_tree(&roots.chain([SETTINGS_FILE]).collect::<Vec<_>>())?
+            let configs = settings.boards.iter().filter_map(|format| config_at_top(&**format));
+            guard.repo.work_tree(&roots.chain(configs).chain([SETTINGS_FILE]).collect::<Vec<_>>())?
         }
     };
     let scope = scope_under(guard, tree, &[])?;

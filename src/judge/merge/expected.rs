@@ -89,7 +89,8 @@ impl Parts<'_> {
     }
 
     fn prose(&self, expected: &mut Expected) -> Result<()> {
-        let forms = |item: &Item| item.prose.iter().map(|prose| (prose.title.clone(), prose.text.clone())).collect();
+        let forms =
+            |item: &Item| item.all_prose().iter().map(|prose| (prose.title.clone(), prose.text.clone())).collect();
         let mut replaced = HashMap::new();
         for (title, choice) in self.choose(&forms, true)? {
             let name =

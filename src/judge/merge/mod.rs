@@ -74,9 +74,8 @@ pub fn check_merged_board<'a>(
     out: &mut Vec<Finding>,
 ) -> Result<()> {
     let board = |tree: Oid| context.reader.board(after.id, tree);
-    let folder = |board: BoardAt<'_>| Some(board.tree).filter(|tree| *tree != board.emptied().tree);
-    let three_way = ThreeWay::among(merge, &folder(after), &|tree| Ok(folder(board(tree)?)))?;
-    if three_way.is_taken_as_is(&folder(after)) {
+    let three_way = ThreeWay::among(merge, &after.contents(), &|tree| Ok(board(tree)?.contents()))?;
+    if three_way.is_taken_as_is(&after.contents()) {
         return Ok(());
     }
     let parents: Vec<BoardAt<'_>> = merge.parents.iter().map(|parent| board(parent.tree)).collect::<Result<_>>()?;

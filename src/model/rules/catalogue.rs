@@ -144,7 +144,7 @@ catalogue! {
     DependencyCycle {
         name: "dependency-cycle",
         level: Level::Error,
-        formats: "llm-kanban, maildir",
+        formats: "llm-kanban, maildir, generic",
         summary: "Dependencies form a cycle",
         when: "A new dependency leads back to the item that has it, in one commit or when two branches are merged.",
         why: "No item in a cycle can ever be claimed.",
@@ -154,7 +154,7 @@ catalogue! {
     DependencyOpen {
         name: "dependency-open",
         level: Level::Error,
-        formats: "llm-kanban, maildir",
+        formats: "llm-kanban, maildir, generic",
         summary: "An item is claimed before its dependencies are done",
         when: "A claim is made while a dependency is not done. On an llm-kanban board, one that the same commit \
             removes still counts.",
@@ -198,12 +198,13 @@ catalogue! {
     AcceptanceRequired {
         name: "acceptance-required",
         level: Level::Error,
-        formats: "llm-kanban",
+        formats: "llm-kanban, generic",
         summary: "Someone other than the acceptance owner passes or lifts a gate",
         when: "On a story with `requires_acceptance`, anyone but its `acceptance_owner` closes it or sets \
             `accepted_by`, or it closes without that owner in `accepted_by`. Anyone but that owner or a \
             maintainer lifts the gate or changes its owner. On a server the pusher must be that person or a \
-            maintainer too.",
+            maintainer too. \
+            On a generic board: someone whom `who_may` does not name puts an item in that status.",
         why: "The gate exists so that a person sees the work before it counts.",
         bad: "an agent closes the story with `accepted_by: lead`",
         good: "`lead` makes that commit",
@@ -211,10 +212,11 @@ catalogue! {
     ClaimIncomplete {
         name: "claim-incomplete",
         level: Level::Error,
-        formats: "llm-kanban",
+        formats: "llm-kanban, generic",
         summary: "A claim is partial or does not fit the status",
         when: "Some of the five claim fields are set and some are not; an in-progress story has no claim; a backlog \
-            or ready story has one; or a claim leaves the story anywhere but `in-progress`.",
+            or ready story has one; or a claim leaves the story anywhere but `in-progress`. \
+            On a generic board: a new claim does not set the status or the holder field.",
         why: "The claim is the lock, and half a lock is read differently by every tool.",
         bad: "`status: in-progress` with `claimed_by: null`",
         good: "the status and all five fields in one commit",
@@ -232,7 +234,7 @@ catalogue! {
     BadGeneration {
         name: "bad-generation",
         level: Level::Error,
-        formats: "llm-kanban",
+        formats: "llm-kanban, generic",
         summary: "The generation does not count the claims",
         when: "A claim or reclaim does not raise `claim_generation` by exactly 1 or keeps the old `claim_id`, or \
             the generation rises without one.",
@@ -243,7 +245,7 @@ catalogue! {
     ClaimHeld {
         name: "claim-held",
         level: Level::Error,
-        formats: "llm-kanban, pi-kanban, maildir",
+        formats: "llm-kanban, pi-kanban, maildir, generic",
         summary: "Someone else still holds the item",
         when: "A reclaim or rescue comes before the lease has run out, by its own timestamp or by the judge's \
             clock. In pi-kanban, someone other than the holder assigns, releases or moves the task without \
@@ -255,7 +257,7 @@ catalogue! {
     ReclaimUnrecorded {
         name: "reclaim-unrecorded",
         level: Level::Error,
-        formats: "llm-kanban",
+        formats: "llm-kanban, generic",
         summary: "A reclaim does not name the previous holder",
         when: "No new Activity line of a reclaim names the previous holder.",
         why: "The reclaim overwrites the claim, so the log is the only record of who had it.",
@@ -265,11 +267,13 @@ catalogue! {
     NotHolder {
         name: "not-holder",
         level: Level::Error,
-        formats: "llm-kanban",
+        formats: "llm-kanban, generic",
         summary: "An agent acts on another agent's claim",
         when: "A registered agent that is not the holder, the acceptance owner or a maintainer sends a heartbeat, \
             moves the story out of `in-progress` or changes its `acceptance_owner` there, even after the lease \
-            has run out. A release or a shortened lease, by an author who maps to no handle, is a warning.",
+            has run out. A release or a shortened lease, by an author who maps to no handle, is a warning. \
+            On a generic board: during a live lease, anyone but the holder or a maintainer changes the item's \
+            status, holder, id or folder, or deletes it.",
         why: "Releasing a claim and claiming afresh would be a way round the lease.",
         bad: "agent-b moves agent-a's story back to `ready`",
         good: "agent-b reclaims it once the lease has run out",
@@ -277,7 +281,7 @@ catalogue! {
     LeaseInvalid {
         name: "lease-invalid",
         level: Level::Error,
-        formats: "llm-kanban",
+        formats: "llm-kanban, generic",
         summary: "A lease is too long or its times are inconsistent",
         when: "A claim's lease is not after `claimed_at` or is longer than `first_lease_hours`; a heartbeat's is \
             longer than `lease_hours` (a minute of slack for both). Under one claim, `heartbeat_at` goes back, \
@@ -289,7 +293,7 @@ catalogue! {
     FutureTimestamp {
         name: "future-timestamp",
         level: Level::Error,
-        formats: "llm-kanban, maildir",
+        formats: "llm-kanban, maildir, generic",
         summary: "A claim or heartbeat is dated in the future",
         when: "A new claim, heartbeat or rescue is more than 5 minutes ahead of the judge's clock.",
         why: "A future date would stretch a lease, or end another's early.",
@@ -299,7 +303,7 @@ catalogue! {
     ClaimLimit {
         name: "claim-limit",
         level: Level::Error,
-        formats: "llm-kanban",
+        formats: "llm-kanban, generic",
         summary: "An agent holds too many claims",
         when: "A claim, a reclaim, a late heartbeat or a merge gives an agent more than `max_active_claims` stories \
             that are in progress with a live lease.",
@@ -367,7 +371,7 @@ catalogue! {
     ClaimOffBranch {
         name: "claim-off-branch",
         level: Level::Warning,
-        formats: "llm-kanban",
+        formats: "llm-kanban, generic",
         summary: "A claim is pushed where it locks nothing",
         when: "A claim, reclaim or heartbeat is pushed to a branch other than the board branch.",
         why: "Other agents read only the board branch, so they can still claim the story.",
@@ -377,7 +381,7 @@ catalogue! {
     LeaseExpired {
         name: "lease-expired",
         level: Level::Warning,
-        formats: "llm-kanban, pi-kanban, maildir",
+        formats: "llm-kanban, pi-kanban, maildir, generic",
         summary: "A lease has run out",
         when: "In `check` and `commit-msg` only: an item is in progress past its lease (24 hours in pi-kanban, the \
             timeout in maildir) and nobody has taken it over.",
@@ -585,19 +589,31 @@ catalogue! {
     InvalidEntry {
         name: "invalid-entry",
         level: Level::Error,
-        formats: "maildir",
+        formats: "maildir, generic",
         summary: "A log entry is malformed",
-        when: "A new entry has an unknown kind or a bad timestamp, or lacks the keys or the reason its kind needs.",
+        when: "A new entry has an unknown kind or a bad timestamp, or lacks the keys or the reason its kind needs. \
+            In a `Claims` section, also an entry that needs a claim where there is none.",
         why: "The script reads claims and timeouts from these entries.",
         bad: "`- 2026-06-01T09:00:00Z cancelled`",
         good: "`- 2026-06-01T09:00:00Z cancelled | no longer needed`",
     }
+    WipLimit {
+        name: "wip-limit",
+        level: Level::Error,
+        formats: "generic",
+        summary: "A status has more items than its limit",
+        when: "A commit or a merge puts an item in a status that then has more items than `limits` allows.",
+        why: "Work that is started and not finished delays everything behind it.",
+        bad: "a sixth item in `doing`, with `limits: {doing: 5}`",
+        good: "moving one item on to `review` in the same commit",
+    }
     SpecFrozen {
         name: "spec-frozen",
         level: Level::Error,
-        formats: "maildir",
+        formats: "maildir, generic",
         summary: "A claimed task's description changes",
-        when: "The frontmatter or description of a task that was not open changes, and no new entry is `retried`.",
+        when: "The frontmatter or description of a task that was not open changes, and no new entry is `retried`. \
+            On a generic board: the body changes while the item stays in a status of `frozen_in`.",
         why: "The worker is judged against what the author asked for.",
         bad: "dropping a requirement while the task is in `doing/`",
         good: "a `progress` entry that says why it cannot be met",

@@ -138,3 +138,53 @@ fn a_status_that_only_the_settings_have_is_pointed_out() {
     a.replace(TASK, "To Do", "In Progress").attempt().refused(&["illegal-transition"]).says("write `To Do`");
     a.replace(SETTINGS, "Todo", "to do").guard(&["check"]).clean();
 }
+
+#[test]
+fn its_configuration_may_be_at_the_top_and_may_move_there() {
+    const AT_TOP: &str = "backlog.config.yml";
+    let forge = seeded(&[&FIXTURE, &[(SETTINGS, "maintainers: [lead]")]]);
+    let (lead, a) = (forge.checkout("lead"), forge.checkout("agent-a"));
+    lead.rename(CONFIG, AT_TOP).append(AT_TOP, "backlog_directory: \"backlog\"\n").submit("Move").clean();
+    a.sync().guard(&["check"]).clean().says("backlog-md at backlog/");
+    a.write(SECOND, task("task-1", "Twin")).attempt().refused(&["duplicate-id"]);
+    a.replace(AT_TOP, "\"Done\"", "Review, Done").attempt().refused(&["policy-change"]).says("backlog.config.yml");
+    a.replace(AT_TOP, "directory: \"backlog", "directory: \"other").attempt().refused(&["policy-change"]);
+    a.replace(TASK, "To Do", "Review").attempt().refused(&["invalid-field"]);
+    lead.replace(AT_TOP, "\"Done\"", "Review, Done").submit("Add a status").clean();
+    a.sync().replace(TASK, "To Do", "Review").attempt().clean();
+}
+
+#[test]
+fn what_the_tool_reads_or_ignores_passes() {
+    let forge = seeded(&[&FIXTURE]);
+    let a = forge.checkout("agent-a");
+    a.write("backlog/tasks/order.md", "First the export.")
+        .write("backlog/tasks/sprint-1.md", "# Plan")
+        .attempt()
+        .clean();
+    a.write(SECOND, task("task-2", "Import").replace("To Do", "Draft")).attempt().clean();
+    a.write(SECOND, "---\nid: task-2\ntitle: Import\nstatus: Done\n---## Description\n\n---\n").attempt().clean();
+    a.write("backlog/tasks/shop-2 - Import.md", "No frontmatter").attempt().refused(&["unreadable"]);
+}
+
+#[test]
+fn a_dependency_cycle_is_refused() {
+    let forge = seeded(&[&FIXTURE, &[(SECOND, &task("TASK-2", "Import").replace("[]", "[TASK-01]"))]]);
+    forge.checkout("agent-a").replace(TASK, "[]", "[task-2]").attempt().refused(&["dependency-cycle"]);
+}
+
+#[test]
+fn after_a_rebase_either_of_two_clashing_tasks_may_be_renumbered() {
+    const OURS: &str = "backlog/tasks/task-2 - Sort.md";
+    for (path, title) in [(OURS, "Sort"), (SECOND, "Import")] {
+        let forge = seeded(&[&FIXTURE]);
+        let (a, b) = (forge.checkout("agent-a"), forge.checkout("agent-b"));
+        a.write(SECOND, task("task-2", "Import")).submit("Add").clean();
+        b.write(OURS, task("task-2", "Sort"))
+            .commit("Add too")
+            .run("git pull -q --rebase")
+            .push()
+            .refused(&["duplicate-id"]);
+        b.remove(path).write(&path.replace('2', "3"), task("task-3", title)).commit("Renumber").push().clean();
+    }
+}

@@ -1,6 +1,8 @@
 //! The decision-record fixture.
 
+mod claims;
 mod items;
+pub mod keys;
 mod merges;
 mod renumbering;
 

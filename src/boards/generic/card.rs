@@ -1,0 +1,62 @@
+//! An item as `list`, `show` and `report` see it. Where the settings do not say what a status means, its name does.
+
+use super::board::GenericBoard;
+use super::names::{Names, same_name};
+use super::read::title;
+use super::references::mentions_in;
+use crate::boards::{Card, Priority, Stage};
+use crate::model::item::Item;
+
+const FINISHED: [&str; 9] =
+    ["done", "completed", "complete", "closed", "finished", "resolved", "accepted", "final", "archived"];
+const DROPPED: [&str; 9] =
+    ["cancelled", "canceled", "rejected", "scrapped", "withdrawn", "deprecated", "superseded", "dropped", "wontfix"];
+const WORKED_ON: [&str; 5] = ["progress", "doing", "active", "started", "wip"];
+const TO_DO: [&str; 6] = ["todo", "do", "open", "ready", "pending", "new"];
+
+pub fn card(board: &GenericBoard, item: &Item) -> Card {
+    let text = |keys: &[&str]| keys.iter().find_map(|key| item.fields.text(key)).map(str::to_owned);
+    let named = |field: &str| mentions_in(item, field).into_iter().map(|mention| mention.name.to_owned());
+    let is_blocked = item.fields.is_true("blocked");
+    Card {
+        title: title(item).unwrap_or_default().to_owned(),
+        stage: board.written_status(item).map_or(Stage::Backlog, |status| stage(board, status)),
+        kind: text(&["type"]),
+        priority: item.fields.text("priority").map(Priority::named),
+        points: item.fields.get("points").and_then(|points| points.integer()),
+        epic: text(&["epic", "parent", "parent_task_id"]),
+        sprint: text(&["sprint", "milestone"]),
+        depends_on: board.description.depends_on.iter().flat_map(|field| named(field)).collect(),
+        superseded_by: named("superseded_by").next(),
+        flaw: is_blocked.then(|| "it is marked as blocked".to_owned()),
+        ..Card::default()
+    }
+}
+
+fn stage(board: &GenericBoard, status: &str) -> Stage {
+    let (description, claims) = (&board.description, &board.claims);
+    let is_final = description.transitions.is_some() && description.exits(status).is_none();
+    let is_first = || description.initial.as_ref().is_some_and(|initial: &Names| initial.has(status));
+    match () {
+        () if board.is_finished(status) => Stage::Done,
+        () if claims.from.has(status) => Stage::Ready,
+        () if claims.to.as_deref().is_some_and(|to| same_name(to, status)) => Stage::InProgress,
+        () if is_final || has_word(status, &DROPPED) => Stage::Dropped,
+        () if has_word(status, &["review"]) => Stage::InReview,
+        () if has_word(status, &WORKED_ON) => Stage::InProgress,
+        () if claims.from.is_empty() && (is_first() || has_word(status, &TO_DO)) => Stage::Ready,
+        () => Stage::Backlog,
+    }
+}
+
+pub fn sounds_finished(status: &str) -> bool {
+    FINISHED.iter().any(|word| status.eq_ignore_ascii_case(word))
+}
+
+pub fn sounds_worked_on(status: &str) -> bool {
+    has_word(status, &WORKED_ON)
+}
+
+fn has_word(status: &str, words: &[&str]) -> bool {
+    status.split(|c: char| !c.is_alphanumeric()).any(|own| words.iter().any(|word| own.eq_ignore_ascii_case(word)))
+}

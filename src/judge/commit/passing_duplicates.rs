@@ -1,0 +1,72 @@
+//! An id that two files share for a few commits, until one of them is renumbered.
+//!
+//! ```text
+//! o---L---A---R      L landed task 2. A, rebased onto it, adds another task 2. R gives one of them a new id
+//! ```
+//!
+//! Tools mend a clash in a commit of its own, so A is not refused if the push also has R. But removing one of two
+//! files with an id is never judged as a deletion. So the file that was there first must stay, or be free to go.
+
+use std::collections::VecDeque;
+use std::collections::hash_map::{Entry, HashMap};
+
+use super::item::ItemJudge;
+use crate::base::error::Result;
+use crate::boards::{Step, Version, View};
+use crate::git::Oid;
+use crate::model::finding::Finding;
+use crate::model::item::Item;
+
+/// How far back from the pushed tip the clashing commit is looked for.
+const COMMITS_SEARCHED: usize = 2000;
+
+/// Whether a later commit of the same push leaves the id of `newcomer` with one file.
+pub fn is_mended_later(items: &ItemJudge<'_>, newcomer: &Item) -> Result<bool> {
+    // Where the path gives the id, a second file is a claim that lost a race.
+    if items.after.format().key_in_path(&newcomer.path).is_some() {
+        return Ok(false);
+    }
+    let (reader, firsts) = (items.context.reader, items.before.find(&newcomer.id)?);
+    let mut have_stayed = true;
+    for commit in commits_after(items)? {
+        let files = reader.board(items.after.id, reader.objects.commit(commit)?.tree)?.find(&newcomer.id)?;
+        have_stayed &= firsts.iter().all(|first| files.iter().any(|file| file.path == first.path));
+        if files.len() < 2 {
+            return if have_stayed { Ok(true) } else { may_go(items, &firsts) };
+        }
+    }
+    Ok(false)
+}
+
+/// The commits on a shortest way from the one being judged to the tip, oldest first.
+fn commits_after(items: &ItemJudge<'_>) -> Result<Vec<Oid>> {
+    let (objects, own) = (items.context.reader.objects, items.context.commit.id);
+    let (mut queue, mut child_of) = (VecDeque::from([items.context.plan.head]), HashMap::new());
+    while let Some(commit) = queue.pop_front().filter(|at| *at != own && child_of.len() < COMMITS_SEARCHED) {
+        for parent in objects.commit(commit)?.parents.iter().filter(|parent| objects.contains(**parent)) {
+            if let Entry::Vacant(place) = child_of.entry(*parent) {
+                place.insert(commit);
+                queue.push_back(*parent);
+            }
+        }
+    }
+    Ok(std::iter::successors(child_of.get(&own), |commit| child_of.get(*commit)).copied().collect())
+}
+
+fn may_go(items: &ItemJudge<'_>, firsts: &[Version]) -> Result<bool> {
+    let (mut faults, context, after) = (Vec::new(), &items.context, items.after.emptied());
+    for old in firsts.iter().map(Version::readable) {
+        let deletion = Step {
+            old,
+            new: None,
+            actor: &context.actor,
+            now: context.scope.now,
+            after: &after,
+            landed: None,
+            bypassed_branch: None,
+            other_paths: &|_| Ok(Vec::new()),
+        };
+        items.board.step(&deletion, &mut faults)?;
+    }
+    Ok(!faults.iter().any(Finding::refuses))
+}
