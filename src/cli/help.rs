@@ -87,6 +87,14 @@ mod tests {
     use super::*;
 
     #[test]
+    fn arguments_do_not_replace_the_summary_of_their_command() {
+        let built = with_groups_and_examples();
+        for command in Cli::command().get_subcommands() {
+            assert_eq!(built.find_subcommand(command.get_name()).unwrap().get_about(), command.get_about());
+        }
+    }
+
+    #[test]
     fn every_command_has_a_group_and_an_example_that_parses() {
         for command in Cli::command().get_subcommands().filter(|command| !command.is_hide_set()) {
             let mut examples = GROUPS.iter().flat_map(|(_, examples)| *examples);

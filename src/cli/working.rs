@@ -9,7 +9,7 @@ use crate::base::error::{Error, Result};
 use crate::model::action::{Action, Proof, Ticks};
 use crate::query::cards::Filter;
 
-/// Which item to claim, and where to work on it.
+// No doc comment: clap would show it in place of the summary of each command that has these arguments.
 #[derive(clap::Args)]
 pub struct ChoiceArgs {
     /// The item [default: the best one that can be claimed]

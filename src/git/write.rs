@@ -102,7 +102,13 @@ impl Repo {
             command = command.variable("GIT_AUTHOR_DATE", format!("@{author_date} +0000"));
         }
         let doing = if commit.sign { "make a signed commit" } else { "make a commit" };
-        let id = command.input(format!("{}\n", commit.message.trim_end())).until(deadline).run(doing)?;
+        let id = command.input(format!("{}\n", commit.message.trim_end())).until(deadline).run(doing);
+        let id = id.map_err(|error| match error.cause.contains("identity unknown") {
+            true => {
+                Error::io(doing, "git does not know who you are").hint("set git config `user.name` and `user.email`.")
+            }
+            false => error,
+        })?;
         parse_id(&id).ok_or_else(|| Error::io(doing, format_args!("git answered `{}`", clip(&id))))
     }
 

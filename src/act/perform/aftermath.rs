@@ -109,7 +109,10 @@ impl Aftermath<'_> {
         match new_work_tree {
             None => claim.remember(self.landed.guard.repo)?,
             Some(folder) => match work_tree::add(session, self.landed, folder, claim) {
-                Ok(branch) => outcome.notes.push(format!("Work in {}, on the branch {branch}.", folder.display())),
+                Ok(branch) => {
+                    let folder = folder.canonicalize().unwrap_or_else(|_| folder.clone());
+                    outcome.notes.push(format!("Work in {}, on the branch {branch}.", folder.display()));
+                }
                 Err(error) => {
                     *outcome = Outcome { attempts: outcome.attempts, ..Outcome::failed(self.hand_back(error)) };
                     return Ok(());

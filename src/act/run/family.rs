@@ -20,7 +20,9 @@ pub struct Signals(signal_hook::iterator::Signals);
 
 impl Signals {
     pub fn catch() -> io::Result<Self> {
-        signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2]).map(Self)
+        // A signal that `nohup` or a shell has set to be ignored stays so, for the command too.
+        let signals = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2];
+        signal_hook::iterator::Signals::new(signals.into_iter().filter(|signal| !processes::ignores(*signal))).map(Self)
     }
 }
 

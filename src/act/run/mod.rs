@@ -49,7 +49,8 @@ pub fn run(session: &Session, job: &Job, options: &Options, tell: &dyn Fn(&Outco
     }
     let inside = job.work_tree.as_ref().map_or_else(|| session.clone(), |folder| session.moved_to(folder));
     let claim = own_claim(&inside.open()?)?.ok_or_else(|| Error::usage("the claim has not been remembered"))?;
-    let watch = Watch { session: &inside, claim: &claim, board: job.claim.board.as_deref(), options, tell };
+    let board = job.claim.board.as_deref();
+    let watch = Watch { session: &inside, claim: &claim, board, options, tell, last_read: Default::default() };
     let supervisor = Supervisor { job, watch: &watch };
 
     let mut command = command_for(job, &session.environment.here, &inside);
@@ -123,7 +124,7 @@ impl Supervisor<'_> {
 
     /// Releases the item if it is still in progress, and then sees to the work that is left over.
     fn hand_back(&self, standing: &Standing, why: &str) {
-        let Watch { session, claim, board, options, tell } = *self.watch;
+        let Watch { session, claim, board, options, tell, .. } = *self.watch;
         let (id, options) = (&claim.line.item, Options { updates_checkout: self.job.work_tree.is_none(), ..*options });
         let say = |note: String| tell(&Outcome { notes: vec![note], ..Outcome::of(Ending::AlreadySo) });
         match standing {

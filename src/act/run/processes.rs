@@ -41,3 +41,10 @@ pub fn all() -> Vec<Process> {
     let processes = listing.lines().filter_map(|line| Process::parse(line.split_whitespace()));
     processes.filter(|process| process.id != own).collect()
 }
+
+/// Whether this process ignores a signal. Only Linux tells without `unsafe`.
+pub fn ignores(signal: i32) -> bool {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+    mask.is_some_and(|mask| mask >> (signal - 1) & 1 == 1)
+}

@@ -1,5 +1,6 @@
 //! Looking at the board for a supervised command: is the claim still its own, and is a heartbeat due?
 
+use std::cell::RefCell;
 use std::time::Duration;
 
 use crate::act::{Landed, Options, Outcome, OwnClaim, Request, Session, Target, fetch_board, own_claim, perform};
@@ -32,13 +33,14 @@ pub enum Standing {
     Lost(String),
 }
 
-#[derive(Clone, Copy)]
 pub struct Watch<'a> {
     pub session: &'a Session,
     pub claim: &'a OwnClaim,
     pub board: Option<&'a str>,
     pub options: &'a Options,
     pub tell: &'a dyn Fn(&Outcome),
+    /// How the claim stood when the board could last be read.
+    pub last_read: RefCell<Option<Standing>>,
 }
 
 impl Watch<'_> {
@@ -88,10 +90,12 @@ impl Watch<'_> {
         }
     }
 
-    /// A claim that cannot be read cannot be renewed either, so it counts as lost.
+    /// While the board cannot be read, the claim stands as it did. Its heartbeats fail, so it is lost in the end.
     pub fn as_fetched(&self) -> Standing {
         let read = self.session.with_guard(|guard| Landed::with(guard, |landed| self.standing(landed)));
-        read.unwrap_or_else(|error| Standing::Lost(error.cause))
+        let standing = read.unwrap_or_else(|error| self.last_read.take().unwrap_or(Standing::Lost(error.cause)));
+        self.last_read.replace(Some(standing.clone()));
+        standing
     }
 
     fn standing(&self, landed: &Landed<'_>) -> Result<Standing> {

@@ -50,6 +50,12 @@ fn a_signal_is_passed_on_and_the_work_is_salvaged() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_hangup_that_is_ignored_stays_ignored() {
+    Forge::llm(&[]).checkout("agent-a").run("trap '' HUP; kanban-guard run -- sh -c 'kill -HUP $PPID; sleep 0.3'");
+}
+
+#[test]
 fn what_the_command_does_with_its_story_stands() {
     let forge = Forge::llm(&[]);
     let (lead, options) = (forge.checkout("lead"), ["--as", "agent-a", "--every", "0.1"]);

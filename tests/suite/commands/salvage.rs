@@ -78,6 +78,15 @@ fn a_merge_of_the_board_branch_is_kept() {
 }
 
 #[test]
+fn an_unfinished_merge_goes_along() {
+    let forge = Forge::llm(&[]);
+    let (old, _) = overtaken(&forge, "topic");
+    old.run("git fetch -q; git merge -q --no-commit origin/main").write("draft", "half").guard(&["salvage"]).ok();
+    assert_eq!(salvaged_files(&forge), "draft first ");
+    old.run("test ! -e .git/MERGE_HEAD; test ! -e first; test -z \"$(git status --porcelain)\"");
+}
+
+#[test]
 fn nothing_leaves_the_checkout_until_all_has_landed() {
     let forge = Forge::llm(&[]);
     let (old, new) = overtaken(&forge, "topic");
