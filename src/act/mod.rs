@@ -4,6 +4,7 @@ mod outcome;
 mod own_claim;
 mod perform;
 mod planning;
+pub mod reading;
 mod remembered;
 mod run;
 mod salvage;

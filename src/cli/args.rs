@@ -3,9 +3,12 @@
 use clap::{Parser, Subcommand};
 
 use super::planning::{CaptureArgs, EditArgs, NewArgs, RenderArgs, SetArgs, SprintArgs};
+use super::reading::{ListArgs, LogArgs, ShowArgs};
 use super::session::{GuardArgs, JudgeArgs};
 use super::working::{AcceptArgs, BlockArgs, ClaimArgs, HeartbeatArgs, ItemArgs, MoveArgs, NoteArgs, ReclaimArgs};
-use super::{adopt, check, check_range, commit_hooks, explain, init, install, manual, merge_file, push_hooks, status};
+use super::{
+    adopt, check, check_range, commit_hooks, explain, flow, init, install, manual, merge_file, push_hooks, status,
+};
 
 const EXIT_CODES: &str = "Exit codes: 0 accepted or done, 1 refused, 2 could not judge or act, 3 nothing to claim.";
 const UNDER_GITHUB: &str = "Under GitHub Actions, the default format is github.";
@@ -70,7 +73,15 @@ pub enum Command {
     /// Judge a range of commits as a proposal for the board branch
     #[command(after_help = UNDER_GITHUB)]
     CheckRange(check_range::Args),
-    /// Show the columns, who holds what, and what can be claimed now
+    /// List the open items, best first
+    List(ListArgs),
+    /// Show an item, what is in its way, and what may come next
+    Show(ShowArgs),
+    /// Tell what happened to an item, or to all, from git history
+    Log(LogArgs),
+    /// Measure how work flows, as text or as a page with charts
+    Report(flow::Args),
+    /// Show the sprint, who holds what, what waits, and what can be claimed
     Status(status::Args),
     /// Set the claim that this work tree stamps, or bring in salvaged work
     Adopt(adopt::Args),

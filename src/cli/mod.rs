@@ -11,6 +11,7 @@ mod commit_hooks;
 mod commit_options;
 mod doctor;
 mod explain;
+mod flow;
 mod help;
 pub(crate) mod hook_input;
 mod init;
@@ -20,6 +21,7 @@ mod merge_file;
 mod output;
 mod planning;
 mod push_hooks;
+mod reading;
 mod run;
 mod session;
 mod status;
@@ -91,6 +93,10 @@ fn dispatch(command: Command) -> Result<Outcome> {
         Command::PreReceive(args) => push_hooks::pre_receive(&args),
         Command::CheckRange(args) => check_range::run(&args),
         Command::Check(args) => check::run(&args),
+        Command::List(args) => reading::list(&args),
+        Command::Show(args) => reading::show(&args),
+        Command::Log(args) => reading::log(&args),
+        Command::Report(args) => flow::run(&args),
         Command::Status(args) => status::run(&args),
         Command::MergeFile(args) => merge_file::run(&args),
         Command::Adopt(args) => adopt::run(&args),

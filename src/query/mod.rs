@@ -1,7 +1,13 @@
 //! Questions about a board, answered as data. `report` turns the answers into text.
 
+pub mod board;
 pub mod cards;
+pub mod flow;
+pub mod history;
 pub mod item;
+pub mod list;
 pub mod overview;
 pub mod pages;
+pub mod show;
+pub mod sprint;
 pub mod status;

@@ -4,15 +4,24 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::cards::{Cards, Filter, Summary};
+use super::board::OpenBoard;
+use super::cards::{Cards, Filter, Listed, Obstacle};
+use super::history::waiting;
+use super::sprint::SprintLoad;
 use crate::base::error::{Error, Result};
-use crate::boards::{Blocker, Stage};
-use crate::document::time;
-use crate::git::join;
+use crate::boards::{Blocker, Card, Stage};
+use crate::document::{Time, time};
+use crate::git::{Graph, Oid, join};
 use crate::judge::{Guard, Source, load_source};
 use crate::model::SETTINGS_FILE;
-use crate::settings::Settings;
-use crate::snapshot::{BoardAt, Reader};
+use crate::snapshot::{BoardBranch, Reader};
+
+#[derive(Default)]
+pub struct Status {
+    pub boards: Vec<BoardStatus>,
+    /// The board branch, as in `origin/main`, if it has changes to a board that the work tree lacks.
+    pub behind: Option<String>,
+}
 
 #[derive(Default, Serialize)]
 pub struct BoardStatus {
@@ -21,10 +30,14 @@ pub struct BoardStatus {
     /// Why the board's items are not read, if so.
     pub note: Option<String>,
     pub columns: Vec<Column>,
+    pub open_sprints: Vec<SprintLoad>,
     pub claims: Vec<Held>,
     pub in_review: Vec<InReview>,
     pub blocked: Vec<Blocked>,
+    /// Best first.
     pub claimable: Vec<Named>,
+    /// The ready items that only their dependencies keep from being claimed.
+    pub waiting: Vec<Waiting>,
     pub sprints: Vec<Sprint>,
     /// The files that are left out of all the rest.
     pub unreadable: Vec<String>,
@@ -40,6 +53,8 @@ pub struct Column {
 pub struct Named {
     pub item: String,
     pub title: String,
+    pub priority: Option<String>,
+    pub points: Option<i64>,
 }
 
 #[derive(Serialize)]
@@ -60,6 +75,7 @@ pub struct InReview {
     pub named: Named,
     /// Only where acceptance is required.
     pub acceptance_owner: Option<String>,
+    pub seconds_waited: Option<i64>,
 }
 
 #[derive(Serialize)]
@@ -68,6 +84,14 @@ pub struct Blocked {
     pub named: Named,
     pub owner: Option<String>,
     pub action_needed: Option<String>,
+    pub seconds_waited: Option<i64>,
+}
+
+#[derive(Serialize)]
+pub struct Waiting {
+    #[serde(flatten)]
+    pub named: Named,
+    pub waits_for: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -76,77 +100,142 @@ pub struct Sprint {
     pub accepted_points: i64,
 }
 
-pub fn status(guard: &Guard<'_>, source: Source) -> Result<Vec<BoardStatus>> {
+/// The boards of the work tree or of a commit.
+pub fn status(guard: &Guard<'_>, source: Source) -> Result<Status> {
     let (scope, tree) = load_source(guard, source)?;
     if let Some(why) = &scope.broken_settings {
         return Err(Error::usage(format!("{SETTINGS_FILE}:{} cannot be read: {}", why.line, why.cause)).hint(&why.help));
     }
     let reader = Reader::new(&guard.repo.objects, &scope.formats, guard.threads);
-    reader
-        .boards(tree)
-        .filter_map(|board| board.and_then(|board| board_status(guard, &scope.settings, board)).transpose())
-        .collect()
+    // A clone whose board branch cannot be told still has a work tree to show.
+    let branch = BoardBranch::of_clone(guard.repo).ok().flatten();
+    let shown =
+        branch.as_ref().and_then(|branch| branch.tip).filter(|tip| guard.tip(*tip).is_ok_and(|tip| tip.tree == tree));
+    let head = match source {
+        Source::Commit(commit) => {
+            shown.filter(|_| branch.as_ref().is_some_and(|branch| branch.is_pointed_to)).or(Some(commit))
+        }
+        Source::WorkTree => shown.or(guard.repo.find_ref("HEAD")?),
+    };
+    let mut status = Status::default();
+    for at in reader.boards(tree) {
+        let at = at?;
+        let Some(board) = OpenBoard::new(at, Cards::read(guard.repo, &scope.settings, &at)?)? else { continue };
+        status.boards.push(board_status(&board, head, guard.now)?);
+    }
+    if let (Source::WorkTree, Some(branch), Some(head)) = (source, branch, head)
+        && let Some(tip) = branch.tip
+        && has_news(&reader, guard.tip(tip)?.tree, tip, head, tree)?
+    {
+        status.behind = Some(join(branch.remote.as_deref().unwrap_or_default(), &branch.name));
+    }
+    Ok(status)
 }
 
-fn board_status(guard: &Guard<'_>, settings: &Settings, board: BoardAt<'_>) -> Result<Option<BoardStatus>> {
-    let Some(board_config) = board.config()? else { return Ok(None) };
-    let (format, rules) = (board.format(), &*board_config.rules.board);
-    let future =
-        board_config.rules.from_future.then(|| "its schema version is newer than this kanban-guard".to_owned());
-    let mut status = BoardStatus {
-        format: format.name(),
-        path: format.root().to_owned(),
-        note: rules.not_judged().or(future),
-        ..BoardStatus::default()
+/// Whether the board branch at `tip` has changed a board since `head` left it, to other than the work tree has.
+fn has_news(reader: &Reader<'_>, tip_tree: Oid, tip: Oid, head: Oid, work_tree: Oid) -> Result<bool> {
+    let folders = |tree: Oid| reader.boards(tree).map(|board| Ok(board?.tree)).collect::<Result<Vec<Oid>>>();
+    let (landed, mut graph) = (folders(tip_tree)?, Graph::new(reader.objects));
+    if landed == folders(work_tree)? {
+        return Ok(false);
+    }
+    // A shallow clone may not reach the fork.
+    let forks = graph.split(&[head], &[tip]).map_or_else(|_| vec![head], |split| split.bases);
+    for fork in forks {
+        if folders(graph.tree(fork)?)? == landed {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+/// `head` is the commit whose history says how long items have waited.
+pub fn board_status(board: &OpenBoard<'_>, head: Option<Oid>, now: Time) -> Result<BoardStatus> {
+    let (cards, format) = (&board.cards, board.at.format().name());
+    let named = BoardStatus { format, path: board.root().to_owned(), note: board.note(), ..BoardStatus::default() };
+    if named.note.is_some() {
+        return Ok(named);
+    }
+    let column = |status: String| Column {
+        count: cards.iter().filter(|item| item.summary.status.eq_ignore_ascii_case(&status)).count(),
+        status,
     };
-    if status.note.is_some() {
-        return Ok(Some(status));
+    let with_start = |holds: fn(&Card) -> bool| -> Result<Vec<(&Listed, Option<Time>)>> {
+        let items: Vec<&Listed> = cards.iter().filter(|item| holds(&item.summary.card)).collect();
+        let times = head.map(|head| waiting::since(board, head, &items, holds)).transpose()?.unwrap_or_default();
+        Ok(items.into_iter().zip(times.into_iter().chain(std::iter::repeat(None))).collect())
+    };
+    let waited = |since: Option<Time>| since.map(|since| (now - since).num_seconds().max(0));
+    let in_review = with_start(|card| card.stage == Stage::InReview)?.into_iter().map(|(item, since)| InReview {
+        named: Named::of(item),
+        acceptance_owner: item.summary.card.acceptance_owner.clone(),
+        seconds_waited: waited(since),
+    });
+    let blocked = with_start(|card| card.blocker.is_some())?.into_iter().map(|(item, committed)| {
+        let Blocker { owner, action_needed, since } = item.summary.card.blocker.clone().unwrap_or_default();
+        let seconds_waited = waited(blocked_since(since.as_deref(), committed));
+        Blocked { named: Named::of(item), owner, action_needed, seconds_waited }
+    });
+    let waiting = cards.best_first(&Filter::default()).into_iter().filter_map(|item| match cards.obstacle(item)? {
+        Obstacle::Waiting(ids) => {
+            Some(Waiting { named: Named::of(item), waits_for: ids.into_iter().map(str::to_owned).collect() })
+        }
+        _ => None,
+    });
+    let broken = board.broken_config().map(|path| join(board.root(), path));
+    Ok(BoardStatus {
+        columns: board.statuses().into_iter().map(column).collect(),
+        open_sprints: cards
+            .sprints
+            .iter()
+            .filter(|sprint| sprint.is_open)
+            .map(|sprint| SprintLoad::of(sprint, cards))
+            .collect(),
+        claims: cards.iter().filter_map(|item| Held::of(item, now)).collect(),
+        in_review: in_review.collect(),
+        blocked: blocked.collect(),
+        claimable: cards.claimable(&Filter::default()).into_iter().map(Named::of).collect(),
+        waiting: waiting.collect(),
+        sprints: accepted_points(cards),
+        unreadable: broken.chain(cards.unreadable.iter().cloned()).collect(),
+        ..named
+    })
+}
+
+/// The item's own word counts. Where that is only a date, the commit that blocked it may add the time of day.
+fn blocked_since(written: Option<&str>, committed: Option<Time>) -> Option<Time> {
+    let Some(day) = written.and_then(time::date_or_timestamp) else { return committed };
+    written.and_then(time::timestamp).or(committed.filter(|time| time.date_naive() == day.date_naive())).or(Some(day))
+}
+
+fn accepted_points(cards: &Cards) -> Vec<Sprint> {
+    let mut sums: BTreeMap<&str, i64> = BTreeMap::new();
+    for item in cards.iter().map(|item| &item.summary) {
+        let Some(sprint) = &item.card.sprint else { continue };
+        let sum = sums.entry(sprint).or_default();
+        *sum = sum.saturating_add(item.card.points.filter(|_| item.is_delivered()).unwrap_or(0));
     }
-    status
-        .unreadable
-        .extend(board_config.rules.faults.iter().filter_map(|fault| Some(join(format.root(), fault.path.as_ref()?))));
-    status.columns.extend(rules.columns().into_iter().map(|status| Column { status, count: 0 }));
-    let cards = Cards::read(guard.repo, settings, &board)?;
-    let mut sprints = BTreeMap::new();
-    for item in cards.iter() {
-        add_item(guard, &mut status, &mut sprints, &item.summary);
-    }
-    status.claimable.extend(cards.claimable(&Filter::default()).iter().map(|item| Named::of(&item.summary)));
-    status.sprints.extend(sprints.into_iter().map(|(sprint, accepted_points)| Sprint { sprint, accepted_points }));
-    status.unreadable.extend(cards.unreadable);
-    Ok(Some(status))
+    sums.into_iter().map(|(sprint, accepted_points)| Sprint { sprint: sprint.to_owned(), accepted_points }).collect()
 }
 
 impl Named {
-    fn of(item: &Summary) -> Self {
-        Self { item: item.id.clone(), title: item.card.title.clone() }
+    fn of(item: &Listed) -> Self {
+        let card = &item.summary.card;
+        let priority = card.priority.as_ref().map(|priority| priority.name.clone());
+        Self { item: item.summary.id.clone(), title: card.title.clone(), priority, points: card.points }
     }
 }
 
-fn add_item(guard: &Guard<'_>, status: &mut BoardStatus, sprints: &mut BTreeMap<String, i64>, item: &Summary) {
-    let card = &item.card;
-    match status.columns.iter_mut().find(|column| column.status.eq_ignore_ascii_case(&item.status)) {
-        Some(column) => column.count += 1,
-        None => status.columns.push(Column { status: item.status.clone(), count: 1 }),
-    }
-    if let Some(holder) = item.holder.clone().filter(|_| item.in_progress) {
-        status.claims.push(Held {
-            named: Named::of(item),
-            holder,
+impl Held {
+    fn of(listed: &Listed, now: Time) -> Option<Self> {
+        let item = &listed.summary;
+        Some(Self {
+            holder: item.holder.clone().filter(|_| item.in_progress)?,
+            named: Named::of(listed),
             generation: item.generation,
             lease_until: item.lease_until.map(time::show),
-            seconds_left: item.lease_until.map(|end| (end - guard.now).num_seconds()),
-            expired: item.has_expired(guard.now),
-        });
-    }
-    if card.stage == Stage::InReview {
-        status.in_review.push(InReview { named: Named::of(item), acceptance_owner: card.acceptance_owner.clone() });
-    }
-    if let Some(Blocker { owner, action_needed, .. }) = card.blocker.clone() {
-        status.blocked.push(Blocked { named: Named::of(item), owner, action_needed });
-    }
-    if let Some(sprint) = card.sprint.clone() {
-        let sum = sprints.entry(sprint).or_default();
-        *sum = sum.saturating_add(card.points.filter(|_| item.is_delivered()).unwrap_or(0));
+            seconds_left: item.lease_until.map(|end| (end - now).num_seconds()),
+            expired: item.has_expired(now),
+        })
     }
 }

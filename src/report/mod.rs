@@ -2,15 +2,18 @@
 
 mod ci;
 pub mod doctor;
+pub mod flow;
 mod github;
 mod gitlab;
 mod human;
 mod json;
 pub mod outcome;
+pub mod reading;
 mod remedy;
 pub mod rules;
 mod sarif;
 pub mod status;
+mod table;
 
 use crate::base::error::Error;
 use crate::base::words::{count, list};

@@ -3,79 +3,118 @@
 use chrono::TimeDelta;
 use owo_colors::OwoColorize;
 use serde::Serialize;
-use unicode_width::UnicodeWidthStr;
 
+use super::table::{Row, board_label, points, row, section};
 use super::{harmless, json};
 use crate::base::error::Result;
-use crate::base::words::{clip, duration};
-use crate::query::status::{BoardStatus, Held};
+use crate::base::words::{duration, list};
+use crate::query::sprint::SprintLoad;
+use crate::query::status::{BoardStatus, Held, Named, Status};
+
+/// Of the lists that can be as long as the board, the table shows so many rows.
+const MOST_ROWS: usize = 20;
 
 #[derive(Serialize)]
 struct Report<'a> {
     version: u32,
     boards: &'a [BoardStatus],
+    behind: Option<&'a str>,
     error: Option<json::Failure<'a>>,
 }
 
-pub fn as_json(status: &Result<Vec<BoardStatus>>) -> String {
-    let (boards, error) = (status.as_deref().unwrap_or_default(), status.as_ref().err().map(json::Failure::of));
-    json::to_line(&Report { version: json::VERSION, boards, error })
+pub fn as_json(status: &Result<Status>) -> String {
+    let (boards, behind) =
+        status.as_ref().map(|status| (&status.boards[..], status.behind.as_deref())).unwrap_or_default();
+    json::to_line(&Report {
+        version: json::VERSION,
+        boards,
+        behind,
+        error: status.as_ref().err().map(json::Failure::of),
+    })
 }
 
-pub fn as_table(boards: &[BoardStatus]) -> String {
-    if boards.is_empty() { "No board found.\n".into() } else { boards.iter().map(board).collect::<Vec<_>>().join("\n") }
+pub fn as_table(status: &Status) -> String {
+    let boards: Vec<String> = status.boards.iter().map(board).collect();
+    let behind = status.behind.as_deref().map(|branch| {
+        format!("\n{} is ahead of this work tree; `kanban-guard status --landed` shows it.\n", harmless(branch))
+    });
+    if boards.is_empty() { "No board found.\n".into() } else { boards.join("\n") + &behind.unwrap_or_default() }
 }
 
 fn board(status: &BoardStatus) -> String {
-    let title = harmless(&format!("{} at {}/", status.format, if status.path.is_empty() { "." } else { &status.path }));
     let claims = |expired: bool| {
-        let row =
-            |held: &Held| vec![held.named.item.clone(), held.holder.clone(), lease(held), held.named.title.clone()];
-        status.claims.iter().filter(|held| held.expired == expired).map(row).collect()
+        let held = status.claims.iter().filter(|held| held.expired == expired);
+        held.map(|held| about(&held.named, row![&held.holder, lease(held)])).collect()
     };
-    let blocked = status.blocked.iter().map(|blocked| {
-        let known = |text: &Option<String>| text.clone().unwrap_or_else(|| "?".into());
-        vec![blocked.named.item.clone(), known(&blocked.owner), known(&blocked.action_needed)]
+    let blocked = status.blocked.iter().map(|item| {
+        let [owner, action] = [&item.owner, &item.action_needed].map(|text| text.as_deref().unwrap_or("?"));
+        about(&item.named, row![owner, action, waited(item.seconds_waited)])
     });
     let in_review = status.in_review.iter().map(|item| {
-        let awaited = item
-            .acceptance_owner
-            .as_ref()
-            .map_or_else(|| "needs no acceptance".into(), |owner| format!("awaits {owner}"));
-        vec![item.named.item.clone(), awaited, item.named.title.clone()]
+        let owner = item.acceptance_owner.as_ref();
+        let awaited = owner.map_or_else(|| "needs no acceptance".into(), |owner| format!("awaits {owner}"));
+        about(&item.named, row![awaited, waited(item.seconds_waited)])
     });
-    let tables: [(&str, Vec<Vec<String>>); 9] = [
-        ("Not read", status.note.iter().map(|note| vec![note.clone()]).collect()),
-        (
+    let claimable = status.claimable.iter().map(|named| about(named, Vec::new()));
+    let waiting =
+        status.waiting.iter().map(|item| about(&item.named, row![format!("for {}", list(&item.waits_for, "and"))]));
+    let sections = [
+        section("Not read", status.note.iter().map(|note| row![note]).collect()),
+        section(
             "Columns",
-            status.columns.iter().map(|column| vec![column.status.clone(), column.count.to_string()]).collect(),
+            status.columns.iter().map(|column| row![&column.status, column.count.to_string()]).collect(),
         ),
-        ("Held", claims(false)),
-        ("Expired claims", claims(true)),
-        ("In review", in_review.collect()),
-        ("Blocked", blocked.collect()),
-        (
-            "Can be claimed now",
-            status.claimable.iter().map(|named| vec![named.item.clone(), named.title.clone()]).collect(),
-        ),
-        (
+        section("Open sprint", status.open_sprints.iter().flat_map(sprint).collect()),
+        section("Held", claims(false)),
+        section("Expired claims", claims(true)),
+        section("In review", in_review.collect()),
+        section("Blocked", blocked.collect()),
+        shortened("Can be claimed now", claimable, "list --ready"),
+        shortened("Waiting", waiting, "list"),
+        section(
             "Accepted points",
-            status
-                .sprints
-                .iter()
-                .map(|sprint| vec![sprint.sprint.clone(), sprint.accepted_points.to_string()])
-                .collect(),
+            status.sprints.iter().map(|done| row![&done.sprint, done.accepted_points.to_string()]).collect(),
         ),
-        (
+        section(
             "Unreadable (`kanban-guard check` says why)",
-            status.unreadable.iter().map(|path| vec![path.clone()]).collect(),
+            status.unreadable.iter().map(|path| row![path]).collect(),
         ),
     ];
-    let tables = tables
-        .iter()
-        .filter(|(_, rows)| !rows.is_empty())
-        .map(|(name, rows)| format!("\n{}\n{}", name.bold(), table(rows)));
-    format!("{}\n{}", title.bold().underline(), tables.collect::<String>())
+    format!("{}\n{}", board_label(status.format, &status.path).bold().underline(), sections.concat())
+}
+
+fn about<'a>(named: &'a Named, middle: Row<'a>) -> Row<'a> {
+    let end = row![named.priority.as_deref().unwrap_or_default(), points(named.points), &named.title];
+    [row![&named.item], middle, end].concat()
+}
+
+fn shortened<'a>(title: &str, rows: impl ExactSizeIterator<Item = Row<'a>>, command: &str) -> String {
+    let rest = rows.len().checked_sub(MOST_ROWS).filter(|rest| *rest > 0);
+    let rest = rest.map(|rest| format!("  and {rest} more: kanban-guard {command}\n"));
+    section(title, rows.take(MOST_ROWS).collect()) + &rest.unwrap_or_default()
+}
+
+fn sprint(load: &SprintLoad) -> Vec<Row<'_>> {
+    let against = |planned: i64, capacity: Option<i64>| match capacity {
+        Some(capacity) if planned > capacity => format!(", over its capacity of {capacity}"),
+        Some(capacity) => format!(", of a capacity of {capacity}"),
+        None => String::new(),
+    };
+    let ends = load.end.as_ref().map(|end| format!("until {end}"));
+    let heading: Vec<String> = load.goal.iter().cloned().chain(ends).collect();
+    let actions = i64::try_from(load.actions).unwrap_or(i64::MAX);
+    vec![
+        row![&load.sprint, heading.join(", ")],
+        row![
+            "points",
+            format!("{} done, {} planned{}", load.done_points, load.points, against(load.points, load.capacity_points))
+        ],
+        row!["acceptances", format!("{actions} planned{}", against(actions, load.capacity_actions))],
+    ]
+}
+
+fn waited(seconds: Option<i64>) -> String {
+    seconds.and_then(TimeDelta::try_seconds).map(|span| format!("for {}", duration(span))).unwrap_or_default()
 }
 
 fn lease(held: &Held) -> String {
@@ -84,21 +123,4 @@ fn lease(held: &Held) -> String {
         Some(left) => format!("{} left", duration(left)),
         None => "no lease".into(),
     }
-}
-
-fn table(rows: &[Vec<String>]) -> String {
-    let rows: Vec<Vec<String>> =
-        rows.iter().map(|row| row.iter().map(|cell| harmless(&clip(cell))).collect()).collect();
-    let width =
-        |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.width()).max().unwrap_or(0);
-    let widths: Vec<usize> = (0..rows.first().map_or(0, Vec::len)).map(width).collect();
-    let line = |row: &Vec<String>| {
-        let cells: String = row
-            .iter()
-            .zip(&widths)
-            .map(|(cell, width)| format!("  {cell}{}", " ".repeat(width - cell.width())))
-            .collect();
-        format!("{}\n", cells.trim_end())
-    };
-    rows.iter().map(line).collect()
 }

@@ -14,6 +14,7 @@ mod lifecycle;
 mod llm_kanban;
 mod merge_driver;
 mod planning;
+mod reading;
 mod robustness;
 mod simulation;
 mod status;

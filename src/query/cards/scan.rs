@@ -24,6 +24,7 @@ pub fn digest_items<T: Send>(
         let Ok(Ok(text)) = objects.scan_blob(file.entry.id, document::decode)? else { return Ok(None) };
         Ok(format.read(&file.path, &text).ok().and_then(|item| digest(Item { text, ..item })))
     };
+    objects.prefetch(files.iter().filter(|file| file.entry.kind == EntryKind::File).map(|file| file.entry.id))?;
     let order = objects.sorted_for_reading(&Vec::from_iter(0..files.len()), |at| files[*at].entry.id);
     let threads = thread_count(board.reader.scan_threads, files.len() / FILES_PER_THREAD);
     let shares: Vec<&[usize]> = order.chunks(files.len().div_ceil(threads).max(1)).collect();

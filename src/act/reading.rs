@@ -1,0 +1,98 @@
+//! What the commands that only read share: the fetch, the landed boards, and which item is meant.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::{Landed, Session, fetch_board, own_claim};
+use crate::base::error::{Error, Result};
+use crate::model::identity::same_handle;
+use crate::model::item::Item;
+use crate::query::board::OpenBoard;
+use crate::query::cards::Cards;
+use crate::query::history::{History, Question, history};
+use crate::query::list::{Matches, Query};
+use crate::snapshot::{BoardAt, boards_meant, find_item};
+
+/// Whether the board that is read is the remote's, or may lag behind it.
+pub enum Freshness {
+    Current,
+    NotFetched,
+    FetchFailed(Error),
+}
+
+impl Freshness {
+    /// Fetches the board branch. Reading goes on whatever comes of that.
+    pub fn after_fetch(session: &Session, timeout: Duration) -> Self {
+        fetch_board(session, timeout).map_or_else(Self::FetchFailed, |()| Self::Current)
+    }
+}
+
+pub struct Reading<'a> {
+    pub landed: &'a Landed<'a>,
+    boards: Vec<BoardAt<'a>>,
+}
+
+impl<'a> Reading<'a> {
+    /// Shows `look` the boards as they were last fetched: all of them, or the one in the folder `only`.
+    pub fn with<T>(session: &Session, only: Option<&str>, look: impl FnOnce(&Reading<'_>) -> Result<T>) -> Result<T> {
+        session.with_guard(|guard| {
+            Landed::with(guard, |landed| {
+                look(&Reading { landed, boards: boards_meant(landed.reader, landed.tip.tree, only)? })
+            })
+        })
+    }
+
+    pub fn open_all(&self) -> Result<Vec<OpenBoard<'a>>> {
+        self.boards.iter().map(|board| self.open(*board)).collect()
+    }
+
+    pub fn open(&self, board: BoardAt<'a>) -> Result<OpenBoard<'a>> {
+        let cards = Cards::read(self.landed.guard.repo, self.landed.settings, &board)?;
+        OpenBoard::new(board, cards)?.ok_or_else(|| Error::usage(format!("{}/ holds no board", board.format().root())))
+    }
+
+    /// The item whose id is `typed`, or else that of this work tree's claim.
+    pub fn item(&self, typed: Option<&str>) -> Result<(BoardAt<'a>, Arc<Item>)> {
+        if let Some(typed) = typed {
+            return find_item(&self.boards, typed);
+        }
+        let own = own_claim(self.landed.guard.repo)?.ok_or_else(|| {
+            Error::usage("this work tree has no claim").hint("name an item; `kanban-guard list` shows their ids.")
+        })?;
+        find_item(&self.boards, &own.line.item)
+    }
+
+    /// Whoever asks is `handle`, else the agent that this work tree claimed as, else the git author.
+    pub fn list<'b>(
+        &self,
+        boards: &'b [OpenBoard<'b>],
+        query: &Query,
+        handle: Option<&str>,
+    ) -> Result<Vec<Matches<'b>>> {
+        let own = query.mine.then(|| own_claim(self.landed.guard.repo)).transpose()?.flatten();
+        match handle.or(own.as_ref().and_then(|own| own.handle.as_deref())) {
+            Some(handle) => query.run(boards, &|other| same_handle(handle, other)),
+            None => self.landed.with_author(|author| query.run(boards, &|other| author.is(other))),
+        }
+    }
+
+    /// What happened to one item, or to all.
+    pub fn log(&self, item: Option<(BoardAt<'a>, &str)>) -> Result<History> {
+        match item {
+            Some((board, id)) => self.history(&[board], Some(id), true),
+            None => self.history(&self.boards, None, true),
+        }
+    }
+
+    /// What happened to the boards of [`Self::open_all`], without the work commits.
+    pub fn board_history(&self) -> Result<History> {
+        self.history(&self.boards, None, false)
+    }
+
+    fn history(&self, boards: &[BoardAt<'a>], item: Option<&str>, with_work: bool) -> Result<History> {
+        let configs: Vec<_> = boards.iter().filter_map(|board| board.config().transpose()).collect::<Result<_>>()?;
+        let registry = configs.iter().flat_map(|config| config.rules.board.registry()).collect();
+        let (roster, tip) = (&self.landed.settings.roster(registry), self.landed.tip.commit);
+        history(&Question { boards, tip, code_tip: Some(self.landed.code_tip()), roster, item, with_work })
+    }
+}

@@ -1,0 +1,205 @@
+//! `list`, `show` and `log`, and what they share with the other commands that read the landed board.
+
+use std::time::Duration;
+
+use serde::Serialize;
+
+use super::change::{Layout, seconds};
+use super::session::GuardArgs;
+use super::{Outcome, output};
+use crate::act::Session;
+use crate::act::reading::{Freshness, Reading};
+use crate::base::error::Result;
+use crate::base::words::count;
+use crate::query::board::OpenBoard;
+use crate::query::cards::Filter;
+use crate::query::history::History;
+use crate::query::item::ItemView;
+use crate::query::list::{Matches, Query};
+use crate::query::show::details;
+use crate::report::reading;
+
+#[derive(clap::Args)]
+pub struct FetchArgs {
+    /// Do not fetch; show the board as it was last fetched
+    #[arg(long)]
+    pub offline: bool,
+    /// Give up the fetch after this long
+    #[arg(long, value_name = "SECONDS", default_value = "20", value_parser = seconds)]
+    timeout: Duration,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Options of every reading command")]
+pub struct ReadArgs {
+    /// The board's folder, where there are several
+    #[arg(long, value_name = "PATH")]
+    board: Option<String>,
+    /// How the answer is written
+    #[arg(long, value_enum, default_value_t = Layout::Human)]
+    format: Layout,
+    #[command(flatten)]
+    fetch: FetchArgs,
+    #[command(flatten)]
+    guard_args: GuardArgs,
+}
+
+#[derive(clap::Args)]
+pub struct ListArgs {
+    /// Words that must each stand in the id or the title
+    text: Vec<String>,
+    /// Only these statuses, open or not
+    #[arg(long, value_name = "STATUS", value_delimiter = ',')]
+    status: Vec<String>,
+    /// Only what can be claimed now
+    #[arg(long)]
+    ready: bool,
+    /// Only what is blocked
+    #[arg(long)]
+    blocked: bool,
+    /// Only what I hold, or must accept or unblock
+    #[arg(long)]
+    mine: bool,
+    /// Only items of this type
+    #[arg(long = "type", value_name = "TYPE")]
+    kind: Option<String>,
+    /// Only the items of this epic
+    #[arg(long, value_name = "ID")]
+    epic: Option<String>,
+    /// Only the items of this sprint
+    #[arg(long, value_name = "NAME")]
+    sprint: Option<String>,
+    /// Closed items too
+    #[arg(long)]
+    all: bool,
+    /// Whom `--mine` means, where agents share a git identity
+    #[arg(long = "as", env = "KANBAN_GUARD_AS", value_name = "HANDLE", hide_env_values = true)]
+    handle: Option<String>,
+    #[command(flatten)]
+    read: ReadArgs,
+}
+
+#[derive(clap::Args)]
+pub struct ShowArgs {
+    /// In any case, or as its number alone [default: this work tree's claim]
+    id: Option<String>,
+    #[command(flatten)]
+    read: ReadArgs,
+}
+
+#[derive(clap::Args)]
+pub struct LogArgs {
+    /// In any case, or as its number alone [default: every item]
+    id: Option<String>,
+    #[command(flatten)]
+    read: ReadArgs,
+}
+
+impl FetchArgs {
+    /// Fetches unless told not to, and says so if the board may have moved on.
+    pub fn refresh(&self, session: &Session) -> Result<Freshness> {
+        let freshness =
+            if self.offline { Freshness::NotFetched } else { Freshness::after_fetch(session, self.timeout) };
+        reading::staleness(&freshness).map(|text| note(&text)).transpose()?;
+        Ok(freshness)
+    }
+}
+
+/// Writes a command's answer in the layout that was asked for.
+pub struct Printer<'a> {
+    format: Layout,
+    freshness: &'a Freshness,
+}
+
+impl Printer<'_> {
+    pub fn print<T: Serialize>(&self, text: impl FnOnce() -> String, json: impl FnOnce() -> Result<T>) -> Result<()> {
+        output::to_stdout(&match self.format {
+            Layout::Human => text(),
+            Layout::Json => reading::as_json(Ok(json()?), self.freshness),
+        })
+    }
+}
+
+impl ReadArgs {
+    pub fn run(&self, answer: impl FnOnce(&Reading<'_>, &Printer<'_>) -> Result<()>) -> Result<Outcome> {
+        let mut freshness = Freshness::Current;
+        let answered = self.guard_args.session().and_then(|session| {
+            freshness = self.fetch.refresh(&session)?;
+            let printer = Printer { format: self.format, freshness: &freshness };
+            Reading::with(&session, self.board.as_deref(), |reading| answer(reading, &printer))
+        });
+        if let (Err(error), Layout::Json) = (&answered, self.format) {
+            output::to_stdout(&reading::as_json(Err::<(), _>(error), &freshness))?;
+        }
+        answered.map(|()| Outcome::Accepted)
+    }
+}
+
+pub fn list(args: &ListArgs) -> Result<Outcome> {
+    #[derive(Serialize)]
+    struct Answer {
+        items: Vec<ItemView>,
+    }
+    let query = Query {
+        text: Some(args.text.join(" ")),
+        statuses: args.status.clone(),
+        ready: args.ready,
+        blocked: args.blocked,
+        mine: args.mine,
+        all: args.all,
+        filter: Filter { kind: args.kind.clone(), epic: args.epic.clone(), sprint: args.sprint.clone() },
+    };
+    args.read.run(|reading, printer| {
+        let boards = reading.open_all()?;
+        let matches = reading.list(&boards, &query, args.handle.as_deref().filter(|handle| !handle.is_empty()))?;
+        let views = || matches.iter().map(Matches::views).collect::<Result<Vec<_>>>();
+        printer.print(
+            || reading::items(&matches, reading.landed.guard.now),
+            || Ok(Answer { items: views()?.into_iter().flatten().collect() }),
+        )?;
+        let is_empty = args.read.format == Layout::Human && matches.iter().all(|found| found.items.is_empty());
+        let nothing = is_empty.then(|| "no item matches.".to_owned());
+        omissions(&boards).iter().chain(&nothing).try_for_each(|text| note(text))
+    })
+}
+
+pub fn show(args: &ShowArgs) -> Result<Outcome> {
+    args.read.run(|reading, printer| {
+        let (board, item) = reading.item(args.id.as_deref())?;
+        let now = reading.landed.guard.now;
+        let details = details(&reading.open(board)?, &item, now)?;
+        printer.print(|| reading::details(&details, now), || Ok(&details))
+    })
+}
+
+pub fn log(args: &LogArgs) -> Result<Outcome> {
+    #[derive(Serialize)]
+    struct Answer {
+        events: Vec<reading::EventView>,
+    }
+    args.read.run(|reading, printer| {
+        let item = args.id.as_deref().map(|id| reading.item(Some(id))).transpose()?;
+        let history = reading.log(item.as_ref().map(|(board, item)| (*board, item.id.as_str())))?;
+        printer.print(|| reading::events(&history), || Ok(Answer { events: reading::event_views(&history) }))?;
+        cut_short(&history).iter().try_for_each(|text| note(text))
+    })
+}
+
+/// What a list of these boards leaves out, so that it never passes for complete.
+pub fn omissions(boards: &[OpenBoard<'_>]) -> Vec<String> {
+    let unread = boards.iter().filter_map(|board| Some(format!("{}/ is not read: {}.", board.root(), board.note()?)));
+    let unreadable: usize = boards.iter().map(|board| board.cards.unreadable.len()).sum();
+    let left_out =
+        || format!("this leaves out {}; `kanban-guard check` says why.", count(unreadable, "unreadable file"));
+    unread.chain((unreadable > 0).then(left_out)).collect()
+}
+
+pub fn cut_short(history: &History) -> Option<String> {
+    history
+        .is_partial
+        .then(|| "this shallow clone lacks the older history; `git fetch --unshallow` gets it.".to_owned())
+}
+
+pub fn note(text: &str) -> Result<()> {
+    output::to_stderr(&reading::note(text))
+}

@@ -1,0 +1,51 @@
+//! A board opened for questions: its place, its rules and its cards.
+
+use std::rc::Rc;
+
+use super::cards::Cards;
+use crate::base::error::Result;
+use crate::boards::Board;
+use crate::snapshot::{BoardAt, BoardConfig};
+
+pub struct OpenBoard<'a> {
+    pub at: BoardAt<'a>,
+    config: Rc<BoardConfig>,
+    pub cards: Cards,
+}
+
+impl<'a> OpenBoard<'a> {
+    /// `None` if the folder holds no board.
+    pub fn new(at: BoardAt<'a>, cards: Cards) -> Result<Option<Self>> {
+        Ok(at.config()?.map(|config| Self { at, config, cards }))
+    }
+
+    pub fn rules(&self) -> &dyn Board {
+        &*self.config.rules.board
+    }
+
+    pub fn root(&self) -> &str {
+        self.at.format().root()
+    }
+
+    /// Why its items are not read, if so.
+    pub fn note(&self) -> Option<String> {
+        let future = || "its schema version is newer than this kanban-guard".to_owned();
+        self.rules().not_judged().or_else(|| self.config.rules.from_future.then(future))
+    }
+
+    /// The paths of its broken configuration files, from its folder.
+    pub fn broken_config(&self) -> impl Iterator<Item = &str> {
+        self.config.rules.faults.iter().filter_map(|fault| fault.path.as_deref())
+    }
+
+    /// The board's statuses in its order, then any other that an item has.
+    pub fn statuses(&self) -> Vec<String> {
+        let mut statuses = self.rules().columns();
+        for item in self.cards.iter() {
+            if !statuses.iter().any(|status| status.eq_ignore_ascii_case(&item.summary.status)) {
+                statuses.push(item.summary.status.clone());
+            }
+        }
+        statuses
+    }
+}

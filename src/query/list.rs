@@ -1,0 +1,99 @@
+//! The items that match a question, best first.
+
+use super::board::OpenBoard;
+use super::cards::{Filter, Listed, digest_items};
+use super::item::ItemView;
+use crate::base::error::{Error, Result};
+use crate::base::words::{choose, clip};
+use crate::boards::Stage;
+
+/// Every condition that is given must hold.
+#[derive(Debug, Clone, Default)]
+pub struct Query {
+    /// Words that each stand in the id or the title, in any case.
+    pub text: Option<String>,
+    /// Any of these. Naming a closed status shows its items.
+    pub statuses: Vec<String>,
+    /// Claimable now.
+    pub ready: bool,
+    pub blocked: bool,
+    /// Held by whoever asks, or waiting for them to accept or unblock.
+    pub mine: bool,
+    /// Closed items too.
+    pub all: bool,
+    pub filter: Filter,
+}
+
+/// The matches on one board.
+pub struct Matches<'a> {
+    pub board: &'a OpenBoard<'a>,
+    pub items: Vec<&'a Listed>,
+}
+
+impl Query {
+    /// `is_me` tells whether a handle is that of whoever asks.
+    pub fn run<'a>(&self, boards: &'a [OpenBoard<'a>], is_me: &dyn Fn(&str) -> bool) -> Result<Vec<Matches<'a>>> {
+        self.check_statuses(boards)?;
+        let words: Vec<String> =
+            self.text.iter().flat_map(|text| text.split_whitespace()).map(str::to_lowercase).collect();
+        let on = |board: &'a OpenBoard<'a>| {
+            let mut items = board.cards.best_first(&self.filter);
+            items.retain(|item| {
+                self.has_status(item)
+                    && (!self.ready || board.cards.obstacle(item).is_none())
+                    && (!self.blocked || item.summary.card.blocker.is_some())
+                    && (!self.mine || concerned(item).any(is_me))
+                    && mentions(item, &words)
+            });
+            Matches { board, items }
+        };
+        Ok(boards.iter().map(on).collect())
+    }
+
+    fn has_status(&self, item: &Listed) -> bool {
+        match self.statuses.as_slice() {
+            [] => self.all || item.summary.card.stage.is_open(),
+            wanted => wanted.iter().any(|status| status.eq_ignore_ascii_case(&item.summary.status)),
+        }
+    }
+
+    /// A misspelt status would otherwise look like an empty column.
+    fn check_statuses(&self, boards: &[OpenBoard<'_>]) -> Result<()> {
+        if self.statuses.is_empty() {
+            return Ok(());
+        }
+        let known: Vec<String> = boards.iter().flat_map(OpenBoard::statuses).collect();
+        let is_known = |status: &&String| known.iter().any(|known| known.eq_ignore_ascii_case(status));
+        let Some(unknown) = self.statuses.iter().find(|status| !is_known(status)) else { return Ok(()) };
+        let hint = match unknown.eq_ignore_ascii_case("blocked") {
+            true => "ask for blocked items with `--blocked`.".to_owned(),
+            false => choose(unknown, known.iter().map(String::as_str)),
+        };
+        Err(Error::usage(format!("the board has no status `{}`", clip(unknown))).hint(hint))
+    }
+}
+
+/// Whoever holds the item, or must act on it next.
+fn concerned(item: &Listed) -> impl Iterator<Item = &str> {
+    let card = &item.summary.card;
+    let accepter = card.acceptance_owner.as_deref().filter(|_| card.stage == Stage::InReview);
+    let unblocker = card.blocker.as_ref().and_then(|blocker| blocker.owner.as_deref());
+    [item.summary.holder.as_deref(), accepter, unblocker].into_iter().flatten()
+}
+
+fn mentions(item: &Listed, words: &[String]) -> bool {
+    words.is_empty() || {
+        let text = format!("{} {}", item.summary.id, item.summary.card.title).to_lowercase();
+        words.iter().all(|word| text.contains(word))
+    }
+}
+
+impl Matches<'_> {
+    /// Reads the files again, for their whole frontmatter.
+    pub fn views(&self) -> Result<Vec<ItemView>> {
+        let (rules, root) = (self.board.rules(), self.board.root());
+        let files: Vec<_> = self.items.iter().map(|item| &item.file).collect();
+        let views = digest_items(&self.board.at, &files, |item| Some(ItemView::of(&item, rules, root)))?;
+        Ok(views.into_iter().flatten().collect())
+    }
+}

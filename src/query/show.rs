@@ -1,0 +1,99 @@
+//! One item, with what it waits on and what may happen to it next. The names of these fields are the keys of the JSON.
+
+use serde::Serialize;
+
+use super::board::OpenBoard;
+use super::cards::{Listed, Summary};
+use super::item::ItemView;
+use crate::base::error::{Error, Result};
+use crate::base::words::{clip, shell};
+use crate::boards::Stage;
+use crate::document::{Document, Time};
+use crate::model::item::Item;
+
+#[derive(Debug, Serialize)]
+pub struct Details {
+    pub item: WithBody,
+    pub depends_on: Vec<Related>,
+    pub dependents: Vec<Related>,
+    /// Why it cannot be claimed, if so.
+    pub obstacle: Option<String>,
+    /// Commands that may come next, with capitals where a value has to be filled in.
+    pub next: Vec<String>,
+    #[serde(skip)]
+    pub summary: Summary,
+}
+
+#[derive(Debug, Serialize)]
+pub struct WithBody {
+    #[serde(flatten)]
+    pub view: ItemView,
+    pub body: String,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Related {
+    pub id: String,
+    /// `None`, like the title, if there is no such item.
+    pub status: Option<String>,
+    pub title: Option<String>,
+    /// The superseded item that the dependency names in its place.
+    pub replaces: Option<String>,
+}
+
+impl Related {
+    fn of(id: &str, item: Option<&Listed>) -> Self {
+        Self {
+            id: id.to_owned(),
+            status: item.map(|item| item.summary.status.clone()),
+            title: item.map(|item| item.summary.card.title.clone()),
+            replaces: None,
+        }
+    }
+}
+
+pub fn details(board: &OpenBoard<'_>, item: &Item, now: Time) -> Result<Details> {
+    let cards = &board.cards;
+    let listed = cards.iter().find(|listed| listed.file.path == item.path).ok_or_else(|| {
+        let why = board.note().unwrap_or_else(|| "its schema version is not known".to_owned());
+        Error::usage(format!("{} is not read: {why}", clip(&item.id))).hint("`kanban-guard check` says more.")
+    })?;
+    let depends_on = cards.dependencies(listed).map(|on| {
+        let named = cards.get(on.named).map(|named| &named.summary.id);
+        Related { replaces: named.filter(|named| *named != on.id()).cloned(), ..Related::of(on.id(), on.item) }
+    });
+    let body = Document::split(&item.text).map_or(item.text.as_str(), |document| document.body).to_owned();
+    Ok(Details {
+        item: WithBody { view: ItemView::of(item, board.rules(), board.root()), body },
+        depends_on: depends_on.collect(),
+        dependents: cards.dependents(listed).map(|other| Related::of(&other.summary.id, Some(other))).collect(),
+        obstacle: cards.obstacle(listed).map(|obstacle| obstacle.to_string()),
+        next: next_commands(board, listed, now),
+        summary: listed.summary.clone(),
+    })
+}
+
+/// They are suggestions: the judge still decides, and knows who may run them.
+fn next_commands(board: &OpenBoard<'_>, listed: &Listed, now: Time) -> Vec<String> {
+    let (summary, card, id) = (&listed.summary, &listed.summary.card, shell(&listed.summary.id));
+    if listed.is_in_doubt {
+        return vec!["kanban-guard audit".to_owned()];
+    }
+    let mut commands = Vec::new();
+    let mut offer =
+        |is_apt: bool, command: &str| commands.extend(is_apt.then(|| format!("kanban-guard {command} {id}")));
+    let is_gated = card.stage == Stage::InReview && card.acceptance_owner.is_some();
+    offer(board.cards.obstacle(listed).is_none(), "claim");
+    offer(summary.has_expired(now), "reclaim");
+    offer(card.blocker.is_some() && card.stage.is_open(), "unblock");
+    offer(is_gated, "accept");
+    offer(summary.in_progress && summary.holder.is_some(), "heartbeat");
+    offer(summary.holder.is_some() && card.stage.is_open(), "release");
+    // From a status that can be claimed, the way on is a claim.
+    if card.stage.is_open() && card.stage != Stage::Ready && !is_gated {
+        let next = board.rules().columns().into_iter().skip_while(|status| *status != summary.status).nth(1);
+        commands.extend(next.map(|status| format!("kanban-guard move {id} --to {}", shell(&status))));
+    }
+    commands.extend(card.stage.is_open().then(|| format!("kanban-guard note {id} -m TEXT")));
+    commands
+}

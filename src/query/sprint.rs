@@ -1,0 +1,54 @@
+//! A sprint's items against its capacity. The names of these fields are keys of the JSON.
+
+use serde::Serialize;
+
+use super::cards::{Cards, Summary};
+use crate::boards::Sprint;
+use crate::document::Time;
+
+#[derive(Debug, Clone, Serialize)]
+pub struct SprintLoad {
+    pub sprint: String,
+    pub open: bool,
+    pub goal: Option<String>,
+    pub start: Option<String>,
+    pub end: Option<String>,
+    pub items: usize,
+    pub points: i64,
+    pub done_items: usize,
+    pub done_points: i64,
+    pub capacity_points: Option<i64>,
+    /// How many of its items need an acceptance.
+    pub actions: usize,
+    pub capacity_actions: Option<i64>,
+}
+
+impl SprintLoad {
+    /// Superseded items count for nothing.
+    pub fn of(sprint: &Sprint, cards: &Cards) -> Self {
+        let all = cards.iter().map(|item| &item.summary);
+        let items: Vec<&Summary> = all
+            .filter(|item| item.card.sprint.as_ref() == Some(&sprint.name) && item.card.superseded_by.is_none())
+            .collect();
+        let done = || items.iter().copied().filter(|item| item.is_delivered());
+        let day = |time: Time| time.date_naive().to_string();
+        Self {
+            sprint: sprint.name.clone(),
+            open: sprint.is_open,
+            goal: sprint.goal.clone(),
+            start: sprint.start.map(day),
+            end: sprint.end.map(day),
+            items: items.len(),
+            points: points(items.iter().copied()),
+            done_items: done().count(),
+            done_points: points(done()),
+            capacity_points: sprint.capacity_points,
+            actions: items.iter().filter(|item| item.card.acceptance_owner.is_some()).count(),
+            capacity_actions: sprint.capacity_actions,
+        }
+    }
+}
+
+pub fn points<'a>(items: impl Iterator<Item = &'a Summary>) -> i64 {
+    items.filter_map(|item| item.card.points).fold(0, i64::saturating_add)
+}

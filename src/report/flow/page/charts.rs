@@ -1,0 +1,192 @@
+//! The charts.
+
+use std::collections::HashSet;
+
+use chrono::TimeDelta;
+use maud::{Markup, html};
+
+use super::plot::{Plot, legend, percent, samples, stretched};
+use super::{Section, rest, text};
+use crate::boards::Sprint;
+use crate::document::Time;
+use crate::query::cards::Summary;
+use crate::query::sprint::points;
+use crate::report::flow::{span, unit};
+
+const MOST_DOTS: usize = 400;
+const MOST_BARS: usize = 10;
+
+fn figure(title: &str, caption: &str, content: &Markup) -> Markup {
+    html! { figure.panel { figcaption { h3 { (title) } p.muted { (caption) } } (content) } }
+}
+
+fn nothing(why: &str) -> Markup {
+    html! { p.empty { (why) } }
+}
+
+pub fn cumulative_flow(section: &Section<'_>) -> Markup {
+    let times = samples(&section.flow.window);
+    // For each moment, the items in each status and all later ones.
+    let stack = |time: &Time| {
+        let mut counts = vec![0.0; section.statuses.len() + 1];
+        let items = section.flow.timelines.values().filter_map(|line| line.at(*time));
+        items.filter_map(|item| section.column_of(&item.status)).for_each(|column| counts[column] += 1.0);
+        (0..section.statuses.len()).rev().for_each(|column| counts[column] += counts[column + 1]);
+        counts
+    };
+    let stacks: Vec<Vec<f64>> = times.iter().map(stack).collect();
+    let plot = Plot::new(&section.flow.window, stacks.iter().map(|stack| stack[0]).fold(0.0, f64::max));
+    let edge = |column: usize| times.iter().zip(&stacks).map(move |(time, stack)| (*time, stack[column]));
+    let now = |column: usize| stacks.last().map_or(0.0, |stack| stack[column] - stack[column + 1]);
+    let bands = html! {
+        @for (column, (status, colour)) in section.statuses.iter().enumerate() {
+            polygon class=(colour) points=(plot.points(edge(column).chain(edge(column + 1).rev()))) { title { (text(status)) } }
+        }
+    };
+    let names = section.statuses.iter().enumerate();
+    let content = html! {
+        (plot.render("Items", "Items in each status over time", &stretched(&bands)))
+        (legend(names.map(|(column, (status, colour))| (colour.as_str(), format!("{} ({})", text(status), now(column))))))
+    };
+    figure("Cumulative flow", "A band that widens is a queue that grows.", &content)
+}
+
+pub fn cycle_times(section: &Section<'_>) -> Markup {
+    let (flow, title, caption) =
+        (section.flow, "Cycle time", "From the start of work to done, for each finished item.");
+    let all: Vec<_> = flow.finished.iter().filter_map(|done| Some((done, done.cycle_seconds?))).collect();
+    let dots = &all[all.len().saturating_sub(MOST_DOTS)..];
+    let (Some(median), Some(p85)) = (flow.cycle_time.median_seconds, flow.cycle_time.p85_seconds) else {
+        return figure(title, caption, &nothing("Nothing has been started and finished yet."));
+    };
+    let longest = dots.iter().map(|(_, seconds)| *seconds).fold(p85, i64::max) as f64;
+    let (length, unit) = unit(longest);
+    let start = dots.first().filter(|_| dots.len() < all.len()).map_or(flow.window.start, |(done, _)| done.at);
+    let plot = Plot::new(&(start..flow.window.end), longest / length);
+    let marks = html! {
+        (plot.level(median as f64 / length, "median"))
+        (plot.level(p85 as f64 / length, "limit"))
+        @for (done, seconds) in dots {
+            // The same items can be reached from the board, without hundreds of tab stops.
+            a href=[section.href(&done.item)] tabindex="-1" {
+                circle.done cx=(percent(plot.x(done.at))) cy=(percent(plot.y(*seconds as f64 / length))) r="4" {
+                    title { (text(&done.item)) ": " (span(Some(*seconds))) }
+                }
+            }
+        }
+    };
+    let names = [
+        ("done", "finished item".to_owned()),
+        ("median", format!("median, {}", span(Some(median)))),
+        ("limit", format!("85%, {}", span(Some(p85)))),
+    ];
+    let content = html! {
+        (plot.render(&format!("Cycle time ({unit})"), "Cycle time of each item by when it was finished", &marks))
+        (legend(names))
+        (rest(all.len(), MOST_DOTS, "latest"))
+    };
+    figure(title, caption, &content)
+}
+
+/// Of the open sprint, or else the last.
+pub fn burn_up(section: &Section<'_>) -> Markup {
+    let sprints = &section.board.cards.sprints;
+    let Some(sprint) = sprints.iter().find(|sprint| sprint.is_open).or(sprints.last()) else {
+        return figure("Sprint burn-up", "Points done against points planned.", &nothing("The board has no sprint."));
+    };
+    let committed: HashSet<&str> = sprint.committed.iter().map(String::as_str).collect();
+    let is_in = |item: &&Summary| {
+        let named = item.card.sprint.as_ref();
+        item.card.superseded_by.is_none()
+            && named.map_or(committed.contains(item.id.as_str()), |name| *name == sprint.name)
+    };
+    let lines = section.flow.timelines.values();
+    let lines: Vec<_> = lines.filter(|line| line.spans.iter().any(|span| is_in(&&*span.item))).collect();
+    let members = |time: Time| lines.iter().filter_map(move |line| line.at(time)).filter(&is_in);
+    let period = period_of(sprint, section);
+    let times = samples(&(period.start..period.end.min(section.now())));
+    let planned: Vec<f64> = times.iter().map(|time| points(members(*time)) as f64).collect();
+    let done: Vec<f64> =
+        times.iter().map(|time| points(members(*time).filter(|item| item.is_delivered())) as f64).collect();
+    let capacity = sprint.capacity_points.map(|points| points as f64).filter(|points| *points > 0.0);
+    let plot = Plot::new(&period, planned.iter().copied().chain(capacity).fold(0.0, f64::max));
+    let line = |values: &[f64]| plot.points(times.iter().copied().zip(values.iter().copied()));
+    let marks = html! {
+        @if let Some(capacity) = capacity { (plot.level(capacity, "limit")) }
+        (stretched(&html! { polyline.c1 points=(line(&planned)) {} polyline.done points=(line(&done)) {} }))
+    };
+    let latest = |name: &str, values: &[f64]| format!("{name} ({})", values.last().copied().unwrap_or_default());
+    let names = [("c1", latest("planned", &planned)), ("done", latest("done", &done))];
+    let content = html! {
+        (plot.render("Points", "Points planned and done over the sprint", &marks))
+        (legend(names.into_iter().chain(capacity.map(|points| ("limit", format!("capacity ({points})"))))))
+    };
+    let caption = sprint.goal.as_deref().map_or_else(|| "Points done against points planned.".to_owned(), text);
+    figure(&format!("Sprint burn-up: {}", text(&sprint.name)), &caption, &content)
+}
+
+/// From its first day through its last, or until now if it has overrun.
+fn period_of(sprint: &Sprint, section: &Section<'_>) -> std::ops::Range<Time> {
+    let start = sprint.start.unwrap_or(section.flow.window.start).min(section.now());
+    let end = sprint.end.map(|end| end + TimeDelta::days(1)).filter(|end| *end > start).unwrap_or(section.now());
+    start..if sprint.is_open { end.max(section.now()) } else { end }
+}
+
+pub fn ageing(section: &Section<'_>) -> Markup {
+    let (title, caption) = ("Ageing of work in progress", "Time since work began, for each item under way.");
+    let under_way = section.board.cards.iter().filter(|item| item.summary.card.stage.is_under_way());
+    let mut ages: Vec<_> = under_way
+        .filter_map(|item| Some(((section.now() - section.timeline(item)?.started()?).num_seconds(), item)))
+        .collect();
+    ages.sort_by_key(|(age, _)| std::cmp::Reverse(*age));
+    let Some((oldest, _)) = ages.first() else { return figure(title, caption, &nothing("Nothing is under way.")) };
+    let p85 = section.flow.cycle_time.p85_seconds;
+    let longest = (*oldest).max(p85.unwrap_or(0));
+    let is_shown = |status: &str| ages.iter().any(|(_, item)| item.summary.status.eq_ignore_ascii_case(status));
+    let names = section
+        .statuses
+        .iter()
+        .filter(|(status, _)| is_shown(status))
+        .map(|(status, colour)| (colour.as_str(), text(status)));
+    let content = html! {
+        ol.bars {
+            @for (age, item) in ages.iter().take(MOST_BARS) {
+                @let label = html! { (section.link(&item.summary.id)) " " bdi { (text(&item.summary.card.title)) } };
+                (bar(&label, section.colour(&item.summary.status), *age, p85, longest, &span(Some(*age))))
+            }
+        }
+        (legend(names.chain(p85.map(|_| ("limit", format!("85% finish within {}", span(p85)))))))
+        (rest(ages.len(), MOST_BARS, "oldest"))
+    };
+    figure(title, caption, &content)
+}
+
+pub fn throughput(section: &Section<'_>) -> Markup {
+    let all = &section.flow.throughput.weeks;
+    let weeks = &all[all.len().saturating_sub(MOST_BARS)..];
+    let most = weeks.iter().map(|week| week.items as i64).max().unwrap_or(0);
+    let content = html! {
+        ol.bars {
+            @for week in weeks {
+                (bar(&html! { "Week of " (week.start) }, "done", week.items as i64, None, most, &week.items.to_string()))
+            }
+        }
+        (rest(all.len(), MOST_BARS, "latest weeks"))
+    };
+    figure("Throughput", "Items finished in each week, from Monday.", &content)
+}
+
+/// A bar of the length `value`, with a mark at `limit`.
+fn bar(label: &Markup, colour: &str, value: i64, limit: Option<i64>, longest: i64, amount: &str) -> Markup {
+    let share = |value: i64| percent(100.0 * value as f64 / longest.max(1) as f64);
+    html! {
+        li {
+            span { (label) }
+            svg aria-hidden="true" {
+                rect class=(colour) width=(share(value)) y="3" height="14" rx="2" {}
+                @if let Some(x) = limit.map(share) { line.limit x1=(x) x2=(x) y1="-3" y2="23" {} }
+            }
+            span { (amount) }
+        }
+    }
+}

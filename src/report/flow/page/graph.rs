@@ -1,0 +1,119 @@
+//! The dependency graph: what is not done yet, with each item to the right of those that it waits for.
+
+use std::collections::HashMap;
+
+use maud::{Markup, html};
+
+use super::plot::legend;
+use super::{Section, rest, text};
+use crate::query::cards::{Filter, Listed};
+
+const MOST_NODES: usize = 40;
+const WIDTH: usize = 190;
+const HEIGHT: usize = 44;
+const ACROSS: usize = WIDTH + 50;
+const DOWN: usize = HEIGHT + 12;
+
+struct Node<'a> {
+    item: &'a Listed,
+    /// The places of the nodes that it waits for.
+    awaits: Vec<usize>,
+    column: usize,
+    row: usize,
+}
+
+pub fn dependencies(section: &Section<'_>) -> Markup {
+    let (mut nodes, all) = nodes(section);
+    lay_out(&mut nodes);
+    let extent = |of: fn(&Node<'_>) -> usize, step: usize| nodes.iter().map(of).max().map_or(0, |last| last * step);
+    let (width, height) = (extent(|node| node.column, ACROSS) + WIDTH + 4, extent(|node| node.row, DOWN) + HEIGHT + 4);
+    let is_shown = |status: &str| nodes.iter().any(|node| node.item.summary.status.eq_ignore_ascii_case(status));
+    let names = section.statuses.iter().filter(|(status, _)| is_shown(status));
+    html! {
+        figure.panel {
+            figcaption { h3 { "Dependencies" } p.muted { "An arrow leads from an unfinished item to one that waits for it." } }
+            @if nodes.is_empty() {
+                p.empty { "No item waits for another." }
+            } @else {
+                div.scroll tabindex="0" role="group" aria-label="Dependency graph" {
+                    svg width=(width) height=(height) viewBox={ "-2 -2 " (width) " " (height) } {
+                        @for node in &nodes { @for awaited in &node.awaits { (arrow(&nodes[*awaited], node)) } }
+                        @for node in &nodes { (shape(section, node)) }
+                    }
+                }
+                (legend(names.map(|(status, colour)| (colour.as_str(), text(status)))))
+                (rest(all, nodes.len(), "most urgent items"))
+            }
+        }
+    }
+}
+
+/// The best items that wait, and those that they wait for. Also tells how many there would be without a limit.
+fn nodes<'a>(section: &Section<'a>) -> (Vec<Node<'a>>, usize) {
+    let cards = &section.board.cards;
+    let (mut nodes, mut places) = (Vec::<Node<'a>>::new(), HashMap::<&str, usize>::new());
+    for item in cards.best_first(&Filter::default()).into_iter().filter(|item| item.summary.card.stage.is_open()) {
+        for awaited in cards.awaited(item).into_iter().filter_map(|id| cards.get(id)) {
+            let [from, to] = [awaited, item].map(|item| {
+                *places.entry(&item.summary.id).or_insert_with(|| {
+                    nodes.push(Node { item, awaits: Vec::new(), column: 0, row: 0 });
+                    nodes.len() - 1
+                })
+            });
+            nodes[to].awaits.extend((from < MOST_NODES).then_some(from));
+        }
+    }
+    let all = nodes.len();
+    nodes.truncate(MOST_NODES);
+    (nodes, all)
+}
+
+/// Each group of connected nodes gets rows of its own.
+fn lay_out(nodes: &mut [Node<'_>]) {
+    let count = nodes.len();
+    let edges: Vec<(usize, usize)> =
+        nodes.iter().zip(0..).flat_map(|(node, to)| node.awaits.iter().map(move |from| (*from, to))).collect();
+    let mut groups: Vec<usize> = (0..count).collect();
+    // No chain is longer than this, and a cycle must not go on for ever.
+    for _ in 0..count {
+        for (from, to) in edges.iter().copied() {
+            nodes[to].column = nodes[to].column.max(nodes[from].column + 1).min(count - 1);
+            let group = groups[from].min(groups[to]);
+            (groups[from], groups[to]) = (group, group);
+        }
+    }
+    let mut order: Vec<usize> = (0..count).collect();
+    order.sort_by_key(|place| (groups[*place], nodes[*place].column));
+    let mut top = 0;
+    for group in order.chunk_by(|a, b| groups[*a] == groups[*b]) {
+        let mut heights = vec![top; count];
+        for place in group {
+            let node = &mut nodes[*place];
+            node.row = heights[node.column];
+            heights[node.column] += 1;
+        }
+        top = heights.into_iter().max().unwrap_or(top);
+    }
+}
+
+fn arrow(from: &Node<'_>, to: &Node<'_>) -> Markup {
+    let (x1, y1) = (from.column * ACROSS + WIDTH, from.row * DOWN + HEIGHT / 2);
+    let (x2, y2) = (to.column * ACROSS, to.row * DOWN + HEIGHT / 2);
+    let middle = x1.midpoint(x2);
+    html! { path.arrow d=(format!("M{x1} {y1}C{middle} {y1} {middle} {y2} {x2} {y2}m-7 -4l7 4l-7 4")) {} }
+}
+
+fn shape(section: &Section<'_>, node: &Node<'_>) -> Markup {
+    let item = &node.item.summary;
+    let (x, y, id, title) = (node.column * ACROSS, node.row * DOWN, text(&item.id), text(&item.card.title));
+    html! {
+        a href=[section.href(&item.id)] {
+            title { (id) " " (title) }
+            rect.node x=(x) y=(y) width=(WIDTH) height=(HEIGHT) rx="4" {}
+            rect class=(section.colour(&item.status)) x=(x) y=(y) width="6" height=(HEIGHT) rx="2" {}
+            foreignObject x=(x + 12) y=(y + 3) width=(WIDTH - 18) height=(HEIGHT - 4) {
+                div.label { b { (id) } bdi { (title) } }
+            }
+        }
+    }
+}
