@@ -12,7 +12,7 @@ use crate::model::remedy::Remedy;
 use crate::model::rules::Rule;
 
 /// A lease may be this much too long, since its two times are seldom written in the same second.
-const SLACK: TimeDelta = TimeDelta::minutes(1);
+pub const SLACK: TimeDelta = TimeDelta::minutes(1);
 
 #[derive(Debug, Clone, Copy)]
 pub struct Terms {

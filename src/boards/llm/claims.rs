@@ -1,5 +1,6 @@
 //! Claims, reclaims, heartbeats and releases.
 
+use super::config::Schema;
 use super::story::{ACTIVITY, BACKLOG, ClaimChange, IN_PROGRESS, IN_REVIEW, READY, Story};
 use super::{LlmBoard, links};
 use crate::base::error::Result;
@@ -178,7 +179,7 @@ impl Claims<'_> {
         let open = links::open_dependencies([self.old.dependencies(), self.new.dependencies()].concat(), &boards)?;
         Ok((!open.is_empty()).then(|| {
             let message = format!("{} is claimed while it waits for {}", self.new.id, list(open, "and"));
-            let help = "pick a story whose dependencies are done; `kanban-guard status` lists them.";
+            let help = "pick a story whose dependencies are done; `kanban-guard claim` takes the best one.";
             self.new.at("depends_on", Rule::DependencyOpen, message, help).remedy(Remedy::Undo)
         }))
     }
@@ -190,6 +191,9 @@ impl Claims<'_> {
             || author.is_maintainer
             || old.text("acceptance_owner").is_some_and(|owner| author.speaks_for(owner))
         {
+            return None;
+        }
+        if is_sent_back(&self.board.schema, old, new) {
             return None;
         }
         let in_progress = old.status() == IN_PROGRESS;
@@ -219,6 +223,14 @@ impl Claims<'_> {
         let help = format!("make sure that {holder} has stopped.\n{}", author.mapping_to(holder));
         (frees && !author.has_handle(&old.handles())).then(|| finding(help).weight(Weight::Capped))
     }
+}
+
+/// Whether the story returns from review under its claim, with at most a first lease. Any reviewer may give that lease,
+/// and the holder's other claims do not stand in the way.
+pub fn is_sent_back(schema: &Schema, old: Story<'_>, new: Story<'_>) -> bool {
+    let lease = new.time("heartbeat_at").zip(new.time("lease_until"));
+    (old.status(), new.status(), ClaimChange::between(old, new)) == (IN_REVIEW, IN_PROGRESS, ClaimChange::Kept)
+        && lease.is_some_and(|(beat, end)| end - beat <= schema.first_lease + leases::SLACK)
 }
 
 /// Whether `handle` stands in `line` as a word, so that `agent-10` does not name `agent-1`.

@@ -73,7 +73,8 @@ pub fn check(schema: &Schema, change: &Links<'_>, out: &mut Vec<Finding>) -> Res
     if old.is_none_or(|old| old.differs(new, "sprint")) {
         out.extend(super::sprints::unknown_sprint(new, board)?);
     }
-    if let Some(since) = change.now.and_then(|now| newly_active(old, new, now)) {
+    let is_rework = old.is_some_and(|old| super::claims::is_sent_back(schema, old, new));
+    if let Some(since) = change.now.filter(|_| !is_rework).and_then(|now| newly_active(old, new, now)) {
         out.extend(over_limit(schema, new, since, board)?);
     }
     Ok(())

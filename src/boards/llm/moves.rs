@@ -37,7 +37,7 @@ pub fn check(board: &LlmBoard, step: &Step<'_>, out: &mut Vec<Finding>) -> Resul
 
 fn deletion(old: Story<'_>) -> Finding {
     let help = "a story keeps its file for good, so that its id is never issued again.\n\
-                To abandon one, close it with `status: done` and `superseded_by`.";
+                To abandon one, close it with `kanban-guard move ID --to done --superseded-by OTHER`.";
     old.finding(Rule::ItemDeleted, format!("{} is deleted, renamed or moved", old.id), help).remedy(Remedy::Undo)
 }
 

@@ -2,6 +2,7 @@
 //!
 //! Agents run the lines that are indented by four spaces, so whatever those quote must pass through `shell`.
 
+mod command;
 mod recipe;
 mod rewrite;
 mod upstream;
@@ -48,7 +49,11 @@ pub fn help(finding: &Finding) -> String {
         format!("If this history is older than the guard, commit `since: {since}` in {SETTINGS_FILE} instead.")
     });
     let warn_mode = finding.leniency.map(|_| "Without `mode: warn`, this would be refused.".to_owned());
-    [Some(help), rewriting, since, warn_mode].into_iter().flatten().collect::<Vec<_>>().join("\n")
+    [Some(help), rewriting, command::cure(finding), since, warn_mode]
+        .into_iter()
+        .flatten()
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// A path from the top of the repository, as git takes it in any folder.

@@ -39,7 +39,7 @@ fn a_claim_is_held_by_one_work_tree() {
     let tip = (agent.guard(&["claim", ONE]).ok(), forge.tip("main")).1;
     agent.guard(&["claim", ONE]).ok().says("already holds WB-001");
     agent.guard(&["claim"]).ok().says("already holds WB-001");
-    agent.guard(&["claim", TWO]).refused(&["claim-limit"]);
+    agent.guard(&["claim", TWO]).refused(&["claim-limit"]).says("kanban-guard release");
     twin.guard(&["claim", ONE]).refused(&["claim-held"]).says("another work tree");
     twin.guard(&["reclaim", ONE]).refused(&["claim-held"]);
     twin.guard(&["move", TWO, "--to", "in-review"]).refused(&["illegal-transition"]);
@@ -75,7 +75,7 @@ fn choosing_is_narrowed_and_says_why_nothing_is_left() {
 fn agents_that_share_an_identity_act_as_their_work_trees() {
     let forge = Forge::llm(&[]);
     let lead = forge.checkout("lead").with_hooks();
-    lead.guard(&["claim"]).refused(&["unknown-agent"]);
+    lead.guard(&["claim"]).refused(&["unknown-agent"]).says("--as");
     lead.guard(&["claim", "--as", "agent-z"]).refused(&["unknown-agent"]);
     lead.guard(&["claim", "--as", "agent-a", "--worktree", "kanban"]).unjudged("is not empty");
     lead.guard(&["claim", "--as", "Agent-A", "--worktree", "../a"]).ok().says("on the branch wb-001");
@@ -123,6 +123,20 @@ fn a_heartbeat_that_is_not_due_needs_no_network() {
     let head = agent.head();
     agent.run("mv ../away ../server.git; kanban-guard heartbeat --if-due");
     assert_eq!((landed_field(&forge, ONE, "lease_until"), agent.head()), (forge.time(240), head));
+}
+
+#[test]
+fn rework_gets_a_first_lease_whoever_sends_it_back() {
+    let forge = Forge::llm(&[]);
+    let (agent, reviewer) = (forge.checkout("agent-a"), forge.checkout("agent-b"));
+    agent.run("kanban-guard claim").run(TO_REVIEW);
+    reviewer.guard(&["claim", ONE]).refused(&["claim-held"]);
+    forge.wait_minutes(600);
+    agent.run("kanban-guard claim");
+    // By hand, anything longer than a first lease is the holder's to give, and counts toward its limit.
+    reviewer.sync().heartbeat(ONE).set(ONE, &[("status", "in-progress")]);
+    reviewer.attempt().refused(&["claim-limit", "not-holder"]);
+    reviewer.guard(&["move", ONE, "--to", "In Progress"]).clean().says("agent-a holds WB-001 until 20:00 UTC");
 }
 
 #[test]
