@@ -7,6 +7,7 @@ mod boards;
 mod commands;
 mod history;
 mod measure;
+mod trust;
 
 use boards::Format;
 use history::{Shape, large_checkout};
@@ -20,8 +21,13 @@ const WHOLE: &str = "kanban-guard check-range main";
 
 fn main() -> Result<()> {
     let words: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let parts: &[(&str, Part)] =
-        &[("git", beside_git), ("shapes", awkward::shapes), ("commands", commands::commands), ("scaling", scaling)];
+    let parts: &[(&str, Part)] = &[
+        ("git", beside_git),
+        ("shapes", awkward::shapes),
+        ("commands", commands::commands),
+        ("trust", trust::trust),
+        ("scaling", scaling),
+    ];
     for (name, part) in parts.iter().filter(|(name, _)| words.is_empty() || words.iter().any(|word| word == name)) {
         println!("\n## {name}\n");
         part()?;

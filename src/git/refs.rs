@@ -68,6 +68,16 @@ impl Repo {
         Ok(refs)
     }
 
+    /// The values that forced fetches took from the ref `name`, oldest first, as far as its log tells.
+    pub fn overwritten_values(&self, name: &str) -> Vec<Oid> {
+        let log = std::fs::read(self.common_dir().join("logs").join(name)).unwrap_or_default();
+        let old_value = |at: usize| {
+            let start = memchr::memrchr(b'\n', &log[..at]).map_or(0, |end| end + 1);
+            Oid::from_hex(log[start..].split(|byte| *byte == b' ').next()?).ok()
+        };
+        memchr::memmem::find_iter(&log, b": forced-update\n").filter_map(old_value).collect()
+    }
+
     /// The commit that a revision such as `main~2` or `v1.0` names.
     pub fn resolve(&self, revision: &str) -> Result<Oid> {
         let id = match parse_id(revision) {

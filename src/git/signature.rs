@@ -6,7 +6,7 @@ use gix::objs::CommitRefIter;
 use ssh_key::public::KeyData;
 use ssh_key::{HashAlg, SshSig};
 
-use super::{Objects, Oid};
+use super::{Objects, Oid, Repo};
 
 /// Git signs in this namespace, so that a signature made for another purpose cannot pass for a commit's.
 const NAMESPACE: &str = "git";
@@ -53,6 +53,16 @@ impl PublicKey {
             | KeyData::SkEcdsaSha2NistP256(_)) => Ok(Self(data.clone())),
             _ => Err("is not an Ed25519, ECDSA, RSA or security key".into()),
         }
+    }
+
+    /// The key that git is set to sign with, if that is an SSH key. `user.signingKey` is a key itself, or the file of
+    /// either half of one.
+    pub fn of_user(repo: &Repo) -> Option<Self> {
+        let (value, path) = repo.config("user.signingKey").zip(repo.config_path("user.signingKey"))?;
+        let path = repo.work_dir().map_or(path.clone(), |top| top.join(path));
+        let public = if value.ends_with(".pub") { path } else { path.with_added_extension("pub") };
+        let literal = value.strip_prefix("key::").unwrap_or(&value);
+        Self::parse(literal).ok().or_else(|| Self::parse(&std::fs::read_to_string(public).ok()?).ok())
     }
 
     /// As `ssh-keygen -l` shows it.

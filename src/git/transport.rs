@@ -62,12 +62,22 @@ impl Repo {
     /// Brings the remote-tracking refs of `branches` up to date, and changes no other ref. Open the repository again to
     /// see them.
     pub fn fetch(&self, remote: &str, branches: &[String], deadline: Instant) -> Result<()> {
+        self.fetch_with(&[], remote, branches, deadline)
+    }
+
+    /// The same, and a shallow clone gets all of those branches' history.
+    pub fn fetch_history(&self, remote: &str, branches: &[String], deadline: Instant) -> Result<()> {
+        self.fetch_with(if self.objects.is_shallow() { &["--unshallow"] } else { &[] }, remote, branches, deadline)
+    }
+
+    fn fetch_with(&self, options: &[&str], remote: &str, branches: &[String], deadline: Instant) -> Result<()> {
         let refspecs = branches.iter().map(|branch| format!("+refs/heads/{branch}:{}", tracking_ref(remote, branch)));
         let mut tries = 0;
         let failed = loop {
             let fetch = self.git(["-c", "fetch.writeCommitGraph=false", "fetch", "--no-write-fetch-head", "--refmap="]);
             let fetch = fetch.args(["--no-tags", "--no-prune", "--no-recurse-submodules", "--no-auto-maintenance"]);
-            let finished = fetch.args(["-q", "--", remote]).args(refspecs.clone()).until(deadline).finish()?;
+            let finished =
+                fetch.args(options).args(["-q", "--", remote]).args(refspecs.clone()).until(deadline).finish()?;
             if finished.succeeded {
                 return Ok(());
             }

@@ -7,7 +7,7 @@ use gix::objs::{Kind, Write};
 
 use super::child::cannot_write;
 use super::staged::append;
-use super::{Commit, Entry, EntryKind, Oid, Repo, parse_id};
+use super::{Commit, Entry, EntryKind, Oid, PublicKey, Repo, parse_id};
 use crate::base::error::{Error, Result};
 use crate::base::words::clip;
 
@@ -30,23 +30,33 @@ impl Repo {
         let is_unfit = |name: &str| matches!(name, "" | "." | "..") || name.eq_ignore_ascii_case(".git");
         match edits.iter().find(|(path, _)| path.contains('\0') || path.split('/').any(is_unfit)) {
             Some((path, _)) => Err(Error::usage(format!("`{}` is no path that git can hold", clip(path)))),
-            None => self.write_folder(tree, edits),
+            None => {
+                let entry = |(path, content): &PathEdit<'_>| {
+                    let is_executable = self.objects.file(tree, path)?.is_some_and(|entry| entry.is_executable);
+                    let id = content.map(|bytes| self.write_object(Kind::Blob, bytes.to_vec())).transpose()?;
+                    Ok(((*path).to_owned(), id.map(|id| Entry { kind: EntryKind::File, is_executable, id })))
+                };
+                self.graft(tree, &edits.iter().map(entry).collect::<Result<Vec<_>>>()?)
+            }
         }
     }
 
-    fn write_folder(&self, old: Oid, edits: &[PathEdit<'_>]) -> Result<Oid> {
+    /// `tree` with stored files put at these paths, or with the paths removed.
+    pub fn graft(&self, tree: Oid, entries: &[(String, Option<Entry>)]) -> Result<Oid> {
+        self.write_folder(tree, &entries.iter().map(|(path, entry)| (path.as_str(), *entry)).collect::<Vec<_>>())
+    }
+
+    fn write_folder(&self, old: Oid, edits: &[(&str, Option<Entry>)]) -> Result<Oid> {
         let old = self.objects.tree(old, None)?;
         // A folder's name carries its slash, which gives git's order.
         let mut changed: BTreeMap<&[u8], Option<Entry>> = BTreeMap::new();
-        let mut folders: BTreeMap<&str, Vec<PathEdit<'_>>> = BTreeMap::new();
+        let mut folders: BTreeMap<&str, Vec<(&str, Option<Entry>)>> = BTreeMap::new();
         for (path, content) in edits {
             if let Some(slash) = path.find('/') {
                 folders.entry(&path[..=slash]).or_default().push((&path[slash + 1..], *content));
                 continue;
             }
-            let is_executable = old.find(path.as_bytes(), false).is_some_and(|entry| entry.is_executable);
-            let id = content.map(|bytes| self.write_object(Kind::Blob, bytes.to_vec())).transpose()?;
-            changed.insert(path.as_bytes(), id.map(|id| Entry { kind: EntryKind::File, is_executable, id }));
+            changed.insert(path.as_bytes(), *content);
         }
         let empty = self.objects.empty_tree();
         for (key, inner) in folders {
@@ -95,7 +105,10 @@ impl Repo {
         deadline: Instant,
     ) -> Result<Oid> {
         let signing = if commit.sign { "--gpg-sign" } else { "--no-gpg-sign" };
-        let command = self.git(["-c", "i18n.commitEncoding=UTF-8", "commit-tree", signing, &commit.tree.to_string()]);
+        // Git takes any key for an OpenPGP one unless it is told otherwise.
+        let format = (commit.sign && PublicKey::of_user(self).is_some()).then_some(["-c", "gpg.format=ssh"]);
+        let command = self.git(["-c", "i18n.commitEncoding=UTF-8"]).args(format.into_iter().flatten());
+        let command = command.args(["commit-tree", signing, &commit.tree.to_string()]);
         let mut command = command.args(commit.parents.iter().flat_map(|parent| ["-p".to_owned(), parent.to_string()]));
         if let Some(Commit { author, author_date, .. }) = original {
             command = command.variable("GIT_AUTHOR_NAME", &author.name).variable("GIT_AUTHOR_EMAIL", &author.email);

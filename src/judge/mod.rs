@@ -3,6 +3,7 @@
 //! An `entry` point makes a `Scope` (the settings in force) and a `Plan` (the commits and the shape of their history).
 //! `run` judges each commit by itself, and `verdict` applies levels and overrides.
 
+pub mod audit;
 mod code_branch;
 mod commit;
 mod entry;

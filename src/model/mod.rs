@@ -1,6 +1,7 @@
 //! What every layer speaks of: items, findings and their remedies, people, trailers and the rules.
 
 pub mod action;
+pub mod fault;
 pub mod finding;
 pub mod identity;
 pub mod item;

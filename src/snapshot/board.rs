@@ -71,9 +71,10 @@ impl<'a> BoardAt<'a> {
     }
 
     pub fn config_entries(&self) -> Result<ConfigEntries> {
-        let entry = |path: &&str| match path.starts_with('/') {
-            true => Ok(self.top_config),
-            false => self.reader.objects.file(self.tree, path),
+        let (objects, root) = (self.reader.objects, self.format().root());
+        let entry = |path: &&str| match path.strip_prefix('/') {
+            Some(at_top) => Ok(objects.stand_ins().obeyed("", at_top, self.top_config)),
+            None => Ok(objects.stand_ins().obeyed(root, path, objects.file(self.tree, path)?)),
         };
         self.format().config_paths().iter().map(entry).collect()
     }

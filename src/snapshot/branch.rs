@@ -45,6 +45,11 @@ impl<'a> Remote<'a> {
         self.repo.find_ref(&format!("{}{branch}", self.prefix))
     }
 
+    /// The tips that `branch` had here before each fetch that found it force-pushed.
+    pub fn overwritten_tips(&self, branch: &str) -> Vec<Oid> {
+        self.repo.overwritten_values(&format!("{}{branch}", self.prefix))
+    }
+
     pub fn branches(&self) -> Result<Vec<(String, Oid)>> {
         self.repo.refs_under(&self.prefix)
     }

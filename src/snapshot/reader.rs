@@ -77,7 +77,7 @@ impl<'a> Reader<'a> {
     }
 
     pub fn settings(&self, root: Oid) -> Result<ReadSettings> {
-        let entry = self.objects.file(root, SETTINGS_FILE)?;
+        let entry = self.objects.stand_ins().obeyed("", SETTINGS_FILE, self.objects.file(root, SETTINGS_FILE)?);
         if let Some(known) = self.settings.borrow_mut().get(&entry) {
             return Ok(known);
         }

@@ -4,6 +4,7 @@ mod configured;
 mod hooks;
 mod host;
 mod settings;
+mod signers;
 
 use std::path::PathBuf;
 
@@ -92,6 +93,9 @@ pub fn diagnose(guard: &Guard<'_>, overlay: Option<&Overlay>, on_path: &[PathBuf
     checks.extend(overlay.and_then(|overlay| settings::overlay(repo, side, overlay)));
     checks.extend(settings::check(guard, &here, landed.as_ref(), overlay.map(|overlay| overlay.path.as_path())));
     checks.extend(settings::since(repo, &here, landed.as_ref().zip(branch.and_then(|branch| branch.tip))));
+    if let Some(source) = source {
+        checks.extend(signers::check(guard, landed.as_ref().unwrap_or(&here), tip.unwrap_or(source))?);
+    }
     if side == Side::Clone {
         checks.extend([author(repo, &here), claim(repo)]);
     }

@@ -1,20 +1,24 @@
 //! Whose authority rests on no more than an author's name.
 
-use super::Check;
+use super::{Check, Health};
+use crate::base::error::Result;
 use crate::base::words::list;
-use crate::git::{PublicKey, Repo};
+use crate::boards::Stage;
+use crate::git::PublicKey;
+use crate::judge::{Guard, Source, load_source};
 use crate::model::SETTINGS_FILE;
 use crate::model::identity::same_handle;
 use crate::model::signing::has_keys;
+use crate::query::cards::Cards;
 use crate::query::overview::Overview;
 
 const TOPIC: &str = "signers";
 
-/// `owners` are the acceptance owners of the open items.
-pub fn check(repo: &Repo, overview: &Overview, owners: &[String]) -> Vec<Check> {
-    let signers = &overview.settings.signers;
+/// `overview` is that of `source`.
+pub fn check(guard: &Guard<'_>, overview: &Overview, source: Source) -> Result<Vec<Check>> {
+    let (repo, signers, owners) = (guard.repo, &overview.settings.signers, acceptance_owners(guard, source)?);
     let mut keyless: Vec<&str> = Vec::new();
-    for handle in overview.settings.maintainers.iter().chain(owners).filter(|handle| !has_keys(signers, handle)) {
+    for handle in overview.settings.maintainers.iter().chain(&owners).filter(|handle| !has_keys(signers, handle)) {
         if !keyless.iter().any(|known| same_handle(known, handle)) {
             keyless.push(handle);
         }
@@ -24,15 +28,18 @@ pub fn check(repo: &Repo, overview: &Overview, owners: &[String]) -> Vec<Check> 
     let mut checks = Vec::new();
     if !keyless.is_empty() {
         let verb = if keyless.len() == 1 { "has" } else { "have" };
-        let found = format!("{} {verb} no key, so an author's name is taken as proof", list(&keyless, "and"));
+        let found = format!("{} {verb} no key, so no signature is asked for", list(&keyless, "and"));
         let own = keyless.iter().find(|handle| user.is(handle));
-        let key = own.and(signing_key(repo)).map_or_else(|| "THE LINE OF A .pub FILE".into(), |key| key.to_string());
+        let key =
+            own.and(PublicKey::of_user(repo)).map_or_else(|| "THE LINE OF A .pub FILE".into(), |key| key.to_string());
         let handle = serde_json::Value::from(*own.unwrap_or(&keyless[0]));
         let help = format!("have a maintainer add SSH keys to {SETTINGS_FILE}:\nsigners:\n  {handle}: [\"{key}\"]");
-        checks.push(Check::weak(TOPIC, found, help));
+        // On a server with a hook, the pusher's name may be proof enough.
+        let health = if overview.settings.audit || !signers.is_empty() { Health::Weak } else { Health::Sound };
+        checks.push(Check { health, ..Check::weak(TOPIC, found, help) });
     }
     if let Some(own) = signers.iter().find(|signer| user.is(&signer.handle) && !signer.keys.is_empty()) {
-        checks.push(match signing_key(repo) {
+        checks.push(match PublicKey::of_user(repo) {
             Some(key) if own.keys.contains(&key) => Check::sound(TOPIC, format!("git has a key of {}", own.handle)),
             _ => Check::weak(
                 TOPIC,
@@ -41,13 +48,19 @@ pub fn check(repo: &Repo, overview: &Overview, owners: &[String]) -> Vec<Check> 
             ),
         });
     }
-    checks
+    Ok(checks)
 }
 
-/// `user.signingKey` is a key itself, or the file of either half of one.
-fn signing_key(repo: &Repo) -> Option<PublicKey> {
-    let (value, path) = repo.config("user.signingKey").zip(repo.config_path("user.signingKey"))?;
-    let public = if value.ends_with(".pub") { path } else { path.with_added_extension("pub") };
-    let literal = value.strip_prefix("key::").unwrap_or(&value);
-    PublicKey::parse(literal).ok().or_else(|| PublicKey::parse(&std::fs::read_to_string(public).ok()?).ok())
+/// Those who alone may accept some open item.
+fn acceptance_owners(guard: &Guard<'_>, source: Source) -> Result<Vec<String>> {
+    let ((scope, tree), mut owners) = (load_source(guard, source)?, Vec::new());
+    for board in scope.reader(&guard.repo.objects, guard.threads).boards(tree) {
+        let cards = Cards::read(guard.repo, &scope.settings, &board?)?;
+        let open = cards
+            .iter()
+            .map(|item| &item.summary.card)
+            .filter(|card| ![Stage::Done, Stage::Dropped].contains(&card.stage));
+        owners.extend(open.filter_map(|card| card.acceptance_owner.clone()));
+    }
+    Ok(owners)
 }

@@ -9,6 +9,7 @@ mod overrides;
 mod passing_duplicates;
 pub mod policy;
 pub mod respelling;
+mod settling;
 mod signed_claims;
 pub mod unjudged;
 
@@ -19,6 +20,7 @@ use self::board_move::check_board_move;
 pub use self::context::{Context, in_context};
 use self::overrides::check_overrides;
 use self::policy::check_settings;
+use self::settling::{check_settling, excuse_restoring};
 use super::fence::{fence, fence_lines};
 use super::merge::check_merged_board;
 use super::plan::{Extent, Job, Plan};
@@ -37,6 +39,8 @@ pub struct Judged {
     pub findings: Vec<Finding>,
     /// The rules that a maintainer's override lifts.
     pub lifts: Vec<Rule>,
+    /// The commits whose faults a maintainer settles with it, as its lines name them.
+    pub settles: Vec<String>,
 }
 
 impl Judged {
@@ -54,22 +58,29 @@ impl Judged {
         for finding in &mut findings {
             finding.commit = Some(CommitLabel { id: commit.id, subject: clip(commit.subject()) });
         }
-        Self { commit: commit.id, findings, lifts }
+        Self { commit: commit.id, findings, lifts, settles: Vec::new() }
     }
 
     pub fn is_silent(&self) -> bool {
-        self.findings.is_empty() && self.lifts.is_empty()
+        self.findings.is_empty() && self.lifts.is_empty() && self.settles.is_empty()
     }
 }
 
 pub fn judge(scope: &Scope<'_>, plan: &Plan, reader: &Reader<'_>, job: &Job) -> Result<Judged> {
     let commit = reader.objects.commit(job.commit)?;
-    let (mut findings, mut lifts) = (Vec::new(), Vec::new());
-    match in_context(scope, plan, reader, job, &commit, |context| judge_rules(context, &mut findings, &mut lifts)) {
+    let (mut findings, mut lifts, mut settles) = (Vec::new(), Vec::new(), Vec::new());
+    let judge_all = |context: &Context<'_>| {
+        judge_rules(context, &mut findings, &mut lifts)?;
+        if job.extent != Extent::ClaimLines {
+            settles = check_settling(context, &mut findings)?;
+        }
+        excuse_restoring(context, &settles, &mut findings)
+    };
+    match in_context(scope, plan, reader, job, &commit, judge_all) {
         Err(error) if error.kind == ErrorKind::Limit => findings.push(beyond_limit(error)),
         other => other?,
     }
-    Ok(Judged::new(&commit, findings, lifts))
+    Ok(Judged { settles, ..Judged::new(&commit, findings, lifts) })
 }
 
 pub fn beyond_limit(error: Error) -> Finding {

@@ -45,6 +45,6 @@ pub fn check_overrides(context: &Context<'_>, out: &mut Vec<Finding>, lifts: &mu
 }
 
 /// A doubt about the pusher may yet be excused, so the verdict weighs that one. A missing signature is final.
-fn is_unsigned(context: &Context<'_>, doubt: &Finding) -> bool {
+pub fn is_unsigned(context: &Context<'_>, doubt: &Finding) -> bool {
     doubt.rule == Rule::SignatureRequired && doubt.refuses() && context.actor.proof.is_enforced
 }

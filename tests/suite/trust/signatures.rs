@@ -30,7 +30,7 @@ fn an_acceptance_takes_the_owners_signature() {
     accept(&forger).commit("Accept WB-001");
     // The key is new in each run, and the commit's id with it.
     let mut refusal = forger.land().refused(RULE);
-    refusal.stdout = refusal.stdout.replace(&forger.head()[..10], "COMMIT");
+    refusal.stdout = refusal.stdout.replace(&forger.head()[..7], "COMMIT");
     refusal.snapshot("signature-required");
     accept(&signing(&forge, "lead", "lead")).commit("Accept WB-001").land().clean();
 }
@@ -159,4 +159,33 @@ fn an_agents_key_covers_its_claim() {
     signing(&forge, "agent-a", "a").claim(ONE).commit("Claim").land().clean();
     forge.wait_minutes(90);
     signing(&forge, "agent-b", "b").claim(ONE).commit("Reclaim").land().clean();
+}
+
+#[test]
+fn a_pull_request_is_told_that_a_squash_drops_the_signature() {
+    let forge = gated(Forge::new(), &[], "squash: true\n");
+    let lead = signing(&forge, "lead", "lead");
+    accept(&lead).commit("Accept").guard(&["check-range"]).refused(RULE).says("drops the signature");
+    lead.push().clean();
+}
+
+#[test]
+fn a_command_signs_for_an_agent_that_shares_a_git_identity() {
+    let forge = Forge::new();
+    let settings = format!("signers: {{agent-a: \"{}\"}}\n", new_key(&forge, "a", &[]));
+    let fleet = forge.seed(&[&FIXTURE[..], &[(SETTINGS, &settings)]].concat()).checkout("fleet");
+    fleet.guard(&["claim", ONE, "--as", "agent-a"]).refused(RULE);
+    fleet.run("git config user.signingKey ~/a").guard(&["claim", ONE, "--as", "agent-a"]).clean();
+}
+
+#[test]
+fn doctor_lists_who_has_no_key_with_the_lines_that_add_ones_own() {
+    let forge = Forge::llm_with(&[("requires_acceptance", "true"), ("acceptance_owner", "agent-b")], LEAD);
+    let (key, lead) = (new_key(&forge, "lead", &[]), signing(&forge, "lead", "lead"));
+    let said =
+        lead.guard(&["doctor"]).says("lead and agent-b have no key").says(key.trim_end_matches(" laptop")).stdout;
+    let entry = said.lines().skip_while(|line| line.trim() != "signers:").nth(1).unwrap();
+    lead.append(SETTINGS, &format!("signers:\n{entry}\n")).submit("Add my key").clean();
+    lead.guard(&["doctor"]).says("warning signers: agent-b has no key").says("git has a key of lead");
+    forge.checkout("lead").guard(&["doctor"]).says("names none of the keys of lead");
 }

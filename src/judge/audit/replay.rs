@@ -1,0 +1,166 @@
+//! Judging the spine, one push after another.
+
+use super::spine::{Link, spine};
+use super::{Trail, blame_changes, obey, rule_files};
+use crate::base::error::{ErrorKind, Result};
+use crate::base::words::clip;
+use crate::git::{Entry, Graph, Oid, Tip};
+use crate::judge::Guard;
+use crate::judge::commit::beyond_limit;
+use crate::judge::entry::range::judge_update;
+use crate::judge::scope::{Scope, scope_between};
+use crate::judge::verdict::{AlreadyPushed, conclude};
+use crate::model::fault::{Breach, Fault, names};
+use crate::model::finding::Finding;
+use crate::model::rules::{Level, Rule};
+use crate::snapshot::Reader;
+
+/// Audits `branch` up to `tip`. It goes on from `earlier` if `goes_on`, and otherwise starts from the first commit.
+/// Either way the faults of `earlier` are kept while their commits are on the branch, because some show only for a time.
+pub fn replay(guard: &Guard<'_>, branch: &str, tip: Oid, earlier: Option<&Trail>, goes_on: bool) -> Result<Trail> {
+    let (objects, mut graph) = (&guard.repo.objects, Graph::new(&guard.repo.objects));
+    let start = earlier.filter(|_| goes_on);
+    let links = spine(objects, &mut graph, branch, start.map(|trail| trail.checked), tip)?;
+    let (rewinds, seen): (Vec<Fault>, Vec<Fault>) =
+        earlier.iter().flat_map(|trail| trail.faults.clone()).partition(|fault| fault.is_rewind);
+    let mut run = |since: Option<Oid>| {
+        let settled = earlier.map(|trail| trail.settled.clone()).unwrap_or_default();
+        let trail =
+            Trail { checked: tip, faults: start.map(|it| it.faults.clone()).unwrap_or_default(), settled, commits: 0 };
+        let landed = start.map(|trail| guard.tip(trail.checked)).transpose()?;
+        let mut replay = Replay { guard, branch, seen: &seen, trail, landed };
+        replay.walk(&mut graph, &links, since).map(|obeyed| (replay.trail, obeyed))
+    };
+    // The tip's own `since` spares judging all that is older. If it turns out not to be obeyed, the work is done again.
+    objects.stand_ins().replace(Vec::new());
+    let written = Reader::new(objects, &[], None).settings(guard.tip(tip)?.tree)?;
+    let written = written.as_ref().as_ref().ok().and_then(|settings| settings.since.as_ref());
+    let assumed = written.filter(|_| start.is_none()).and_then(|since| objects.commit_by_prefix(since));
+    let mut trail = match run(assumed)? {
+        (_, obeyed) if assumed.is_some() && obeyed != assumed => run(obeyed)?.0,
+        (trail, _) => trail,
+    };
+    if start.is_none() {
+        trail.faults.splice(0..0, rewinds);
+    }
+    Ok(trail)
+}
+
+struct Replay<'a> {
+    guard: &'a Guard<'a>,
+    branch: &'a str,
+    /// The faults that earlier runs saw.
+    seen: &'a [Fault],
+    trail: Trail,
+    landed: Option<Tip>,
+}
+
+impl Replay<'_> {
+    /// Up to `exempt`, only what bears on the rules is judged. Gives the `since` that is obeyed in the end.
+    fn walk(&mut self, graph: &mut Graph<'_>, links: &[Link], exempt: Option<Oid>) -> Result<Option<Oid>> {
+        let (guard, objects) = (self.guard, &self.guard.repo.objects);
+        let exempt = links.iter().position(|link| Some(link.tip.commit) == exempt).map_or(0, |at| at + 1);
+        let tree = |landed: Option<Tip>| landed.map_or(objects.empty_tree(), |tip| tip.tree);
+        let mut scope = obey(guard, &self.trail.faults, tree(self.landed))?;
+        let mut at = 0;
+        while let Some(first) = links.get(at) {
+            let files = rule_files(&scope.settings);
+            let entries =
+                |tree: Oid| files.iter().map(|path| objects.file(tree, path)).collect::<Result<Vec<Option<Entry>>>>();
+            let before = entries(tree(self.landed))?;
+            // Plain commits under the same rules are one push, so that they are judged side by side.
+            let (mut end, last) = (at, if at < exempt { exempt } else { links.len() });
+            while end < last && links[end].is_plain && entries(links[end].tip.tree)? == before {
+                end += 1;
+            }
+            let (is_plain, head) = (end > at, if end > at { links[end - 1].tip } else { first.tip });
+            let after = entries(head.tree)?;
+            let unchanged = files.iter().zip(before.iter().zip(&after)).filter(|(_, (old, new))| old == new);
+            if at >= exempt || before != after || !is_plain && !self.trail.faults.is_empty() {
+                self.push(graph, head, &unchanged.map(|(path, _)| path).collect::<Vec<_>>())?;
+            }
+            (self.landed, at) = (Some(head), end.max(at + 1));
+
+            let since = std::mem::replace(&mut scope, obey(guard, &self.trail.faults, head.tree)?).settings.since;
+            if let Some(since) = self.since(&scope).filter(|_| scope.settings.since != since) {
+                let is_older = |fault: &Fault| graph.reaches(&[since], fault.commit);
+                let mut is_older = self.trail.faults.iter().map(is_older).collect::<Result<Vec<_>>>()?.into_iter();
+                self.trail.faults.retain(|fault| is_older.next() == Some(false) || fault.is_rewind);
+                scope = obey(guard, &self.trail.faults, head.tree)?;
+            }
+        }
+        Ok(self.since(&scope))
+    }
+
+    fn since(&self, scope: &Scope<'_>) -> Option<Oid> {
+        self.guard.repo.objects.commit_by_prefix(scope.settings.since.as_ref()?)
+    }
+
+    /// Judges the push that takes the branch to `head`. `unchanged` are the rule files that it leaves alone.
+    fn push(&mut self, graph: &mut Graph<'_>, head: Tip, unchanged: &[&String]) -> Result<()> {
+        let scope = Scope { branch: Some(self.branch.to_owned()), ..scope_between(self.guard, self.landed, head)? };
+        if scope.is_idle() {
+            return Ok(());
+        }
+        let (mut commits, mut settled) = (vec![head.commit], Vec::new());
+        let verdict = judge_update(self.guard, &scope, graph, head).and_then(|raw| {
+            commits = raw.plan.jobs.iter().map(|job| job.commit).collect();
+            settled.extend(raw.judged.iter().flat_map(|judged| judged.settles.clone()));
+            conclude(self.guard, &scope, graph, raw, &AlreadyPushed::Unknown)
+        });
+        let mut errors = match verdict {
+            Err(error) if error.kind == ErrorKind::Limit => vec![beyond_limit(error)],
+            verdict => verdict?.findings,
+        };
+        errors.retain(|finding| finding.level == Level::Error);
+        let commit_of = |finding: &Finding| finding.commit.as_ref().map_or(head.commit, |label| label.id);
+        let mut found = Vec::new();
+        for findings in errors.chunk_by(|a, b| commit_of(a) == commit_of(b)) {
+            let mut fault = self.fault(&scope, commit_of(&findings[0]), head, findings)?;
+            fault.paths.retain(|path| !unchanged.contains(&path));
+            found.push(fault);
+        }
+        let is_missed =
+            |seen: &&Fault| commits.contains(&seen.commit) && found.iter().all(|it| it.commit != seen.commit);
+        let missed: Vec<Fault> = self.seen.iter().filter(is_missed).cloned().collect();
+        self.trail.faults.extend(found.into_iter().chain(missed));
+        self.trail.faults.retain(|fault| !settled.iter().any(|id| names(id, fault.id())));
+        settled.retain(|id| !self.trail.settled.contains(id));
+        self.trail.settled.extend(settled);
+        self.trail.commits += commits.len();
+        Ok(())
+    }
+
+    fn fault(&self, scope: &Scope<'_>, id: Oid, head: Tip, findings: &[Finding]) -> Result<Fault> {
+        let commit = self.guard.repo.objects.commit(id)?;
+        let landed = self.landed.map(|landed| landed.commit);
+        let spine_parent = landed.filter(|_| id == head.commit && commit.parents.len() > 1);
+        let good = spine_parent.or(commit.parents.first().copied()).unwrap_or(id);
+        let paths = findings.iter().flat_map(|finding| finding.path.iter().chain(&finding.former_path));
+        let mut fault = Fault {
+            commit: id,
+            subject: clip(commit.subject()),
+            author: clip(if commit.author.name.is_empty() { &commit.author.email } else { &commit.author.name }),
+            good,
+            obeyed: landed.unwrap_or(id),
+            is_rewind: false,
+            breaches: findings.iter().map(Breach::from).collect(),
+            paths: paths.cloned().collect(),
+            items: findings.iter().filter_map(|finding| finding.item.clone()).collect(),
+        };
+        // A limit ends the judging of a commit early, so none of its changes can be trusted.
+        if findings.iter().any(|finding| finding.rule == Rule::LimitExceeded && finding.path.is_none()) {
+            fault.paths.extend(rule_files(&scope.settings));
+            let reader = scope.reader(&self.guard.repo.objects, self.guard.threads);
+            match blame_changes(&reader, self.guard.tip(good)?.tree, commit.tree, &mut fault) {
+                Err(error) if error.kind == ErrorKind::Limit => {}
+                blamed => blamed?,
+            }
+        }
+        for names in [&mut fault.paths, &mut fault.items] {
+            names.sort();
+            names.dedup();
+        }
+        Ok(fault)
+    }
+}
