@@ -1,15 +1,19 @@
 #!/bin/sh
-# Builds kanban-guard, installs it under a prefix and, given a repository, sets up its hooks.
+# Installs kanban-guard under a prefix, from source or from a package, and, given a repository, sets up its hooks.
 set -eu
 
 usage() {
     cat <<'END'
-Usage: install.sh [--prefix DIR] [--binary FILE] [--server] [--merge-driver] [REPOSITORY]
+Usage: install.sh [--prefix DIR] [--binary FILE | --package FILE|URL] [--server] [--merge-driver] [REPOSITORY]
 
-  --prefix DIR     Install into DIR/bin and DIR/share [default: ~/.local]
-  --binary FILE    Install this build, instead of building one with cargo
-  --server         Set up REPOSITORY's pre-receive hook, instead of a developer's hooks
-  --merge-driver   Also set up the merge driver for llm-kanban stories
+  --prefix DIR         Install into DIR/bin and DIR/share [default: ~/.local]
+  --binary FILE        Install this build
+  --package FILE|URL   Install the build in this .tar.gz
+  --sha256 SUM         The package's checksum, which a URL must come with
+  --server             Set up REPOSITORY's pre-receive hook, instead of a developer's hooks
+  --merge-driver       Also set up the merge driver for llm-kanban stories
+
+With neither --binary nor --package, it takes the binary beside this script, or else builds one with cargo.
 END
 }
 
@@ -18,14 +22,39 @@ fail() {
     exit 2
 }
 
-prefix=${HOME:+$HOME/.local} binary='' server='' merge_driver='' repository=''
+set_option() {
+    case $1 in
+        --prefix) prefix=$2 ;;
+        --binary) binary=$2 ;;
+        --package) package=$2 ;;
+        --sha256) sha256=$2 ;;
+    esac
+}
+
+# Puts the package's files in $stage/package.
+unpack() {
+    case $package in
+        *://*) curl -fsSL -o "$stage/archive" -- "$package" || fail "cannot download $package" ;;
+        *) cp -- "$package" "$stage/archive" || fail "cannot read $package" ;;
+    esac
+    if [ -n "$sha256" ]; then
+        sum=$(if command -v sha256sum >/dev/null; then sha256sum; else shasum -a 256; fi <"$stage/archive")
+        [ "${sum%% *}" = "$(printf %s "$sha256" | tr A-F a-f)" ] || fail "the SHA-256 of $package is ${sum%% *}, not $sha256"
+    fi
+    mkdir "$stage/package"
+    tar -xzf - --strip-components=1 -C "$stage/package" <"$stage/archive" || fail "$package is not a .tar.gz"
+}
+
+program=kanban-guard
+[ "${OS-}" != Windows_NT ] || program=$program.exe
+here=$(dirname -- "$0")
+prefix=${HOME:+$HOME/.local} binary='' package='' sha256='' server='' merge_driver='' repository=''
 while [ $# -gt 0 ]; do
     case $1 in
-        --prefix=*) prefix=${1#*=} ;;
-        --binary=*) binary=${1#*=} ;;
-        --prefix | --binary)
+        --prefix=* | --binary=* | --package=* | --sha256=*) set_option "${1%%=*}" "${1#*=}" ;;
+        --prefix | --binary | --package | --sha256)
             [ $# -gt 1 ] || fail "$1 needs a value"
-            if [ "$1" = --prefix ]; then prefix=$2; else binary=$2; fi
+            set_option "$1" "$2"
             shift
             ;;
         --server) server=$1 ;;
@@ -43,6 +72,11 @@ done
 # Mistakes are found before the build, which takes minutes.
 [ -n "$prefix" ] || fail "say where to install, with --prefix DIR"
 [ -z "$server" ] || [ -z "$merge_driver" ] || fail "a server has no use for --merge-driver"
+[ -z "$binary" ] || [ -z "$package" ] || fail "give --binary or --package, not both"
+[ -z "$sha256" ] || [ -n "$package" ] || fail "--sha256 needs --package"
+case $package in
+    *://*) [ -n "$sha256" ] || fail "a download needs its checksum; give --sha256 SUM, from the release's SHA256SUMS" ;;
+esac
 if [ -n "$repository" ]; then
     git -C "$repository" rev-parse --git-dir >/dev/null || fail "$repository is not a git repository that this user can open"
 elif [ -n "$server$merge_driver" ]; then
@@ -50,25 +84,32 @@ elif [ -n "$server$merge_driver" ]; then
 fi
 mkdir -p -- "$prefix/bin" || fail "cannot write to $prefix; choose another --prefix"
 prefix=$(CDPATH='' cd -- "$prefix" && pwd)
-guard=$prefix/bin/kanban-guard
+guard=$prefix/bin/$program
 
 # Staged beside its place and renamed, so that a hook that runs meanwhile never sees half a binary.
 stage=$(mktemp -d "$prefix/bin/.kanban-guard.XXXXXX")
 trap 'rm -rf "$stage"' EXIT
 trap 'exit 130' HUP INT TERM
-if [ -z "$binary" ]; then
-    command -v cargo >/dev/null || fail "cargo is not on PATH; install Rust, or give a build with --binary FILE"
-    PATH=$PATH:$stage/bin cargo install --locked --path "$(dirname -- "$0")" --root "$stage"
-    binary=$stage/bin/kanban-guard
+if [ -n "$package" ]; then
+    unpack
+    binary=$stage/package/$program
+    [ -f "$binary" ] || fail "$package holds no $program"
+elif [ -z "$binary" ] && [ -f "$here/$program" ] && [ ! -e "$here/Cargo.toml" ]; then
+    binary=$here/$program
+elif [ -z "$binary" ]; then
+    command -v cargo >/dev/null || fail "cargo is not on PATH; install Rust, or give a build with --package or --binary"
+    PATH=$PATH:$stage/bin cargo install --locked --path "$here" --root "$stage"
+    binary=$stage/bin/$program
 fi
-cp -- "$binary" "$stage/new" || fail "cannot read $binary"
-chmod 755 "$stage/new"
-version=$("$stage/new" --version </dev/null) || fail "$binary does not run on this machine"
+new=$stage/$program
+cp -- "$binary" "$new" || fail "cannot read $binary"
+chmod 755 "$new"
+version=$("$new" --version </dev/null) || fail "${package:-$binary} does not run on this machine"
 case $version in
     "kanban-guard "*) ;;
-    *) fail "$binary is not kanban-guard" ;;
+    *) fail "${package:-$binary} is not kanban-guard" ;;
 esac
-mv -f "$stage/new" "$guard"
+mv -f "$new" "$guard"
 
 share() {
     file=$prefix/share/$1

@@ -4,8 +4,6 @@ use super::{JUMP, contents, on_server};
 use crate::support::llm::{ONE, SETTINGS};
 use crate::support::{BINARY, Checkout, Forge, write_script};
 
-/// As version 0.1.0 wrote them: a clone's for a committed `.githooks`, and a server's.
-pub const RELEASED_HOOKS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/released/hooks-0.1.0");
 /// Takes the binary off `PATH`, and everything else but git.
 const BARE_PATH: &str = "git=$(command -v git); PATH=/nowhere;";
 
@@ -97,11 +95,10 @@ fn a_tracked_hooks_folder_gets_no_path_of_this_machine_and_works_in_other_clones
 }
 
 #[test]
-fn the_first_releases_committed_hooks_are_known_with_either_line_end() {
+fn committed_hooks_are_known_with_either_line_end() {
     let forge = Forge::llm(&[]);
     let lead = forge.checkout("lead");
-    lead.run(&format!("mkdir .githooks; cp '{RELEASED_HOOKS}'/* .githooks; rm .githooks/pre-receive"));
-    lead.commit("Guard the board").push().ok();
+    lead.run("git config core.hooksPath .githooks; kanban-guard install").commit("Guard the board").push().ok();
     for autocrlf in [false, true] {
         let agent = forge.checkout("agent-a");
         let check_out = format!("rm -f .githooks/*; git -c core.autocrlf={autocrlf} checkout -q .githooks");

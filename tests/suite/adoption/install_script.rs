@@ -56,6 +56,13 @@ fn mistakes_are_named_and_install_nothing() {
     install_sh(&agent, &["nowhere"]).unjudged("nowhere is not a git repository");
     install_sh(&agent, &["--binary", "nowhere"]).unjudged("cannot read nowhere");
     install_sh(&agent, &["--binary", "/bin/true"]).unjudged("is not kanban-guard");
+    agent.write("empty/README.md", "").run("tar -czf empty.tar.gz empty");
+    install_sh(&agent, &["--package", "empty.tar.gz"]).unjudged("empty.tar.gz holds no kanban-guard");
+    install_sh(&agent, &["--package", "empty/README.md", "--sha256=ABC"]).unjudged("is e3b0c442");
+    install_sh(&agent, &["--package", "/bin/true"]).unjudged("is not a .tar.gz");
+    install_sh(&agent, &["--package", "file:///nowhere.tar.gz"]).unjudged("a download needs its checksum");
+    install_sh(&agent, &["--package=a", "--binary=b"]).unjudged("not both");
+    install_sh(&agent, &["--sha256", "abc"]).unjudged("--sha256 needs --package");
     assert_eq!(agent.sh("ls -A ~/.local/bin").stdout, "");
 }
 

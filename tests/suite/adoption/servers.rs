@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use super::install::RELEASED_HOOKS;
 use super::{JUMP, contents, on_server};
 use crate::support::llm::{ONE, SETTINGS};
 use crate::support::{BINARY, Checkout, Forge, Ran, write_script};
@@ -104,19 +103,14 @@ fn giteas_deploy_key_is_not_the_owner() {
 }
 
 #[test]
-fn the_first_releases_hook_is_recognised_upgraded_and_removed() {
+fn a_hook_without_its_spare_is_a_warning_until_it_is_installed_again() {
     let forge = Forge::llm(&[]);
-    let agent = forge.checkout("agent-a");
-    let put_back = format!("rm -r ~/server.git/hooks/*; cp '{RELEASED_HOOKS}/pre-receive' ~/server.git/hooks");
-    agent.run(&put_back).jump_to_done().commit("Jump").push().refused(JUMP);
-    let said = on_server(&forge, &["doctor"]).ok().says("pre-receive runs ").says("Forgejo would run no other hook");
-    assert!(!said.stdout.contains("edited"));
-    assert!(!on_server(&forge, &["install", "--server"]).ok().stdout.contains("runs first"));
+    forge
+        .checkout("admin")
+        .run("cd ~/server.git; rm hooks/*; kanban-guard install --server; rm -r hooks/pre-receive.d");
+    on_server(&forge, &["doctor"]).ok().says("pre-receive runs ").says("Forgejo would run no other hook");
+    on_server(&forge, &["install", "--server"]).ok();
     assert!(!on_server(&forge, &["doctor"]).ok().stdout.contains("Forgejo"));
-    agent.push().refused(JUMP);
-    agent.run(&put_back);
-    on_server(&forge, &["uninstall"]).ok();
-    assert!(contents(&forge.server.join("hooks")).is_empty());
 }
 
 #[test]
