@@ -25,10 +25,11 @@ const FORMATTED_CODE: [&str; 16] = [
     "yml",
 ];
 
-/// Whether two texts differ only in what a formatter changes. A real edit is found where it first changes a letter.
+/// Whether two texts differ only in what a formatter changes. A real edit is found where it first changes a word.
 pub fn read_alike(a: &str, b: &str) -> bool {
     fn letters(text: &str) -> impl Iterator<Item = u8> {
-        text.bytes().filter(|byte| byte.is_ascii_alphabetic() || !byte.is_ascii()).map(|byte| byte.to_ascii_lowercase())
+        let bytes = text.lines().flat_map(|line| without_markers(line).1.bytes());
+        bytes.filter(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii()).map(|byte| byte.to_ascii_lowercase())
     }
     let lines = a.split_inclusive('\n').zip(b.split_inclusive('\n'));
     let shared: usize = lines.take_while(|(a, b)| a == b).map(|(line, _)| line.len()).sum();
@@ -54,10 +55,9 @@ pub fn reading<'a>(lines: impl IntoIterator<Item = &'a str>) -> String {
         } else if language.is_some() {
             block.extend([line, "\n"]);
         } else if !is_rule(line) {
-            let mut text = line.trim_start_matches(['>', ' ']);
-            while let Some(item) = markdown::list_item(text) {
+            let (is_item, text) = without_markers(line);
+            if is_item {
                 end_block(&mut block, None, "\n-");
-                text = item.trim_start();
             }
             let (checkbox, text) = text.strip_prefix("[X]").map_or(("", text), |rest| ("[x]", rest));
             block.extend([checkbox, without_hashes(text), " "]);
@@ -71,6 +71,15 @@ pub fn reading<'a>(lines: impl IntoIterator<Item = &'a str>) -> String {
 pub fn fence(line: &str) -> Option<&str> {
     let mark = ['`', '~'].into_iter().find(|mark| line.chars().take_while(|c| c == mark).count() >= 3)?;
     Some(line.trim_start_matches(mark).trim()).filter(|info| !info.contains('`'))
+}
+
+/// Whether a line starts a list item, and its text after the marks of quotes and lists.
+fn without_markers(line: &str) -> (bool, &str) {
+    let (mut is_item, mut text) = (false, line.trim_start_matches(['>', ' ']));
+    while let Some(item) = markdown::list_item(text) {
+        (is_item, text) = (true, item.trim_start());
+    }
+    (is_item, text)
 }
 
 /// A horizontal rule, a heading's underline, or the row under a table's head.
