@@ -2,16 +2,22 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use super::Outcome;
 use super::session::{Audience, JudgeArgs};
+use super::{Outcome, output};
 use crate::base::error::{Error, Result};
+use crate::base::words::count;
 use crate::git::Repo;
-use crate::judge::{Source, check};
+use crate::install;
+use crate::judge::{Guard, Source, check};
+use crate::report::{self, OutputFormat};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// Report only on these files and folders
     paths: Vec<PathBuf>,
+    /// First mend in the work tree what has only one possible mend, and show the diff
+    #[arg(long, conflicts_with = "rev")]
+    fix: bool,
     #[command(flatten)]
     source: SourceArgs,
     #[command(flatten)]
@@ -39,8 +45,22 @@ pub fn run(args: &Args) -> Result<Outcome> {
         let source = args.source.resolve(guard.repo)?;
         let paths: Vec<String> =
             args.paths.iter().map(|path| from_top(guard.repo, path, source)).collect::<Result<_>>()?;
+        if args.fix {
+            fix(guard, &paths, args.judge_args.format)?;
+        }
         check(guard, source, &paths)
     })
+}
+
+fn fix(guard: &Guard<'_>, paths: &[String], format: Option<OutputFormat>) -> Result<()> {
+    // A program that reads stdout expects only the report there.
+    let write = if matches!(format, None | Some(OutputFormat::Human)) { output::to_stdout } else { output::to_stderr };
+    let mut mended = 0;
+    install::fix(guard, paths, &mut |file| {
+        mended += 1;
+        write(&report::outcome::diff(&[file]))
+    })?;
+    if mended == 0 { Ok(()) } else { write(&format!("\nMended {}; nothing is staged.\n", count(mended, "file"))) }
 }
 
 /// A path as the user gave it, from the top of the repository. A misspelt one must not look like a clean one.

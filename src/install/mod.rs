@@ -4,6 +4,7 @@
 mod access;
 pub mod doctor;
 mod files;
+mod fix;
 mod hook;
 mod init;
 mod kept;
@@ -14,6 +15,7 @@ mod site;
 use std::fs::File;
 use std::path::Path;
 
+pub use self::fix::fix;
 use self::hook::Hook;
 pub use self::init::forge::{Download, Forge, ForgeOptions};
 pub use self::init::{InitOptions, init};

@@ -52,16 +52,20 @@ pub fn as_json(outcome: &Outcome) -> String {
     json::to_line(&Report::of(outcome))
 }
 
-/// What was done, for standard output.
-pub fn result(outcome: &Outcome) -> String {
-    let diff: String = outcome.diff.iter().map(unified_diff).collect();
-    let diff = diff.lines().map(|line| match (harmless(line), line.as_bytes().first()) {
+/// The changes as `git diff` shows them, with colour codes.
+pub fn diff(files: &[ChangedFile]) -> String {
+    let line = |line: &str| match (harmless(line), line.as_bytes().first()) {
         (line, Some(b'+')) => format!("{}\n", line.green()),
         (line, Some(b'-')) => format!("{}\n", line.red()),
         (line, _) => line + "\n",
-    });
+    };
+    files.iter().map(unified_diff).collect::<String>().lines().map(line).collect()
+}
+
+/// What was done, for standard output.
+pub fn result(outcome: &Outcome) -> String {
     let sentences = headline(outcome).into_iter().chain(outcome.notes.iter().cloned());
-    diff.chain(sentences.map(|sentence| harmless(&sentence) + "\n")).collect()
+    diff(&outcome.diff) + &sentences.map(|sentence| harmless(&sentence) + "\n").collect::<String>()
 }
 
 /// Findings, warnings and the error, for standard error.

@@ -171,8 +171,8 @@ fn read_schema(config: &ConfigFiles, remarks: &mut Vec<Finding>) -> Result<Schem
     if let Some(version) = keys.get("schema_version").filter(|version| version.integer() != Some(1)) {
         let message =
             format!("the board's `schema_version` is {}, and this kanban-guard knows only 1", version.describe());
-        let help =
-            "if the board has moved to a newer schema, upgrade kanban-guard. Otherwise keep `schema_version: 1`.";
+        let help = "if the board has moved to a newer schema, upgrade kanban-guard. Otherwise keep `schema_version: 1`;\n\
+             once a higher one has landed, only a maintainer can set it back.";
         return Err(Box::new(Finding::new(Rule::UnknownSchemaVersion, message, help).path(SCHEMA).line(version.line)));
     }
     let schema = Schema::read(&keys).map_err(|why| invalid(&why))?;
@@ -217,7 +217,7 @@ fn claim_setting<'a>(keys: &'a Map, key: &str) -> Result<Option<&'a Node>, Unrea
     }
 }
 
-fn read_agents(text: &str) -> Result<Vec<Member>, Unreadable> {
+pub fn read_agents(text: &str) -> Result<Vec<Member>, Unreadable> {
     let top = yaml::parse(text, 1)?;
     let under_key = top.map().and_then(|keys| keys.iter().find(|(key, _)| *key == "agents"));
     let registry = under_key.map_or(&top, |(_, node)| node);

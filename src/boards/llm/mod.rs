@@ -7,9 +7,11 @@ mod claims;
 mod config;
 mod content;
 mod links;
+mod mend;
 mod merge_driver;
 mod moves;
 mod planning;
+mod plausibility;
 mod records;
 mod sprints;
 mod story;
@@ -22,7 +24,7 @@ pub use self::records::GENERATED_MARK;
 use self::story::{ACTIVITY, CLAIM_FIELDS, SECTIONS, Story};
 use super::{
     Acting, Board, Card, ConfigFiles, Configured, Format, Group, Index, Links, Placement, Records, Role, Sprint, Step,
-    View,
+    Values, View,
 };
 use crate::base::error::Result;
 use crate::document::{Document, Unreadable};
@@ -31,6 +33,7 @@ use crate::model::action::Proposal;
 use crate::model::finding::Finding;
 use crate::model::identity::Member;
 use crate::model::item::{Item, State};
+use crate::model::rules::Rule;
 
 pub const NAME: &str = "llm-kanban";
 
@@ -88,6 +91,10 @@ impl Format for LlmKanban {
         Ok(Some(vec![format!("stories/{id}.md")]))
     }
 
+    fn never_reissues_ids(&self) -> bool {
+        true
+    }
+
     fn read(&self, path: &str, text: &str) -> Result<Item, Unreadable> {
         let document = Document::with_frontmatter(text)?;
         let id = story::name_in(path).unwrap_or(path).to_owned();
@@ -118,6 +125,18 @@ impl Board for LlmBoard {
 
     fn links(&self, change: &Links<'_>, out: &mut Vec<Finding>) -> Result<()> {
         links::check(&self.schema, change, out)
+    }
+
+    fn plausibility(&self, values: &Values<'_>, out: &mut Vec<Finding>) -> Result<()> {
+        plausibility::check(self, values, out)
+    }
+
+    fn mended(&self, item: &Item, bytes: &[u8], is_on: &dyn Fn(Rule) -> bool) -> Option<Vec<u8>> {
+        mend::mended(&self.schema, Story(item), bytes, is_on).ok()
+    }
+
+    fn instructions(&self) -> Option<&'static str> {
+        Some("AGENTS.md")
     }
 
     fn card(&self, item: &Item) -> Card {

@@ -24,7 +24,8 @@ catalogue! {
         formats: "all",
         summary: "An item cannot be read",
         when: "The file is not UTF-8, has no frontmatter or an unclosed one, has invalid YAML, a duplicate key or \
-            conflict markers outside a code fence, or is a symlink or a submodule.",
+            conflict markers outside a code fence, or is a symlink or a submodule. It is a warning for what only \
+            looks like part of a board and is not judged: a name like `WB-003.MD`, or a folder that is a link.",
         why: "What cannot be read cannot be judged, and the board's own tool would skip it or misread it.",
         bad: "`title: Export: the report`",
         good: "`title: \"Export: the report\"`",
@@ -476,7 +477,8 @@ catalogue! {
         formats: "llm-kanban",
         summary: "The board departs from the llm-kanban standard",
         when: "`schema.yaml` changes to statuses or types other than the standard's. `check` also reports such a \
-            schema as it stands, and a missing `AGENTS.md`.",
+            schema as it stands, and a missing `AGENTS.md`. Where there are maintainers, someone else changes that \
+            file.",
         why: "The standard has agents stop and flag a board that disagrees with it.",
         bad: "adding a status `qa`",
         good: "the five standard statuses, in any order",
@@ -498,8 +500,8 @@ catalogue! {
         formats: "llm-kanban",
         summary: "A sprint's record is missing or incomplete",
         when: "`sprint` names no file in `sprints/`. A changed sprint lacks its goal, dates or capacity, or commits \
-            to an unknown story. A closed one lacks its point totals or its retro, or `accepted_points` is not \
-            the sum over its done, unsuperseded stories.",
+            to an unknown story. A closed one lacks its point totals or its retro, or its completed, accepted or \
+            carried points disagree with its stories. Its end lies before its start.",
         why: "The next sprint is planned from these numbers.",
         bad: "`sprint: 2026-S09` with no `sprints/2026-S09.md`",
         good: "adding that file first",
@@ -508,12 +510,58 @@ catalogue! {
         name: "retro-action",
         level: Level::Warning,
         formats: "llm-kanban",
-        summary: "A retro's action item goes nowhere",
+        summary: "A retro lacks a section, or an action item goes nowhere",
         when: "An item under a changed retro's \"Action items\" neither names an existing story nor stands in \
-            `backlog.md`.",
+            `backlog.md`. The retro has no heading for what shipped, the evidence, what slowed the work or its \
+            action items.",
         why: "An action that is on no list is never done.",
         bad: "`- Speed up the build`, and nowhere else",
         good: "the same line in `backlog.md`",
+    }
+    DoneChanged {
+        name: "done-changed",
+        level: Level::Warning,
+        formats: "llm-kanban",
+        summary: "The record of a done story changes",
+        when: "A story that was done gets other points, another sprint, or other criteria or evidence. Supplying what \
+            it lacked is fine.",
+        why: "Velocity and acceptance rest on the story as it was closed.",
+        bad: "`points: 3` to `points: 8` after the close",
+        good: "a line under Activity: \"this turned out nearer to 8\"",
+    }
+    UnknownHandle {
+        name: "unknown-handle",
+        level: Level::Warning,
+        formats: "llm-kanban",
+        summary: "An owner is on no list",
+        when: "A commit sets `owner`, `acceptance_owner` or `blocked_owner` to nobody in the registry, `actors` or \
+            `maintainers`. While the settings list no people, only a near miss of an agent's handle counts. `check` \
+            reports these too.",
+        why: "A story that waits for a misspelt name waits for ever.",
+        bad: "`acceptance_owner: laed`",
+        good: "`acceptance_owner: lead`",
+    }
+    Misattributed {
+        name: "misattributed",
+        level: Level::Warning,
+        formats: "llm-kanban",
+        summary: "An agent writes in another's name",
+        when: "A registered agent that is no maintainer adds an Activity line signed with someone else's handle, or \
+            sets `accepted_by` on a story that has no gate and that is not its own to accept.",
+        why: "Other agents act on what the story says that a person decided.",
+        bad: "`- 2026-06-01T09:30:00Z lead: approved`, committed by agent-a",
+        good: "`- 2026-06-01T09:30:00Z agent-a: lead approved it in chat`",
+    }
+    ImplausibleDate {
+        name: "implausible-date",
+        level: Level::Warning,
+        formats: "llm-kanban",
+        summary: "A date lies in the future, or before the story was created",
+        when: "A commit sets `updated`, `completed` or `blocked_since` to a day before `created`, or to one that has \
+            not begun in any time zone. `check` reports these too.",
+        why: "Waiting times and velocity are worked out from these dates.",
+        bad: "`completed: 2062-06-01`",
+        good: "`completed: 2026-06-01`",
     }
     TerminalAssigned {
         name: "terminal-assigned",
@@ -539,10 +587,11 @@ catalogue! {
     IdReused {
         name: "id-reused",
         level: Level::Error,
-        formats: "pi-kanban",
-        summary: "A new task takes an id that was already issued",
-        when: "A new task's number is below the counter of the parent commit.",
-        why: "Old commits and comments that name the id would now mean another task.",
+        formats: "llm-kanban, pi-kanban",
+        summary: "A new item takes an id that was already issued",
+        when: "A new pi-kanban task's number is below the counter of the parent commit. A new story has the id of a \
+            deleted one, but another title or creation date.",
+        why: "Old commits and comments that name the id would now mean another item.",
         bad: "adding T-0001 again after deleting it",
         good: "adding the task under the counter's number",
     }
