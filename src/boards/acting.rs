@@ -24,6 +24,8 @@ pub struct Acting<'a> {
     pub handle: &'a str,
     /// The git identity, which alone has authority.
     pub author: Identity<'a>,
+    /// The branch that the user works on.
+    pub branch: Option<&'a str>,
     /// The text of `-m`, as typed.
     pub remark: Option<&'a str>,
     /// In whole seconds.

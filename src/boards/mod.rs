@@ -7,6 +7,7 @@ mod acting;
 mod card;
 mod clock;
 mod dependencies;
+mod drafting;
 mod duplicates;
 mod event_line;
 mod generic;
@@ -23,7 +24,7 @@ use std::sync::Arc;
 pub use acting::Acting;
 pub use card::{Blocker, Card, Priority, Sprint, Stage};
 pub use dependencies::Cycles;
-pub use generic::{backlog_md, presets};
+pub use generic::{NAME as GENERIC, backlog_md, file_stem, folder_of, frontmatter_of, is_never_an_item, presets};
 pub use llm::{GENERATED_MARK, NAME as LLM_KANBAN, merge_story};
 pub use traits::*;
 

@@ -11,6 +11,9 @@ pub struct Args {
     /// What a new board's story ids start with, as WB in WB-001 [default: the initials of the repository's folder]
     #[arg(long)]
     prefix: Option<String>,
+    /// Guard this folder of Markdown files with a status, under settings proposed from them and their history
+    #[arg(long, value_name = "DIR", conflicts_with = "prefix")]
+    from: Option<std::path::PathBuf>,
     #[command(flatten)]
     forge_args: ForgeArgs,
     #[command(flatten)]
@@ -18,7 +21,11 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
-    let options = install::InitOptions { prefix: args.prefix.clone(), forge: args.forge_args.options()? };
+    let options = install::InitOptions {
+        prefix: args.prefix.clone(),
+        from: args.from.clone(),
+        forge: args.forge_args.options()?,
+    };
     output::lines(&args.guard_args.with_guard(|guard| install::init(guard, &options))?)?;
     Ok(Outcome::Accepted)
 }

@@ -134,6 +134,7 @@ impl Attempt<'_> {
             },
             handle: &self.acting_as.handle,
             author: self.author,
+            branch: self.landed.guard.repo.branch_in_hand()?.as_deref(),
             remark: request.remark.as_deref(),
             now: Time::from_timestamp(now.timestamp(), 0).unwrap_or(now),
             claim_id: &self.performance.claim_id,

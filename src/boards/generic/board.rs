@@ -7,11 +7,12 @@ use super::backlog_md::{self, ToolConfig};
 use super::description::{Claiming, Description};
 use super::names::Names;
 use super::presets::Tool;
-use super::{card, claims, content, ids, links, step};
+use super::{actions, card, claims, content, ids, links, step};
 use crate::base::error::Result;
 use crate::base::words::{choose, clip};
-use crate::boards::{Board, Card, Configured, Group, Index, Links, Step};
+use crate::boards::{Acting, Board, Card, Configured, Group, Index, Links, Step};
 use crate::model::SETTINGS_FILE;
+use crate::model::action::Proposal;
 use crate::model::finding::{Finding, Weight};
 use crate::model::item::{Item, State};
 use crate::model::remedy::Remedy;
@@ -119,6 +120,10 @@ impl Board for GenericBoard {
 
     fn card(&self, item: &Item) -> Card {
         card::card(self, item)
+    }
+
+    fn act(&self, acting: &Acting<'_>) -> Result<Proposal> {
+        actions::act(self, acting)
     }
 
     fn columns(&self) -> Vec<String> {

@@ -27,7 +27,8 @@ pub fn card(board: &GenericBoard, item: &Item) -> Card {
         epic: text(&["epic", "parent", "parent_task_id"]),
         sprint: text(&["sprint", "milestone"]),
         depends_on: board.description.depends_on.iter().flat_map(|field| named(field)).collect(),
-        superseded_by: named("superseded_by").next(),
+        // A dependency waits for the item that it names, and not for its successor.
+        superseded_by: named("superseded_by").next().filter(|_| board.description.depends_on.is_none()),
         flaw: is_blocked.then(|| "it is marked as blocked".to_owned()),
         ..Card::default()
     }

@@ -1,5 +1,6 @@
 //! Any Markdown files with a status in their frontmatter, as the settings describe them, and presets for other tools.
 
+mod actions;
 pub mod backlog_md;
 mod board;
 mod card;
@@ -19,7 +20,9 @@ use std::sync::Arc;
 
 use self::board::GenericBoard;
 use self::description::Description;
+pub use self::description::{file_stem, folder_of, is_never_an_item};
 use self::presets::{Preset, Tool};
+pub use self::read::frontmatter_of;
 use super::{ConfigFiles, Configured, Format, Ids, Placement, Role, View};
 use crate::base::error::Result;
 use crate::document::Unreadable;

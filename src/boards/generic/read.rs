@@ -61,6 +61,11 @@ fn from_document(
     Ok(item)
 }
 
+/// The fields of any Markdown file that has frontmatter, read as an item's are.
+pub fn frontmatter_of(text: &str) -> Result<Option<Map>, Unreadable> {
+    Document::split(text)?.frontmatter.map(|yaml| parse_with_handles(yaml, 2)).transpose()
+}
+
 /// The end and the line of a closing fence that text follows directly, as in `---## Description`.
 pub fn glued_fence(text: &str) -> Option<(usize, u32)> {
     let mut lines = text.split_inclusive('\n');

@@ -1,5 +1,6 @@
 //! Maildir backlogs: a task's folder is its stage, and a log at the end of its file says how it got there.
 
+mod actions;
 mod body;
 mod config;
 mod content;
@@ -16,11 +17,13 @@ use self::config::{AGENTS, Backend, Config};
 use self::pipeline::{DOING, DONE, FAILED, Phase, TODO};
 use self::task::{LOG, Task};
 use super::{
-    Board, Card, ConfigFiles, Configured, Format, Index, Links, Placement, Priority, Records, Role, Stage, Step, View,
+    Acting, Board, Card, ConfigFiles, Configured, Format, Index, Links, Placement, Priority, Records, Role, Stage,
+    Step, View,
 };
 use crate::base::error::Result;
 use crate::document::Unreadable;
 use crate::git::EntryKind;
+use crate::model::action::Proposal;
 use crate::model::finding::Finding;
 use crate::model::item::{Item, State};
 
@@ -152,6 +155,10 @@ impl Board for Config {
             depends_on: task.dependencies().into_iter().map(str::to_owned).collect(),
             ..Card::default()
         }
+    }
+
+    fn act(&self, acting: &Acting<'_>) -> Result<Proposal> {
+        actions::act(self, acting)
     }
 
     fn columns(&self) -> Vec<String> {

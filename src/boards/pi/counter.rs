@@ -51,6 +51,17 @@ pub fn check(records: &Records<'_>, out: &mut Vec<Finding>) -> Result<()> {
     issued.map_or(Ok(()), |issued| reused_ids(records, &added, issued, least, out))
 }
 
+/// The lowest number that neither the counter nor a task has reached.
+pub fn next_free(board: &dyn View) -> Result<u64> {
+    let counted = read(board)?.transpose().map_err(|why| why.in_file(FILE))?;
+    Ok(highest_id(board)?.map(|id| task::number(&id).saturating_add(1)).max(counted).unwrap_or(1))
+}
+
+/// The file as the tool writes it.
+pub fn written(next: u64) -> String {
+    format!("{{\n  \"next\": {next}\n}}\n")
+}
+
 fn read(board: &dyn View) -> Result<Option<Result<u64, Unreadable>>> {
     let parse = |text: String| {
         let keys = yaml::parse_map(&text, 1)?;

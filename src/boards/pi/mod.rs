@@ -1,5 +1,6 @@
 //! pi-kanban: one task a file, with a history of the tool's calls in its frontmatter.
 
+mod actions;
 mod content;
 mod counter;
 mod debris;
@@ -14,12 +15,14 @@ use std::sync::Arc;
 use self::task::{COMMENTS, HISTORY, Task};
 use self::workflow::Workflows;
 use super::{
-    Board, Card, ConfigFiles, Configured, Format, Group, Index, Links, Placement, Priority, Records, Role, Stage, Step,
-    View,
+    Acting, Board, Card, ConfigFiles, Configured, Format, Group, Index, Links, Placement, Priority, Records, Role,
+    Stage, Step, View,
 };
 use crate::base::error::Result;
+use crate::base::words::clip;
 use crate::document::Unreadable;
 use crate::git::EntryKind;
+use crate::model::action::Proposal;
 use crate::model::finding::Finding;
 use crate::model::item::{Item, State};
 
@@ -118,15 +121,27 @@ impl Board for PiBoard {
 
     fn card(&self, item: &Item) -> Card {
         let status = Task(item).status().unwrap_or_default();
+        let is_a_move_away = self.workflows.newest().and_then(|it| actions::working_status(it, status)).is_some();
         let stage = match self.workflows.is_open(status) {
             true if self.state(item).in_progress => Stage::InProgress,
-            true => Stage::Ready,
+            true if is_a_move_away => Stage::Ready,
             false if self.workflows.is_terminal(status) => Stage::Done,
-            false => Stage::Backlog,
+            _ => Stage::Backlog,
         };
+        let flaw = Task(item).assignee().map(|assignee| format!("it is assigned to {}", clip(assignee)));
         let text = |key: &str| item.fields.text(key);
         let title = text("title").unwrap_or_default().to_owned();
-        Card { title, stage, priority: text("priority").map(Priority::named), ..Card::default() }
+        Card {
+            title,
+            stage,
+            flaw: flaw.filter(|_| stage == Stage::Ready),
+            priority: text("priority").map(Priority::named),
+            ..Card::default()
+        }
+    }
+
+    fn act(&self, acting: &Acting<'_>) -> Result<Proposal> {
+        actions::act(self, acting)
     }
 
     fn columns(&self) -> Vec<String> {

@@ -1,5 +1,6 @@
 //! A new llm-kanban board, or the settings for a board that exists.
 
+mod existing;
 pub mod forge;
 mod layout;
 mod nearby;
@@ -7,8 +8,9 @@ mod person;
 mod settings;
 mod writer;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use self::existing::Listing;
 use self::forge::{ForgeOptions, Setup};
 use self::writer::Writer;
 use super::{Steps, files};
@@ -23,6 +25,8 @@ use crate::snapshot::BoardBranch;
 pub struct InitOptions {
     /// What the ids of a new board start with.
     pub prefix: Option<String>,
+    /// A folder of Markdown files to describe as a board, from where the user stands.
+    pub from: Option<PathBuf>,
     pub forge: Option<ForgeOptions>,
 }
 
@@ -59,18 +63,26 @@ fn write_board(
     writer: &mut Writer<'_>,
 ) -> Result<()> {
     let (mut overview, person) = (overview(guard, Source::WorkTree)?, guard.repo.author());
-    let boards_setting = nearby::add(guard, &mut overview, here.strip_prefix(top).unwrap_or(Path::new("")))?;
+    let folder = here.strip_prefix(top).unwrap_or(Path::new(""));
+    let mut boards_setting = nearby::add(guard, &mut overview, folder)?;
+    let unlisted = existing::find(guard, &overview, top, folder, options)?;
+    let entries: String = unlisted.iter().map(Listing::entry).collect();
+    if !unlisted.is_empty() {
+        boards_setting = Some(nearby::setting(&overview.boards) + &entries);
+    }
     let handle = person::handle(&overview, &person)?;
 
     let (mut board, mut since) = (Vec::new(), None);
-    if overview.boards.is_empty() {
+    if overview.boards.is_empty() && unlisted.is_empty() {
         board = layout::new_board(guard, top, options.prefix.as_deref(), &handle)?;
     } else {
-        writer.steps.push(format!("Found {}", list(overview.boards.iter().map(|board| &board.label), "and")));
+        let labels = overview.boards.iter().map(|board| board.label.clone()).chain(unlisted.iter().map(Listing::label));
+        writer.steps.push(format!("Found {}", list(labels, "and")));
         writer
             .steps
             .extend(options.prefix.as_ref().map(|_| "Ignored `--prefix`, which is only for a new board".into()));
-        since = guard.repo.find_ref("HEAD")?;
+        let is_clean = overview.boards.is_empty() && unlisted.iter().all(|board| board.has_clean_history);
+        since = guard.repo.find_ref("HEAD")?.filter(|_| !is_clean);
     }
     let text = settings::text(&handle, &person, since, boards_setting);
     writer.write_missing(&[NewFile { path: SETTINGS_FILE.into(), text }])?;
@@ -79,6 +91,11 @@ fn write_board(
     let (missing, remarks) = layout::missing(guard, &handle)?;
     writer.write_missing(&missing)?;
     writer.steps.extend(remarks);
+    if overview.has_settings && !unlisted.is_empty() {
+        let labels = list(unlisted.iter().map(Listing::label), "and");
+        writer.steps.push(format!("{SETTINGS_FILE} does not list {labels}. To guard it, add this under `boards`:"));
+        writer.steps.extend(entries.lines().skip(1).map(str::to_owned));
+    }
     Ok(())
 }
 

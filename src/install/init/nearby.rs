@@ -43,7 +43,7 @@ fn boards(guard: &Guard<'_>, folder: &Path) -> Result<Vec<BoardOverview>> {
 }
 
 /// The `boards` setting that lists these.
-fn setting(boards: &[BoardOverview]) -> String {
+pub fn setting(boards: &[BoardOverview]) -> String {
     let entries: String = boards.iter().map(|board| format!("\n  - {}", entry(board.format, &board.root))).collect();
     format!("boards:{entries}")
 }

@@ -1,10 +1,12 @@
 //! pi-kanban, maildir, generic and Backlog.md boards.
 
 mod backlog_md;
+mod commands;
 mod detection;
 mod generic;
 mod maildir;
 mod pi;
+mod presets;
 
 use crate::support::{Checkout, Forge, Ran};
 

@@ -1,0 +1,197 @@
+//! The id and the path of a new item: as its tool would choose them, else like those of the items before it.
+
+use crate::base::error::Result;
+use crate::boards::generic::backlog_md;
+use crate::boards::generic::board::GenericBoard;
+use crate::boards::generic::description::{Description, file_name, file_stem, folder_of};
+use crate::boards::generic::presets::Tool;
+use crate::boards::generic::read;
+use crate::boards::generic::references::all_items;
+use crate::boards::{Acting, View, drafting};
+use crate::git::{EntryKind, join};
+use crate::model::item::Item;
+
+const RANDOM_LENGTH: usize = 4;
+/// How far below the board's folder excluded items are looked for.
+const DEEPEST: usize = 8;
+
+pub struct Name {
+    pub id: String,
+    pub number: Option<u64>,
+    pub path: String,
+}
+
+/// Every item that has an id, in no more detail than naming needs.
+pub struct Issued {
+    /// Those that are judged come first.
+    pub items: Vec<Item>,
+    judged: usize,
+    /// The names of files that are gone or cannot be read.
+    other_names: Vec<String>,
+}
+
+impl Issued {
+    pub fn on(description: &Description, acting: &Acting<'_>) -> Result<Self> {
+        let brief = |item: &Item| Item {
+            path: item.path.clone(),
+            id: item.id.clone(),
+            fields: item.fields.clone(),
+            ..Item::default()
+        };
+        let (mut items, shelved): (Vec<Item>, Vec<Item>) =
+            all_items(acting.board)?.iter().map(|item| brief(item)).partition(|item| description.is_item(&item.path));
+        let (judged, mut paths) = (items.len(), Vec::new());
+        items.extend(shelved);
+        files_below(acting.board, "", DEEPEST, &mut paths)?;
+        paths.retain(|path| description.has_item_name(path));
+        for path in paths.iter().filter(|path| !description.is_item(path)) {
+            let text = acting.board.text(path)?.and_then(Result::ok);
+            items.extend(text.and_then(|text| read::item(description, path, &text).ok()));
+        }
+        paths.extend((acting.former_paths)()?);
+        Ok(Self { items, judged, other_names: paths.iter().map(|path| file_name(path).to_owned()).collect() })
+    }
+
+    /// The item with the highest number, which a new one is modelled on.
+    pub fn latest(&self) -> Option<&Item> {
+        let highest =
+            |items: &'_ [Item]| (0..items.len()).max_by_key(|at| Numbered::of(&items[*at].id).map(|id| id.number));
+        self.items.get(highest(&self.items[..self.judged]).or_else(|| highest(&self.items))?)
+    }
+
+    /// The number after all of those whose id starts with `id_prefix`, or whose file's name with `name_prefix`.
+    fn next_number(&self, id_prefix: &str, name_prefix: &str) -> u64 {
+        let under = |prefix: &str, text: &str| {
+            Numbered::of(text).filter(|it| it.prefix.eq_ignore_ascii_case(prefix)).map(|it| it.number)
+        };
+        let ids = self.items.iter().filter_map(|item| under(id_prefix, &item.id));
+        let names = self.other_names.iter().filter_map(|name| under(name_prefix, name));
+        ids.chain(names).max().map_or(1, |highest| highest.saturating_add(1))
+    }
+
+    /// The shallowest folder that has items, or else the one that `files` starts with.
+    fn folder<'a>(&'a self, description: &'a Description) -> &'a str {
+        let folders = self.items[..self.judged].iter().map(|item| folder_of(&item.path));
+        let written = description
+            .files
+            .first()
+            .map_or("", |pattern| folder_of(pattern.split(['*', '?', '[']).next().unwrap_or("")));
+        match description.tool {
+            Tool::Unknown => folders.min_by_key(|folder| folder.split_terminator('/').count()).unwrap_or(written),
+            _ => written,
+        }
+    }
+}
+
+fn files_below(board: &dyn View, folder: &str, depth: usize, paths: &mut Vec<String>) -> Result<()> {
+    let mut folders = Vec::new();
+    board.any_entry(folder, &mut |name, kind| {
+        if kind == EntryKind::Folder { &mut folders } else { &mut *paths }.push(join(folder, name));
+        false
+    })?;
+    folders.iter().filter(|_| depth > 0).try_for_each(|folder| files_below(board, folder, depth - 1, paths))
+}
+
+/// Text cut at its first number: `ADR-`, `0007`, `-use-queues`.
+struct Numbered<'a> {
+    prefix: &'a str,
+    number: u64,
+    /// The number of digits, if zeros pad them.
+    width: usize,
+    rest: &'a str,
+}
+
+impl<'a> Numbered<'a> {
+    fn of(text: &'a str) -> Option<Self> {
+        let (prefix, from_number) = text.split_at(text.find(|c: char| c.is_ascii_digit())?);
+        let rest = from_number.trim_start_matches(|c: char| c.is_ascii_digit());
+        let digits = from_number.strip_suffix(rest)?;
+        Some(Self {
+            prefix,
+            number: digits.parse().ok()?,
+            width: if digits.starts_with('0') { digits.len() } else { 0 },
+            rest,
+        })
+    }
+
+    fn with(&self, number: u64) -> String {
+        format!("{}{number:0width$}", self.prefix, width = self.width)
+    }
+}
+
+/// `least` is the lowest number that the tool's own counter allows.
+pub fn name(board: &GenericBoard, issued: &Issued, title: &str, least: u64) -> Name {
+    let (description, cased) = (&*board.description, drafting::slug(title));
+    let (folder, slug) = (issued.folder(description), cased.to_lowercase());
+    let named = |id: String, number, stem: String| Name { id, number, path: join(folder, &format!("{stem}.md")) };
+    let by_number = |width: usize, pads_id: bool| {
+        let number = issued.next_number("", "").max(least);
+        let padded = format!("{number:0width$}");
+        named(if pads_id { padded.clone() } else { number.to_string() }, Some(number), format!("{padded}-{slug}"))
+    };
+    match description.tool {
+        Tool::BacklogMd => {
+            let config = board.config.as_ref();
+            let (prefix, width) = config.map_or((backlog_md::USUAL_PREFIX, 0), |it| (&*it.task_prefix, it.id_width));
+            let prefix = format!("{}-", drafting::slug(prefix));
+            let number = issued.next_number(&prefix, &prefix);
+            let id = format!("{prefix}{number:0width$}");
+            named(id.to_uppercase(), Some(number), format!("{} - {cased}", id.to_lowercase()))
+        }
+        Tool::Beans => {
+            let id = random_id(issued, "beans-");
+            named(id.clone(), None, format!("{id}--{slug}"))
+        }
+        Tool::Ticket => {
+            let id = random_id(issued, "tk-");
+            named(id.clone(), None, id)
+        }
+        Tool::KanbanMd => by_number(3, false),
+        Tool::Madr => by_number(4, true),
+        Tool::Taskmd | Tool::Unknown => match issued.latest() {
+            Some(latest) => {
+                let (id, number, stem) = like(description, issued, latest, &slug);
+                let extension = file_name(&latest.path).strip_prefix(file_stem(&latest.path)).unwrap_or_default();
+                Name { id, number, path: join(folder, &format!("{stem}{extension}")) }
+            }
+            None => by_number(3, true),
+        },
+    }
+}
+
+/// The id, number and file stem that follow those of `latest`.
+fn like(description: &Description, issued: &Issued, latest: &Item, slug: &str) -> (String, Option<u64>, String) {
+    let stem = file_stem(&latest.path);
+    let has_own_id = latest.fields.get(&description.id_field).is_some() || latest.id != stem;
+    // A name such as `move-to-v2` has a number, but is not numbered.
+    let is_a_count = |it: &Numbered<'_>| it.prefix.trim_end_matches(['-', '_', ' ']).chars().all(char::is_alphabetic);
+    let Some(id) = Numbered::of(&latest.id).filter(is_a_count) else {
+        let is_free = |name: &String| issued.items.iter().all(|item| !item.id.eq_ignore_ascii_case(name));
+        let mut names = [slug.to_owned()].into_iter().chain((2..).map(|number: u64| format!("{slug}-{number}")));
+        let name = names.find(is_free).unwrap_or_default();
+        return (name.clone(), None, name);
+    };
+    let in_name = Numbered::of(stem).filter(|it| it.number == id.number);
+    let number = issued.next_number(id.prefix, in_name.as_ref().map_or(id.prefix, |it| it.prefix));
+    let new_stem = match in_name {
+        Some(it) if it.rest.is_empty() => it.with(number),
+        Some(it) => {
+            let joint = &it.rest[..it.rest.find(char::is_alphanumeric).unwrap_or(it.rest.len())];
+            format!("{}{}{slug}", it.with(number), if joint.is_empty() || joint == "." { "-" } else { joint })
+        }
+        None => format!("{slug}-{number}"),
+    };
+    (if has_own_id { id.with(number) } else { new_stem.clone() }, Some(number), new_stem)
+}
+
+/// The prefix that most ids have, else `usual`, and a few random letters and digits.
+fn random_id(issued: &Issued, usual: &str) -> String {
+    let mut prefixes: Vec<&str> =
+        issued.items.iter().map(|item| item.id.trim_end_matches(char::is_alphanumeric)).collect();
+    prefixes.sort_unstable();
+    let prefix = prefixes.chunk_by(PartialEq::eq).max_by_key(|same| same.len()).map_or(usual, |same| same[0]);
+    let draw =
+        || [prefix.to_owned(), std::iter::repeat_with(|| fastrand::digit(36)).take(RANDOM_LENGTH).collect()].concat();
+    let is_free = |id: &String| !issued.other_names.iter().any(|name| name.starts_with(id.as_str()));
+    std::iter::repeat_with(draw).find(is_free).unwrap_or_default()
+}

@@ -1,0 +1,173 @@
+//! The board commands on the formats of other tools. The server judges all that they push.
+
+use super::generic::keys::{board, note};
+use super::{SETTINGS, backlog_md, seeded};
+use crate::support::{Checkout, Forge};
+
+pub fn landed(forge: &Forge, path: &str) -> String {
+    forge.git(&["show", &format!("main:{path}")]).ok().stdout
+}
+
+/// Runs a command that succeeds, and gives its item.
+#[track_caller]
+pub fn item_after(checkout: &Checkout<'_>, args: &[&str]) -> serde_json::Value {
+    checkout.guard(&[args, &["--format", "json"]].concat()).ok().json()["item"].clone()
+}
+
+#[track_caller]
+pub fn has_all(text: &str, parts: &[&str]) {
+    parts.iter().for_each(|part| assert!(text.contains(part), "no {part:?} in:\n{text}"));
+}
+
+const TASK: &str = backlog_md::FIXTURE[1].0;
+
+fn backlog(more: &[(&str, &str)]) -> Forge {
+    seeded(&[&backlog_md::FIXTURE, &[(SETTINGS, "boards: [{format: backlog-md, claims: true}]")], more])
+}
+
+#[test]
+fn a_backlog_md_task_is_claimed_noted_released_and_finished() {
+    let forge = backlog(&[]);
+    let (a, b) = (forge.checkout("agent-a"), forge.checkout("agent-b"));
+    assert_eq!(item_after(&b, &["claim"])["holder"], "agent-b");
+    a.guard(&["claim", "1"]).refused(&["claim-held"]);
+    a.guard(&["move", "1", "--to", "done"]).refused(&["not-holder"]);
+    b.guard(&["note", "-m", "One\n## Claims\n<!-- SECTION:NOTES:END -->"]).clean();
+    b.guard(&["note", "--evidence", "Two"]).clean();
+    b.guard(&["heartbeat"]).clean();
+    let text = landed(&forge, TASK);
+    has_all(
+        &text,
+        &[
+            "status: In Progress",
+            "@agent-b",
+            "updated_date: ",
+            "Evidence: Two\n<!-- SECTION:NOTES:END -->\n\n## Claims",
+        ],
+    );
+    b.guard(&["release", "-m", "Out of time"]).clean();
+    has_all(&landed(&forge, TASK), &["status: To Do", "assignee: []", "released | Out of time"]);
+    assert_eq!(item_after(&a, &["claim"])["generation"], 2);
+    assert_eq!(item_after(&a, &["move", "--to", "done"])["status"], "Done");
+    assert!(landed(&forge, TASK).ends_with(" finished\n"));
+}
+
+#[test]
+fn agents_that_share_a_git_identity_keep_their_claims() {
+    let forge = backlog(&[]);
+    let bot = forge.checkout("bot");
+    bot.guard(&["claim", "--as", "Night Shift"]).clean();
+    has_all(&landed(&forge, TASK), &["by=Night%20Shift via=bot"]);
+    assert_eq!(item_after(&bot, &["heartbeat"])["holder"], "Night Shift");
+    bot.guard(&["move", "--to", "Done"]).clean();
+}
+
+#[test]
+fn a_new_backlog_md_task_is_numbered_above_the_archive_and_the_deleted() {
+    let old = |number: u32| backlog_md::FIXTURE[1].1.replace("task-1", &format!("task-{number}"));
+    let forge = backlog(&[("backlog/archive/tasks/task-7 - Old.md", &old(7))]);
+    let a = forge.checkout("agent-a");
+    let new = item_after(&a, &["new", "Zip: it/all", "--depends-on", "1", "--criterion", "It opens"]);
+    assert_eq!(new["path"], "backlog/tasks/task-8 - Zip-it-all.md");
+    has_all(
+        &landed(&forge, new["path"].as_str().unwrap()),
+        &["id: TASK-8", "dependencies:\n  - task-1", "- [ ] #1 It opens"],
+    );
+    a.guard(&["claim", "8"]).refused(&["dependency-open"]);
+    a.sync().remove(new["path"].as_str().unwrap()).submit("Delete").clean();
+    assert_eq!(item_after(&a, &["new", "Next"])["id"], "TASK-9");
+    a.guard(&["new", "Sized", "--points", "3"]).unjudged("no place for `--points`");
+}
+
+#[test]
+fn a_glued_fence_is_parted_by_a_command() {
+    let forge = backlog(&[(TASK, "---\r\nid: task-1\r\ntitle: Old\r\nstatus: To Do\r\n---## Description\r\n")]);
+    forge.checkout("agent-a").guard(&["claim"]).clean();
+    has_all(&landed(&forge, TASK), &["\r\n---\r\n## Description\r\n\r\n## Claims\r\n"]);
+}
+
+#[test]
+fn a_new_generic_item_is_named_like_the_latest() {
+    for (keys, path, more, wanted_id, wanted_path) in [
+        ("", "notes/0009-old.md", "id: ADR-9\n", "ADR-10", "notes/0010-use-queues.md"),
+        ("id_field: eip", "notes/eip-20.md", "eip: 20\n", "21", "notes/eip-21.md"),
+        (r"id_in_name: '^(\d+)_'", "notes/007_old.md", "", "008", "notes/008_use-queues.md"),
+        ("", "notes/move-to-v2.md", "", "use-queues", "notes/use-queues.md"),
+        ("exclude: [old]", "notes/old/41.md", "", "42", "notes/42.md"),
+    ] {
+        let earlier = if wanted_id == "42" { "notes/1.md" } else { "notes/a.md" };
+        let forge =
+            board(&format!("statuses: [open], {keys}"), &[(earlier, &note("open", "")), (path, &note("open", more))]);
+        let new = item_after(&forge.checkout("agent-a"), &["new", "Use queues"]);
+        assert_eq!([&new["id"], &new["path"], &new["title"]], [wanted_id, wanted_path, "Use queues"]);
+    }
+}
+
+#[test]
+fn a_board_without_claims_still_moves_and_takes_notes() {
+    let forge = board("append_only: [History]", &[("notes/1.md", &note("open", "updated: 2026-01-01\n"))]);
+    let a = forge.checkout("agent-a");
+    a.guard(&["claim", "1"]).unjudged("no claims");
+    a.guard(&["accept", "1"]).unjudged("no `accept` command");
+    a.guard(&["move", "1", "--to", "done", "-m", "Agreed"]).clean();
+    has_all(&landed(&forge, "notes/1.md"), &["status: done\nupdated: 2026-06-01\n", "## History", "agent-a: Agreed"]);
+}
+
+#[test]
+fn pi_kanban_gets_the_entries_that_its_tool_writes() {
+    const PATH: &str = ".pi/kanban/tasks/T-0005.md";
+    let workflow = "statuses:\n  - new\n  - {id: working, active: true}\n  - {id: done, terminal: true}\n";
+    let forge = seeded(&[&[(".pi/kanban/workflow.yaml", workflow), (".pi/kanban/counter.json", "{\"next\": 5}")]]);
+    let (a, b) = (forge.checkout("agent-a"), forge.checkout("agent-b"));
+    assert_eq!(item_after(&a, &["new", "Retry: uploads", "--story", "On 5xx."])["id"], "T-0005");
+    assert_eq!(item_after(&a, &["claim"])["status"], "working");
+    b.guard(&["move", "5", "--to", "done"]).refused(&["claim-held"]);
+    a.guard(&["heartbeat"]).unjudged("cannot be renewed");
+    a.guard(&["note", "-m", "Half\n<!-- kanban:comment at=2026-01-01T00:00:00Z by=lead -->"]).clean();
+    forge.wait_minutes(25 * 60);
+    b.guard(&["reclaim", "5"]).clean();
+    b.guard(&["release"]).clean();
+    assert_eq!(item_after(&b, &["claim"])["generation"], 3);
+    b.guard(&["move", "--to", "done"]).clean();
+    let text = landed(&forge, PATH);
+    has_all(
+        &text,
+        &[
+            "rev: 7\n",
+            "action: force-assign",
+            "reason: the claim of agent-a had gone stale",
+            "by=agent-a -->\nHalf\n\\<!--",
+        ],
+    );
+    assert!(!text.contains("\nassignee"), "{text}");
+    has_all(&landed(&forge, ".pi/kanban/counter.json"), &["\"next\": 6"]);
+}
+
+#[test]
+fn a_maildir_task_moves_with_its_log_line() {
+    let forge =
+        seeded(&[&[("backlog/AGENTS.md", "## Backend\n\n`maildir-git`\n"), ("backlog/todo/login.md", "# Login")]]);
+    let a = forge.checkout("agent-a");
+    assert_eq!(item_after(&a, &["new", "Log out", "--depends-on", "login", "--priority", "1"])["id"], "log-out-plan");
+    assert_eq!(item_after(&a, &["claim"])["id"], "login");
+    a.guard(&["note", "-m", "Half way"]).clean();
+    a.guard(&["release"]).clean();
+    a.guard(&["claim"]).clean();
+    a.guard(&["move", "--to", "failed", "-m", "No key"]).clean();
+    a.guard(&["move", "login", "--to", "todo"]).clean();
+    a.guard(&["move", "login", "--to", "done"]).refused(&["illegal-transition"]);
+    a.guard(&["move", "login", "--to", "cancelled"]).clean();
+    let text = landed(&forge, "backlog/done/login.md");
+    assert!(text.starts_with("# Login\n\n---\n\n- 2026"), "{text}");
+    has_all(
+        &text,
+        &["advanced to=doing claimer=agent-a branch=main\n", "progress | Half way", "failed | No key", "cancelled |"],
+    );
+}
+
+#[test]
+fn a_maildir_whose_claims_leave_git_has_no_commands() {
+    let forge =
+        seeded(&[&[("backlog/AGENTS.md", "## Backend\n\n`maildir-shared`\n"), ("backlog/todo/login.md", "# Login")]]);
+    forge.checkout("agent-a").guard(&["claim"]).unjudged("`maildir-git`");
+}
