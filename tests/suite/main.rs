@@ -19,3 +19,4 @@ mod robustness;
 mod simulation;
 mod status;
 mod trust;
+mod tutorial;
