@@ -167,6 +167,11 @@ pub fn signatures(data: &[u8]) {
     }
 }
 
+/// A pack. A push sends no index, git makes it, so that of the seed `deltas` serves for every input.
+pub fn packs(data: &[u8]) {
+    std::hint::black_box(crate::git::read_raw_pack(include_bytes!("../fixtures/fuzz/packs.idx"), data).ok());
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -176,13 +181,14 @@ mod tests {
     /// The seeds include every input that a fuzzer has found a fault with.
     #[test]
     fn every_seed_passes_its_target() {
-        let targets: [(&str, Target); 6] = [
+        let targets: [(&str, Target); 7] = [
             ("frontmatter", frontmatter),
             ("sections", sections),
             ("logs", logs),
             ("claim_lines", claim_lines),
             ("hook_input", hook_input),
             ("signatures", signatures),
+            ("packs", packs),
         ];
         for (name, target) in targets {
             let seeds = std::fs::read_dir(format!("{}/fixtures/fuzz/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap();

@@ -31,6 +31,8 @@ pub use gix::ObjectId as Oid;
 pub use graph::Graph;
 pub use objects::Objects;
 use packs::delta;
+#[cfg(any(test, fuzzing))]
+pub use packs::read_raw as read_raw_pack;
 pub use repo::{Repo, USUAL_REMOTE};
 pub use signature::{PublicKey, Signature};
 pub use stand_ins::StandIn;
