@@ -47,6 +47,9 @@ pub fn commands() -> Result<()> {
         let [ours, theirs] =
             medians([Job::new(&agent, LIST), Job::new(&agent, "git grep -l status:.ready origin/main")])?;
         row("`list --ready --offline`", ours, "`git grep`", theirs, Job::new(&agent, LIST).peak_heap()?);
+        succeed(command(&agent, "kanban-guard render"))?;
+        let (ours, theirs) = claim_beside_git(&claim, &plain)?;
+        row("Pick, claim and render", ours, "`git fetch` and `git push`", theirs, claim.peak_heap()?);
     }
     beside_backlog_md()?;
     fleet()

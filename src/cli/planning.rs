@@ -10,7 +10,7 @@ use crate::base::error::{Error, Result};
 use crate::base::limits::{FILE_BYTES, mebibytes};
 use crate::document::{self, Time, time};
 use crate::model::action::Action;
-use crate::model::planning::{Assignment, NewItem, SprintChange, SprintPlan};
+use crate::model::planning::{Assignment, Changes, NewItem, SprintChange, SprintPlan};
 
 #[derive(clap::Args)]
 pub struct NewArgs {
@@ -77,14 +77,21 @@ pub struct SetArgs {
     /// The item
     id: String,
     /// A list is comma-separated, and nothing after `=` clears the field
-    #[arg(required = true, value_name = "KEY=VALUE")]
+    #[arg(required_unless_present_any = ["story", "criterion"], value_name = "KEY=VALUE")]
     fields: Vec<Assignment>,
+    /// Replace the user story
+    #[arg(long, value_name = "TEXT", value_parser = text, allow_hyphen_values = true)]
+    story: Option<String>,
+    /// Add an acceptance criterion; give it once for each
+    #[arg(long, value_name = "TEXT", value_parser = text, allow_hyphen_values = true)]
+    criterion: Vec<String>,
     #[command(flatten)]
     change: ChangeArgs,
 }
 
 pub fn set(args: &SetArgs) -> Result<Outcome> {
-    plan(&args.change, Action::Set(args.fields.clone()), Target::Named(args.id.clone()))
+    let changes = Changes { fields: args.fields.clone(), story: args.story.clone(), criteria: args.criterion.clone() };
+    plan(&args.change, Action::Set(changes), Target::Named(args.id.clone()))
 }
 
 #[derive(clap::Args)]

@@ -1,7 +1,7 @@
 //! What a board command asks for, and the file edits that a format proposes for it.
 
 use super::finding::Finding;
-use super::planning::{Assignment, NewItem, Revision, SprintChange};
+use super::planning::{Changes, NewItem, Revision, SprintChange};
 
 /// One change to a board, in words that every format shares. The item that it is about is named separately.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -26,7 +26,7 @@ pub enum Action {
     },
     Unblock,
     New(Box<NewItem>),
-    Set(Vec<Assignment>),
+    Set(Changes),
     /// Take in what the user made of the item in an editor.
     Revise(Box<Revision>),
     /// Note an idea that is no item yet.

@@ -58,6 +58,16 @@ impl Revision {
     }
 }
 
+/// What `set` changes in an item.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Changes {
+    pub fields: Vec<Assignment>,
+    /// A new text to open the body.
+    pub story: Option<String>,
+    /// Criteria to add.
+    pub criteria: Vec<String>,
+}
+
 /// `KEY=VALUE`, as typed. An empty value clears the field.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Assignment {

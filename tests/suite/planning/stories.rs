@@ -74,12 +74,27 @@ fn set_changes_only_what_it_names() {
 }
 
 #[test]
+fn a_story_gets_ready_without_an_editor() {
+    let forge = Forge::llm(&[(&path(TWO), &story(TWO, &[]).replace("As a", "# Title\n\nAs a"))]);
+    let agent = forge.checkout("agent-a");
+    ask(&agent, "new Vague").clean();
+    let refine = "set 3 points=2 --story 'As a clerk, I want totals.' --criterion Adds --criterion Rounds";
+    ask(&agent, refine).clean();
+    in_vain(&agent, refine).clean();
+    ask(&agent, "move 3 --to ready").clean();
+    let body = "---\n\nAs a clerk, I want totals.\n\n## Acceptance criteria\n\n- [ ] Adds\n- [ ] Rounds\n\n## Impl";
+    assert!(landed(&forge, "stories/WB-003.md").contains(body));
+    in_vain(&agent, "set 2 --story Other").unjudged("opens with a heading");
+}
+
+#[test]
 fn set_says_what_it_will_not_do() {
     let forge = Forge::llm(&[]);
     let lead = forge.checkout("lead");
     for (fields, words) in [
         ("status=done", "move WB-001 --to"),
         ("claimed_by=lead", "`claim`"),
+        ("criterion=Works", "--criterion"),
         ("pionts=3", "write `points`"),
         ("points=3 Points=5", "twice"),
         ("points", "KEY=VALUE"),

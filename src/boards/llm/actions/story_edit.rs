@@ -87,6 +87,37 @@ impl<'a> StoryEdit<'a> {
         Ok(deeds)
     }
 
+    /// Adds those of `criteria` that the story lacks, and tells how many that were.
+    pub fn add_criteria(&mut self, criteria: &[String]) -> Result<usize> {
+        let before = self.editor.checklist(CRITERIA).len();
+        for criterion in criteria.iter().map(|criterion| escape::line(criterion)) {
+            let written = self.editor.section(CRITERIA).map_or("", |range| &self.editor.text()[range]);
+            if !written.lines().any(|line| line.split_once("] ").is_some_and(|(_, text)| text.trim() == criterion)) {
+                self.append(CRITERIA, &format!("- [ ] {criterion}"))?;
+            }
+        }
+        Ok(self.editor.checklist(CRITERIA).len().saturating_sub(before))
+    }
+
+    /// Replaces the text before the first heading, and tells whether it was another.
+    pub fn retell(&mut self, user_story: &str) -> Result<bool> {
+        if let [opening, next, ..] = &self.old.prose[..]
+            && opening.text.is_empty()
+            && SECTIONS.iter().all(|(title, _)| *title != next.title)
+        {
+            let id = &self.old.id;
+            return Err(Error::usage(format!(
+                "{id} opens with a heading, so its user story cannot be told from the rest"
+            ))
+            .hint(format!("change it with `kanban-guard edit {id}`.")));
+        }
+        let (text, written) = (escape::paragraphs(user_story), self.editor.section(""));
+        if written.is_some_and(|range| self.editor.text()[range].trim() == text) {
+            return Ok(false);
+        }
+        self.editor.replace("", &text).map(|()| true).map_err(|why| why.in_file(&self.old.path))
+    }
+
     fn tick(&mut self, ticks: &Ticks) -> Result<Option<String>> {
         let before = self.editor.checklist(CRITERIA);
         let chosen = match ticks {

@@ -12,7 +12,7 @@ pub fn capture(acting: &Acting<'_>, text: &str) -> Result<Proposal> {
     let idea = [text].into_iter().chain(acting.remark).collect::<Vec<_>>().join(": ");
     let source = format!("{}, {}", acting.handle, acting.now.date_naive());
     Ok(with_ideas(acting, &[idea], &source)?
-        .map_or(Proposal::AlreadySo, |edit| Proposal::edits(format!("Capture: {text}"), vec![edit])))
+        .map_or(Proposal::AlreadySo, |edit| Proposal::edits(format!("Capture \"{text}\""), vec![edit])))
 }
 
 /// The backlog with those of `ideas` that it lacks, each followed by `source`. `None` if it lacks none.

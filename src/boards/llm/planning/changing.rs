@@ -12,10 +12,10 @@ use crate::boards::llm::story::{CLAIM_FIELDS, Story};
 use crate::document::edit::Yaml;
 use crate::document::{Node, time};
 use crate::model::action::{FileEdit, Proposal};
-use crate::model::planning::{Assignment, Revision};
+use crate::model::planning::{Assignment, Changes, Revision};
 
-pub fn set(schema: &Schema, mut edit: StoryEdit<'_>, assignments: &[Assignment]) -> Result<Proposal> {
-    let (acting, old) = (edit.acting, edit.old);
+pub fn set(schema: &Schema, mut edit: StoryEdit<'_>, changes: &Changes) -> Result<Proposal> {
+    let (acting, old, assignments) = (edit.acting, edit.old, &changes.fields);
     let (mut sprints, mut deeds, mut keys) = (Sprints::read(acting)?, Vec::new(), Vec::new());
     for Assignment { key, value } in assignments {
         let key = settable(old, key)?;
@@ -35,6 +35,16 @@ pub fn set(schema: &Schema, mut edit: StoryEdit<'_>, assignments: &[Assignment])
             keys.push(key);
             edit.set(key, new)?;
         }
+    }
+    if let Some(story) = &changes.story
+        && edit.retell(story)?
+    {
+        deeds.push("rewrote the user story".into());
+        keys.push("the user story");
+    }
+    if let added @ 1.. = edit.add_criteria(&changes.criteria)? {
+        deeds.push(if added == 1 { "added a criterion".into() } else { format!("added {added} criteria") });
+        keys.push("criteria");
     }
     let mut edits: Vec<FileEdit> = sprints.edits().collect();
     if keys.is_empty() && edits.is_empty() {
@@ -61,6 +71,9 @@ fn settable<'a>(story: Story<'_>, typed: &'a str) -> Result<&'a str> {
             "`claim`, `heartbeat`, `reclaim` and `release` change the claim.".into()
         }
         _ if is_written || FIELDS.contains(&key) => return Ok(key),
+        "criterion" | "criteria" | "acceptance_criteria" => "`--criterion TEXT` adds one to the body.".into(),
+        "story" | "description" => "`--story TEXT` replaces the user story.".into(),
+        "evidence" => format!("`kanban-guard note {id} --evidence TEXT` adds it to the body."),
         _ => match nearest(key, FIELDS) {
             Some(meant) => format!("write `{meant}`. To add a field of this very name, use `kanban-guard edit {id}`."),
             None => return Ok(key),
