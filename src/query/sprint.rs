@@ -19,7 +19,7 @@ pub struct SprintLoad {
     pub done_points: i64,
     pub capacity_points: Option<i64>,
     /// How many of its items need an acceptance.
-    pub actions: usize,
+    pub actions: i64,
     pub capacity_actions: Option<i64>,
 }
 
@@ -43,7 +43,7 @@ impl SprintLoad {
             done_items: done().count(),
             done_points: points(done()),
             capacity_points: sprint.capacity_points,
-            actions: items.iter().filter(|item| item.card.acceptance_owner.is_some()).count(),
+            actions: items.iter().map(|item| i64::from(item.card.acceptance_owner.is_some())).sum(),
             capacity_actions: sprint.capacity_actions,
         }
     }

@@ -102,14 +102,13 @@ fn sprint(load: &SprintLoad) -> Vec<Row<'_>> {
     };
     let ends = load.end.as_ref().map(|end| format!("until {end}"));
     let heading: Vec<String> = load.goal.iter().cloned().chain(ends).collect();
-    let actions = i64::try_from(load.actions).unwrap_or(i64::MAX);
     vec![
         row![&load.sprint, heading.join(", ")],
         row![
             "points",
             format!("{} done, {} planned{}", load.done_points, load.points, against(load.points, load.capacity_points))
         ],
-        row!["acceptances", format!("{actions} planned{}", against(actions, load.capacity_actions))],
+        row!["acceptances", format!("{} planned{}", load.actions, against(load.actions, load.capacity_actions))],
     ]
 }
 

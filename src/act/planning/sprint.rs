@@ -14,7 +14,7 @@ use crate::model::planning::SprintChange;
 use crate::model::remedy::Remedy;
 use crate::model::rules::{Level, Rule};
 use crate::query::cards::Cards;
-use crate::query::pages::Load;
+use crate::query::sprint::SprintLoad;
 use crate::snapshot::{boards_meant, only_board};
 
 /// Performs `request`, and says how the sprint stands that it bears on.
@@ -38,9 +38,9 @@ fn look_at(landed: &Landed<'_>, tree: Oid, request: &Request, name: &str, outcom
     for board in boards_meant(landed.reader, tree, request.board.as_deref())? {
         let cards = Cards::read(landed.guard.repo, landed.settings, &board)?;
         let Some(sprint) = named(&cards, name) else { continue };
-        let (load, name) = (Load::of(&cards, sprint), &sprint.name);
+        let (load, name) = (SprintLoad::of(sprint, &cards), &sprint.name);
         if !sprint.is_open {
-            outcome.notes.extend(is_sprint_command(request).then(|| format!("Its velocity is {}.", load.accepted)));
+            outcome.notes.extend(is_sprint_command(request).then(|| format!("Its velocity is {}.", load.done_points)));
             continue;
         }
         let loads = [

@@ -7,7 +7,7 @@ mod scan;
 use foldhash::{HashMap, HashMapExt};
 use serde::{Deserialize, Serialize};
 
-pub use self::choice::{Filter, NothingToClaim, Obstacle};
+pub use self::choice::{Filter, Obstacle};
 pub use self::scan::digest_items;
 use crate::base::error::Result;
 use crate::boards::{Board, Card, Ids, Role, Sprint, Stage};
@@ -190,7 +190,10 @@ impl Cards {
     }
 
     fn index(&mut self) {
-        self.items.sort_by(|a, b| by_number(&a.summary.id).cmp(&by_number(&b.summary.id)));
+        self.items.sort_by_cached_key(|item| {
+            let (prefix, number) = by_number(&item.summary.id);
+            (prefix.to_owned(), number)
+        });
         self.places.reserve(self.items.len());
         // A shelved item's id may have been issued again.
         for shelved in [false, true] {

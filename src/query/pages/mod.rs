@@ -5,8 +5,8 @@
 mod columns;
 mod situation;
 
-pub use self::situation::Load;
 use super::cards::{Cards, Listed};
+use super::sprint::points;
 use crate::base::error::Result;
 use crate::base::words::count;
 use crate::boards::{GENERATED_MARK, LLM_KANBAN, View};
@@ -113,12 +113,8 @@ fn cell(value: Option<&impl ToString>) -> String {
     value.map(ToString::to_string).unwrap_or_default()
 }
 
-fn points<'a>(stories: impl IntoIterator<Item = &'a Listed>) -> i64 {
-    stories.into_iter().filter_map(|story| story.summary.card.points).fold(0, i64::saturating_add)
-}
-
 /// "3 stories, 8 points"
 fn total(stories: &[&Listed]) -> String {
-    let sum = usize::try_from(points(stories.iter().copied())).unwrap_or(0);
+    let sum = usize::try_from(points(stories.iter().map(|story| &story.summary))).unwrap_or(0);
     format!("{} {}, {}", stories.len(), if stories.len() == 1 { "story" } else { "stories" }, count(sum, "point"))
 }

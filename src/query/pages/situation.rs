@@ -1,10 +1,11 @@
 //! `status.md`: the open sprint, and what waits for someone.
 
-use super::{Sheet, address, cell, points};
-use crate::boards::{Card, Sprint, Stage};
+use super::{Sheet, address, cell};
+use crate::boards::{Sprint, Stage};
 use crate::document::Time;
 use crate::document::edit::escape::literal;
 use crate::query::cards::{Cards, Filter, Listed};
+use crate::query::sprint::SprintLoad;
 
 pub fn write(sheet: &mut Sheet, cards: &Cards, now: Time) {
     sheet.block("# Status");
@@ -42,30 +43,9 @@ pub fn write(sheet: &mut Sheet, cards: &Cards, now: Time) {
     });
 }
 
-/// What a sprint holds. A superseded story counts for nothing.
-pub struct Load {
-    pub points: i64,
-    /// The points that are done.
-    pub accepted: i64,
-    /// Each story that waits for an acceptance owner is one action of a stakeholder.
-    pub actions: i64,
-}
-
-impl Load {
-    pub fn of(cards: &Cards, sprint: &Sprint) -> Self {
-        let counts = |card: &Card| card.sprint.as_ref() == Some(&sprint.name) && card.superseded_by.is_none();
-        let stories = cards.iter().filter(|story| counts(&story.summary.card));
-        Self {
-            points: points(stories.clone()),
-            accepted: points(stories.clone().filter(|story| story.summary.is_delivered())),
-            actions: stories.map(|story| i64::from(story.summary.card.acceptance_owner.is_some())).sum(),
-        }
-    }
-}
-
 fn sprint(sheet: &mut Sheet, cards: &Cards, sprint: &Sprint, stories: &[&Listed]) {
     sheet.block(&format!("## Sprint [{}]({})", literal(&sprint.name), address(&format!("sprints/{}.md", sprint.name))));
-    let Load { points, accepted, actions } = Load::of(cards, sprint);
+    let SprintLoad { points, done_points, actions, .. } = SprintLoad::of(sprint, cards);
     let capacity = |most: Option<i64>| cell(most.map(|most| format!(", for a capacity of {most}")).as_ref());
     let facts = [
         sprint.goal.as_ref().map(|goal| format!("- Goal: {}", literal(goal))),
@@ -73,7 +53,7 @@ fn sprint(sheet: &mut Sheet, cards: &Cards, sprint: &Sprint, stories: &[&Listed]
             .start
             .zip(sprint.end)
             .map(|(start, end)| format!("- From {} to {}", start.format("%F"), end.format("%F"))),
-        Some(format!("- Points: {accepted} accepted of {points}{}", capacity(sprint.capacity_points))),
+        Some(format!("- Points: {done_points} accepted of {points}{}", capacity(sprint.capacity_points))),
         Some(format!("- Stakeholder actions: {actions}{}", capacity(sprint.capacity_actions))),
     ];
     sheet.block(&facts.into_iter().flatten().collect::<Vec<_>>().join("\n"));

@@ -80,7 +80,7 @@ fn sprints(flow: &Flow) -> Table<'_> {
         let capacity = load.capacity_points.map_or_else(|| "-".to_owned(), |points| points.to_string());
         row![name, load.done_points.to_string(), load.points.to_string(), capacity]
     });
-    Table { heading: &["Sprint", "Points done", "Planned", "Capacity"], rows: rows.collect() }
+    Table { heading: &["Sprint", "Points done", "In sprint", "Capacity"], rows: rows.collect() }
 }
 
 /// The unit that suits so many seconds: its length and its name.

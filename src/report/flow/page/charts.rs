@@ -64,8 +64,6 @@ pub fn cycle_times(section: &Section<'_>) -> Markup {
     let start = dots.first().filter(|_| dots.len() < all.len()).map_or(flow.window.start, |(done, _)| done.at);
     let plot = Plot::new(&(start..flow.window.end), longest / length);
     let marks = html! {
-        (plot.level(median as f64 / length, "median"))
-        (plot.level(p85 as f64 / length, "limit"))
         @for (done, seconds) in dots {
             // The same items can be reached from the board, without hundreds of tab stops.
             a href=[section.href(&done.item)] tabindex="-1" {
@@ -74,6 +72,8 @@ pub fn cycle_times(section: &Section<'_>) -> Markup {
                 }
             }
         }
+        (plot.level(median as f64 / length, "median"))
+        (plot.level(p85 as f64 / length, "limit"))
     };
     let names = [
         ("done", "finished item".to_owned()),
@@ -168,12 +168,12 @@ pub fn throughput(section: &Section<'_>) -> Markup {
     let content = html! {
         ol.bars {
             @for week in weeks {
-                (bar(&html! { "Week of " (week.start) }, "done", week.items as i64, None, most, &week.items.to_string()))
+                (bar(&html! { (week.start) }, "done", week.items as i64, None, most, &week.items.to_string()))
             }
         }
         (rest(all.len(), MOST_BARS, "latest weeks"))
     };
-    figure("Throughput", "Items finished in each week, from Monday.", &content)
+    figure("Throughput", "Items finished in the week from each Monday.", &content)
 }
 
 /// A bar of the length `value`, with a mark at `limit`.

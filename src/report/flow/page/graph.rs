@@ -24,9 +24,7 @@ struct Node<'a> {
 
 pub fn dependencies(section: &Section<'_>) -> Markup {
     let (mut nodes, all) = nodes(section);
-    lay_out(&mut nodes);
-    let extent = |of: fn(&Node<'_>) -> usize, step: usize| nodes.iter().map(of).max().map_or(0, |last| last * step);
-    let (width, height) = (extent(|node| node.column, ACROSS) + WIDTH + 4, extent(|node| node.row, DOWN) + HEIGHT + 4);
+    let groups = lay_out(&mut nodes);
     let is_shown = |status: &str| nodes.iter().any(|node| node.item.summary.status.eq_ignore_ascii_case(status));
     let names = section.statuses.iter().filter(|(status, _)| is_shown(status));
     html! {
@@ -36,10 +34,7 @@ pub fn dependencies(section: &Section<'_>) -> Markup {
                 p.empty { "No item waits for another." }
             } @else {
                 div.scroll tabindex="0" role="group" aria-label="Dependency graph" {
-                    svg width=(width) height=(height) viewBox={ "-2 -2 " (width) " " (height) } {
-                        @for node in &nodes { @for awaited in &node.awaits { (arrow(&nodes[*awaited], node)) } }
-                        @for node in &nodes { (shape(section, node)) }
-                    }
+                    @for group in &groups { (drawing(section, &nodes, group)) }
                 }
                 (legend(names.map(|(status, colour)| (colour.as_str(), text(status)))))
                 (rest(all, nodes.len(), "most urgent items"))
@@ -68,8 +63,8 @@ fn nodes<'a>(section: &Section<'a>) -> (Vec<Node<'a>>, usize) {
     (nodes, all)
 }
 
-/// Each group of connected nodes gets rows of its own.
-fn lay_out(nodes: &mut [Node<'_>]) {
+/// Gives each node its column and row, and returns the places of each group of connected nodes.
+fn lay_out(nodes: &mut [Node<'_>]) -> Vec<Vec<usize>> {
     let count = nodes.len();
     let edges: Vec<(usize, usize)> =
         nodes.iter().zip(0..).flat_map(|(node, to)| node.awaits.iter().map(move |from| (*from, to))).collect();
@@ -84,15 +79,27 @@ fn lay_out(nodes: &mut [Node<'_>]) {
     }
     let mut order: Vec<usize> = (0..count).collect();
     order.sort_by_key(|place| (groups[*place], nodes[*place].column));
-    let mut top = 0;
-    for group in order.chunk_by(|a, b| groups[*a] == groups[*b]) {
-        let mut heights = vec![top; count];
+    let groups: Vec<Vec<usize>> = order.chunk_by(|a, b| groups[*a] == groups[*b]).map(<[usize]>::to_vec).collect();
+    for group in &groups {
+        let mut heights = vec![0; count];
         for place in group {
             let node = &mut nodes[*place];
             node.row = heights[node.column];
             heights[node.column] += 1;
         }
-        top = heights.into_iter().max().unwrap_or(top);
+    }
+    groups
+}
+
+fn drawing(section: &Section<'_>, nodes: &[Node<'_>], group: &[usize]) -> Markup {
+    let members = || group.iter().map(|place| &nodes[*place]);
+    let width = members().map(|node| node.column * ACROSS).max().unwrap_or(0) + WIDTH + 4;
+    let height = members().map(|node| node.row * DOWN).max().unwrap_or(0) + HEIGHT + 4;
+    html! {
+        svg width=(width) height=(height) viewBox={ "-2 -2 " (width) " " (height) } {
+            @for node in members() { @for awaited in &node.awaits { (arrow(&nodes[*awaited], node)) } }
+            @for node in members() { (shape(section, node)) }
+        }
     }
 }
 

@@ -135,10 +135,10 @@ impl<'a> Section<'a> {
             section.report {
                 div.bar {
                     h2 { (board_label(flow.format, &flow.path)) }
-                    nav aria-label="Sections" {
-                        a href={ "#" (part("charts")) } { "Charts" }
-                        a href={ "#" (part("board")) } { "Board" }
-                        a href={ "#" (part("figures")) } { "Figures" }
+                    @if !flow.timelines.is_empty() {
+                        nav aria-label="Sections" {
+                            @for name in ["Charts", "Board", "Figures"] { a href={ "#" (part(name)) } { (name) } }
+                        }
                     }
                 }
                 @if flow.timelines.is_empty() {
@@ -146,15 +146,15 @@ impl<'a> Section<'a> {
                 } @else {
                     (self.tiles())
                     (self.alerts())
-                    div.grid id=(part("charts")) {
+                    div.grid id=(part("Charts")) {
                         (charts::cumulative_flow(self))
                         (charts::cycle_times(self))
                         (charts::burn_up(self))
                         (charts::ageing(self))
                     }
                     (graph::dependencies(self))
-                    div id=(part("board")) { (board::render(self)) }
-                    div.grid id=(part("figures")) {
+                    div id=(part("Board")) { (board::render(self)) }
+                    div.grid id=(part("Figures")) {
                         (figures("Where the time goes", super::times(flow)))
                         (charts::throughput(self))
                         (figures("Velocity", super::sprints(flow)))
@@ -184,10 +184,10 @@ impl<'a> Section<'a> {
         html! {
             dl.tiles {
                 (tile("Finished", flow.throughput.items.to_string(), format!("{rate}since {}", flow.window.start.format("%-d %b %Y"))))
-                (tile("Under way", stages().filter(|stage| stage.is_under_way()).count().to_string(), format!("{claimable} more can be claimed")))
+                (tile("Under way", stages().filter(|stage| stage.is_under_way()).count().to_string(), format!("{claimable} can be claimed")))
                 (timed("Cycle time", flow.cycle_time))
                 (timed("Lead time", flow.lead_time))
-                (timed("Wait for acceptance", flow.time_awaiting_acceptance))
+                (timed("Acceptance wait", flow.time_awaiting_acceptance))
                 (tile("Rework", flow.rework.times.to_string(), format!("{} sent back", count(flow.rework.items.len(), "item"))))
             }
         }

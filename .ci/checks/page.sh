@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+# The page of `report --html` in headless Chromium. With PICTURES=FOLDER, screenshots are kept there.
+pictures=${PICTURES:+$(realpath -m "$PICTURES")}
+# shellcheck source=.ci/browser.sh
+. "$(dirname "$0")/../browser.sh"
+
+write_page empty 0
+write_page small 5
+write_page hostile 40 --hostile
+write_page large 2000
+"$python" "$project/.ci/checks/page.py" "$sandbox" "$pictures"
+passed "the page works in Chromium"
