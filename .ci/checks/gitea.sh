@@ -66,3 +66,47 @@ git checkout -q main
 git pull -q
 [ -e current.txt ] || fail "the merge did not reach main"
 passed "the holder's pull request is merged"
+
+# Board commands over HTTP, in a repository of their own.
+accepted api lead POST user/repos '{"name": "commands", "default_branch": "main"}'
+for login in agent-a agent-b; do
+    accepted api lead PUT "repos/lead/commands/collaborators/$login" '{"permission": "write"}'
+done
+cd "$home/repositories/lead/commands.git"
+accepted "${on_server[@]}" kanban-guard install --server
+new_board commands
+address=127.0.0.1:$port/lead/commands.git
+accepted git push "http://lead:$password@$address" main
+racers=()
+for login in agent-a agent-b; do
+    git clone -q "http://$login:$password@$address" "$sandbox/racer-$login"
+    cd "$sandbox/racer-$login"
+    become "$login"
+    kanban-guard claim --format json >"$sandbox/$login.json" &
+    racers+=($!)
+done
+for racer in "${racers[@]}"; do
+    wait "$racer" || fail "a claim failed: $(cat "$sandbox"/agent-?.json)"
+done
+[ "$(jq -r .item.id "$sandbox"/agent-?.json | sort | xargs)" = "WB-001 WB-002" ] || fail "two agents won one story"
+passed "two agents race over HTTP, and get a story each"
+
+echo half >draft.txt
+accepted kanban-guard heartbeat
+accepted kanban-guard release
+accepted kanban-guard salvage "$(jq -r .item.id "$sandbox/agent-b.json")"
+says draft.txt
+passed "a story is released, and its work salvaged"
+
+# fails WORDS: a claim cannot be made, and says so.
+fails() {
+    local code=0
+    said=$(env -u GIT_TERMINAL_PROMPT kanban-guard claim 2>&1 </dev/null) || code=$?
+    [ "$code" = 2 ] || fail "a claim ended with $code:"$'\n'"$said"
+    says "$1"
+}
+accepted api lead POST repos/lead/commands/branch_protections '{"rule_name": "main"}'
+fails 'init --branch'
+git remote set-url origin "http://$address"
+fails 'could not read Username'
+passed "a protected branch and missing credentials are named, without a prompt"
