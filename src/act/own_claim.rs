@@ -1,13 +1,12 @@
 //! The claim that board commands act under in this work tree, with the handle that it was made as.
 //!
 //! The claim itself is the [`RememberedClaim`] that the hooks stamp. The handle has a file of its own, because hooks of
-//! any version rewrite theirs, and clear it once the item has left progress.
+//! any version rewrite theirs, and clear it when they take the claim to be over.
 
-use std::io::{ErrorKind, Write};
-
+use super::remembered::{read_file, write_file};
 use super::{Landed, RememberedClaim};
 use crate::base::error::Result;
-use crate::git::{Repo, cannot_write};
+use crate::git::Repo;
 use crate::model::trailers::{self, CLAIM_KEY, ClaimLine};
 use crate::snapshot::claims_named;
 
@@ -71,21 +70,15 @@ pub(super) fn recover_proposal(landed: &Landed<'_>) -> Result<()> {
 
 /// A file that is missing or damaged counts as none: naming the id and `--as` makes up for it.
 fn read(repo: &Repo, name: &str) -> Option<OwnClaim> {
-    let text = std::fs::read_to_string(repo.git_dir().join(name)).ok()?;
+    let text = read_file(repo, name).ok()??;
     let line = ClaimLine::parse(trailers::values(&text, CLAIM_KEY).next()?)?;
     Some(OwnClaim { line, handle: trailers::values(&text, HANDLE_KEY).next().map(str::to_owned) })
 }
 
 fn write(repo: &Repo, name: &str, claim: Option<&OwnClaim>) -> Result<()> {
-    let path = repo.git_dir().join(name);
-    let save = |claim: &OwnClaim| {
-        let mut file = tempfile::NamedTempFile::new_in(repo.git_dir())?;
-        writeln!(file, "{}", claim.line)?;
-        claim.handle.iter().try_for_each(|handle| writeln!(file, "{HANDLE_KEY}: {handle}"))?;
-        file.persist(&path).map(drop).map_err(std::io::Error::from)
+    let text = |OwnClaim { line, handle }: &OwnClaim| match handle {
+        Some(handle) => format!("{line}\n{HANDLE_KEY}: {handle}"),
+        None => line.to_string(),
     };
-    match claim.map_or_else(|| std::fs::remove_file(&path), save) {
-        Err(error) if error.kind() != ErrorKind::NotFound => Err(cannot_write(repo.git_dir(), &error)),
-        _ => Ok(()),
-    }
+    write_file(repo, name, claim.map(text))
 }

@@ -1,5 +1,7 @@
 //! The work trees of a clone: what each is in the middle of, and moving one to another commit.
 
+use std::fs::{File, TryLockError};
+use std::io::Write;
 use std::path::PathBuf;
 
 use super::{Oid, Repo, parse_id};
@@ -43,7 +45,11 @@ impl Repo {
     /// between the two has local edits, it fails and nothing changes.
     pub fn move_checkout(&self, old: Oid, new: Oid, reason: &str) -> Result<()> {
         let marker = self.git_dir().join(MOVING);
-        std::fs::write(&marker, format!("{old} {new}")).map_err(|error| super::cannot_write(self.git_dir(), &error))?;
+        let cannot_write = |error| super::cannot_write(self.git_dir(), &error);
+        let mut file = File::create(&marker).map_err(cannot_write)?;
+        // The lock tells other commands that this one is alive. A file system may have no locks.
+        let _ = file.lock();
+        write!(file, "{old} {new}").map_err(cannot_write)?;
         let moved = self.switch_files(old, new).and_then(|()| {
             self.swap_ref("HEAD", Some(old), new, reason).or_else(|error| self.switch_files(new, old).and(Err(error)))
         });
@@ -55,14 +61,17 @@ impl Repo {
     /// Puts the files back if [`Self::move_checkout`] was killed before it had moved HEAD.
     pub fn undo_killed_move(&self) -> Result<()> {
         let marker = self.git_dir().join(MOVING);
-        let Ok(text) = std::fs::read_to_string(&marker) else { return Ok(()) };
+        let is_abandoned = |file: &File| !matches!(file.try_lock(), Err(TryLockError::WouldBlock));
+        let abandoned = File::open(&marker).ok().filter(is_abandoned);
+        let Some(Ok(text)) = abandoned.map(std::io::read_to_string) else { return Ok(()) };
         let commits = text.split_once(' ').and_then(|(old, new)| parse_id(old).zip(parse_id(new)));
         let head = self.find_ref("HEAD")?;
         if let Some((old, new)) = commits.filter(|(old, _)| Some(*old) == head) {
             // Files that the user has edited since are theirs, and stay.
             let _ = self.switch_files(new, old);
         }
-        std::fs::remove_file(marker).map_err(|error| super::cannot_write(self.git_dir(), &error))
+        let _ = std::fs::remove_file(marker);
+        Ok(())
     }
 
     /// Unlike `git merge` and `git reset`, this leaves ORIG_HEAD alone.

@@ -65,7 +65,7 @@ impl RememberedClaim {
 }
 
 /// A file in the work tree's git directory, if it exists.
-fn read_file(repo: &Repo, name: &str) -> Result<Option<String>> {
+pub(super) fn read_file(repo: &Repo, name: &str) -> Result<Option<String>> {
     match std::fs::read(repo.git_dir().join(name)) {
         Ok(bytes) => Ok(Some(String::from_utf8_lossy(&bytes).into_owned())),
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
@@ -74,15 +74,17 @@ fn read_file(repo: &Repo, name: &str) -> Result<Option<String>> {
 }
 
 /// Replaces that file in one step, or removes it.
-fn write_file(repo: &Repo, name: &str, text: Option<String>) -> Result<()> {
+pub(super) fn write_file(repo: &Repo, name: &str, text: Option<String>) -> Result<()> {
     let path = repo.git_dir().join(name);
     let write = |text: String| {
         let mut file = tempfile::NamedTempFile::new_in(repo.git_dir())?;
         writeln!(file, "{text}")?;
         file.persist(&path).map(drop).map_err(std::io::Error::from)
     };
-    text.map_or_else(|| std::fs::remove_file(&path), write)
-        .map_err(|error| Error::io("save the remembered claim", error))
+    match text.map_or_else(|| std::fs::remove_file(&path), write) {
+        Err(error) if error.kind() != ErrorKind::NotFound => Err(Error::io("save the remembered claim", error)),
+        _ => Ok(()),
+    }
 }
 
 /// Remembers the current claim on the item `id`, and gives it with its holder.
