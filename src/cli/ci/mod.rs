@@ -13,7 +13,7 @@ use crate::query::overview::overview;
 use crate::report::harmless;
 use crate::snapshot::{BoardBranch, Remote};
 
-/// The options of `check-range` that only a CI job needs.
+// The options of `check-range` that only a CI job needs. A doc comment would replace that command's own in `--help`.
 #[derive(clap::Args)]
 pub struct JobArgs {
     /// In CI, also judge a push to a branch that the settings list as `unguarded`, because its result may let it merge

@@ -8,6 +8,8 @@ use crate::git::Repo;
 use crate::install::Side;
 use crate::install::files::{mentions, real};
 use crate::install::site::{Site, is_gitlab};
+use crate::model::signing::has_keys;
+use crate::settings::Settings;
 
 const PUSHER: &str = "KANBAN_GUARD_PUSHER";
 
@@ -60,12 +62,12 @@ impl Host {
     }
 }
 
-pub fn check_server(repo: &Repo) -> Result<[Check; 2]> {
+pub fn check_server(repo: &Repo, settings: &Settings) -> Result<[Check; 2]> {
     let host = Host::of(repo);
-    Ok([pusher(repo, host)?, force_pushes(repo, host)])
+    Ok([pusher(repo, host, settings)?, force_pushes(repo, host)])
 }
 
-fn pusher(repo: &Repo, host: Host) -> Result<Check> {
+fn pusher(repo: &Repo, host: Host, settings: &Settings) -> Result<Check> {
     let topic = "pusher";
     if let Some((forge, variable)) = host.forge() {
         let found = format!("{forge} names the pusher in {variable}");
@@ -79,8 +81,11 @@ fn pusher(repo: &Repo, host: Host) -> Result<Check> {
     }
     let hooks = Site::of(repo, Side::Server)?.hooks(Side::Server).into_iter().map(|hook| hook.path);
     let keys = repo.environment.home.iter().map(|home| home.join(".ssh/authorized_keys"));
+    let Settings { maintainers, signers, .. } = settings;
+    let all_sign = !maintainers.is_empty() && maintainers.iter().all(|handle| has_keys(signers, handle));
     Ok(match keys.chain(hooks).find(|file| mentions(file, PUSHER)) {
         Some(file) => Check::sound(topic, format!("{} sets {PUSHER}", file.display())),
+        None if all_sign => Check::sound(topic, "nothing here names the pusher, but every maintainer must sign"),
         None => Check::weak(
             topic,
             "nothing here names the pusher, so anyone can accept a story or change the rules in another's name",

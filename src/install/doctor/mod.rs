@@ -80,7 +80,7 @@ pub fn diagnose(guard: &Guard<'_>, overlay: Option<&Overlay>, on_path: &[PathBuf
         checks.extend(hooks::check(repo, Side::Server, on_path)?);
     }
     if also_serves || side == Side::Server {
-        checks.extend(host::check_server(repo)?);
+        checks.extend(host::check_server(repo, &landed.as_ref().unwrap_or(&here).settings)?);
     }
     checks.extend(host::check_jj(repo));
     checks.extend(hooks::merge_driver(repo));

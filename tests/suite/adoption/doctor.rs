@@ -144,6 +144,9 @@ fn a_plain_server_is_told_that_it_names_no_pusher_and_allows_force_pushes() {
     let said = said.says("warning force-pushes: are allowed").stdout;
     let help = said.lines().find(|line| line.trim_start().starts_with("git config receive.")).unwrap();
     admin.run(&format!("cd ~/server.git; {help}"));
+    let key = admin.sh("ssh-keygen -q -t ed25519 -N '' -f ~/key; cat ~/key.pub").ok().stdout;
+    admin.write("../admin.yaml", format!("maintainers: [lead]\nsigners: {{lead: ['{}']}}\n", key.trim()));
+    on_server(&forge, &["doctor", "--config", "../admin.yaml"]).ok().says("but every maintainer must sign");
     admin.write("../.ssh/authorized_keys", "environment=\"KANBAN_GUARD_PUSHER=lead\" ssh-ed25519 AAAA\n");
     on_server(&forge, &["doctor"]).ok().says("authorized_keys sets KANBAN_GUARD_PUSHER").says("git refuses them");
     assert!(!admin.installed().guard(&["doctor"]).ok().stdout.contains("force-pushes"));
