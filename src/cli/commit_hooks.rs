@@ -10,6 +10,7 @@ use crate::base::files;
 use crate::git::Repo;
 use crate::judge::Invocation;
 use crate::report::harmless;
+use crate::report::warned::note_warnings;
 use crate::{act, judge};
 
 #[derive(clap::Args)]
@@ -21,7 +22,9 @@ pub struct MessageArgs {
 }
 
 pub fn pre_commit(judge_args: &JudgeArgs) -> Result<Outcome> {
-    judge_args.judge(Audience::Hook, |guard| judge::pre_commit(guard, &invocation(guard.repo)))
+    judge_args.judge(Audience::Hook, |guard| {
+        judge::pre_commit(guard, &invocation(guard.repo)).inspect(|verdict| note_warnings(guard.repo, verdict))
+    })
 }
 
 pub fn commit_msg(args: &MessageArgs) -> Result<Outcome> {
@@ -38,6 +41,7 @@ pub fn commit_msg(args: &MessageArgs) -> Result<Outcome> {
         if message != written {
             files::overwrite(&args.file, &message).map_err(|error| failed("stamp", error))?;
         }
+        note_warnings(guard.repo, &verdict);
         Ok(verdict)
     })
 }

@@ -7,6 +7,7 @@ use super::{Outcome, hook_input, output};
 use crate::base::error::{Error, Result};
 use crate::git::{Graph, Repo, USUAL_REMOTE};
 use crate::judge::{Update, check_push};
+use crate::report::warned::drop_shown_warnings;
 use crate::snapshot::{BoardBranch, Remote};
 
 /// Where each forge names the authenticated pusher.
@@ -68,12 +69,19 @@ pub fn pre_push(args: &PrePushArgs) -> Result<Outcome> {
             let tips = board.tip.zip(remote.tip(&board.name)?).filter(|(own, its)| own != its && !moves_it);
             Ok(tips.is_some_and(|(own, its)| Graph::new(&repo.objects).reaches(&[own], its).unwrap_or(false)))
         };
-        match board.as_ref().and_then(|board| Some((board, board.remote.as_ref().filter(|usual| **usual != name)?))) {
+        let mut verdict = match board
+            .as_ref()
+            .and_then(|board| Some((board, board.remote.as_ref().filter(|usual| **usual != name)?)))
+        {
             Some((board, usual)) if remote.branches()?.is_empty() || is_fork(board)? => {
                 check_push(guard, &Remote::fetched(repo, usual), &updates, None, false)
             }
             _ => check_push(guard, &remote, &updates, None, false),
+        }?;
+        if args.judge_args.is_for_people() {
+            drop_shown_warnings(repo, &mut verdict);
         }
+        Ok(verdict)
     })
 }
 

@@ -14,6 +14,7 @@ pub mod rules;
 mod sarif;
 pub mod status;
 mod table;
+pub mod warned;
 
 use crate::base::error::Error;
 use crate::base::words::{count, list};

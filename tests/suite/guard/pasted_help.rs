@@ -99,7 +99,7 @@ fn a_warning_is_shown_once_for_a_push() {
     for remark in ["one", "two", "three"] {
         a.note(ONE, remark).sh("git commit -qam Remark").warned(&["invalid-field"]);
     }
-    let pushed = a.push().ok().says("and 2 later commits").text();
+    let pushed = a.sh("git push -q").ok().says("and 2 later commits").text();
     assert_eq!(pushed.matches("warning[").count(), 1, "{pushed}");
 }
 
