@@ -47,7 +47,8 @@ impl<'a> Reading<'a> {
     }
 
     pub fn open(&self, board: BoardAt<'a>) -> Result<OpenBoard<'a>> {
-        let cards = Cards::read(self.landed.guard.repo, self.landed.settings, &board)?;
+        let mut cards = Cards::read(self.landed.guard.repo, self.landed.settings, &board)?;
+        self.landed.audit.items_in_doubt().for_each(|id| cards.doubt(id));
         OpenBoard::new(board, cards)?.ok_or_else(|| Error::usage(format!("{}/ holds no board", board.format().root())))
     }
 

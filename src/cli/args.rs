@@ -81,6 +81,11 @@ pub enum Command {
     Log(LogArgs),
     /// Measure how work flows, as text or as a page with charts
     Report(flow::Args),
+    /// List the faults that have landed on the board branch and are not settled
+    #[command(after_help = UNDER_GITHUB)]
+    Audit(super::audit::AuditArgs),
+    /// Settle a fault that the audit has found, as a maintainer
+    Repair(super::audit::RepairArgs),
     /// Show the sprint, who holds what, what waits, and what can be claimed
     Status(status::Args),
     /// Set the claim that this work tree stamps, or bring in salvaged work

@@ -2,6 +2,7 @@
 
 mod adopt;
 mod args;
+mod audit;
 mod caller;
 mod change;
 mod check;
@@ -91,6 +92,8 @@ fn dispatch(command: Command) -> Result<Outcome> {
         Command::CommitMsg(args) => commit_hooks::commit_msg(&args),
         Command::PrePush(args) => push_hooks::pre_push(&args),
         Command::PreReceive(args) => push_hooks::pre_receive(&args),
+        Command::Audit(args) => audit::audit(&args),
+        Command::Repair(args) => audit::repair(&args),
         Command::CheckRange(args) => check_range::run(&args),
         Command::Check(args) => check::run(&args),
         Command::List(args) => reading::list(&args),

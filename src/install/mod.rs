@@ -18,7 +18,7 @@ use std::path::Path;
 pub use self::fix::fix;
 use self::hook::Hook;
 pub use self::init::forge::{Download, Forge, ForgeOptions};
-pub use self::init::{InitOptions, init};
+pub use self::init::{InitOptions, Moved, init, init_branch};
 pub use self::site::Side;
 use self::site::Site;
 use crate::act::RememberedClaim;

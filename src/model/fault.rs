@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize, Serializer};
 use super::finding::{CommitLabel, Finding};
 use super::remedy::Remedy;
 use super::rules::{Level, Rule};
-use crate::base::words::indented;
+use crate::base::words::{clip, indented};
 use crate::git::{Oid, short};
 
 /// `Kanban-Settles: COMMIT`
@@ -74,6 +74,19 @@ impl Fault {
             level: Level::Error,
             ..self.finding(*rule, message.clone(), "this has landed, so nobody should build on it.")
         })
+    }
+
+    /// The refusal of a command on the item or file `id`. `how` completes "ID …", as in "is in doubt".
+    pub fn refusal(&self, id: &str, how: &str) -> Finding {
+        let own =
+            self.breaches.iter().find(|breach| breach.item.as_ref().is_some_and(|item| self.items.contains(item)));
+        let rule = own.or(self.breaches.first()).map_or("a rule", |breach| breach.rule.name());
+        let cause = match self.is_rewind {
+            true => format!("the branch was rewound from {} to commit", short(self.good)),
+            false => "commit".to_owned(),
+        };
+        let message = format!("{id} {how}: {cause} {} by {} ({rule})", short(self.commit), clip(&self.author));
+        self.finding(Rule::UnsettledFault, message, "work on another item meanwhile.")
     }
 
     fn finding(&self, rule: Rule, message: String, advice: &str) -> Finding {

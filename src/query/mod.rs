@@ -1,5 +1,6 @@
 //! Questions about a board, answered as data. `report` turns the answers into text.
 
+pub mod audit;
 pub mod board;
 pub mod cards;
 pub mod flow;

@@ -21,7 +21,8 @@ pub fn best<'a>(landed: &Landed<'_>, boards: &[BoardAt<'a>], filter: &Filter) ->
         return Err(Error::usage("this board has no claims").hint("its `claims` setting turns them on."));
     }
     let board = only_board(&with_claims)?;
-    let cards = Cards::read(landed.guard.repo, landed.settings, &board)?;
+    let mut cards = Cards::read(landed.guard.repo, landed.settings, &board)?;
+    landed.audit.items_in_doubt().for_each(|id| cards.doubt(id));
     if let Some(best) = cards.claimable(filter).first()
         && let Ok(item) = board.read(&best.file)?.item
     {

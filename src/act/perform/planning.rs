@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::{Performance, Request, Target, choice, holding};
 use crate::act::own_claim::recover_proposal;
+use crate::act::transaction::in_doubt;
 use crate::act::{Draft, Landed, OwnClaim, Plan, own_claim};
 use crate::base::error::{Error, Result};
 use crate::base::words::{choose, clip};
@@ -62,6 +63,9 @@ pub(super) fn plan(performance: &Performance<'_>, landed: &Landed<'_>, subject: 
         },
         Target::Board => (only_board(&boards)?, None),
     };
+    if let Some(refusal) = item.as_ref().and_then(|item| in_doubt(landed, &item.id)) {
+        return Ok(Plan::Refused(vec![refusal]));
+    }
     let config = usable_config(&board)?;
     landed.with_author(|author| {
         let acting_as = match acting_as(request, own.as_ref(), author, &config) {

@@ -5,7 +5,7 @@ use std::time::Instant;
 use super::{Landed, pages};
 use crate::act::outcome::ChangedFile;
 use crate::base::error::Result;
-use crate::git::{NewCommit, Oid, Tip};
+use crate::git::{Entry, NewCommit, Oid, Tip};
 use crate::judge::{Range, Verdict, check_range};
 use crate::model::action::FileEdit;
 use crate::model::remedy::Remedy;
@@ -15,6 +15,8 @@ use crate::model::remedy::Remedy;
 pub struct Draft {
     /// With paths from the top of the repository.
     pub edits: Vec<FileEdit>,
+    /// Stored files to put in place, or paths to remove, before the edits are made.
+    pub entries: Vec<(String, Option<Entry>)>,
     pub message: String,
     /// Parents after the first, which is the commit before.
     pub more_parents: Vec<Oid>,
@@ -22,7 +24,7 @@ pub struct Draft {
 
 impl Draft {
     pub fn new(message: impl Into<String>, edits: Vec<FileEdit>) -> Self {
-        Self { edits, message: message.into(), more_parents: Vec::new() }
+        Self { edits, message: message.into(), ..Self::default() }
     }
 }
 
@@ -45,7 +47,7 @@ impl Commits {
         };
         let (mut head, mut first) = (landed.tip, None);
         for (draft, number) in drafts.iter().zip(1..) {
-            let tree = landed.tree_with(head.tree, &draft.edits)?;
+            let tree = landed.tree_after(head.tree, draft)?;
             let is_plain = !draft.edits.is_empty() && draft.more_parents.is_empty();
             if tree == head.tree && is_plain {
                 continue;

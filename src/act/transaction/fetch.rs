@@ -3,9 +3,10 @@
 use std::time::{Duration, Instant};
 
 use crate::act::Session;
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::words::{list, shell};
 use crate::git::{Repo, tracking_ref};
+use crate::query::audit::{Audit, Reach};
 use crate::snapshot::{BoardBranch, Remote};
 
 /// Brings this clone's view of the board branch up to date. With no remote there is nothing to do.
@@ -13,9 +14,42 @@ pub fn fetch_board(session: &Session, timeout: Duration) -> Result<()> {
     fetched(session, super::deadline_after(timeout)).map(drop)
 }
 
-/// The repository after such a fetch.
+/// The same, with all of the branch's history if the clone is shallow.
+pub fn fetch_whole_board(session: &Session, timeout: Duration) -> Result<()> {
+    let deadline = super::deadline_after(timeout);
+    deepened(session, fetched(session, deadline)?, deadline).map(drop)
+}
+
+/// The repository after such a fetch. The audit looks at it at once, while it is known where the branch stood before.
 pub(super) fn fetched(session: &Session, deadline: Instant) -> Result<Repo> {
-    let mut repo = session.open()?;
+    let repo = session.open()?;
+    let before = BoardBranch::of_clone(&repo)?;
+    let repo = up_to_date(session, repo, deadline)?;
+    let audit = |repo: &Repo| {
+        let Some(branch) = BoardBranch::of_clone(repo)?.filter(|branch| branch.tip.is_some()) else { return Ok(()) };
+        let same = before.as_ref().filter(|before| (&before.name, &before.remote) == (&branch.name, &branch.remote));
+        Audit::of(&session.guard(repo), &branch, same.and_then(|before| before.tip), Reach::WhatIsNew).map(drop)
+    };
+    match audit(&repo) {
+        Err(error) if error.kind == ErrorKind::Shallow => {
+            let repo = deepened(session, repo, deadline)?;
+            audit(&repo).map(|()| repo)
+        }
+        audited => audited.map(|()| repo),
+    }
+}
+
+fn deepened(session: &Session, repo: Repo, deadline: Instant) -> Result<Repo> {
+    match BoardBranch::of_clone(&repo)?.filter(|_| repo.objects.is_shallow()) {
+        Some(BoardBranch { name, remote: Some(remote), .. }) => {
+            repo.fetch_history(&remote, &[name], deadline)?;
+            session.open()
+        }
+        _ => Ok(repo),
+    }
+}
+
+fn up_to_date(session: &Session, mut repo: Repo, deadline: Instant) -> Result<Repo> {
     let Some(remote) = remote_of_board(&repo)? else { return Ok(repo) };
     let mut done = Vec::new();
     if repo.config("kanban-guard.branch").is_none() && Remote::fetched(&repo, &remote).default_branch()?.is_none() {

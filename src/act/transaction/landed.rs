@@ -1,11 +1,13 @@
 //! The board branch as it was last fetched, which is all that a change is worked out from.
 
-use crate::base::error::{Error, Result};
+use super::Draft;
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::limits::{FILE_BYTES, mebibytes};
-use crate::git::{Oid, Person, Tip};
+use crate::git::{Oid, Person, PublicKey, Tip};
 use crate::judge::{Guard, scope_under};
 use crate::model::action::FileEdit;
 use crate::model::identity::Identity;
+use crate::query::audit::{Audit, Reach};
 use crate::settings::Settings;
 use crate::snapshot::{BoardBranch, Reader};
 
@@ -15,6 +17,8 @@ pub struct Landed<'a> {
     pub tip: Tip,
     pub settings: &'a Settings,
     pub reader: &'a Reader<'a>,
+    /// The settings and the reader pass over the changes to the rules that its faults made.
+    pub audit: &'a Audit,
 }
 
 impl Landed<'_> {
@@ -26,9 +30,14 @@ impl Landed<'_> {
                 .hint("commit the board to `main`, or name its branch with `git config kanban-guard.branch NAME`."));
         };
         let tip = guard.tip(commit)?;
+        let audit = &match Audit::of(guard, &branch, None, Reach::WhatIsNew) {
+            // The next fetch gets the history, and every change starts with one.
+            Err(error) if error.kind == ErrorKind::Shallow => Audit::default(),
+            audit => audit?,
+        };
         let scope = scope_under(guard, tip.tree, &[])?;
         let reader = scope.reader(&guard.repo.objects, guard.threads);
-        look(&Landed { guard, branch: &branch, tip, settings: &scope.settings, reader: &reader })
+        look(&Landed { guard, branch: &branch, tip, settings: &scope.settings, reader: &reader, audit })
     }
 
     /// The tip of the branch that work is merged into.
@@ -63,7 +72,21 @@ impl Landed<'_> {
         self.guard.repo.write_tree(tree, &edits)
     }
 
+    pub fn tree_after(&self, tree: Oid, draft: &Draft) -> Result<Oid> {
+        let tree = if draft.entries.is_empty() { tree } else { self.guard.repo.graft(tree, &draft.entries)? };
+        self.tree_with(tree, &draft.edits)
+    }
+
+    /// True if git is set to sign, or has a key while the board wants a signature: from the author, or by that very key.
     pub fn must_sign(&self) -> Result<bool> {
-        self.guard.repo.config_flag("commit.gpgSign")
+        let (repo, signers) = (self.guard.repo, &self.settings.signers);
+        if signers.is_empty() || repo.config("user.signingKey").is_none() {
+            return repo.config_flag("commit.gpgSign");
+        }
+        let has_keys = |author: Identity<'_>| Ok(signers.iter().any(|it| author.is(&it.handle) && !it.keys.is_empty()));
+        let is_listed = |key: PublicKey| signers.iter().any(|signer| signer.keys.contains(&key));
+        Ok(repo.config_flag("commit.gpgSign")?
+            || self.with_author(has_keys)?
+            || PublicKey::of_user(repo).is_some_and(is_listed))
     }
 }

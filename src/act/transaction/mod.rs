@@ -11,6 +11,7 @@
 mod backoff;
 mod checkout;
 mod commits;
+mod doubt;
 mod fetch;
 mod landed;
 pub(super) mod pages;
@@ -20,13 +21,16 @@ use std::time::{Duration, Instant};
 
 use self::commits::Commits;
 pub use self::commits::Draft;
-pub use self::fetch::fetch_board;
+pub use self::doubt::in_doubt;
+pub use self::fetch::{fetch_board, fetch_whole_board};
 pub use self::landed::Landed;
 use super::{Ending, Outcome, Session};
 use crate::base::error::{Error, Result};
 use crate::base::words::count;
 use crate::git::{Graph, Oid, Push, Pushed, tracking_ref};
+use crate::model::fault::SETTLES_KEY;
 use crate::model::finding::Finding;
+use crate::model::trailers;
 
 /// A push, and the fetch that learns what came of it, get this long even at the deadline.
 const GRACE: Duration = Duration::from_secs(10);
@@ -134,6 +138,12 @@ impl Transaction<'_> {
         else {
             return Ok(Some(self.success(landed, None, Vec::new())));
         };
+        let settles = |draft: &Draft| trailers::values(&draft.message, SETTLES_KEY).next().is_some();
+        let doubts =
+            if drafts.iter().any(settles) { Vec::new() } else { doubt::objections(landed, commits.head.tree)? };
+        if !doubts.is_empty() {
+            return Ok(Some(ended(Ending::Refused, doubts)));
+        }
         let verdict = commits.judge(landed)?;
         let diff = if self.options.dry_run { commits.changed_files(landed)? } else { Vec::new() };
         if !verdict.is_accepted() {

@@ -4,6 +4,7 @@ mod existing;
 pub mod forge;
 mod layout;
 mod nearby;
+mod own_branch;
 mod person;
 mod settings;
 mod writer;
@@ -12,6 +13,7 @@ use std::path::{Path, PathBuf};
 
 use self::existing::Listing;
 use self::forge::{ForgeOptions, Setup};
+pub use self::own_branch::{Moved, init_branch};
 use self::writer::Writer;
 use super::{Steps, files};
 use crate::base::error::{Error, Result};

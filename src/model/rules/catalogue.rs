@@ -442,7 +442,7 @@ catalogue! {
         formats: "all",
         summary: "An override is malformed or not a maintainer's",
         when: "A `Kanban-Override` line names no rule, gives no reason, or is in a commit that a maintainer did not \
-            write or push.",
+            write or push. The same goes for a `Kanban-Settles` line that names no commit or is not a maintainer's.",
         why: "An exception needs someone who answers for it, and a reason that stays in history.",
         bad: "`Kanban-Override: item-deleted` by an agent",
         good: "`Kanban-Override: item-deleted it held a password` by a maintainer",
@@ -459,6 +459,17 @@ catalogue! {
         why: "Anyone can type another's name as a commit's author.",
         bad: "`git commit --author lead` closes a story that lead must accept",
         good: "lead makes that commit, with git set to sign with a key from `signers`",
+    }
+    UnsettledFault {
+        name: "unsettled-fault",
+        level: Level::Error,
+        formats: "all",
+        summary: "A command would build on a commit that should not have landed",
+        when: "With `audit: true`, a board command is about an item that the audit has found a fault in, claims one that \
+            depends on such an item, or changes a rule file that has one. It lasts until a maintainer settles the fault.",
+        why: "Without a server hook a bad commit can land. It does no harm as long as nobody builds on it.",
+        bad: "`kanban-guard claim` on a story whose dependency was closed without review",
+        good: "a maintainer runs `kanban-guard repair COMMIT` first",
     }
     BodyLayout {
         name: "body-layout",

@@ -1,5 +1,7 @@
 //! Hosted forges: a board branch of its own, signatures and the audit.
 
+mod audit;
+mod moving;
 mod own_branch;
 mod signatures;
 

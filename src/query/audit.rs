@@ -1,0 +1,196 @@
+//! The audit of the board branch, and what this clone keeps of it: how far it has checked, and the faults it has seen.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::error::{ErrorKind, Result};
+use crate::git::{Graph, Oid, OidSet, Repo};
+use crate::judge::audit::{Trail, obey, replay, rewind_from};
+use crate::judge::{Guard, Verdict};
+use crate::model::fault::{Fault, names};
+use crate::model::rules::Rule;
+use crate::snapshot::{BoardBranch, Reader};
+
+/// In the git directory that all work trees share. Without it, the audit starts again from the first commit.
+const FILE: &str = "kanban-guard-audit";
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Ledger {
+    remote: Option<String>,
+    branch: String,
+    /// If false, no commit up to the trail's end has `audit: true`, and none has been judged.
+    is_judged: bool,
+    trail: Trail,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    /// From the last tip that this clone has checked, and only where the settings ask for it.
+    WhatIsNew,
+    /// From the first commit, whatever the settings say.
+    Everything,
+}
+
+#[derive(Debug, Default)]
+pub struct Audit {
+    /// The unsettled ones.
+    pub faults: Vec<Fault>,
+    settled: Vec<String>,
+    boards: Vec<String>,
+    commits: usize,
+}
+
+impl Audit {
+    /// Audits `branch` as it was last fetched. `former` is where it stood before that fetch.
+    ///
+    /// From then on, whatever reads this opened repository passes over unsettled changes to the rules.
+    pub fn of(guard: &Guard<'_>, branch: &BoardBranch, former: Option<Oid>, reach: Reach) -> Result<Self> {
+        let (repo, tip) = (guard.repo, guard.tip(branch.fetched_tip(guard.repo)?)?);
+        let stored = Ledger::load(repo, branch);
+        let mut ledger = advance(guard, branch, stored.as_ref(), tip.commit, reach)?;
+
+        let mut formers = branch.place(repo).overwritten_tips(&branch.name);
+        formers.extend(former.into_iter().chain(stored.as_ref().map(|stored| stored.trail.checked)));
+        let mut graph = Graph::new(&repo.objects);
+        // The latest comes first, because it stands for the others that it contains.
+        for lost in formers.into_iter().rev() {
+            let trail = &ledger.trail;
+            if lost == tip.commit || !repo.objects.contains(lost) || trail.settled.iter().any(|id| names(id, lost)) {
+                continue;
+            }
+            let known: Vec<Oid> = trail.faults.iter().filter(|fault| fault.is_rewind).map(Fault::id).collect();
+            if graph.reaches(&[tip.commit], lost)? || !known.is_empty() && graph.reaches(&known, lost)? {
+                continue;
+            }
+            let old = advance(guard, branch, stored.as_ref(), lost, Reach::WhatIsNew)?;
+            let is_on = old.is_judged && obey(guard, &old.trail.faults, guard.tip(lost)?.tree)?.settings.audit;
+            let is_wanted = is_on || reach == Reach::Everything;
+            match is_wanted.then(|| rewind_from(guard, &branch.name, &old.trail, tip.commit)).transpose()?.flatten() {
+                Some(fault) => {
+                    if !ledger.is_judged {
+                        ledger = advance(guard, branch, Some(&ledger), tip.commit, Reach::Everything)?;
+                    }
+                    ledger.trail.faults.insert(0, fault);
+                }
+                None => ledger.trail.settled.push(lost.to_string()),
+            }
+        }
+        let Trail { faults, settled, .. } = &mut ledger.trail;
+        let mut is_mended = |lost: Oid| {
+            !repo.objects.contains(lost)
+                || settled.iter().any(|id| names(id, lost))
+                || graph.reaches(&[tip.commit], lost).unwrap_or(false)
+        };
+        faults.retain(|fault| !fault.is_rewind || !is_mended(fault.good));
+        ledger.save(repo, stored.as_ref());
+
+        let Trail { faults, settled, commits, .. } = ledger.trail;
+        let scope = (reach == Reach::Everything || !faults.is_empty()).then(|| obey(guard, &faults, tip.tree));
+        match scope.transpose()?.filter(|scope| reach == Reach::Everything || scope.settings.audit) {
+            Some(scope) => Ok(Self { faults, settled, boards: scope.labels, commits }),
+            None => {
+                repo.objects.stand_ins().replace(Vec::new());
+                Ok(Self { settled, ..Self::default() })
+            }
+        }
+    }
+
+    pub fn has_settled(&self, commit: Oid) -> bool {
+        self.settled.iter().any(|id| names(id, commit))
+    }
+
+    /// The first fault that leaves the item `id` in doubt.
+    pub fn doubting(&self, id: &str) -> Option<&Fault> {
+        self.faults.iter().find(|fault| fault.items.iter().any(|item| item.eq_ignore_ascii_case(id)))
+    }
+
+    pub fn items_in_doubt(&self) -> impl Iterator<Item = &str> {
+        self.faults.iter().flat_map(|fault| &fault.items).map(String::as_str)
+    }
+
+    pub fn verdict(self) -> Verdict {
+        let findings = self.faults.iter().flat_map(Fault::findings).collect();
+        Verdict { findings, boards: self.boards, commits: Some(self.commits), items: None }
+    }
+}
+
+/// The ledger at `tip`, from the one that was `stored`.
+fn advance(guard: &Guard<'_>, branch: &BoardBranch, stored: Option<&Ledger>, tip: Oid, reach: Reach) -> Result<Ledger> {
+    let mut graph = Graph::new(&guard.repo.objects);
+    let goes_on = match stored.filter(|_| reach == Reach::WhatIsNew) {
+        Some(stored) if stored.trail.checked == tip => return Ok(stored.clone()),
+        Some(stored) => graph.reaches(&[tip], stored.trail.checked)?,
+        None => false,
+    };
+    let judged = stored.filter(|stored| stored.is_judged).map(|stored| &stored.trail);
+    let checked = stored.filter(|_| goes_on).map(|stored| stored.trail.checked);
+    let is_judged = reach == Reach::Everything || judged.is_some() || was_ever_on(guard, &mut graph, tip, checked)?;
+    let trail = match is_judged {
+        true => replay(guard, &branch.name, tip, judged, goes_on)?,
+        false => {
+            let settled = stored.map(|stored| stored.trail.settled.clone()).unwrap_or_default();
+            Trail { checked: tip, faults: Vec::new(), settled, commits: 0 }
+        }
+    };
+    Ok(Ledger { remote: branch.remote.clone(), branch: branch.name.clone(), is_judged, trail })
+}
+
+/// Whether any commit after `checked` has `audit: true`. The tip alone cannot tell: it may have switched that off.
+fn was_ever_on(guard: &Guard<'_>, graph: &mut Graph<'_>, tip: Oid, checked: Option<Oid>) -> Result<bool> {
+    let objects = &guard.repo.objects;
+    let reader = Reader::new(objects, &[], None);
+    let is_on = |tree: Oid| Ok(reader.settings(tree)?.as_ref().as_ref().is_ok_and(|settings| settings.audit));
+    if guard.overlay.as_ref().is_some_and(|overlay| overlay.audit) || is_on(graph.tree(tip)?)? {
+        return Ok(true);
+    }
+    let new = match checked.map(|checked| graph.exclusive(&[tip], &[checked])) {
+        Some(Err(error)) if error.kind == ErrorKind::Shallow => None,
+        new => new.transpose()?,
+    };
+    // A shallow or partial clone is asked only about what it has.
+    let (mut pending, mut seen) = (vec![tip], OidSet::default());
+    while let Some(commit) = pending.pop() {
+        let tree = graph.tree(commit)?;
+        if (!objects.is_partial() || objects.contains(tree)) && is_on(tree)? {
+            return Ok(true);
+        }
+        let is_wanted = |parent: &Oid| match &new {
+            Some(new) => new.contains(parent),
+            None => !objects.is_shallow() || objects.contains(*parent),
+        };
+        pending.extend(graph.parents(commit)?.iter().filter(|parent| is_wanted(parent) && seen.insert(**parent)));
+    }
+    Ok(false)
+}
+
+impl Ledger {
+    /// One that is damaged, is for another branch or names a commit that is gone counts as none.
+    fn load(repo: &Repo, branch: &BoardBranch) -> Option<Self> {
+        let ledger: Self = serde_json::from_slice(&std::fs::read(Self::path(repo)).ok()?).ok()?;
+        let is_own = (&ledger.remote, &ledger.branch) == (&branch.remote, &branch.name);
+        let mut commits = ledger.trail.faults.iter().map(|fault| fault.obeyed).chain([ledger.trail.checked]);
+        (is_own && commits.all(|commit| repo.objects.contains(commit))).then_some(ledger.clone())
+    }
+
+    /// A clone that cannot write only has more to check next time.
+    fn save(&self, repo: &Repo, stored: Option<&Self>) {
+        // A time that is ahead of this clock may be this clock's fault, so that commit is judged again next time.
+        let is_early = |fault: &Fault| fault.breaches.iter().all(|breach| breach.rule == Rule::FutureTimestamp);
+        let Ok(text) = serde_json::to_string(self) else { return };
+        if self.trail.faults.iter().any(is_early)
+            || stored.and_then(|it| serde_json::to_string(it).ok()) == Some(text.clone())
+        {
+            return;
+        }
+        if let Ok(file) = tempfile::NamedTempFile::new_in(repo.common_dir())
+            && std::fs::write(&file, text).is_ok()
+        {
+            drop(file.persist(Self::path(repo)));
+        }
+    }
+
+    fn path(repo: &Repo) -> PathBuf {
+        repo.common_dir().join(FILE)
+    }
+}
