@@ -37,14 +37,14 @@ accepted git push "$(url_for lead)" main
 clone_as lead
 sign_as_lead
 accepted kanban-guard init --branch kanban
-git commit -qSam 'Move the board to kanban'
+git commit -S -qam 'Move the board to kanban'
 accepted kanban-guard check-range
 accepted git push
 accepted api lead POST repos/lead/board/branch_protections \
     '{"rule_name": "main", "enable_status_check": true, "status_check_contexts": ["kanban-guard"],
       "block_admin_merge_override": true}'
 accepted api lead POST repos/lead/board/branch_protections '{"rule_name": "kanban", "enable_push": true}'
-! grep -rqs kanban-guard "$home/repositories/lead/board.git/hooks" || fail "the server has a hook"
+[ "$(ls "$home/repositories/lead/board.git/hooks/pre-receive.d")" = gitea ] || fail "the server has a hook"
 
 clone_as agent-a
 KANBAN_GUARD_NOW=$(utc '-2 hours') accepted kanban-guard claim WB-001

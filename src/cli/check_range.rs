@@ -5,13 +5,13 @@ use super::ci::{Event, JobArgs};
 use super::session::{Audience, JudgeArgs};
 use crate::base::error::{Error, Result};
 use crate::git::{Oid, Repo};
-use crate::judge::{Range, check_range, check_request};
+use crate::judge::{Guard, Range, check_range, check_request, headed_for};
 use crate::snapshot::BoardBranch;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// BASE..HEAD, BASE...HEAD or BASE HEAD. One revision alone, or an all-zero BASE, means its whole history
-    /// [default: the CI event's range, else the remote's board branch..HEAD]
+    /// [default: the CI event's range, else from the remote's board branch, or its default branch for code, to HEAD]
     #[arg(value_name = "RANGE", num_args = 0..=2)]
     revisions: Vec<String>,
     /// HEAD replaced BASE, so that a force-push counts as one
@@ -34,7 +34,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
             return check_request(guard, range, event.squash_forecast(&args.job_args).as_ref());
         }
         let (base, head) = match &args.revisions[..] {
-            [] => (Some(remote_board_branch(repo)?), "HEAD"),
+            [] => (Some(remote_base(guard)?), "HEAD"),
             [base, head, ..] => (resolve_base(repo, base)?, head.as_str()),
             [range] => match range.split_once("...").or_else(|| range.split_once("..")) {
                 Some((base, head)) => (resolve_base(repo, or_head(base))?, or_head(head)),
@@ -54,8 +54,11 @@ fn resolve_base(repo: &Repo, base: &str) -> Result<Option<Oid>> {
     (!is_zero).then(|| repo.resolve(base)).transpose()
 }
 
-fn remote_board_branch(repo: &Repo) -> Result<Oid> {
-    if let Some(BoardBranch { remote: Some(_), tip: Some(tip), .. }) = BoardBranch::for_judging(repo)? {
+fn remote_base(guard: &Guard<'_>) -> Result<Oid> {
+    let repo = guard.repo;
+    if let Some(branch) = BoardBranch::for_judging(repo)?.filter(|branch| branch.remote.is_some())
+        && let Some(tip) = headed_for(guard, &branch, repo.resolve("HEAD")?)?
+    {
         return Ok(tip);
     }
     let hint = match repo.narrow_remote()? {

@@ -37,6 +37,12 @@ pub fn code_scope<'a>(
     }))
 }
 
+/// The tip of the branch that `head` is on its way to: the default branch for code, and otherwise the board branch.
+pub fn headed_for(guard: &Guard<'_>, branch: &BoardBranch, head: Oid) -> Result<Option<Oid>> {
+    let default = branch.default.as_ref().map(|default| default.tip);
+    Ok(if is_code(guard, branch, guard.tip(head)?)? { default } else { branch.tip })
+}
+
 fn is_code(guard: &Guard<'_>, branch: &BoardBranch, commit: Tip) -> Result<bool> {
     let has_board = |tree: Oid| Ok(!scope_under(guard, tree, &[])?.formats.is_empty());
     let default = branch.default.as_ref().map(|default| default.tip);

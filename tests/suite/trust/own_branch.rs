@@ -26,6 +26,7 @@ fn work_is_stamped_and_fenced_against_the_board_branch() {
     let agent = forge.checkout("agent-a").with_hooks();
     assert!(hooked_work(agent.run("git checkout -qb topic"), "a.txt").contains(LINE));
     agent.land_on("topic").clean();
+    agent.guard(&["check-range"]).clean().says("Checked 1 commit");
     overtake(&forge);
     agent.land().refused(STALE);
     let refusal = agent.write("b.txt", "b").sh("git add -A; git commit -qm Late").refused(STALE);

@@ -129,12 +129,12 @@ fn is_ci_file(path: &str) -> bool {
     path == GITLAB_ENTRY || path.rsplit_once('/').is_some_and(is_own)
 }
 
-/// The guard's CI files that the work tree has and `tree` lacks.
+/// The guard's CI files that the work tree has, where `tree` lacks them or has other versions.
 fn ci_files(landed: &Landed<'_>, tree: Oid) -> Result<Vec<FileEdit>> {
     let (objects, here) = (landed.reader.objects, landed.guard.repo.work_tree(&CI_FOLDERS)?);
     let mut files = Vec::new();
-    for Change { path, .. } in objects.diff(objects.empty_tree(), here)? {
-        if is_ci_file(&path) && objects.file(tree, &path)?.is_none() {
+    for Change { path, new, .. } in objects.diff(objects.empty_tree(), here)? {
+        if is_ci_file(&path) && objects.file(tree, &path)? != new {
             files.push(FileEdit { content: landed.bytes(here, &path)?, path });
         }
     }
