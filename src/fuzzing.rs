@@ -52,7 +52,8 @@ pub fn sections(data: &[u8]) {
 /// An old item, a new one and a configuration, judged by every format: their logs, replays and records.
 pub fn logs(data: &[u8]) {
     let [old, new, config] = parts(data).map(document::decode);
-    let generic = "boards: [{format: generic, path: ., append_only: [History], references: [dependencies], immutable: [created]}]";
+    let generic = "boards: [{format: generic, path: ., append_only: [History], references: [dependencies], immutable: [created], \
+                   frozen_in: [done], claims: {from: [To Do], to: In Progress, holder: assignee}}]";
     let settings = Settings::default();
     for format in settings.boards.iter().chain(&Settings::parse(generic).unwrap_or_default().boards) {
         for paths in [["stories/WB-001.md"; 2], ["tasks/T-0001.md"; 2], ["todo/a.md", "doing/a.md"], ["doing/a.md"; 2]]

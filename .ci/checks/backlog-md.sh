@@ -3,6 +3,7 @@
 # shellcheck source=.ci/sandbox.sh
 . "$(dirname "$0")/../sandbox.sh"
 need_npm backlog.md@1.52.0
+expose "$installed/node_modules/.bin/backlog"
 
 # The tool asks nothing when it has no terminal.
 exec </dev/null
@@ -24,6 +25,8 @@ work_as() {
     become "$1"
     git fetch -q
     git reset -q --hard origin/main
+    # Git keeps no empty folder, and the tool cannot archive without this one.
+    mkdir -p backlog/archive/tasks
 }
 
 # shows TASK WORDS...: the tool's own view of the task has these words.

@@ -2,7 +2,7 @@
 
 use super::Acting;
 use crate::base::error::{Error, Result};
-use crate::base::words::{count, list};
+use crate::base::words::{clip, count, list};
 use crate::document::edit::{Editor, escape};
 use crate::model::action::{Proof, Ticks};
 use crate::model::planning::NewItem;
@@ -84,6 +84,14 @@ pub fn note_text(acting: &Acting<'_>, proof: &Proof) -> Option<String> {
 pub fn one_word(text: &str) -> String {
     let parts = text.split(|c: char| c.is_whitespace() || escape::is_hazard(c) || "|<>".contains(c));
     parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("-")
+}
+
+/// The acting handle, for a format that writes it as one word.
+pub fn one_word_handle<'a>(acting: &Acting<'a>) -> Result<&'a str> {
+    Some(acting.handle).filter(|handle| !handle.is_empty() && one_word(handle) == *handle).ok_or_else(|| {
+        Error::usage(format!("a handle on this board is one word, and `{}` is not", clip(acting.handle)))
+            .hint("name another with `--as`.")
+    })
 }
 
 /// The error for `--superseded-by` on a board that does not record it.

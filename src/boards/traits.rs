@@ -147,6 +147,16 @@ pub trait Board: Send + Sync {
         Err(acting.unsupported())
     }
 
+    /// Whether a lease can be renewed. If not, no heartbeat is ever due.
+    fn has_heartbeats(&self) -> bool {
+        true
+    }
+
+    /// Whether a handle is written where a space would end it.
+    fn has_one_word_handles(&self) -> bool {
+        false
+    }
+
     /// The statuses, in the board's order.
     fn columns(&self) -> Vec<String>;
 

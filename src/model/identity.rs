@@ -142,6 +142,12 @@ impl<'a> Identity<'a> {
         self.handle.unwrap_or(if self.name.is_empty() { self.email } else { self.name })
     }
 
+    /// Like [`Self::label`], but a name with spaces gives way to the address's first part, which maps back just as well.
+    pub fn short_label(&self) -> &'a str {
+        let is_unfit = self.handle.is_none() && self.name.contains(char::is_whitespace) && !self.local_part.is_empty();
+        if is_unfit { self.login.unwrap_or(self.local_part) } else { self.label() }
+    }
+
     /// The settings line that would map this identity to `handle`.
     pub fn mapping_to(&self, handle: &str) -> String {
         let alias = if self.email.is_empty() { self.name } else { self.email };

@@ -40,7 +40,9 @@ pub fn is_heartbeat_due(session: &Session, id: Option<&str>) -> Result<bool> {
             let boards: Vec<BoardAt<'_>> = landed.reader.boards(landed.tip.tree).collect::<Result<_>>()?;
             let named = id.map(|id| find_item(&boards, id)).transpose()?.map(|(_, item)| item.id.clone());
             let seen = claims_named(landed.reader, landed.tip.tree, &named.or(own).unwrap_or_default())?;
-            Ok(seen.iter().any(|seen| seen.state.is_half_spent(guard.now)))
+            Ok(seen
+                .iter()
+                .any(|seen| seen.board_config.rules.board.has_heartbeats() && seen.state.is_half_spent(guard.now)))
         })
     })
 }

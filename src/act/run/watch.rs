@@ -108,7 +108,10 @@ impl Watch<'_> {
         let is_forgotten = || own_claim(landed.guard.repo).map(|own| own.is_none_or(|own| own.line != *line));
         Ok(match (&state.claim, card.stage) {
             (Some(claim), _) if !is_replaced && state.in_progress => {
-                let lease = claim.heartbeat.zip(claim.expires).map(|(start, end)| (start + (end - start) / 2, end));
+                let due = |start: Time, end: Time| {
+                    if config.rules.board.has_heartbeats() { start + (end - start) / 2 } else { end }
+                };
+                let lease = claim.heartbeat.zip(claim.expires).map(|(start, end)| (due(start, end), end));
                 Standing::Held { is_blocked: state.blocked, lease }
             }
             (_, Stage::InReview) if !is_replaced => Standing::Waiting,

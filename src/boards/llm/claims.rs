@@ -230,7 +230,7 @@ impl Claims<'_> {
 pub fn is_sent_back(schema: &Schema, old: Story<'_>, new: Story<'_>) -> bool {
     let lease = new.time("heartbeat_at").zip(new.time("lease_until"));
     (old.status(), new.status(), ClaimChange::between(old, new)) == (IN_REVIEW, IN_PROGRESS, ClaimChange::Kept)
-        && lease.is_some_and(|(beat, end)| end - beat <= schema.first_lease + leases::SLACK)
+        && lease.is_some_and(|(beat, end)| end - beat <= schema.terms.first_lease + leases::SLACK)
 }
 
 /// Whether `handle` stands in `line` as a word, so that `agent-10` does not name `agent-1`.

@@ -35,14 +35,6 @@ pub struct Schema {
     pub terms: Terms,
 }
 
-impl std::ops::Deref for Schema {
-    type Target = Terms;
-
-    fn deref(&self) -> &Terms {
-        &self.terms
-    }
-}
-
 impl Default for Schema {
     fn default() -> Self {
         let owned = |words: &[&str]| words.iter().map(|word| (*word).to_owned()).collect();

@@ -4,12 +4,16 @@ use super::config::{Backend, Config};
 use super::pipeline::{DOING, DONE, FAILED, Phase, TODO};
 use super::task::{self, DEPENDENCIES, LOG, Task};
 use crate::base::error::{Error, Result};
-use crate::base::words::clip;
+use crate::base::words::{choose, clip};
 use crate::boards::{Acting, drafting};
+use crate::document::Unreadable;
 use crate::document::edit::{Editor, Yaml, escape};
 use crate::document::time::show;
 use crate::model::action::{Action, FileEdit, Proof, Proposal};
+use crate::model::finding::Finding;
+use crate::model::identity::same_handle;
 use crate::model::planning::NewItem;
+use crate::model::rules::Rule;
 
 /// No stage, but the script's word for ending a task undone. It goes to `done`.
 const CANCELLED: &str = "cancelled";
@@ -48,6 +52,7 @@ struct Verbs<'a> {
     config: &'a Config,
     acting: &'a Acting<'a>,
     task: Task<'a>,
+    handle: &'a str,
     note: Option<String>,
 }
 
@@ -58,7 +63,7 @@ impl<'a> Verbs<'a> {
                 .hint("say what is done with `-m` or `--evidence`."));
         }
         let note = drafting::note_text(acting, proof).map(|text| escape::line(&text));
-        Ok(Self { config, acting, task: Task(acting.subject()?), note })
+        Ok(Self { config, acting, task: Task(acting.subject()?), handle: drafting::one_word_handle(acting)?, note })
     }
 
     fn progress(&self) -> Result<Proposal> {
@@ -77,14 +82,25 @@ impl<'a> Verbs<'a> {
             (_, CANCELLED) => self.propose(verb, DONE, &[reasoned(CANCELLED, CANCELLED)]),
             (Phase::Failed, TODO) => self.propose(verb, TODO, &[reasoned("retried", "retried")]),
             // The script has no way back but through `failed`.
-            (Phase::InFlight, TODO) => {
-                self.propose(verb, TODO, &[reasoned("failed", "released"), reasoned("retried", "released")])
-            }
+            (Phase::InFlight, TODO) => match self.others_claim() {
+                Some(refusal) => Ok(Proposal::Refused(Box::new(refusal))),
+                None => self.propose(verb, TODO, &[reasoned("failed", "released"), reasoned("retried", "released")]),
+            },
             _ if pipeline.drifts(from, to) => {
                 self.propose(verb, to, self.note.as_ref().map(|_| self.entry("progress", None)).as_slice())
             }
             (phase, _) => self.advance(verb, to, phase == Phase::Open),
         }
+    }
+
+    /// The format lets anyone fail a task, but a release is the holder's own act. It would free the task at once.
+    fn others_claim(&self) -> Option<Finding> {
+        let claim = self.task.state(self.config).claim.filter(|claim| claim.expires > Some(self.acting.now))?;
+        (!same_handle(&claim.holder, self.handle) && !self.acting.author.is_maintainer).then(|| {
+            let message = format!("{} releases {}, which {} holds", self.handle, self.task.id, clip(&claim.holder));
+            let help = "leave it to its holder. Once it has timed out, `kanban-guard reclaim` takes it over.";
+            self.task.finding(Rule::ClaimHeld, message, help)
+        })
     }
 
     fn advance(&self, verb: &str, to: &str, is_claim: bool) -> Result<Proposal> {
@@ -98,12 +114,12 @@ impl<'a> Verbs<'a> {
 
     fn claimer(&self) -> String {
         let branch = drafting::one_word(self.acting.branch.unwrap_or("HEAD"));
-        format!(" claimer={} branch={branch}", drafting::one_word(self.acting.handle))
+        format!(" claimer={} branch={branch}", self.handle)
     }
 
     /// `deed` makes the reason, for a kind that needs one, unless the user gave any.
     fn entry(&self, words: &str, deed: Option<&str>) -> String {
-        let usual = || deed.map(|deed| format!("{deed} by {}", escape::literal(self.acting.handle)));
+        let usual = || deed.map(|deed| format!("{deed} by {}", escape::literal(self.handle)));
         let note = self.note.clone().or_else(usual).map(|note| format!(" | {note}"));
         format!("- {} {words}{}", show(self.acting.now), note.unwrap_or_default())
     }
@@ -129,9 +145,10 @@ fn create(config: &Config, acting: &Acting<'_>, new: &NewItem) -> Result<Proposa
     let (title, former) = (drafting::title(new)?, (acting.former_paths)()?);
     let stage = new.status.as_deref().unwrap_or(TODO);
     let open = config.pipeline.stages().filter(|stage| config.pipeline.phase(stage) == Phase::Open);
-    let stage = open.clone().find(|open| open.eq_ignore_ascii_case(stage)).ok_or_else(|| {
-        Error::usage(format!("a task cannot start in `{}`", clip(stage))).hint(crate::base::words::choose(stage, open))
-    })?;
+    let stage = open
+        .clone()
+        .find(|open| open.eq_ignore_ascii_case(stage))
+        .ok_or_else(|| Error::usage(format!("a task cannot start in `{}`", clip(stage))).hint(choose(stage, open)))?;
     let (words, category) = (drafting::slug(&title), drafting::slug(new.kind.as_deref().unwrap_or("plan")));
     let (mut slug, mut number) = (format!("{words}-{category}").to_lowercase(), 1);
     let was_used = |slug: &str| former.iter().any(|path| *path == format!("{}/{slug}.md", task::stage_of(path)));
@@ -155,7 +172,7 @@ fn create(config: &Config, acting: &Acting<'_>, new: &NewItem) -> Result<Proposa
         blocks.chain([DIVIDER.to_owned()]).for_each(|block| editor.append_to_body(&block));
         Ok(editor.bytes())
     };
-    let text = write().map_err(|why: crate::document::Unreadable| why.in_file(&path))?;
+    let text = write().map_err(|why: Unreadable| why.in_file(&path))?;
     Ok(Proposal::Edits {
         edits: vec![FileEdit::write(path, text)],
         subject: format!("Add {slug}"),

@@ -161,6 +161,14 @@ impl Board for Config {
         actions::act(self, acting)
     }
 
+    fn has_heartbeats(&self) -> bool {
+        false
+    }
+
+    fn has_one_word_handles(&self) -> bool {
+        true
+    }
+
     fn columns(&self) -> Vec<String> {
         self.pipeline.stages().map(str::to_owned).collect()
     }

@@ -111,7 +111,6 @@ struct Calls<'a> {
     id: &'a str,
     path: String,
     editor: Editor<'static>,
-    /// The tool's handles have no spaces.
     handle: String,
     status: &'a str,
     holder: Option<String>,
@@ -135,7 +134,7 @@ impl<'a> Calls<'a> {
             id,
             editor: Editor::open(bytes).map_err(|why| why.in_file(&path))?.with_keys(&KEYS),
             path,
-            handle: drafting::one_word(acting.handle),
+            handle: drafting::one_word_handle(acting)?.to_owned(),
             status: &workflow.initial,
             holder: None,
             rev: 0,

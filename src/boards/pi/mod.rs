@@ -144,6 +144,14 @@ impl Board for PiBoard {
         actions::act(self, acting)
     }
 
+    fn has_heartbeats(&self) -> bool {
+        false
+    }
+
+    fn has_one_word_handles(&self) -> bool {
+        true
+    }
+
     fn columns(&self) -> Vec<String> {
         self.workflows.newest().into_iter().flat_map(|workflow| workflow.names()).map(str::to_owned).collect()
     }

@@ -151,6 +151,7 @@ fn a_maildir_task_moves_with_its_log_line() {
     assert_eq!(item_after(&a, &["new", "Log out", "--depends-on", "login", "--priority", "1"])["id"], "log-out-plan");
     assert_eq!(item_after(&a, &["claim"])["id"], "login");
     a.guard(&["note", "-m", "Half way"]).clean();
+    forge.checkout("agent-b").guard(&["release", "login"]).refused(&["claim-held"]);
     a.guard(&["release"]).clean();
     a.guard(&["claim"]).clean();
     a.guard(&["move", "--to", "failed", "-m", "No key"]).clean();
@@ -170,4 +171,30 @@ fn a_maildir_whose_claims_leave_git_has_no_commands() {
     let forge =
         seeded(&[&[("backlog/AGENTS.md", "## Backend\n\n`maildir-shared`\n"), ("backlog/todo/login.md", "# Login")]]);
     forge.checkout("agent-a").guard(&["claim"]).unjudged("`maildir-git`");
+}
+
+/// A board of each format that has one item to claim: the board, that item's id, and the status that finishes it.
+fn one_of_each() -> [(Forge, &'static str, &'static str); 3] {
+    let workflow = "statuses:\n  - new\n  - {id: working, active: true}\n  - {id: done, terminal: true}\n";
+    let pi = seeded(&[&[(".pi/kanban/workflow.yaml", workflow)]]);
+    pi.checkout("lead").guard(&["new", "Export"]).ok();
+    let maildir = seeded(&[&[("backlog/AGENTS.md", "## Backend\n"), ("backlog/todo/export.md", "# Export\n")]]);
+    [(backlog(&[]), "task-1", "Done"), (pi, "T-0001", "done"), (maildir, "export", "done")]
+}
+
+#[test]
+fn every_format_is_supervised_listed_logged_and_measured() {
+    for (forge, id, done) in one_of_each() {
+        let a = forge.checkout("agent-a");
+        a.guard(&["list", "--ready"]).ok().says(id).says("Export");
+        a.guard(&["run", "--", "true"]).ok();
+        a.guard(&["claim", id]).ok();
+        assert_eq!(item_after(&a, &["show"])["holder"], "agent-a");
+        a.guard(&["move", "--to", done]).ok();
+        let log = a.guard(&["log", id, "--format", "json"]).ok().json();
+        let kinds: Vec<_> = log["events"].as_array().unwrap().iter().map(|event| &event["kind"]).collect();
+        assert_eq!(kinds, ["create", "claim", "release", "claim", "move"], "{id}");
+        assert_eq!(a.guard(&["list", "--format", "json"]).ok().json()["items"], serde_json::json!([]));
+        a.guard(&["report"]).ok().says("Cycle time");
+    }
 }

@@ -24,7 +24,7 @@ pub fn claim(schema: &Schema, mut edit: StoryEdit<'_>) -> Result<Proposal> {
     edit.set("claim_id", acting.claim_id)?;
     edit.set("claimed_at", Yaml::time(acting.now))?;
     edit.set("heartbeat_at", Yaml::time(acting.now))?;
-    edit.set("lease_until", Yaml::time(acting.now + schema.first_lease))?;
+    edit.set("lease_until", Yaml::time(acting.now + schema.terms.first_lease))?;
     edit.set("claim_generation", old.generation().unwrap_or(0).saturating_add(1))?;
     match old.holder() {
         Some(previous) => edit.propose("Reclaim", &format!("reclaimed from {previous}")),
@@ -33,12 +33,12 @@ pub fn claim(schema: &Schema, mut edit: StoryEdit<'_>) -> Result<Proposal> {
 }
 
 pub fn heartbeat(schema: &Schema, mut edit: StoryEdit<'_>) -> Result<Proposal> {
-    if edit.old.time("lease_until") >= Some(edit.acting.now + schema.lease)
+    if edit.old.time("lease_until") >= Some(edit.acting.now + schema.terms.lease)
         && edit.old.time("heartbeat_at") >= Some(edit.acting.now)
     {
         return Ok(Proposal::AlreadySo);
     }
-    renew(&mut edit, schema.lease)?;
+    renew(&mut edit, schema.terms.lease)?;
     let remark = edit.acting.remark.map(|remark| format!(": {remark}")).unwrap_or_default();
     let subject = format!("Heartbeat on {}{remark}", edit.old.id);
     edit.propose_as(&subject, None)

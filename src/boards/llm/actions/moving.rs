@@ -29,7 +29,7 @@ pub fn move_to(
     match to {
         IN_PROGRESS if matches!(old.status(), BACKLOG | READY) => return claiming::claim(schema, edit),
         // The holder has had no reason to send heartbeats during the review.
-        IN_PROGRESS if old.holder().is_some() => claiming::renew(&mut edit, schema.first_lease)?,
+        IN_PROGRESS if old.holder().is_some() => claiming::renew(&mut edit, schema.terms.first_lease)?,
         BACKLOG | READY => edit.clear(&CLAIM_FIELDS)?,
         DONE => close(&mut edit, old.is_gated())?,
         _ => {}

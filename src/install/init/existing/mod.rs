@@ -9,9 +9,10 @@ use std::path::Path;
 use super::{InitOptions, quoted};
 use crate::base::error::{Error, Result};
 use crate::base::words::shell;
+use crate::boards::{LLM_KANBAN, presets};
 use crate::git::inside;
 use crate::judge::Guard;
-use crate::query::overview::Overview;
+use crate::query::overview::{Overview, expected_roots};
 
 /// A board's entry under `boards`.
 pub struct Listing {
@@ -51,7 +52,12 @@ pub fn find(
     folder: &Path,
     options: &InitOptions,
 ) -> Result<Vec<Listing>> {
-    let is_known = |root: &str| overview.boards.iter().any(|board| inside(root, &board.root).is_some());
+    // A board that the settings list is known even while it has no items.
+    let listed = overview.settings.missing_boards(&[]);
+    let is_known = |root: &str| {
+        overview.boards.iter().any(|board| inside(root, &board.root).is_some())
+            || listed.iter().any(|board| board.root() == root && board.name() != LLM_KANBAN)
+    };
     if let Some(given) = &options.from {
         let root = root_of(top, &top.join(folder).join(given))?;
         if is_known(&root) {
@@ -64,7 +70,7 @@ pub fn find(
     let mut found: Vec<Listing> = Vec::new();
     for board in folder.ancestors().flat_map(|folder| tools::boards_in(top, folder)) {
         // Decision records are no place for tasks, so whoever asks for a new board gets one.
-        let is_wanted = options.prefix.is_none() || board.format != crate::boards::presets::MADR.name;
+        let is_wanted = options.prefix.is_none() || board.format != presets::MADR.name;
         if is_wanted && !is_known(&board.root) && found.iter().all(|other| other.root != board.root) {
             found.push(board);
         }
@@ -77,7 +83,7 @@ pub fn find(
 
 /// A board of no known tool may be anywhere. So may files that only look like one, and `--prefix` passes those over.
 fn require_no_other_board(guard: &Guard<'_>, options: &InitOptions) -> Result<()> {
-    let wanted = crate::query::overview::expected_roots(guard, crate::boards::LLM_KANBAN)?;
+    let wanted = expected_roots(guard, LLM_KANBAN)?;
     let occupied = wanted.first().map(|root| survey::board_inside(guard.repo, root)).transpose()?.flatten();
     let (folder, otherwise) = match occupied {
         Some(folder) => (folder, ""),
