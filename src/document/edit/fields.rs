@@ -5,10 +5,13 @@ use std::ops::Range;
 use super::places::{self, Place, Shape};
 use super::source::{line_end, line_start, whole_lines};
 use super::spell::{self, Quotes, Yaml};
-use crate::document::{Map, Node, Unreadable, yaml};
+use crate::document::{Map, Node, Unreadable, Value, yaml};
 
 /// A range of the text and what replaces it.
 pub type Splice = (Range<usize>, String);
+
+/// A character for private use, which YAML takes for a letter.
+const STAND_IN: &str = "\u{e040}";
 
 /// A YAML map, read both for its values and for where they stand.
 pub struct Fields<'a> {
@@ -21,7 +24,7 @@ impl<'a> Fields<'a> {
     pub fn read(text: &'a str, first_line: u32) -> Result<Self, Unreadable> {
         let values = yaml::parse_map(text, first_line).or_else(|why| {
             // Boards allow a handle such as `@name` without quotes, which YAML does not.
-            yaml::parse_map(&text.replace('@', "a"), first_line).map_err(|_| why)
+            yaml::parse_map(&text.replace('@', STAND_IN), first_line).map(with_at_signs).map_err(|_| why)
         })?;
         let root = places::locate(text).or_else(|| places::locate(&masked(text)));
         let help = "write one `key: value` a line.";
@@ -160,6 +163,19 @@ impl<'a> Fields<'a> {
     fn indent(&self) -> usize {
         self.root.parts.first().map_or(0, |key| key.range.start - line_start(self.text, key.range.start))
     }
+}
+
+fn with_at_signs(mut fields: Map) -> Map {
+    fn restore(node: &mut Node) {
+        match &mut node.value {
+            Value::Null => {}
+            Value::Text(text) => *text = text.replace(STAND_IN, "@").into(),
+            Value::List(nodes) => nodes.iter_mut().for_each(restore),
+            Value::Map(map) => map.0.iter_mut().for_each(|field| restore(&mut field.node)),
+        }
+    }
+    fields.0.iter_mut().for_each(|field| restore(&mut field.node));
+    fields
 }
 
 fn insert(at: usize, text: String) -> Splice {

@@ -208,8 +208,7 @@ impl<'a> Editor<'a> {
         for (range, text) in splices.into_iter().rev() {
             edited.source.splice(start + range.start..start + range.end, &text);
         }
-        // Reading takes each `@` for a letter if a handle has no quotes, so comparing must too.
-        let spelt = |node: Option<&Node>| node.map(Node::canonical).unwrap_or_default().replace('@', "a");
+        let spelt = |node: Option<&Node>| node.map(Node::canonical).unwrap_or_default();
         let others = |fields: &Map| {
             let others = fields.iter().filter(|(key, _)| !keys.contains(key));
             others.map(|(_, node)| spelt(Some(node))).collect::<Vec<_>>()
@@ -227,18 +226,29 @@ impl<'a> Editor<'a> {
         Ok(())
     }
 
-    fn edit_section(&mut self, heading: &str, plan: impl FnOnce(&Body<'_>) -> Splice) -> Result<(), Unreadable> {
-        let (range, text) = plan(&self.read_body(heading));
-        let mut edited = self.clone();
-        edited.splice_body(range, &text);
-        if edited.section(heading).is_none() {
-            return Err(Unreadable::new(
-                super::line_at(self.text().as_bytes(), self.text().trim_end().len()),
-                format!("it ends inside a code fence or an HTML comment, which hides its {heading} section"),
-                "close the fence or the comment.",
-            ));
+    /// A code fence or a comment that is never closed hides every heading below it. It is closed if that is in the way.
+    fn edit_section(&mut self, heading: &str, plan: impl Fn(&Body<'_>) -> Splice) -> Result<(), Unreadable> {
+        let fence = |mark: char| {
+            let longest = self.body().split(|c| c != mark).map(str::len).max().unwrap_or(0);
+            mark.to_string().repeat(longest.max(3))
+        };
+        for closer in ["", &fence('`'), &fence('~'), "-->", "</pre>"] {
+            let mut edited = self.clone();
+            if !closer.is_empty() {
+                let (end, gap) = (self.body().len(), if self.body().ends_with('\n') { "" } else { "\n" });
+                edited.splice_body(end..end, &format!("{gap}{closer}\n"));
+            }
+            let (range, text) = plan(&edited.read_body(heading));
+            edited.splice_body(range, &text);
+            if edited.section(heading).is_some() {
+                *self = edited;
+                return Ok(());
+            }
         }
-        *self = edited;
-        Ok(())
+        Err(Unreadable::new(
+            super::line_at(self.text().as_bytes(), self.text().trim_end().len()),
+            format!("it ends inside a block of HTML, which hides its {heading} section"),
+            "close that block.",
+        ))
     }
 }

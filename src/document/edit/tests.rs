@@ -52,6 +52,7 @@ fn a_scalar_keeps_its_quotes_spacing_and_comment() {
 #[test]
 fn a_value_that_is_so_already_is_not_respelt() {
     assert_eq!([set("k: ~", Yaml::Null), set("k: Yes", true), set("k: 3.0", 3)], ["k: ~", "k: Yes", "k: 3.0"]);
+    assert_eq!([set("k: @a", "@a"), set("k: @a", "aa")], ["k: @a", "k: aa"]);
     assert_eq!(set("k: Yes", "true"), "k: \"true\"");
 }
 
@@ -118,9 +119,15 @@ fn sections_grow_at_their_end() {
     }
     assert_eq!(edited("", |editor| editor.append_to_body("- new")), "- new\n");
     assert_eq!(edited("# List\n\n- a\n\n", |editor| editor.append_to_body("- new")), "# List\n\n- a\n- new\n\n");
-    assert!(
-        Editor::open(b"```\nopen\n").unwrap().append("Evidence", "- new").unwrap_err().cause.contains("code fence")
-    );
+}
+
+#[test]
+fn a_block_that_would_hide_a_new_section_is_closed() {
+    for (open, closer) in [("````sh", "````"), ("~~~", "~~~"), ("<!-- note", "-->")] {
+        let file = edited(&format!("{open}\n## Evidence"), |editor| editor.append("Evidence", "- new").unwrap());
+        assert_eq!(file, format!("{open}\n## Evidence\n{closer}\n\n## Evidence\n\n- new\n"));
+    }
+    assert!(Editor::open(b"<?php\n").unwrap().append("Evidence", "- new").unwrap_err().cause.contains("HTML"));
 }
 
 #[test]
