@@ -21,10 +21,10 @@ impl Repo {
         command.arg("-c").arg(format!("alias.kanban-guard-editor=!{editor}")).arg("kanban-guard-editor").arg(file);
         command.current_dir(&environment.here).env_clear().envs(&environment.variables);
         if !environment.has_terminal {
-            command.stdin(Stdio::null());
+            // Standard output is the command's result, and may be JSON.
+            command.stdin(Stdio::null()).stdout(Stdio::null());
         }
-        // Standard output is the command's result, and may be JSON.
-        match command.stdout(std::io::stderr()).status() {
+        match command.status() {
             Ok(status) if status.success() => Ok(()),
             Ok(status) => Err(Error::usage(format!("the editor `{editor}` ended with {status}"))),
             Err(error) => Err(Error::io("start the editor", error)),

@@ -1,10 +1,12 @@
 //! The planning commands that are more than one action.
 
+mod action;
 mod edit;
 mod render;
-mod sprint;
+mod retro;
 mod text_editor;
 
+pub use self::action::plan;
 pub use self::edit::{EditRequest, edit};
 pub use self::render::render;
-pub use self::sprint::{close_sprint, plan};
+pub use self::retro::close_sprint;

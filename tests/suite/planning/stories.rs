@@ -15,7 +15,7 @@ fn a_new_story_has_the_whole_layout() {
     ask(&lead, line).clean().says("Added WB-003");
     insta::assert_snapshot!("new-story", landed(&forge, "stories/WB-003.md"));
     lead.guard(&["check"]).clean().says("3 items");
-    in_vain(&lead, "new Vague --status ready").refused(&["not-ready"]);
+    in_vain(&lead, "new Vague --status ready").refused(&["not-ready"]).says("takes `--points`");
     in_vain(&lead, "new Lost --depends-on 9").refused(&["dangling-reference"]);
 }
 

@@ -1,0 +1,76 @@
+//! What planning adds to an action: advice on a new item that is refused, and a look at the sprint's capacity.
+
+use crate::act::{Landed, Options, Outcome, Request, Session, perform};
+use crate::base::error::Result;
+use crate::base::words::{count, shell};
+use crate::boards::Sprint;
+use crate::git::{Oid, join};
+use crate::model::action::Action;
+use crate::model::finding::Finding;
+use crate::model::remedy::Remedy;
+use crate::model::rules::{Level, Rule};
+use crate::query::cards::Cards;
+use crate::query::sprint::SprintLoad;
+use crate::snapshot::boards_meant;
+
+/// Performs `request`, and says how the sprint stands that it bears on.
+pub fn plan(session: &Session, request: &Request, options: &Options) -> Outcome {
+    let mut outcome = perform(session, request, options);
+    if matches!(request.action, Action::New(_)) && !outcome.is_ok() {
+        // The item never came to be, so the help must not send the user to change it.
+        for finding in outcome.findings.iter_mut().filter(|finding| finding.rule == Rule::NotReady) {
+            finding.help +=
+                "\n`kanban-guard new` takes `--points` and `--criterion`. Only `--status ready` needs them.";
+        }
+    }
+    let own_sprint = outcome.item.as_ref().and_then(|item| item.card.sprint.clone());
+    let name = match &request.action {
+        Action::Sprint { name, .. } => Some(name.clone()),
+        _ => own_sprint,
+    };
+    if let Some((name, tree)) = name.zip(outcome.tree).filter(|_| outcome.is_ok()) {
+        // What has landed has landed, so this is no failure.
+        let looked = session
+            .with_guard(|guard| Landed::with(guard, |landed| look_at(landed, tree, request, &name, &mut outcome)));
+        outcome.warnings.extend(looked.err().map(|error| error.cause));
+    }
+    outcome
+}
+
+fn look_at(landed: &Landed<'_>, tree: Oid, request: &Request, name: &str, outcome: &mut Outcome) -> Result<()> {
+    for board in boards_meant(landed.reader, tree, request.board.as_deref())? {
+        let cards = Cards::read(landed.guard.repo, landed.settings, &board)?;
+        let Some(sprint) = named(&cards, name) else { continue };
+        let (load, name) = (SprintLoad::of(sprint, &cards), &sprint.name);
+        if !sprint.is_open {
+            outcome.notes.extend(is_sprint_command(request).then(|| format!("Its velocity is {}.", load.done_points)));
+            continue;
+        }
+        let loads = [
+            (load.points, "point", sprint.capacity_points),
+            (load.actions, "stakeholder action", sprint.capacity_actions),
+        ];
+        let amount = |number: i64, noun: &str| count(usize::try_from(number).unwrap_or(0), noun);
+        if is_sprint_command(request) {
+            let [points, actions] = loads.map(|(number, noun, _)| amount(number, noun));
+            outcome.notes.push(format!("Sprint {name} holds {points} and {actions}."));
+        }
+        for (number, noun, capacity) in loads {
+            let Some(capacity) = capacity.filter(|capacity| number > *capacity) else { continue };
+            let message = format!("sprint {name} holds {}, over its capacity of {capacity}", amount(number, noun));
+            let help = format!("`kanban-guard sprint drop {} ID` takes a story out.", shell(name));
+            let path = join(board.format().root(), &format!("sprints/{name}.md"));
+            let finding = Finding::new(Rule::SprintRecord, message, help).path(&path).remedy(Remedy::None);
+            outcome.findings.push(Finding { level: Level::Warning, ..finding });
+        }
+    }
+    Ok(())
+}
+
+fn is_sprint_command(request: &Request) -> bool {
+    matches!(request.action, Action::Sprint { .. })
+}
+
+pub fn named<'a>(cards: &'a Cards, name: &str) -> Option<&'a Sprint> {
+    cards.sprints.iter().find(|sprint| sprint.name.to_lowercase() == name.to_lowercase())
+}
