@@ -26,8 +26,7 @@ pub fn check(board: &LlmBoard, values: &Values<'_>, out: &mut Vec<Finding>) -> R
     for key in OWNERS.into_iter().filter(|key| change.sets(key)) {
         found.extend(change.unknown_handle(key)?);
     }
-    let is_redated = change.sets("created");
-    found.extend(DATES.into_iter().filter(|key| is_redated || change.sets(key)).filter_map(|key| change.odd_date(key)));
+    found.extend(DATES.into_iter().filter(|key| change.sets(key)).filter_map(|key| change.odd_date(key)));
     if let Some(old) = change.old {
         found.extend(done_changed(old, change.new));
         if let Some(agent) = values.author.filter(|author| author.is_registered && !author.is_maintainer) {

@@ -40,7 +40,7 @@ fn only_the_owner_or_a_maintainer_changes_the_gate() {
         a.by("product").set(ONE, &[change]).attempt().clean();
         a.by("lead").set(ONE, &[change]).attempt().clean();
     }
-    a.set(TWO, &GATED[1..]).attempt().clean();
+    a.set(TWO, &GATED[1..]).attempt().warned(&["unknown-handle"]);
 }
 
 #[test]

@@ -88,7 +88,7 @@ fn creation_and_completion_are_history() {
         a.set(ONE, &[field]).attempt().refused(&rule);
     }
     a.set(ONE, &[("created", "2026-05-30T14:00:00Z"), ("title", "Filter by colour")]).attempt().clean();
-    a.set(TWO, &[("completed", "2026-06-02")]).attempt().clean();
+    a.set(TWO, &[("completed", "2026-06-02")]).attempt().warned(&["implausible-date"]);
 }
 
 #[test]
@@ -100,6 +100,6 @@ fn activity_only_grows() {
     a.replace(&file, first, "").attempt().refused(&rule);
     a.replace(&file, first, "").append(&file, first).attempt().refused(&rule).says("reordered");
     a.replace(&file, "## Activity", "## History").attempt().refused(&rule);
-    a.replace(&file, second, &format!("- 2026-05-31T08:00:00Z agent-b: asked\n{second}")).attempt().clean();
+    a.replace(&file, second, &format!("- 2026-05-31T08:00:00Z agent-a: asked\n{second}")).attempt().clean();
     a.replace(&file, second, &second.replacen("- ", "\n* ", 1)).attempt().clean();
 }

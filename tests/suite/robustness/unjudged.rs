@@ -114,3 +114,13 @@ fn a_false_space_beside_a_key_is_named() {
     lead.write(SETTINGS, "```yaml\nstamp: true\n```\n").attempt().refused(&["config-invalid"]).says("code fence");
     lead.replace(&path(ONE), "\nrequires_", "\n\u{a0}requires_").attempt().refused(&UNREADABLE).says("no-break space");
 }
+
+#[test]
+fn an_editors_lock_file_is_no_item() {
+    let forge = Forge::llm(&[BACKLOG, ("backlog/tasks/task-1 - Export.md", TASK)]);
+    let lead = forge.checkout("lead");
+    for folder in ["backlog/tasks", "kanban/stories"] {
+        lead.run(&format!("cd {folder}; ln -s lead@laptop.100 .#open.md; printf '\\377' | tee '~$open.md' >._open.md"));
+    }
+    lead.guard(&["check"]).clean().says("Checked 3 items");
+}
