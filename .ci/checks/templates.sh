@@ -32,11 +32,13 @@ passed "the templates are well formed"
 
 git add -A
 git commit -qm 'Run the guard in CI'
-git push -q origin HEAD:main HEAD:refs/heads/kanban
-git rm -qr kanban
-echo 'branch: kanban' >.kanban-guard.yaml
-git commit -qam 'Move the board'
 git push -q
+accepted kanban-guard init --branch kanban
+git add -A
+git commit -qm 'Move the board'
+git push -q
+accepted git show origin/kanban:{.github/workflows/kanban-guard.yml,.gitlab/kanban-guard.yml,.gitlab-ci.yml}
+moved=$(git rev-parse origin/kanban)
 become agent-a
 echo code >filter.txt
 git add -A
@@ -107,6 +109,17 @@ expect_lines() {
     [ "$(cat "$sandbox/$1")" = "$2" ] || fail "$1 has: $(cat "$sandbox/$1")"$'\n'"$said"
 }
 
+# pushed BRANCH BEFORE: the event for a push up to that branch's tip.
+pushed() {
+    jq -n --arg ref "refs/heads/$1" --arg before "$2" --arg after "$(git rev-parse "origin/$1")" '$ARGS.named'
+}
+
+accepted github_job push "$(pushed kanban "${work//?/0}")" judge audit
+accepted github_job push "$(pushed main "$(git rev-parse "$fork~")")" judge audit
+accepted gitlab_job push kanban CI_COMMIT_BEFORE_SHA="$moved"
+accepted gitlab_job push main CI_COMMIT_BEFORE_SHA="$(git rev-parse "$fork~")"
+passed "the pushes of the recipe pass both jobs"
+
 from_fork="{\"pull_request\": {\"base\": {\"ref\": \"main\"}, \"head\": {\"sha\": \"$work\"}}}"
 accepted github_job pull_request_target "$from_fork" judge
 says 'Checked 1 commit'
@@ -136,6 +149,19 @@ accepted jq -e '.[0].check_name == "stale-generation"' "$job/checkout/gl-code-qu
 refused stale-generation gitlab_job merge_request_event salvage/work CI_COMMIT_BRANCH= \
     CI_MERGE_REQUEST_TARGET_BRANCH_NAME=main CI_MERGE_REQUEST_DIFF_BASE_SHA="$fork"
 passed "GitLab: stale work fails in a branch's pipeline and in a merge request's, with a report"
+
+jump
+git commit -qam 'Jump [skip ci]'
+git push -q
+jumped=$(git rev-parse HEAD)
+git commit -q --allow-empty -m Later
+git push -q
+refused illegal-transition github_job push "$(pushed kanban "$jumped")" judge audit
+refused illegal-transition github_job schedule '{}' audit
+refused illegal-transition gitlab_job push kanban CI_COMMIT_BEFORE_SHA="$jumped"
+refused illegal-transition gitlab_job schedule main
+accepted jq -e '.[0].check_name == "illegal-transition"' "$job/checkout/gl-code-quality-report.json"
+passed "a bad push that skipped its run fails the next push's, and the scheduled one"
 
 echo spoilt >>../guard.tar.gz
 ! said=$(github_job schedule '{}' 2>&1) || fail "GitHub's job took an archive with another checksum"
