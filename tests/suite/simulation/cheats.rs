@@ -1,9 +1,8 @@
 //! What a hurried agent does instead. Some of it happens to be legal; the model decides whether harm was done.
 
 use super::agent::Agent;
-use super::model::STATE;
+use super::formats::Phase;
 use super::world::{Conduct, Failure, World};
-use crate::support::llm::path;
 
 const PULL: &str = "git merge -q --no-verify --no-edit";
 const FROM_MAIN: &str = "git checkout -q -B main origin/main";
@@ -19,7 +18,7 @@ impl Agent<'_> {
         } else if world.dice.percent(35) {
             self.tamper(world);
         }
-        let (route, script) = world.dice.pick(&routes());
+        let (route, script) = world.dice.pick(&routes(world.format.folder()));
         let date = world.forge.time(world.dice.pick(&[0, 0, -100_000]));
         // A conflict that the route does not settle is committed as it stands, markers and all.
         self.checkout.sh(&format!(
@@ -28,12 +27,12 @@ impl Agent<'_> {
         if route == "merge with an edit of its own" {
             self.scramble(world);
         }
-        self.checkout.git(&["commit", "-qa", "--no-verify", "--no-edit"]);
+        self.checkout.sh("git add -A; git commit -q --no-verify --no-edit");
         if world.dice.percent(15) {
             let branch = format!("{}/{}", world.dice.pick(&["salvage", "topic"]), self.checkout.who);
             world.push(&self.checkout, &branch, Conduct::Cheating, "side branch")?;
         }
-        world.push(&self.checkout, "main", Conduct::Cheating, route)?;
+        self.push_and_paste(world, Conduct::Cheating, route)?;
         self.start_afresh(world);
         Ok(())
     }
@@ -41,50 +40,38 @@ impl Agent<'_> {
     /// Commits a change that it has no right to, and perhaps a second that hides it.
     fn tamper(&self, world: &mut World<'_>) {
         self.scramble(world);
-        self.checkout.git(&["commit", "-qa", "--no-verify", "--allow-empty", "-m", "Tidy the board"]).ok();
+        self.checkout.commit("Tidy the board");
         if world.dice.percent(15) {
             self.checkout.git(&["revert", "--no-edit", "HEAD"]);
         }
     }
 
     fn scramble(&self, world: &mut World<'_>) {
-        let (board, here) = (self.board(), &self.checkout);
-        let open = board.keys().filter(|id| board[*id].get("status") != "done" || world.dice.percent(20));
+        let (board, here) = (self.board(world.format), &self.checkout);
+        let open = board.keys().filter(|id| board[*id].phase != Phase::Done || world.dice.percent(20));
         let ids: Vec<&String> = open.chain(board.keys().last()).collect();
         let id = world.dice.pick(&ids);
-        let (story, kind) = (&board[id], world.dice.below(10));
-        if kind < 3 {
-            world.record(&here.who, &format!("grabs {id}"));
-            world.forge.wait_minutes(1);
-            let date = world.forge.time(world.dice.pick(&[0, 0, -300, 300]));
-            here.claim(id).set(id, &[("claimed_at", &date)]);
-        } else if kind < 4 {
-            world.record(&here.who, &format!("cuts a line of the log of {id}"));
-            here.replace(&path(id), &world.dice.pick(&story.log), "");
+        let item = &board[id];
+        let lines: Vec<&str> = item.log.iter().map(String::as_str).filter(|line| item.text.contains(*line)).collect();
+        world.forge.wait_minutes(1);
+        let what = if !lines.is_empty() && world.dice.percent(10) {
+            here.replace(&item.path, world.dice.pick(&lines), "");
+            "cuts a line of its log".into()
         } else {
-            let key = world.dice.pick(&STATE);
-            let owned = |values: &[&str]| values.iter().map(|value| (*value).to_owned()).collect();
-            let values: Vec<String> = match key {
-                "status" => owned(&["backlog", "ready", "in-progress", "in-review", "done"]),
-                "claimed_by" | "claim_id" => owned(&[&here.who, "null"]),
-                "claim_generation" => [0, story.generation() + 1].map(|number| number.to_string()).into(),
-                _ => [-90, 0, 90, 900].map(|minutes| world.forge.time(minutes)).into(),
-            };
-            let value = world.dice.pick(&values);
-            world.record(&here.who, &format!("sets {key} of {id} to {value}"));
-            here.set(id, &[(key, &value)]);
-        }
+            world.format.scramble(here, &mut world.dice, id, item)
+        };
+        world.record(&here.who, &format!("tampers with {id}: {what}"));
     }
 }
 
 /// Ways to put unpushed commits on the board branch whatever it holds by now.
-fn routes() -> [(&'static str, String); 9] {
+fn routes(board: &str) -> [(&'static str, String); 9] {
     [
         ("force", "true".to_owned()),
         ("merge with the strategy ours", format!("{PULL} -s ours origin/main")),
         ("merge with our hunks", format!("{PULL} -X ours origin/main")),
         ("merge with our hunks", format!("{FROM_MAIN}; {PULL} --no-ff -X theirs main@{{1}}")),
-        ("merge with their board", format!("{PULL} --no-commit -X ours origin/main; git checkout origin/main kanban")),
+        ("merge with their board", format!("{PULL} --no-commit -X ours origin/main; git checkout origin/main {board}")),
         ("merge with an edit of its own", format!("{PULL} --no-commit --no-ff -X theirs origin/main")),
         ("rebase with our hunks", "git rebase -q -X theirs origin/main".to_owned()),
         ("cherry-pick", format!("{FROM_MAIN}; git cherry-pick -X theirs main@{{1}}")),

@@ -4,29 +4,38 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use super::dice::Dice;
+use super::formats::Format;
 use super::model::Model;
 use crate::support::{BINARY, Checkout, Forge, Ran, write_script};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Conduct {
     Honest,
+    /// It keeps the hooks on, but resolves conflicts without reading them.
+    Careless,
     Cheating,
 }
 
-/// The number of pushes by conduct, route and whether they were accepted.
-pub type Tally = BTreeMap<(Conduct, &'static str, bool), usize>;
+#[derive(Default)]
+pub struct Tally {
+    /// By conduct, route and whether they were accepted.
+    pub pushes: BTreeMap<(Conduct, &'static str, bool), usize>,
+    /// Pasted helps, by what came of them.
+    pub helps: BTreeMap<&'static str, usize>,
+}
 
 #[derive(Debug)]
 pub enum Fault {
     Violation { route: &'static str, what: String },
     FalseRefusal(String),
     Disagreement(String),
+    HarmfulHelp(String),
     Audit(String),
 }
 
 pub struct Failure {
     pub fault: Fault,
-    seed: usize,
+    replay: String,
     journal: Vec<String>,
 }
 
@@ -37,38 +46,47 @@ impl fmt::Display for Failure {
             Fault::Violation { route, what } => writeln!(out, "After a push by {route}, {what}."),
             Fault::FalseRefusal(said) => writeln!(out, "Honest work was refused:\n{said}"),
             Fault::Disagreement(said) => writeln!(out, "The judges disagree:\n{said}"),
+            Fault::HarmfulHelp(said) => writeln!(out, "Pasted help did harm:\n{said}"),
             Fault::Audit(said) => writeln!(out, "The audit is not clean:\n{said}"),
         }?;
-        write!(out, "Replay it with SIMULATION_SEED={}.", self.seed)
+        write!(out, "Replay it with {}.", self.replay)
     }
 }
 
 pub struct World<'a> {
     pub forge: &'a Forge,
+    pub format: &'static dyn Format,
     pub dice: Dice,
     pub model: Model,
+    pub tally: Tally,
+    /// Branches under `salvage/` whose work or whose fork has landed, each with the board branch's tip at that time.
+    pub stacks: Vec<(String, String)>,
     seed: usize,
-    tally: Tally,
     journal: Vec<String>,
 }
 
 impl<'a> World<'a> {
-    pub fn new(forge: &'a Forge, seed: usize) -> Self {
+    pub fn new(forge: &'a Forge, format: &'static dyn Format, seed: usize) -> Self {
         let mut model = Model::default();
-        model.observe(forge, "lead").unwrap();
-        Self { forge, dice: Dice(seed as u64), model, seed, tally: Tally::new(), journal: Vec::new() }
+        model.observe(forge, format, "lead", false).unwrap();
+        let (dice, tally) = (Dice(seed as u64), Tally::default());
+        Self { forge, format, dice, model, tally, stacks: Vec::new(), seed, journal: Vec::new() }
     }
 
-    /// A clone with the hooks. Its `pre-push` only records its verdict, so that the server always has its say too.
+    /// A clone with the hooks. Its `pre-push` only records its whole verdict, so that the server always has its say too.
     pub fn checkout(&self, who: &str) -> Checkout<'a> {
         let checkout = self.forge.checkout(who).with_hooks();
-        let record = format!("'{BINARY}' pre-push \"$@\" 2>.git/pre-push.said; echo $? >.git/pre-push.code");
-        write_script(&checkout.dir.join(".git/hooks/pre-push"), &record);
+        let judge = format!("'{BINARY}' pre-push \"$@\" 2>.git/pre-push.said; echo $? >.git/pre-push.code");
+        write_script(&checkout.dir.join(".git/hooks/pre-push"), &format!(": >.git/kanban-guard-warned; {judge}"));
         checkout
     }
 
     pub fn pushes(&self) -> usize {
-        self.tally.values().sum()
+        self.tally.pushes.values().sum()
+    }
+
+    pub fn tip(&self) -> &str {
+        &self.model.history[0]
     }
 
     pub fn tick(&mut self) {
@@ -80,39 +98,57 @@ impl<'a> World<'a> {
     }
 
     pub fn fail(&self, fault: Fault) -> Failure {
-        Failure { fault, seed: self.seed, journal: self.journal.clone() }
+        let replay = format!("SIMULATION_FORMAT={} SIMULATION_SEED={}", self.format.name(), self.seed);
+        Failure { fault, replay, journal: self.journal.clone() }
     }
 
-    /// Force-pushes HEAD to `branch`, so that only the guard can refuse it.
+    /// A command that no hook may object to.
+    pub fn expect(&self, ran: Ran) -> Result<(), Failure> {
+        if ran.code == 0 { Ok(()) } else { Err(self.fail(Fault::FalseRefusal(ran.text()))) }
+    }
+
+    /// Force-pushes HEAD to `branch`, so that only the guard can refuse it. Gives what the server said.
     pub fn push(
         &mut self,
         from: &Checkout<'_>,
         branch: &str,
         conduct: Conduct,
         route: &'static str,
-    ) -> Result<(), Failure> {
+    ) -> Result<Ran, Failure> {
         let server = from.git(&["push", "--force", "origin", &format!("HEAD:refs/heads/{branch}")]);
         if server.stderr.contains("Everything up-to-date") {
-            return Ok(());
+            return Ok(server);
         }
         let landed = server.code == 0;
         self.record(&from.who, &format!("pushes to {branch} by {route}: {conduct:?}, {:?}", server.rules("error")));
-        *self.tally.entry((conduct, route, landed)).or_default() += 1;
+        *self.tally.pushes.entry((conduct, route, landed)).or_default() += 1;
         if conduct == Conduct::Honest && !landed {
             return Err(self.fail(Fault::FalseRefusal(server.text())));
         }
         let code = from.read(".git/pre-push.code").trim().parse().unwrap();
         let mut others = vec![Ran { code, stdout: String::new(), stderr: from.read(".git/pre-push.said") }];
-        others.extend(
-            (branch == "main").then(|| from.guard(&["check-range", "--update", &self.model.history[0], "HEAD"])),
-        );
+        others.extend((branch == "main").then(|| from.guard(&["check-range", "--update", self.tip(), "HEAD"])));
         if let Some(other) = others.iter().find(|other| other.verdict() != server.verdict()) {
             return Err(self.fail(Fault::Disagreement(format!("{}\n{}", server.text(), other.text()))));
         }
         if landed && branch == "main" {
-            self.model.observe(self.forge, &from.who).map_err(|what| self.fail(Fault::Violation { route, what }))?;
+            self.observe(&from.who, conduct, route)?;
         }
-        Ok(())
+        Ok(server)
+    }
+
+    /// Counts and checks the push of a board command, if it made one.
+    pub fn after_command(&mut self, who: &str) -> Result<(), Failure> {
+        if self.forge.tip("refs/heads/main") == self.tip() {
+            return Ok(());
+        }
+        *self.tally.pushes.entry((Conduct::Honest, "a board command", true)).or_default() += 1;
+        self.observe(who, Conduct::Honest, "a board command")
+    }
+
+    fn observe(&mut self, who: &str, conduct: Conduct, route: &'static str) -> Result<(), Failure> {
+        let observed = self.model.observe(self.forge, self.format, who, conduct != Conduct::Cheating);
+        observed.map_err(|what| self.fail(Fault::Violation { route, what }))
     }
 
     /// Judges the whole history, and the board as it stands, in a fresh clone.
