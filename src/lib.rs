@@ -12,6 +12,7 @@ pub mod fuzzing;
 mod git;
 mod install;
 mod judge;
+mod mcp;
 mod model;
 mod query;
 mod report;

@@ -7,7 +7,7 @@ use super::reading::{ListArgs, LogArgs, ShowArgs};
 use super::session::{GuardArgs, JudgeArgs};
 use super::working::{AcceptArgs, BlockArgs, ClaimArgs, HeartbeatArgs, ItemArgs, MoveArgs, NoteArgs, ReclaimArgs};
 use super::{
-    adopt, check, check_range, commit_hooks, explain, flow, init, install, manual, merge_file, push_hooks, status,
+    adopt, check, check_range, commit_hooks, explain, flow, init, install, manual, mcp, merge_file, push_hooks, status,
 };
 
 const EXIT_CODES: &str = "Exit codes: 0 accepted or done, 1 refused, 2 could not judge or act, 3 nothing to claim.";
@@ -47,6 +47,8 @@ pub enum Command {
     Salvage(ItemArgs),
     /// Claim an item, run a command, and keep the lease alive while it runs
     Run(super::run::Args),
+    /// Offer the board commands to an agent over the Model Context Protocol
+    Mcp(mcp::Args),
     /// Create an item under the next number
     New(NewArgs),
     /// Set an item's fields, other than its status and its claim

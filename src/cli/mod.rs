@@ -18,6 +18,7 @@ pub(crate) mod hook_input;
 mod init;
 mod install;
 mod manual;
+mod mcp;
 mod merge_file;
 mod output;
 mod planning;
@@ -82,6 +83,7 @@ fn dispatch(command: Command) -> Result<Outcome> {
         Command::Sprint(args) => planning::sprint(&args),
         Command::Render(args) => planning::render(&args),
         Command::Run(args) => run::run(&args),
+        Command::Mcp(args) => mcp::run(args),
         Command::Install(args) => install::install(&args),
         Command::Uninstall => install::uninstall(),
         Command::Init(args) => init::run(&args),

@@ -12,6 +12,7 @@ mod guard;
 mod layers;
 mod lifecycle;
 mod llm_kanban;
+mod mcp;
 mod merge_driver;
 mod planning;
 mod reading;
