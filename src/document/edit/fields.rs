@@ -63,10 +63,6 @@ impl<'a> Fields<'a> {
         Some((range.start..after.map_or(range.end, |after| self.text.len() - after.len()), String::new()))
     }
 
-    pub fn rename(&self, name: &str, new_name: &str) -> Option<Splice> {
-        self.root.field(name).map(|(key, _)| (key.range.clone(), spell::key(new_name)))
-    }
-
     fn add(&self, name: &str, value: &Yaml, before: &[&str]) -> Splice {
         if self.root.is_flow() {
             let field = format!("{}: {}", spell::key(name), value.inline(Quotes::IfNeeded, true));

@@ -96,13 +96,6 @@ impl<'a> Editor<'a> {
         self.edit_fields(&[key], |fields| (fields.remove(key).into_iter().collect(), None))
     }
 
-    /// Respells a key, and leaves its value as it is.
-    pub fn rename(&mut self, key: &str, new_key: &str) -> Result<(), Unreadable> {
-        self.edit_fields(&[new_key, key], |fields| {
-            (fields.rename(key, new_key).into_iter().collect(), fields.written(key).cloned())
-        })
-    }
-
     /// Adds Markdown to the end of a section, which is added if it is missing. The empty heading names the text before
     /// the first section. A user's text goes through [`escape`] first.
     pub fn append(&mut self, heading: &str, markdown: &str) -> Result<(), Unreadable> {

@@ -87,7 +87,6 @@ fn a_map_joins_a_list() {
 fn keys_come_and_go() {
     assert_eq!(set("a:\n  - 1 # why", 2), "a:\n  - 1 # why\nk: 2");
     assert_eq!(fields("a: 1\nk:\n  - 1 # why", |editor| editor.remove("k").unwrap()), "a: 1");
-    assert_eq!(fields("K: 'x' # why", |editor| editor.rename("K", "k").unwrap()), "k: 'x' # why");
     assert_eq!(fields("a: 1", |editor| editor.clear("k").unwrap()), "a: 1");
     let add = |file| edited(file, |editor| editor.set("new", 1).unwrap());
     assert_eq!(add("# Title\r\n"), "---\r\nnew: 1\r\n---\r\n# Title\r\n");
