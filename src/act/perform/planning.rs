@@ -180,7 +180,8 @@ fn acting_as(
     let chosen = request.handle.as_deref().or(own.and_then(|own| own.handle.as_deref()));
     // An acceptance is always the git identity's own.
     let Some(chosen) = chosen.filter(|_| request.action != Action::Accept) else {
-        return Ok(ActingAs { handle: escape::one_line(author.label()), is_chosen: false });
+        let label = if config.rules.board.has_one_word_handles() { author.short_label() } else { author.label() };
+        return Ok(ActingAs { handle: escape::one_line(label), is_chosen: false });
     };
     let handles = config.rules.board.registry().iter().map(|agent| agent.handle.as_str());
     match handles.clone().find(|handle| same_handle(handle, chosen)) {

@@ -95,8 +95,13 @@ fn write_board(
     writer.steps.extend(remarks);
     if overview.has_settings && !unlisted.is_empty() {
         let labels = list(unlisted.iter().map(Listing::label), "and");
-        writer.steps.push(format!("{SETTINGS_FILE} does not list {labels}. To guard it, add this under `boards`:"));
-        writer.steps.extend(entries.lines().skip(1).map(str::to_owned));
+        // A list replaces the usual paths, so a first one must have the boards that are found there too.
+        let (how, lines) = match overview.settings.written.get("boards") {
+            Some(_) => ("add this under `boards`", entries.trim_start_matches('\n').to_owned()),
+            None => ("add this to it", nearby::setting(&overview.boards) + &entries),
+        };
+        writer.steps.push(format!("{SETTINGS_FILE} does not list {labels}. To guard it, {how}:"));
+        writer.steps.extend(lines.lines().map(str::to_owned));
     }
     Ok(())
 }

@@ -198,3 +198,20 @@ fn every_format_is_supervised_listed_logged_and_measured() {
         a.guard(&["report"]).ok().says("Cycle time");
     }
 }
+
+#[test]
+fn on_every_format_a_person_with_a_full_name_claims_is_overtaken_and_salvages() {
+    for (forge, id, done) in one_of_each() {
+        let jo = forge.checkout("jo").with_hooks();
+        let as_jo = |script: &str| jo.sh(&format!("export GIT_AUTHOR_NAME='Jo Doe'; {script}"));
+        as_jo("kanban-guard claim && echo x >code && git add code && git commit -qm Code && git log -1")
+            .ok()
+            .says("generation=1");
+        forge.wait_minutes(23 * 60);
+        as_jo("kanban-guard heartbeat --if-due").ok();
+        forge.wait_minutes(8 * 24 * 60);
+        forge.checkout("agent-b").guard(&["reclaim", id]).ok();
+        as_jo(&format!("kanban-guard move --to {done}")).refused(&["stale-generation"]);
+        as_jo("kanban-guard salvage").ok().says("salvage/");
+    }
+}

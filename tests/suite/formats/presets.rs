@@ -129,3 +129,14 @@ fn settings_are_proposed_from_the_files_and_their_history() {
     has_all(&adopt(&lead, &["--from", "rfcs"]), &[&format!("since: \"{}\"", lead.head())]);
     lead.guard(&["init", "--from", "nowhere"]).unjudged("not a folder");
 }
+
+#[test]
+fn settings_that_exist_are_kept_and_the_advice_unlists_no_board() {
+    let others = [(SETTINGS, "maintainers: [lead]\n"), ("docs/adr/0001-one.md", "# One\n")];
+    let forge = seeded(&[&super::backlog_md::FIXTURE, &others]);
+    let lead = forge.checkout("lead");
+    let advice = lead.guard(&["init"]).ok().text();
+    assert_eq!(lead.read(SETTINGS), others[0].1);
+    lead.append(SETTINGS, &advice[advice.find("boards:").unwrap()..]);
+    lead.guard(&["check"]).clean().says("backlog-md at backlog/").says("madr at docs/adr/");
+}
