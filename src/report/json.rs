@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use crate::base::error::Error;
+use crate::document::edit::escape::is_hazard;
 use crate::judge::Verdict;
 use crate::model::finding::Finding;
 
@@ -74,7 +75,7 @@ pub fn to_line(value: &impl Serialize) -> String {
     for c in serde_json::to_string(value).unwrap_or_default().chars() {
         match c {
             '#' if line.ends_with('#') => line.push_str("\\u0023"),
-            c if super::is_active(c) => line.push_str(&format!("\\u{:04x}", u32::from(c))),
+            c if is_hazard(c) => line.push_str(&format!("\\u{:04x}", u32::from(c))),
             c => line.push(c),
         }
     }

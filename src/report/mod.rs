@@ -18,6 +18,7 @@ pub mod warned;
 
 use crate::base::error::Error;
 use crate::base::words::{count, list};
+use crate::document::edit::escape::is_hazard;
 use crate::judge::Verdict;
 use crate::model::rules::Level;
 
@@ -82,14 +83,9 @@ fn summary(verdict: &Verdict) -> String {
 pub fn harmless(text: &str) -> String {
     let mut plain = String::with_capacity(text.len());
     for c in text.chars() {
-        if is_active(c) { plain.extend(c.escape_default()) } else { plain.push(c) }
+        if is_hazard(c) { plain.extend(c.escape_default()) } else { plain.push(c) }
     }
     // GitHub and Azure runners obey `##[command]` and `##vso[…]` anywhere in a line, and `::command::` at its start.
     let plain = plain.replace("##[", "# #[").replace("##vso[", "# #vso[");
     if plain.trim_start().starts_with("::") { plain.replacen("::", ": :", 1) } else { plain }
-}
-
-/// Control characters, line separators, and the marks that reorder text on screen.
-fn is_active(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
