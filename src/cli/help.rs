@@ -98,7 +98,9 @@ mod tests {
     fn every_command_has_a_group_and_an_example_that_parses() {
         for command in Cli::command().get_subcommands().filter(|command| !command.is_hide_set()) {
             let mut examples = GROUPS.iter().flat_map(|(_, examples)| *examples);
-            let example = examples.find(|example| name_in(example) == command.get_name()).expect(command.get_name());
+            let example = examples
+                .find(|example| name_in(example) == command.get_name())
+                .unwrap_or_else(|| panic!("{command} has no example"));
             let words = shlex::split(&format!("kanban-guard {example}")).unwrap();
             assert_eq!(Cli::try_parse_from(words).err().map(|error| error.to_string()), None);
         }

@@ -74,8 +74,10 @@ impl Repo {
     }
 }
 
+type ModeAndId = (u32, Oid);
+
 /// Reads `? PATH` or `TAG MODE ID STAGE\tPATH`. The mode and id are given if a sparse checkout leaves the file out.
-fn listed_file(line: &[u8]) -> Option<(&[u8], Option<(u32, Oid)>)> {
+fn listed_file(line: &[u8]) -> Option<(&[u8], Option<ModeAndId>)> {
     if let Some(untracked) = line.strip_prefix(b"? ") {
         return Some((untracked, None));
     }

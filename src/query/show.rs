@@ -69,7 +69,7 @@ pub fn details(board: &OpenBoard<'_>, item: &Item, now: Time) -> Result<Details>
         dependents: cards.dependents(listed).map(|other| Related::of(&other.summary.id, Some(other))).collect(),
         obstacle: cards.obstacle(listed).map(|obstacle| obstacle.to_string()),
         next: next_commands(board, listed, now),
-        summary: listed.summary.clone(),
+        summary: Summary::clone(&listed.summary),
     })
 }
 

@@ -26,7 +26,7 @@ pub struct SprintLoad {
 impl SprintLoad {
     /// Superseded items count for nothing.
     pub fn of(sprint: &Sprint, cards: &Cards) -> Self {
-        let all = cards.iter().map(|item| &item.summary);
+        let all = cards.iter().map(|item| &*item.summary);
         let items: Vec<&Summary> = all
             .filter(|item| item.card.sprint.as_ref() == Some(&sprint.name) && item.card.superseded_by.is_none())
             .collect();

@@ -210,7 +210,7 @@ fn blocked_since(written: Option<&str>, committed: Option<Time>) -> Option<Time>
 
 fn accepted_points(cards: &Cards) -> Vec<Sprint> {
     let mut sums: BTreeMap<&str, i64> = BTreeMap::new();
-    for item in cards.iter().map(|item| &item.summary) {
+    for item in cards.iter().map(|item| &*item.summary) {
         let Some(sprint) = &item.card.sprint else { continue };
         let sum = sums.entry(sprint).or_default();
         *sum = sum.saturating_add(item.card.points.filter(|_| item.is_delivered()).unwrap_or(0));

@@ -56,7 +56,7 @@ fn draft(landed: &Landed<'_>, only: Option<&str>, name: &str) -> Result<Option<D
     if let Some(Ok(text)) = board.text(&format!("retros/{}.md", sprint.name))? {
         return Ok(Some(Draft { text, is_filed: true }));
     }
-    let stories = cards.iter().map(|story| &story.summary);
+    let stories = cards.iter().map(|story| &*story.summary);
     let shipped = stories.filter(|story| story.is_delivered() && story.card.sprint.as_ref() == Some(&sprint.name));
     let shipped: String =
         shipped.map(|story| format!("- {} {}\n", literal(&story.id), literal(&story.card.title))).collect();

@@ -156,12 +156,11 @@ fn is_plain(text: &str, in_flow: bool) -> bool {
     let rules_out_number = |c: char| c.is_alphabetic() && !"abcdefotxz".contains(c.to_ascii_lowercase());
     let starts_well = text.starts_with(char::is_alphabetic)
         || text.starts_with(|c: char| c.is_ascii_digit()) && text.contains(rules_out_number);
-    starts_well
-        && !WORDS.iter().any(|word| text.eq_ignore_ascii_case(word))
-        && !text.ends_with(|c: char| c == ':' || c.is_whitespace())
-        && !text.contains(": ")
-        && !text.contains(" #")
-        && !(in_flow && text.contains([',', '[', ']', '{', '}', ':', '?']))
+    let is_syntax = text.ends_with(|c: char| c == ':' || c.is_whitespace())
+        || text.contains(": ")
+        || text.contains(" #")
+        || in_flow && text.contains([',', '[', ']', '{', '}', ':', '?']);
+    starts_well && !is_syntax && !WORDS.iter().any(|word| text.eq_ignore_ascii_case(word))
 }
 
 fn is_typed(text: &str) -> bool {

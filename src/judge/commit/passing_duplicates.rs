@@ -20,20 +20,23 @@ use crate::model::item::Item;
 /// How far back from the pushed tip the clashing commit is looked for.
 const COMMITS_SEARCHED: usize = 2000;
 
-/// Whether a later commit of the same push leaves the id of `newcomer` with one file.
+/// Whether a later commit of the same push gives one of the files with the id of `newcomer` a new id.
 pub fn is_mended_later(items: &ItemJudge<'_>, newcomer: &Item) -> Result<bool> {
     // Where the path gives the id, a second file is a claim that lost a race.
     if items.after.format().key_in_path(&newcomer.path).is_some() {
         return Ok(false);
     }
     let (reader, firsts) = (items.context.reader, items.before.find(&newcomer.id)?);
-    let mut have_stayed = true;
+    let (mut have_stayed, mut before) = (true, items.after);
     for commit in commits_after(items)? {
-        let files = reader.board(items.after.id, reader.objects.commit(commit)?.tree)?.find(&newcomer.id)?;
+        let board = reader.board(items.after.id, reader.objects.commit(commit)?.tree)?;
+        let files = board.find(&newcomer.id)?;
         have_stayed &= firsts.iter().all(|first| files.iter().any(|file| file.path == first.path));
         if files.len() < 2 {
-            return if have_stayed { Ok(true) } else { may_go(items, &firsts) };
+            let has_new_id = before.changes_to(&board)?.items.values().any(|files| files.old.is_empty());
+            return Ok(has_new_id && (have_stayed || may_go(items, &firsts)?));
         }
+        before = board;
     }
     Ok(false)
 }

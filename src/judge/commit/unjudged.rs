@@ -13,7 +13,7 @@ use crate::snapshot::BoardAt;
 /// What editors and file dialogs make of `.md`, in any case.
 const ENDINGS: [&str; 3] = [".md.txt", ".markdown", ".md"];
 /// If a folder can hold items at all, it takes one of these names for one.
-const LIKELY_NAMES: [&str; 2] = ["T-0001.md", "0001-item.md"];
+const LIKELY_NAMES: [&str; 3] = ["T-0001.md", "0001-item.md", "task-1 - Item.md"];
 
 /// Warns of those of `added`, which are no items, that were probably meant to be or to hold some.
 pub fn passed_over(board: BoardAt<'_>, rules: &dyn Board, added: &[(String, EntryKind)], out: &mut Vec<Finding>) {

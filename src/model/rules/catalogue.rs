@@ -272,7 +272,8 @@ catalogue! {
         summary: "An agent acts on another agent's claim",
         when: "A registered agent that is not the holder, the acceptance owner or a maintainer sends a heartbeat, \
             moves the story out of `in-progress` or changes its `acceptance_owner` there, even after the lease \
-            has run out. A release or a shortened lease, by an author who maps to no handle, is a warning. \
+            has run out. Whoever sends a story back from review may give it a first lease. \
+            A release or a shortened lease, by an author who maps to no handle, is a warning. \
             On a generic board: during a live lease, anyone but the holder or a maintainer changes the item's \
             status, holder, id or folder, or deletes it.",
         why: "Releasing a claim and claiming afresh would be a way round the lease.",
@@ -307,7 +308,7 @@ catalogue! {
         formats: "llm-kanban, generic",
         summary: "An agent holds too many claims",
         when: "A claim, a reclaim, a late heartbeat or a merge gives an agent more than `max_active_claims` stories \
-            that are in progress with a live lease.",
+            that are in progress with a live lease. Sending a story back from review with a first lease does not count.",
         why: "Hoarded stories wait while other agents are idle.",
         bad: "claiming WB-002 while holding WB-001",
         good: "claiming WB-002 once WB-001 is in review",

@@ -26,16 +26,22 @@ pub fn summaries(
     board: &BoardAt<'_>,
     rules: &dyn Board,
     files: &[File],
-) -> Result<Vec<Option<Summary>>> {
+) -> Result<Vec<Option<Box<Summary>>>> {
     let cache = Cache::of(repo, settings, board)?;
     let keys: Vec<String> = files.iter().map(key).collect();
     let bytes = (files.len() >= FILES_WORTH_KEEPING).then(|| std::fs::read(&cache.path).ok()).flatten();
-    let mut known = bytes.and_then(|bytes| cache.decode(&bytes)).unwrap_or_default();
-    let unknown = files.iter().zip(&keys).filter(|(_, key)| !known.contains_key(*key));
+    let mut kept = bytes.as_ref().and_then(|bytes| cache.decode(bytes)).unwrap_or_default();
+
+    let places: Vec<Option<usize>> = {
+        let places: HashMap<&str, usize> = kept.iter().map(|(key, _)| &**key).zip(0..).collect();
+        keys.iter().map(|key| places.get(key.as_str()).copied()).collect()
+    };
+    let unknown = files.iter().zip(&places).filter(|(_, place)| place.is_none());
     let unknown: Vec<&File> = unknown.map(|(file, _)| file).collect();
     let mut parsed = digest_items(board, &unknown, |item| Summary::of(rules, &item))?.into_iter();
-    let summaries: Vec<Option<Summary>> =
-        keys.iter().map(|key| known.remove(key).or_else(|| parsed.next()).flatten()).collect();
+    let summary =
+        |place: Option<usize>| place.map_or_else(|| parsed.next().flatten().map(Box::new), |at| kept[at].1.take());
+    let summaries: Vec<Option<Box<Summary>>> = places.into_iter().map(summary).collect();
     if unknown.len() >= FILES_WORTH_KEEPING {
         // In a repository that cannot be written to, the next run parses again.
         cache.write(&keys, &summaries).ok();
@@ -67,13 +73,12 @@ impl Cache {
         FixedState::with_seed(self.context).hash_one(entries).to_le_bytes()
     }
 
-    fn decode(&self, bytes: &[u8]) -> Option<HashMap<String, Option<Summary>>> {
+    fn decode(&self, bytes: &[u8]) -> Option<Vec<(String, Option<Box<Summary>>)>> {
         let (_, entries) = bytes.split_first_chunk().filter(|(sum, entries)| **sum == self.checksum(entries))?;
-        let entries: Vec<(String, Option<Summary>)> = serde_json::from_str(str::from_utf8(entries).ok()?).ok()?;
-        Some(entries.into_iter().collect())
+        serde_json::from_str(str::from_utf8(entries).ok()?).ok()
     }
 
-    fn write(&self, keys: &[String], summaries: &[Option<Summary>]) -> std::io::Result<()> {
+    fn write(&self, keys: &[String], summaries: &[Option<Box<Summary>>]) -> std::io::Result<()> {
         let entries = serde_json::to_vec(&keys.iter().zip(summaries).collect::<Vec<_>>())?;
         self.path.parent().map(std::fs::create_dir_all).transpose()?;
         std::fs::write(&self.path, [&self.checksum(&entries)[..], &entries].concat())

@@ -4,6 +4,7 @@ mod cache;
 mod choice;
 mod scan;
 
+use compact_str::CompactString;
 use foldhash::{HashMap, HashMapExt};
 use serde::{Deserialize, Serialize};
 
@@ -63,7 +64,8 @@ impl Summary {
 #[derive(Debug)]
 pub struct Listed {
     pub file: File,
-    pub summary: Summary,
+    /// Boxed, because a board's items are moved and sorted by the thousand.
+    pub summary: Box<Summary>,
     /// How many open items wait on it directly.
     pub waiting_on_it: usize,
     pub is_in_open_sprint: bool,
@@ -192,7 +194,7 @@ impl Cards {
     fn index(&mut self) {
         self.items.sort_by_cached_key(|item| {
             let (prefix, number) = by_number(&item.summary.id);
-            (prefix.to_owned(), number)
+            (CompactString::new(prefix), number)
         });
         self.places.reserve(self.items.len());
         // A shelved item's id may have been issued again.

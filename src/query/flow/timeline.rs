@@ -54,7 +54,7 @@ pub fn timelines(events: &[&Event], cards: &Cards, now: Time) -> BTreeMap<String
             continue;
         };
         if !timeline.is_removed {
-            timeline.begin(&Arc::new(item.summary.clone()), Time::default(), now);
+            timeline.begin(&Arc::new(Summary::clone(&item.summary)), Time::default(), now);
         }
     }
     all

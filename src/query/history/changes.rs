@@ -87,8 +87,10 @@ struct Walker<'a> {
     item: Option<&'a str>,
     with_work: bool,
     /// One commit's new version is usually a later commit's old one.
-    last_read: HashMap<(usize, String), (Entry, Option<Arc<Summary>>)>,
+    last_read: HashMap<(usize, String), FileRead>,
 }
+
+type FileRead = (Entry, Option<Arc<Summary>>);
 
 impl Walker<'_> {
     fn deeds(&mut self, commit: &Dated) -> Result<Deeds> {

@@ -115,6 +115,6 @@ fn cell(value: Option<&impl ToString>) -> String {
 
 /// "3 stories, 8 points"
 fn total(stories: &[&Listed]) -> String {
-    let sum = usize::try_from(points(stories.iter().map(|story| &story.summary))).unwrap_or(0);
+    let sum = usize::try_from(points(stories.iter().map(|story| &*story.summary))).unwrap_or(0);
     format!("{} {}, {}", stories.len(), if stories.len() == 1 { "story" } else { "stories" }, count(sum, "point"))
 }

@@ -126,7 +126,7 @@ fn an_agent_that_overslept_cannot_land_its_work_by_the_manual() {
         forge.wait_minutes(61);
         follow(&started(&forge, "agent-b"), &["Claim:yaml", "Reclaim", "Publish"]).clean();
         follow(&sleeper, &["Heartbeat", "Publish"]).says("CONFLICT");
-        follow(&sleeper, &["Taken over"]).refused(&["stale-generation"]).says("salvage/");
+        follow(&sleeper, &["Taken over"]).refused(&["stale-generation"]).says("kanban-guard salvage WB-001");
     }
 }
 

@@ -53,7 +53,8 @@ impl Event {
             let help = "leave this section to `kanban-guard claim`, `reclaim`, `heartbeat`, `release` and `move`.";
             Malformed(format!("says `{}` with no valid `{key}=`", line.kind), help.into())
         };
-        let decoded = |key: &str| Some(percent_decode_str(line.key(key)?).decode_utf8_lossy()).map(Cow::into_owned);
+        let decoded =
+            |key: &str| line.key(key).map(|value| Cow::into_owned(percent_decode_str(value).decode_utf8_lossy()));
         let word = |key: &str| decoded(key).filter(|word| !word.contains(char::is_control)).ok_or_else(|| lacks(key));
         let until = || line.key("until").and_then(timestamp).ok_or_else(|| lacks("until"));
         match line.kind {

@@ -25,7 +25,7 @@ pub fn render(section: &Section<'_>) -> Markup {
     for (place, item) in section.shown.iter().enumerate() {
         section.column_of(&item.summary.status).into_iter().for_each(|column| columns[column].push((place, item)));
     }
-    let summaries = || section.shown.iter().map(|item| &item.summary);
+    let summaries = || section.shown.iter().map(|item| &*item.summary);
     html! {
         div.bar {
             h3 { "Board" }
