@@ -7,8 +7,8 @@ use crate::model::finding::Finding;
 use crate::model::item::LogEntry;
 use crate::model::rules::Rule;
 
-/// Objects to a new entry above an old one, among those that `count`. A replay takes it for the later of the two, and
-/// whoever reads the file for the earlier.
+/// A finding if a new entry stands above an old one, among the entries for which `counts` holds. The replay would treat
+/// it as the later of the two, and a reader of the file as the earlier.
 pub fn backdated(step: &Step<'_>, log: &str, counts: impl Fn(&LogEntry) -> bool) -> Option<Finding> {
     let (old, new) = step.old.zip(step.new)?;
     let (before, entries) = (old.log(log), new.log(log));

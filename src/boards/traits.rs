@@ -1,4 +1,4 @@
-//! What a format gives the engine, and what the engine gives a format. Paths are from the board's folder.
+//! What a format gives the judge, and what the judge gives a format. Paths are from the board's folder.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -25,8 +25,8 @@ pub trait Format: Send + Sync {
     /// One of them may start with `/`, and is then from the top of the repository.
     fn config_paths(&self) -> &'static [&'static str];
 
-    /// The board under `config`. With `next`, the configuration that a commit leaves, it also allows what a commit may
-    /// both add and use. A broken file is a fault, and defaults stand in for it.
+    /// The board's rules under `config`. `next` is the configuration after the commit: statuses and types that it adds
+    /// may be used at once. A broken file is reported as a fault, and defaults are used in its place.
     fn configure(&self, config: &ConfigFiles, next: Option<&ConfigFiles>) -> Configured;
 
     fn role(&self, path: &str, kind: EntryKind) -> Role;
@@ -36,7 +36,7 @@ pub trait Format: Send + Sync {
         !self.root().is_empty()
     }
 
-    /// What pairs the versions of an item, if its path tells. Otherwise its id does.
+    /// The key that pairs an item's old and new file, if the path alone gives it. Otherwise files are paired by id.
     fn key_in_path(&self, path: &str) -> Option<String>;
 
     fn ids(&self) -> &'static Ids {
@@ -46,18 +46,18 @@ pub trait Format: Send + Sync {
     /// The paths at which the item `id` may be, if they can be told without reading every item.
     fn paths_for(&self, id: &str, files: &dyn View) -> Result<Option<Vec<String>>>;
 
-    /// What an item keeps when it is given another id. A file that vanishes and one that appears are one item if
-    /// this is equal, and [`Board::step`] says whether the id may change.
+    /// What stays the same when an item is renumbered. A deleted file and an added one with equal values are treated as
+    /// one item, and [`Board::step`] decides whether its id may change.
     fn likeness(&self, _item: &Item) -> Option<String> {
         None
     }
 
-    /// Whether an item goes by its file's name only because its id is at fault, so that giving it one is a mend.
+    /// True if the id is missing or invalid and the file name stands in. Adding an id is then a repair, not a rename.
     fn lacks_id(&self, _item: &Item) -> bool {
         false
     }
 
-    /// Whether [`Format::configure`] allows all that `next` does, and not only what it adds.
+    /// True if a commit that changes the configuration may follow either the old or the new one.
     fn follows_either_configuration(&self) -> bool {
         false
     }
@@ -67,7 +67,7 @@ pub trait Format: Send + Sync {
         false
     }
 
-    /// Reads decoded text. The engine fills in [`Item::text`].
+    /// Reads decoded text. The judge fills in [`Item::text`].
     fn read(&self, path: &str, text: &str) -> Result<Item, Unreadable>;
 }
 
@@ -104,10 +104,10 @@ pub struct Configured {
 pub trait Board: Send + Sync {
     fn state(&self, item: &Item) -> State;
 
-    /// Faults of one version by itself. Those that the version before had become warnings.
+    /// Faults of one version by itself. The judge turns those that the previous version had too into warnings.
     fn content(&self, item: &Item, out: &mut Vec<Finding>);
 
-    /// Faults of a change. The engine has checked that the logs only grew and that the generation did not fall.
+    /// Faults of a change. The judge has checked that the logs only grew and that the generation did not fall.
     fn step(&self, step: &Step<'_>, out: &mut Vec<Finding>) -> Result<()>;
 
     /// Faults among items that this change to one of them brings about. It also runs on the two sides of a merge,
@@ -175,7 +175,7 @@ pub trait Board: Send + Sync {
         Ok(())
     }
 
-    /// Which fields travel together in a merge. An item's path travels with its status.
+    /// Which fields a merge must take from the same side. An item's path goes with its status.
     fn group(&self, _key: &str) -> Group {
         Group::Alone
     }
@@ -247,7 +247,7 @@ impl<'a> Step<'a> {
         LogEntry::surplus(entries(self.new), entries(self.old))
     }
 
-    /// The added entries less those that stand in for a lost one: an edited entry is no new event to replay.
+    /// The added entries, less one for each lost entry: an edited entry is not a new event to replay.
     pub fn events(&self, log: &str) -> Vec<&'a LogEntry> {
         let lost = self.old.zip(self.new).map_or(0, |(old, new)| LogEntry::surplus(old.log(log), new.log(log)).len());
         self.added(log).into_iter().skip(lost).collect()
@@ -260,7 +260,7 @@ pub struct Links<'a> {
     pub new: Option<&'a Item>,
     /// The board that holds `new`.
     pub board: &'a dyn View,
-    /// The judge's clock, or none where there is no history to say what was new when.
+    /// The judge's clock. `None` for `check` and imports, where nothing says when a change was made.
     pub now: Option<Time>,
     /// What earlier calls about the same `board` found out.
     pub cycles: &'a Cycles,
@@ -299,7 +299,7 @@ pub trait View {
     /// The decoded text of any file.
     fn text(&self, path: &str) -> Result<Option<Result<String, Unreadable>>>;
 
-    /// The files that are the item `id`: one, unless the board has a fault, and of very many only the first.
+    /// The files that have this id. There are several only on a faulty board, and then at most a dozen are given.
     fn find(&self, id: &str) -> Result<Vec<Version>>;
 
     /// The readable items, shelved ones too, that `index` files under `key`, in path order.
@@ -331,7 +331,7 @@ impl Version {
     }
 }
 
-/// A way to look items up. The engine builds it on first use and then keeps it up to date from commit to commit.
+/// A way to look items up. The judge builds it on first use and then keeps it up to date from commit to commit.
 pub struct Index {
     /// Unique within a format.
     pub name: &'static str,

@@ -10,7 +10,7 @@ pub struct Finding {
     pub rule: Rule,
     pub level: Level,
     pub commit: Option<CommitLabel>,
-    /// Formats give it from the board's folder; the engine makes it relative to the repository.
+    /// Formats give it from the board's folder; the judge makes it relative to the repository.
     pub path: Option<String>,
     /// Where the item was, if the commit moves it.
     pub former_path: Option<String>,

@@ -53,7 +53,7 @@ pub struct LogEntry {
     pub node: Option<Node>,
 }
 
-/// What claims contest, and what a merge must keep whole.
+/// The part of an item that a claim protects. Of two rival claims, a merge must keep one side's state whole.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct State {
     pub status: String,

@@ -52,7 +52,7 @@ struct Claims<'a> {
 }
 
 impl Claims<'_> {
-    /// A fall is the engine's to report.
+    /// A fall is the judge's to report.
     fn generation(&self, change: ClaimChange) -> Option<Finding> {
         let (id, before, after) = (&self.new.id, self.old.generation()?, self.new.generation()?);
         let wanted = before + u64::from(change.is_new_claim());

@@ -1,4 +1,4 @@
-//! What the engine does for every format, shown on an llm-kanban board.
+//! What the judge does for every format, shown on an llm-kanban board.
 
 mod branches;
 mod catalogue;

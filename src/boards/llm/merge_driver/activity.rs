@@ -8,8 +8,7 @@ use std::mem::take;
 
 use diffy::{DiffOptions, Line as Diffed};
 
-use crate::document::markdown;
-use crate::document::markdown::Line;
+use crate::document::markdown::{self, Line};
 use crate::document::reading::reading;
 
 /// A list item, with all that stands between it and the next.
@@ -56,7 +55,8 @@ fn entries(log: &str) -> Vec<Entry> {
         }
         if let Some(entry) = entries.last_mut() {
             entry.written.push(take(&mut written));
-            entry.forms.push(reading([form.as_str()]));
+            // The entries are aligned by a diff of lines, so a form must stay on one.
+            entry.forms.push(reading([form.as_str()]).replace('\n', " "));
         }
     }
     entries
