@@ -30,7 +30,7 @@ fn a_heartbeat_and_a_note_never_conflict() {
             .set(ONE, &[("updated", "2026-06-01"), ("points", "5")])
             .submit("Heartbeat")
             .clean();
-        lead.run(pull).land().clean();
+        lead.run(pull).land().warned(&["implausible-date"]);
         let fields = ["updated", "priority", "points", "heartbeat_at"].map(|key| lead.field(ONE, key));
         assert_eq!(fields, ["2026-06-02", "P1", "5", &agent.field(ONE, "heartbeat_at")]);
         let text = lead.read(&path(ONE));

@@ -60,7 +60,8 @@ fn a_copy_of_a_claim_may_extend_its_lease_but_not_shorten_it() {
         b.commit("Copy the claim").pull_taking("HEAD").land()
     };
     copy(1).refused(&["not-holder"]);
-    copy(60).clean();
+    // The copy brings the Activity line of agent-a with it.
+    copy(60).warned(&["misattributed"]);
 }
 
 #[test]
