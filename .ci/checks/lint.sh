@@ -29,5 +29,5 @@ if find_files '*.js' '*.mjs' '*.cjs'; then
     oxlint --deny-warnings "${files[@]}"
     need_npm typescript@5.9.3 @types/node@20.19.25
     "$installed/node_modules/.bin/tsc" --noEmit --strict --allowJs --checkJs --skipLibCheck --module nodenext \
-        --lib es2022 --typeRoots "$installed/node_modules/@types" --types node "${files[@]}"
+        --lib es2022,dom,dom.iterable --typeRoots "$installed/node_modules/@types" --types node "${files[@]}"
 fi

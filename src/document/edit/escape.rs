@@ -30,7 +30,7 @@ pub fn line(text: &str) -> String {
     without_html(without_block(one_line(text)))
 }
 
-/// As [`line`], for text that keeps its lines, its paragraphs and its plain bullets.
+/// As [`line()`], for text that keeps its lines, its paragraphs and its plain bullets.
 pub fn paragraphs(text: &str) -> String {
     let escaped = |text: &str| {
         let text = one_line(text);
