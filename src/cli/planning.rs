@@ -17,7 +17,7 @@ pub struct NewArgs {
     /// The outcome, in a few words
     #[arg(value_parser = text)]
     title: String,
-    /// The user story: "As a …, I want …, so that …" [default: the title]
+    /// The user story: who wants what, and why [default: the title]
     #[arg(long, value_name = "TEXT", value_parser = text, allow_hyphen_values = true)]
     story: Option<String>,
     /// An acceptance criterion; give it once for each
