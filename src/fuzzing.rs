@@ -93,7 +93,17 @@ fn judge(
     }
     board.version_fault(old, new);
     board.step(
-        &Step { old, new, actor: &actor, now, after: &after, landed: None, bypassed_branch: None, other_paths },
+        &Step {
+            old,
+            new,
+            actor: &actor,
+            now,
+            arrived: now,
+            after: &after,
+            landed: None,
+            bypassed_branch: None,
+            other_paths,
+        },
         out,
     )?;
     board.links(&Links { old, new, board: &after, now: Some(now), cycles: &Cycles::default() }, out)?;

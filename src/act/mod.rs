@@ -15,7 +15,7 @@ mod transaction;
 
 pub use outcome::{ChangedFile, Ending, ItemAfter, Outcome};
 pub use own_claim::{OwnClaim, own_claim};
-pub use perform::{Request, Target, claim_in_new_work_tree, is_heartbeat_due, perform};
+pub use perform::{Request, Target, claim_in_new_work_tree, due_heartbeat, perform};
 pub use planning::{EditRequest, close_sprint, edit, plan, render};
 pub use remembered::{RememberedClaim, adopt};
 pub use repair::{Repair, repair};

@@ -3,7 +3,7 @@
 //! The claim itself is the [`RememberedClaim`] that the hooks stamp. The handle has a file of its own, because hooks of
 //! any version rewrite theirs, and clear it when they take the claim to be over.
 
-use super::remembered::{read_file, write_file};
+use super::remembered::{BranchClaims, read_file, write_file};
 use super::{Landed, RememberedClaim};
 use crate::base::error::Result;
 use crate::git::Repo;
@@ -32,6 +32,23 @@ pub fn own_claim(repo: &Repo) -> Result<Option<OwnClaim>> {
         RememberedClaim::Blank => made,
         RememberedClaim::Declined => None,
     })
+}
+
+/// The claim that a command means if it names no item. On a branch whose item is in progress, as after a review that
+/// sent it back, that is the branch's, which the hook stamps there too.
+pub fn claim_in_hand(landed: &Landed<'_>) -> Result<Option<OwnClaim>> {
+    let (repo, own) = (landed.guard.repo, own_claim(landed.guard.repo)?);
+    Ok(match BranchClaims::load(repo)?.in_hand(repo)? {
+        Some(line) if is_in_progress(landed, line)? => {
+            Some(OwnClaim { line: line.clone(), handle: own.and_then(|own| own.handle) })
+        }
+        _ => own,
+    })
+}
+
+pub(super) fn is_in_progress(landed: &Landed<'_>, line: &ClaimLine) -> Result<bool> {
+    let seen = claims_named(landed.reader, landed.tip.tree, &line.item)?;
+    Ok(seen.iter().any(|seen| seen.state.in_progress && seen.state.line(&seen.id) == *line))
 }
 
 impl OwnClaim {

@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::own_claim::claim_in_hand;
+use super::perform::own_item;
 use super::{Landed, Session, fetch_board, own_claim};
 use crate::base::error::{Error, Result};
 use crate::model::identity::same_handle;
@@ -11,7 +13,8 @@ use crate::query::board::OpenBoard;
 use crate::query::cards::Cards;
 use crate::query::history::{History, Question, history};
 use crate::query::list::{Matches, Query};
-use crate::snapshot::{BoardAt, boards_meant, find_item};
+use crate::query::show::{Details, Viewer, details};
+use crate::snapshot::{BoardAt, find_item};
 
 /// Whether the board that is read is the remote's, or may lag behind it.
 pub enum Freshness {
@@ -35,11 +38,8 @@ pub struct Reading<'a> {
 impl<'a> Reading<'a> {
     /// Shows `look` the boards as they were last fetched: all of them, or the one in the folder `only`.
     pub fn with<T>(session: &Session, only: Option<&str>, look: impl FnOnce(&Reading<'_>) -> Result<T>) -> Result<T> {
-        session.with_guard(|guard| {
-            Landed::with(guard, |landed| {
-                look(&Reading { landed, boards: boards_meant(landed.reader, landed.tip.tree, only)? })
-            })
-        })
+        session
+            .with_guard(|guard| Landed::with(guard, |landed| look(&Reading { landed, boards: landed.boards(only)? })))
     }
 
     pub fn open_all(&self) -> Result<Vec<OpenBoard<'a>>> {
@@ -55,12 +55,26 @@ impl<'a> Reading<'a> {
     /// The item whose id is `typed`, or else that of this work tree's claim.
     pub fn item(&self, typed: Option<&str>) -> Result<(BoardAt<'a>, Arc<Item>)> {
         if let Some(typed) = typed {
-            return find_item(&self.boards, typed);
+            return find_item(&self.boards, typed).map_err(|error| self.landed.blaming_faults(error));
         }
-        let own = own_claim(self.landed.guard.repo)?.ok_or_else(|| {
+        let own = claim_in_hand(self.landed)?.ok_or_else(|| {
             Error::usage("this work tree has no claim").hint("name an item; `kanban-guard list` shows their ids.")
         })?;
-        find_item(&self.boards, &own.line.item)
+        own_item(&self.boards, Some(&own), "show")
+    }
+
+    /// The same item, with the commands that whoever asks may run next.
+    pub fn details(&self, typed: Option<&str>) -> Result<Details> {
+        let ((board, item), own) = (self.item(typed)?, own_claim(self.landed.guard.repo)?);
+        let (board, handle) = (self.open(board)?, own.as_ref().and_then(|own| own.handle.as_deref()));
+        let state = board.rules().state(&item);
+        let line = own.as_ref().map(|own| &own.line).filter(|line| line.item == item.id);
+        let is_overtaken = line.is_some_and(|line| state.replaces(line.generation, line.claim.as_deref()));
+        self.landed.with_author(|author| {
+            let is = |other: &str| author.is(other) || handle.is_some_and(|handle| same_handle(handle, other));
+            let viewer = Viewer { is: &is, is_maintainer: author.is_maintainer, is_overtaken };
+            details(&board, &item, &viewer, self.landed.guard.now)
+        })
     }
 
     /// Whoever asks is `handle`, else the agent that this work tree claimed as, else the git author.

@@ -48,6 +48,6 @@ impl<'a> Acting<'a> {
     /// The error for an action that has no meaning on this kind of board.
     pub fn unsupported(&self) -> Error {
         Error::usage(format!("this board's format has no `{}` command", self.action.command()))
-            .hint("change the board with its own tool or by hand, then commit and push.")
+            .hint("use `kanban-guard edit ID`, or the board's own tool.")
     }
 }

@@ -17,6 +17,10 @@ pub struct Card {
     pub sprint: Option<String>,
     /// The ids that must be done before it is claimed.
     pub depends_on: Vec<String>,
+    /// The ids that wait for it, where a board writes dependencies that way round.
+    pub blocks: Vec<String>,
+    /// Who it is assigned to, where that is possible without a claim.
+    pub assignees: Vec<String>,
     /// The item that replaced it. It then counts toward no total.
     pub superseded_by: Option<String>,
     /// When it was closed, as the item writes it.
@@ -46,6 +50,13 @@ pub enum Stage {
 impl Stage {
     pub fn is_open(self) -> bool {
         self < Self::Done
+    }
+
+    /// The stage of a status in which work is under way.
+    pub fn under_way(status: &str) -> Self {
+        let mut words = status.split(|c: char| !c.is_alphanumeric());
+        let is_review = words.any(|word| ["review", "reviewing"].iter().any(|it| word.eq_ignore_ascii_case(it)));
+        if is_review { Self::InReview } else { Self::InProgress }
     }
 
     pub fn is_under_way(self) -> bool {

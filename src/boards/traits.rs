@@ -231,6 +231,8 @@ pub struct Step<'a> {
     pub new: Option<&'a Item>,
     pub actor: &'a Actor<'a>,
     pub now: Time,
+    /// When it reached the board branch. That is now, except in the audit.
+    pub arrived: Time,
     pub after: &'a dyn View,
     /// The board branch, when an old fork is judged under its gates.
     pub landed: Option<&'a dyn View>,

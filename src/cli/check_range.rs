@@ -5,7 +5,8 @@ use super::ci::{Event, JobArgs};
 use super::session::{Audience, JudgeArgs};
 use crate::base::error::{Error, Result};
 use crate::git::{Oid, Repo};
-use crate::judge::{Guard, Range, check_range, check_request, headed_for};
+use crate::judge::{Guard, Range, SquashForecast, headed_for};
+use crate::query::audited_range::check_audited;
 use crate::snapshot::BoardBranch;
 
 #[derive(clap::Args)]
@@ -31,7 +32,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
         {
             let range = event.range(guard, &args.job_args)?;
             let range = Range { is_update: range.is_update || args.update, ..range };
-            return check_request(guard, range, event.squash_forecast(&args.job_args).as_ref());
+            return check_audited(guard, range, event.squash_forecast(&args.job_args).as_ref());
         }
         let (base, head) = match &args.revisions[..] {
             [] => (Some(remote_base(guard)?), "HEAD"),
@@ -41,7 +42,8 @@ pub fn run(args: &Args) -> Result<Outcome> {
                 None => (None, range.as_str()),
             },
         };
-        check_range(guard, Range { base, head: repo.resolve(head)?, is_update: args.update })
+        let range = Range { base, head: repo.resolve(head)?, is_update: args.update };
+        check_audited(guard, range, Some(&SquashForecast::default()))
     })
 }
 

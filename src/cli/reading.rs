@@ -16,7 +16,6 @@ use crate::query::cards::Filter;
 use crate::query::history::History;
 use crate::query::item::ItemView;
 use crate::query::list::{Matches, Query};
-use crate::query::show::details;
 use crate::report::reading;
 
 #[derive(clap::Args)]
@@ -165,9 +164,7 @@ pub fn list(args: &ListArgs) -> Result<Outcome> {
 
 pub fn show(args: &ShowArgs) -> Result<Outcome> {
     args.read.run(|reading, printer| {
-        let (board, item) = reading.item(args.id.as_deref())?;
-        let now = reading.landed.guard.now;
-        let details = details(&reading.open(board)?, &item, now)?;
+        let (details, now) = (reading.details(args.id.as_deref())?, reading.landed.guard.now);
         printer.print(|| reading::details(&details, now), || Ok(&details))
     })
 }

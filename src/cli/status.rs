@@ -45,6 +45,6 @@ fn landed(args: &Args) -> Result<Status> {
         let (tip, now) = (reading.landed.tip.commit, reading.landed.guard.now);
         let boards =
             reading.open_all()?.iter().map(|board| board_status(board, Some(tip), now)).collect::<Result<_>>()?;
-        Ok(Status { boards, behind: None })
+        Ok(Status { boards, behind: None, faults: reading.landed.audit.faults.len() })
     })
 }

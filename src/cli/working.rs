@@ -155,11 +155,12 @@ fn take(change: &ChangeArgs, action: Action, target: Target, work_tree: Option<P
 
 pub fn heartbeat(args: &HeartbeatArgs) -> Result<Outcome> {
     let ItemArgs { id, change } = &args.item;
-    let is_due = || act::is_heartbeat_due(&change.guard_args.session()?, id.as_deref());
-    match args.if_due.then(is_due) {
-        None | Some(Ok(true)) => args.item.perform(Action::Heartbeat),
-        Some(Ok(false)) if change.format == Layout::Human => Ok(Outcome::Accepted),
-        Some(Ok(false)) => change.report(&act::Outcome::of(Ending::AlreadySo)),
+    let due = || act::due_heartbeat(&change.guard_args.session()?, id.as_deref());
+    match args.if_due.then(due) {
+        None => args.item.perform(Action::Heartbeat),
+        Some(Ok(Some(target))) => change.perform(Action::Heartbeat, target),
+        Some(Ok(None)) if change.format == Layout::Human => Ok(Outcome::Accepted),
+        Some(Ok(None)) => change.report(&act::Outcome::of(Ending::AlreadySo)),
         Some(Err(error)) => change.report(&act::Outcome::failed(error)),
     }
 }

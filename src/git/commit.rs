@@ -20,6 +20,8 @@ pub struct Commit {
     pub author: Person,
     /// Never trusted; it only helps to recognise a commit after a rewrite.
     pub author_date: i64,
+    /// Its committer chooses it too, so it may only make a verdict stricter.
+    pub date: i64,
     pub message: String,
 }
 
@@ -57,13 +59,13 @@ impl Links {
 
 impl Commit {
     pub(super) fn parse(id: Oid, data: &[u8]) -> Option<Self> {
-        let Links { tree, parents, .. } = Links::parse(data)?;
+        let Links { tree, parents, date } = Links::parse(data)?;
         let signature = headers(data).find_map(|line| line.strip_prefix(b"author ")).unwrap_or_default();
         let (name, rest) = signature.split_once_str("<").unwrap_or((signature, b""));
         let email = rest.split_once_str(">").map_or(rest, |(email, _)| email);
         let author = Person { name: name.trim().to_str_lossy().into(), email: email.trim().to_str_lossy().into() };
         let message = data.split_once_str("\n\n").map(|(_, message)| message.to_str_lossy().into()).unwrap_or_default();
-        Some(Self { id, tree, parents, author, author_date: date_of(signature), message })
+        Some(Self { id, tree, parents, author, author_date: date_of(signature), date, message })
     }
 
     pub fn subject(&self) -> &str {

@@ -92,9 +92,11 @@ impl Repo {
         let error = failed.error(&format!("fetch {} from {remote}", list(branches, "and")));
         Err(match failed.stderr.contains("couldn't find remote ref") {
             true => error.hint(format!(
-                "push that branch first. If the default branch has a new name, learn it:\n    \
+                "push that branch. If it was deleted, `git push {0} {0}/{1}:refs/heads/{1}` puts back what this clone \
+                 last saw.\nIf the default branch has a new name, learn it:\n    \
                  git fetch {0} && git remote set-head {0} --auto",
-                shell(remote)
+                shell(remote),
+                shell(branches.last().map_or("BRANCH", String::as_str))
             )),
             false => unreachable_remote(self, error),
         })

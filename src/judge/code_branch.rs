@@ -43,7 +43,7 @@ pub fn headed_for(guard: &Guard<'_>, branch: &BoardBranch, head: Oid) -> Result<
     Ok(if is_code(guard, branch, guard.tip(head)?)? { default } else { branch.tip })
 }
 
-fn is_code(guard: &Guard<'_>, branch: &BoardBranch, commit: Tip) -> Result<bool> {
+pub fn is_code(guard: &Guard<'_>, branch: &BoardBranch, commit: Tip) -> Result<bool> {
     let has_board = |tree: Oid| Ok(!scope_under(guard, tree, &[])?.formats.is_empty());
     let default = branch.default.as_ref().map(|default| default.tip);
     if !branch.is_pointed_to {

@@ -15,7 +15,7 @@ mod run;
 mod scope;
 mod verdict;
 
-pub use code_branch::headed_for;
+pub use code_branch::{headed_for, is_code};
 pub use commit::Context;
 pub use entry::check::{Source, check, load_source};
 pub use entry::pending::{Invocation, PendingCommit, pre_commit};

@@ -57,6 +57,8 @@ pub struct Scope<'a> {
     pub destination: Option<Destination>,
     /// Git is set to sign the pending commit with an SSH key.
     pub git_signs: bool,
+    /// The commits landed some time ago.
+    pub is_audit: bool,
 }
 
 #[derive(Clone)]
@@ -108,6 +110,7 @@ pub fn scope_under<'a>(guard: &'a Guard<'_>, ruling: Oid, others: &[Oid]) -> Res
         board_tree: None,
         destination: None,
         git_signs: false,
+        is_audit: false,
     })
 }
 

@@ -14,7 +14,6 @@ use crate::model::action::{Action, Proof};
 use crate::model::planning::NewItem;
 use crate::query::cards::{Filter, Listed};
 use crate::query::list::Query;
-use crate::query::show::details;
 use crate::report::{outcome, reading};
 use crate::snapshot::claims_named;
 
@@ -87,10 +86,9 @@ impl Agent {
     /// Gives the reason if the lease could not be renewed. A claim that was replaced is tried too, for its refusal.
     fn renew_lease(&self) -> Option<String> {
         let session = (self.session)().ok()?;
-        if !act::is_heartbeat_due(&session, None).ok()? && !is_overtaken(&session).ok()? {
-            return None;
-        }
-        let ended = act::perform(&session, &self.request(Action::Heartbeat, Target::OwnClaim, None), &self.options());
+        let due = act::due_heartbeat(&session, None).ok()?;
+        let target = due.or_else(|| is_overtaken(&session).ok()?.then_some(Target::OwnClaim))?;
+        let ended = act::perform(&session, &self.request(Action::Heartbeat, target, None), &self.options());
         (!ended.is_ok()).then(|| format!("Your lease was not renewed.\n{}", plain(&outcome::complaints(&ended))))
     }
 
@@ -168,8 +166,7 @@ pub fn list(agent: &Agent, arguments: Arguments) -> Result<Reply> {
 
 pub fn show(agent: &Agent, arguments: Arguments) -> Result<Reply> {
     agent.read(|reading| {
-        let ((board, item), now) = (reading.item(arguments.id.as_deref())?, reading.landed.guard.now);
-        let mut details = details(&reading.open(board)?, &item, now)?;
+        let (mut details, now) = (reading.details(arguments.id.as_deref())?, reading.landed.guard.now);
         details.next.retain(|command| !matches!(command.split(' ').nth(1), Some("accept" | "heartbeat")));
         Ok(Reply { is_ok: true, text: plain(&reading::details(&details, now)), data: json!(details) })
     })

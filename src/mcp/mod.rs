@@ -24,7 +24,7 @@ A kanban board in git, shared with other agents. Change it only with these tools
 2. `show` gives its acceptance criteria. Commit and push your work with git as usual.
 3. Every call renews your lease when that is due, so `note` your progress at least every 20 minutes.
 4. When it is done, `move` it to review with `tick` and `evidence`. A person accepts it.
-If you need a decision, `block` it. If you give up, `release` it.
+If you need a decision, `block` it or, where the board has no blockers, `note` it. If you give up, `release` it.
 If an answer says that your claim was replaced, stop, and call `release` with `salvage` to save your work.
 Where help names `kanban-guard X`, call the tool X. For `reclaim`, call `claim` with `take_over`; for `unblock`, `block` \
 with `clear`.";

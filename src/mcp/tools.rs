@@ -98,7 +98,7 @@ pub const TOOLS: [Tool; 8] = [
         name: "move",
         about: "Move a story one status on. Push your work first.",
         effect: Effect::Sets,
-        arguments: &[ID, ("to", Text, "A status, as in `in-review`"), TICK, EVIDENCE, MESSAGE],
+        arguments: &[ID, ("to", Text, "One of the board's statuses; `show` names the next"), TICK, EVIDENCE, MESSAGE],
         required: &["to"],
         run: calls::move_to,
     },

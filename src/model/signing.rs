@@ -86,7 +86,7 @@ impl<'a> Proof<'a> {
             ),
             (_, Some(signature)) => Some(finding(
                 &self.describe(signature),
-                "Then do it again, or sign your last commit with `git commit --amend --no-edit`.",
+                "Then run the command again. A commit that you made yourself is signed by `git commit --amend --no-edit`.",
             )),
         }
     }

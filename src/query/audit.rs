@@ -96,6 +96,12 @@ impl Audit {
         }
     }
 
+    /// For a command that only reports on a clone, and has plenty to say without an audit.
+    pub fn as_fetched(guard: &Guard<'_>, branch: Option<&BoardBranch>) -> Self {
+        let branch = branch.filter(|_| guard.repo.work_dir().is_some());
+        branch.and_then(|branch| Self::of(guard, branch, None, Reach::WhatIsNew).ok()).unwrap_or_default()
+    }
+
     pub fn has_settled(&self, commit: Oid) -> bool {
         self.settled.iter().any(|id| names(id, commit))
     }

@@ -34,6 +34,7 @@ impl Query {
     /// `is_me` tells whether a handle is that of whoever asks.
     pub fn run<'a>(&self, boards: &'a [OpenBoard<'a>], is_me: &dyn Fn(&str) -> bool) -> Result<Vec<Matches<'a>>> {
         self.check_statuses(boards)?;
+        self.filter.check(boards.iter().map(|board| &board.cards))?;
         let words: Vec<String> =
             self.text.iter().flat_map(|text| text.split_whitespace()).map(str::to_lowercase).collect();
         let on = |board: &'a OpenBoard<'a>| {
@@ -52,7 +53,8 @@ impl Query {
 
     fn has_status(&self, item: &Listed) -> bool {
         match self.statuses.as_slice() {
-            [] => self.all || item.summary.card.stage.is_open(),
+            // A fault may be what closed it.
+            [] => self.all || item.is_in_doubt || item.summary.card.stage.is_open(),
             wanted => wanted.iter().any(|status| status.eq_ignore_ascii_case(&item.summary.status)),
         }
     }
@@ -78,7 +80,8 @@ fn concerned(item: &Listed) -> impl Iterator<Item = &str> {
     let card = &item.summary.card;
     let accepter = card.acceptance_owner.as_deref().filter(|_| card.stage == Stage::InReview);
     let unblocker = card.blocker.as_ref().and_then(|blocker| blocker.owner.as_deref());
-    [item.summary.holder.as_deref(), accepter, unblocker].into_iter().flatten()
+    let assignees = card.assignees.iter().map(String::as_str).filter(|_| card.stage.is_under_way());
+    [item.summary.holder.as_deref(), accepter, unblocker].into_iter().flatten().chain(assignees)
 }
 
 fn mentions(item: &Listed, words: &[String]) -> bool {

@@ -1,6 +1,7 @@
 //! Questions about a board, answered as data. `report` turns the answers into text.
 
 pub mod audit;
+pub mod audited_range;
 pub mod board;
 pub mod cards;
 pub mod flow;

@@ -52,7 +52,16 @@ impl Related {
     }
 }
 
-pub fn details(board: &OpenBoard<'_>, item: &Item, now: Time) -> Result<Details> {
+/// Whoever asks.
+pub struct Viewer<'a> {
+    /// Whether a handle is theirs.
+    pub is: &'a dyn Fn(&str) -> bool,
+    pub is_maintainer: bool,
+    /// Their work tree had a claim on the item that has been replaced.
+    pub is_overtaken: bool,
+}
+
+pub fn details(board: &OpenBoard<'_>, item: &Item, viewer: &Viewer<'_>, now: Time) -> Result<Details> {
     let cards = &board.cards;
     let listed = cards.iter().find(|listed| listed.file.path == item.path).ok_or_else(|| {
         let why = board.note().unwrap_or_else(|| "its schema version is not known".to_owned());
@@ -68,32 +77,44 @@ pub fn details(board: &OpenBoard<'_>, item: &Item, now: Time) -> Result<Details>
         depends_on: depends_on.collect(),
         dependents: cards.dependents(listed).map(|other| Related::of(&other.summary.id, Some(other))).collect(),
         obstacle: cards.obstacle(listed).map(|obstacle| obstacle.to_string()),
-        next: next_commands(board, listed, now),
+        next: next_commands(board, listed, viewer, now),
         summary: Summary::clone(&listed.summary),
     })
 }
 
-/// They are suggestions: the judge still decides, and knows who may run them.
-fn next_commands(board: &OpenBoard<'_>, listed: &Listed, now: Time) -> Vec<String> {
+/// They are suggestions: the judge still decides.
+fn next_commands(board: &OpenBoard<'_>, listed: &Listed, viewer: &Viewer<'_>, now: Time) -> Vec<String> {
     let (summary, card, id) = (&listed.summary, &listed.summary.card, shell(&listed.summary.id));
     if listed.is_in_doubt {
         return vec!["kanban-guard audit".to_owned()];
     }
     let mut commands = Vec::new();
-    let mut offer =
-        |is_apt: bool, command: &str| commands.extend(is_apt.then(|| format!("kanban-guard {command} {id}")));
+    let mut offer = |is_apt: bool, command: &str, rest: &str| {
+        commands.extend(is_apt.then(|| format!("kanban-guard {command} {id}{rest}")));
+    };
+    let is = |handle: &Option<String>| handle.as_deref().is_some_and(viewer.is);
+    let is_holder = is(&summary.holder) && !viewer.is_overtaken;
+    let may_move = card.stage.is_open() && (is_holder || !summary.in_progress || summary.holder.is_none());
     let is_gated = card.stage == Stage::InReview && card.acceptance_owner.is_some();
-    offer(board.cards.obstacle(listed).is_none(), "claim");
-    offer(summary.has_expired(now), "reclaim");
-    offer(card.blocker.is_some() && card.stage.is_open(), "unblock");
-    offer(is_gated, "accept");
-    offer(summary.in_progress && summary.holder.is_some(), "heartbeat");
-    offer(summary.holder.is_some() && card.stage.is_open(), "release");
+    offer(viewer.is_overtaken, "salvage", "");
+    let is_assigned = card.assignees.iter().any(|handle| (viewer.is)(handle));
+    let is_unclaimed = card.stage == Stage::InProgress && summary.holder.is_none() && summary.generation > 0;
+    offer(board.cards.obstacle(listed).is_none() || is_unclaimed && is_assigned, "claim", "");
+    offer(summary.has_expired(now) && !is_holder, "reclaim", "");
+    offer(card.blocker.is_some() && card.stage.is_open(), "unblock", "");
+    offer(is_gated && is(&card.acceptance_owner), "accept", "");
+    offer(summary.in_progress && is_holder && board.rules().has_heartbeats(), "heartbeat", "");
+    offer(summary.holder.is_some() && card.stage.is_open() && (is_holder || viewer.is_maintainer), "release", "");
+    let columns = board.rules().columns();
+    let place = columns.iter().position(|status| *status == summary.status);
+    let to = |place: Option<usize>| Some(format!(" --to {}", shell(columns.get(place?)?)));
     // From a status that can be claimed, the way on is a claim.
-    if card.stage.is_open() && card.stage != Stage::Ready && !is_gated {
-        let next = board.rules().columns().into_iter().skip_while(|status| *status != summary.status).nth(1);
-        commands.extend(next.map(|status| format!("kanban-guard move {id} --to {}", shell(&status))));
+    if let Some(onwards) = to(place.map(|place| place + 1)) {
+        offer(may_move && card.stage != Stage::Ready && !is_gated, "move", &onwards);
     }
-    commands.extend(card.stage.is_open().then(|| format!("kanban-guard note {id} -m TEXT")));
+    if let Some(back) = to(place.and_then(|place| place.checked_sub(1))) {
+        offer(card.stage == Stage::InReview && !is_holder, "move", &format!("{back} -m REASON"));
+    }
+    offer(card.stage.is_open(), "note", " -m TEXT");
     commands
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::audit::Audit;
 use super::board::OpenBoard;
 use super::cards::{Cards, Filter, Listed, Obstacle};
 use super::history::waiting;
@@ -21,6 +22,8 @@ pub struct Status {
     pub boards: Vec<BoardStatus>,
     /// The board branch, as in `origin/main`, if it has changes to a board that the work tree lacks.
     pub behind: Option<String>,
+    /// How many faults of the board branch are not settled.
+    pub faults: usize,
 }
 
 #[derive(Default, Serialize)]
@@ -39,6 +42,8 @@ pub struct BoardStatus {
     /// The ready items that only their dependencies keep from being claimed.
     pub waiting: Vec<Waiting>,
     pub sprints: Vec<Sprint>,
+    /// The items that have an unsettled fault.
+    pub in_doubt: Vec<Named>,
     /// The files that are left out of all the rest.
     pub unreadable: Vec<String>,
 }
@@ -102,13 +107,14 @@ pub struct Sprint {
 
 /// The boards of the work tree or of a commit.
 pub fn status(guard: &Guard<'_>, source: Source) -> Result<Status> {
+    // A clone whose board branch cannot be told or audited still has a work tree to show.
+    let branch = BoardBranch::of_clone(guard.repo).ok().flatten();
+    let audit = Audit::as_fetched(guard, branch.as_ref());
     let (scope, tree) = load_source(guard, source)?;
     if let Some(why) = &scope.broken_settings {
         return Err(Error::usage(format!("{SETTINGS_FILE}:{} cannot be read: {}", why.line, why.cause)).hint(&why.help));
     }
     let reader = Reader::new(&guard.repo.objects, &scope.formats, guard.threads);
-    // A clone whose board branch cannot be told still has a work tree to show.
-    let branch = BoardBranch::of_clone(guard.repo).ok().flatten();
     let shown =
         branch.as_ref().and_then(|branch| branch.tip).filter(|tip| guard.tip(*tip).is_ok_and(|tip| tip.tree == tree));
     let head = match source {
@@ -117,10 +123,12 @@ pub fn status(guard: &Guard<'_>, source: Source) -> Result<Status> {
         }
         Source::WorkTree => shown.or(guard.repo.find_ref("HEAD")?),
     };
-    let mut status = Status::default();
+    let mut status = Status { faults: audit.faults.len(), ..Status::default() };
     for at in reader.boards(tree) {
         let at = at?;
-        let Some(board) = OpenBoard::new(at, Cards::read(guard.repo, &scope.settings, &at)?)? else { continue };
+        let mut cards = Cards::read(guard.repo, &scope.settings, &at)?;
+        audit.items_in_doubt().for_each(|id| cards.doubt(id));
+        let Some(board) = OpenBoard::new(at, cards)? else { continue };
         status.boards.push(board_status(&board, head, guard.now)?);
     }
     if let (Source::WorkTree, Some(branch), Some(head)) = (source, branch, head)
@@ -197,6 +205,7 @@ pub fn board_status(board: &OpenBoard<'_>, head: Option<Oid>, now: Time) -> Resu
         claimable: cards.claimable(&Filter::default()).into_iter().map(Named::of).collect(),
         waiting: waiting.collect(),
         sprints: accepted_points(cards),
+        in_doubt: cards.iter().filter(|item| item.is_in_doubt).map(Named::of).collect(),
         unreadable: broken.chain(cards.unreadable.iter().cloned()).collect(),
         ..named
     })

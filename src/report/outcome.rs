@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::json::{self, Entry, Failure, VERSION};
 use super::{harmless, human};
 use crate::act::{ChangedFile, Ending, ItemAfter, Outcome};
-use crate::base::words::clip;
+use crate::base::words::{clip, shell};
 use crate::boards::Stage;
 use crate::document::time;
 use crate::judge::Verdict;
@@ -105,6 +105,9 @@ fn about_item(item: &ItemAfter, is_new: bool) -> Option<String> {
         Action::Accept if is_new => format!("Accepted {id}."),
         Action::Unblock => format!("{id} is not blocked{}.", if is_new { " any more" } else { "" }),
         Action::Block { owner, .. } => format!("{id} is blocked, and waits for {}.", clip(owner)),
+        Action::Move { .. } if let (Stage::InProgress, Some(holder)) = (item.card.stage, &item.view.holder) => {
+            format!("{id} is at {}, and {} holds it{}.", clip(&item.view.status), clip(holder), until(item))
+        }
         Action::Heartbeat | Action::Move { .. } | Action::Release | Action::Accept => standing(item),
         _ => return None,
     })
@@ -116,6 +119,9 @@ fn standing(item: &ItemAfter) -> String {
         (Stage::InReview, Some(owner), _) => format!("{id} is in review, and waits for {}.", clip(owner)),
         (Stage::InReview, None, _) => format!("{id} is in review."),
         (Stage::InProgress, _, Some(holder)) => format!("{} holds {id}{}.", clip(holder), until(item)),
+        (Stage::InProgress, _, None) if item.view.generation > 0 => {
+            format!("{id} is at {}, with no claim. Its worker runs `kanban-guard claim {}`.", clip(status), shell(id))
+        }
         _ => format!("{id} is at {}.", clip(status)),
     }
 }

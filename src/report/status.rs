@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::table::{Row, board_label, points, row, section};
 use super::{harmless, json};
 use crate::base::error::Result;
-use crate::base::words::{duration, list};
+use crate::base::words::{count, duration, list};
 use crate::query::sprint::SprintLoad;
 use crate::query::status::{BoardStatus, Held, Named, Status};
 
@@ -19,6 +19,7 @@ struct Report<'a> {
     version: u32,
     boards: &'a [BoardStatus],
     behind: Option<&'a str>,
+    unsettled_faults: usize,
     error: Option<json::Failure<'a>>,
 }
 
@@ -29,6 +30,7 @@ pub fn as_json(status: &Result<Status>) -> String {
         version: json::VERSION,
         boards,
         behind,
+        unsettled_faults: status.as_ref().map_or(0, |status| status.faults),
         error: status.as_ref().err().map(json::Failure::of),
     })
 }
@@ -36,9 +38,18 @@ pub fn as_json(status: &Result<Status>) -> String {
 pub fn as_table(status: &Status) -> String {
     let boards: Vec<String> = status.boards.iter().map(board).collect();
     let behind = status.behind.as_deref().map(|branch| {
-        format!("\n{} is ahead of this work tree; `kanban-guard status --landed` shows it.\n", harmless(branch))
+        format!("{} is ahead of this work tree; `kanban-guard status --landed` shows it.\n\n", harmless(branch))
     });
-    if boards.is_empty() { "No board found.\n".into() } else { boards.join("\n") + &behind.unwrap_or_default() }
+    let faults = (status.faults > 0).then(|| {
+        format!(
+            "The board branch has {}; `kanban-guard audit` says what to do.\n\n",
+            count(status.faults, "unsettled fault")
+        )
+    });
+    match (boards.is_empty(), faults) {
+        (true, None) => "No board found. `kanban-guard init` starts one.\n".into(),
+        (_, faults) => faults.into_iter().chain(behind).chain([boards.join("\n")]).collect(),
+    }
 }
 
 fn board(status: &BoardStatus) -> String {
@@ -65,6 +76,7 @@ fn board(status: &BoardStatus) -> String {
             status.columns.iter().map(|column| row![&column.status, column.count.to_string()]).collect(),
         ),
         section("Open sprint", status.open_sprints.iter().flat_map(sprint).collect()),
+        section("In doubt", status.in_doubt.iter().map(|named| about(named, Vec::new())).collect()),
         section("Held", claims(false)),
         section("Expired claims", claims(true)),
         section("In review", in_review.collect()),

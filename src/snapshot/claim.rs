@@ -56,6 +56,12 @@ impl ClaimAtCommit {
         stage == Stage::InReview || self.state.claim.is_some() && stage.is_open()
     }
 
+    /// Among items of one id on several boards, the one that `line` was issued on has the greatest likeness to it.
+    pub fn likeness_to(&self, line: &ClaimLine) -> (bool, bool, bool, bool) {
+        let mentions = line.claim.as_ref().is_some_and(|claim| self.item.text.contains(claim));
+        (self.state.line(&self.id) == *line, mentions, self.state.generation >= line.generation, self.is_open())
+    }
+
     pub fn lapse(&self, now: Time) -> Option<Finding> {
         let claim = self.state.claim.as_ref().filter(|_| self.state.in_progress)?;
         let end = claim.expires.filter(|end| *end < now)?;

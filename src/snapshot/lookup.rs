@@ -63,10 +63,10 @@ pub fn find_item<'a>(boards: &[BoardAt<'a>], typed: &str) -> Result<(BoardAt<'a>
 
 fn name_a_board(boards: &[BoardAt<'_>]) -> String {
     let roots = boards.iter().map(|board| Some(board.format().root()).filter(|root| !root.is_empty()).unwrap_or("."));
-    format!("give {}.", list(roots.map(|root| format!("`--board {root}`")), "or"))
+    format!("run the command, or the MCP server, with {}.", list(roots.map(|root| format!("`--board {root}`")), "or"))
 }
 
-fn may_mean(typed: &str, id: &str) -> bool {
+pub fn may_mean(typed: &str, id: &str) -> bool {
     let parts = |id: &str| {
         let prefix = id.trim_end_matches(|c: char| c.is_ascii_digit());
         (prefix.to_lowercase(), id[prefix.len()..].parse::<u128>().ok())

@@ -16,7 +16,7 @@ pub use branch::{BoardBranch, Remote};
 pub use changes::{Changes, File, Pair};
 pub use claim::{ClaimAtCommit, claims_named, only_claim_of};
 pub use history::ItemHistory;
-pub use lookup::{boards_meant, find_item, only_board};
+pub use lookup::{boards_meant, find_item, may_mean, only_board};
 pub use reader::{Reader, read_text};
 pub use removals::{Removal, removed_items};
 pub use work::{any_work, same_boards};

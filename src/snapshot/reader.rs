@@ -77,7 +77,10 @@ impl<'a> Reader<'a> {
     }
 
     pub fn settings(&self, root: Oid) -> Result<ReadSettings> {
-        let entry = self.objects.stand_ins().obeyed("", SETTINGS_FILE, self.objects.file(root, SETTINGS_FILE)?);
+        self.settings_in(self.objects.stand_ins().obeyed("", SETTINGS_FILE, self.objects.file(root, SETTINGS_FILE)?))
+    }
+
+    fn settings_in(&self, entry: Option<Entry>) -> Result<ReadSettings> {
         if let Some(known) = self.settings.borrow_mut().get(&entry) {
             return Ok(known);
         }
@@ -88,9 +91,11 @@ impl<'a> Reader<'a> {
         Ok(settings)
     }
 
-    /// The branch that the settings in the tree `root` point to.
+    /// The branch that the settings in the tree `root` point to. No stand-in applies: a fault may have copied the very
+    /// same file to the board branch.
     pub fn pointer(&self, root: Oid) -> Result<Option<String>> {
-        Ok(self.settings(root)?.as_ref().as_ref().ok().and_then(|settings| settings.branch.clone()))
+        let settings = self.settings_in(self.objects.file(root, SETTINGS_FILE)?)?;
+        Ok(settings.as_ref().as_ref().ok().and_then(|settings| settings.branch.clone()))
     }
 }
 

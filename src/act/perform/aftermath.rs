@@ -1,5 +1,8 @@
 //! After the transaction: how the item stands, what the work tree remembers, and what the user should know.
 
+use std::cmp::Reverse;
+use std::iter::{once, repeat};
+
 use super::planning::Subject;
 use super::{Performance, Request, Target, perform, work_tree};
 use crate::act::outcome::ItemAfter;
@@ -120,9 +123,11 @@ impl Aftermath<'_> {
             },
         }
         if request.action == Action::Reclaim || self.item.text.contains("salvage/") {
-            for branch in salvaged_branches(self.landed, &self.item.id, options.timeout)? {
-                let adopt = format!("kanban-guard adopt {} --from {}", shell(&self.item.id), shell(&branch));
-                outcome.notes.push(format!("Earlier work was salvaged. `{adopt}` brings it in."));
+            let mut branches = salvaged_branches(self.landed, &self.item.id, options.timeout)?;
+            branches.sort_by_key(|branch| Reverse(self.item.text.rfind(branch)));
+            for (branch, which) in branches.iter().zip(once("Earlier").chain(repeat("Still older"))) {
+                let adopt = format!("kanban-guard adopt {} --from {}", shell(&self.item.id), shell(branch));
+                outcome.notes.push(format!("{which} work was salvaged. `{adopt}` brings it in."));
             }
         }
         Ok(())

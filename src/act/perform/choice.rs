@@ -18,10 +18,13 @@ pub fn best<'a>(landed: &Landed<'_>, boards: &[BoardAt<'a>], filter: &Filter) ->
         with_claims.extend(board.config()?.and_then(|config| config.rules.board.held_index()).map(|_| *board));
     }
     if with_claims.is_empty() {
-        return Err(Error::usage("this board has no claims").hint("its `claims` setting turns them on."));
+        return Err(Error::usage("this board has no claims").hint(
+            "a maintainer turns them on in .kanban-guard.yaml, with `claims` in the board's entry under `boards`.",
+        ));
     }
     let board = only_board(&with_claims)?;
     let mut cards = Cards::read(landed.guard.repo, landed.settings, &board)?;
+    filter.check(std::iter::once(&cards))?;
     landed.audit.items_in_doubt().for_each(|id| cards.doubt(id));
     if let Some(best) = cards.claimable(filter).first()
         && let Ok(item) = board.read(&best.file)?.item

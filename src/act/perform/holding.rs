@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use super::planning::ActingAs;
-use crate::act::{Landed, OwnClaim, Plan, Session, own_claim};
+use crate::act::own_claim::{claim_in_hand, is_in_progress};
+use crate::act::remembered::BranchClaims;
+use crate::act::{Landed, OwnClaim, Plan, Session, Target, own_claim};
 use crate::base::error::{Error, Result};
 use crate::base::words::{clip, duration, shell};
 use crate::document::Time;
@@ -21,30 +23,51 @@ pub fn own_item<'a>(boards: &[BoardAt<'a>], own: Option<&OwnClaim>, command: &st
         ))
     })?;
     // Two boards may have an item of one id.
+    let mut likeliest = None;
     for board in boards {
-        if board.claim_on(&line.item)?.is_some_and(|seen| seen.state.line(&seen.id) == *line) {
-            return find_item(&[*board], &line.item);
+        let likeness = board.claim_on(&line.item)?.map(|seen| seen.likeness_to(line));
+        if likeness > likeliest.map(|(likeness, _)| likeness) {
+            likeliest = likeness.map(|likeness| (likeness, *board));
         }
     }
-    find_item(boards, &line.item)
+    find_item(likeliest.as_ref().map_or(boards, |(_, board)| std::slice::from_ref(board)), &line.item)
 }
 
-/// Whether half the lease of this work tree's claim, or of the item `id`, has passed. It goes by the last fetch.
-pub fn is_heartbeat_due(session: &Session, id: Option<&str>) -> Result<bool> {
+/// What to renew, if half a lease has passed: that of the item `id`, or else the one that ends first among the claims
+/// of this work tree and its branches. It goes by the last fetch.
+pub fn due_heartbeat(session: &Session, id: Option<&str>) -> Result<Option<Target>> {
     session.with_guard(|guard| {
-        let own = own_claim(guard.repo)?.map(|own| own.line.item);
-        if id.is_none() && own.is_none() {
-            return Ok(false);
+        let (own, branches) = (own_claim(guard.repo)?, BranchClaims::load(guard.repo)?);
+        if id.is_none() && own.is_none() && branches.iter().next().is_none() {
+            return Ok(None);
         }
         Landed::with(guard, |landed| {
-            let boards: Vec<BoardAt<'_>> = landed.reader.boards(landed.tip.tree).collect::<Result<_>>()?;
-            let named = id.map(|id| find_item(&boards, id)).transpose()?.map(|(_, item)| item.id.clone());
-            let seen = claims_named(landed.reader, landed.tip.tree, &named.or(own).unwrap_or_default())?;
-            Ok(seen
-                .iter()
-                .any(|seen| seen.board_config.rules.board.has_heartbeats() && seen.state.is_half_spent(guard.now)))
+            if let Some(id) = id {
+                let boards: Vec<BoardAt<'_>> = landed.reader.boards(landed.tip.tree).collect::<Result<_>>()?;
+                let due = end_of_due_lease(landed, &find_item(&boards, id)?.1.id)?;
+                return Ok(due.map(|_| Target::Named(id.to_owned())));
+            }
+            let mut items = Vec::from_iter(own.map(|own| own.line.item));
+            for (_, line) in branches.iter() {
+                items.extend(is_in_progress(landed, line)?.then(|| line.item.clone()));
+            }
+            let mut due = Vec::new();
+            for item in items {
+                due.extend(end_of_due_lease(landed, &item)?.map(|end| (end, item)));
+            }
+            let in_hand = claim_in_hand(landed)?.map(|own| own.line.item);
+            let target =
+                |item: String| if in_hand.as_ref() == Some(&item) { Target::OwnClaim } else { Target::Named(item) };
+            Ok(due.into_iter().min().map(|(_, item)| target(item)))
         })
     })
+}
+
+fn end_of_due_lease(landed: &Landed<'_>, id: &str) -> Result<Option<Time>> {
+    let mut seen = claims_named(landed.reader, landed.tip.tree, id)?.into_iter();
+    let due =
+        seen.find(|seen| seen.board_config.rules.board.has_heartbeats() && seen.state.is_half_spent(landed.guard.now));
+    Ok(due.and_then(|seen| seen.state.claim?.expires))
 }
 
 /// An item's claim, beside this work tree's.
@@ -77,7 +100,7 @@ impl Hold<'_> {
             (Action::Heartbeat, None) => Some(self.unheld()),
             // To move an item into progress is to claim it, and this one is taken.
             (Action::Move { to, .. }, _) if to.eq_ignore_ascii_case(&state.status) => {
-                other_holder.map(|holder| self.held(holder))
+                other_holder.map(|holder| self.already_there(holder))
             }
             (Action::Heartbeat | Action::Move { .. } | Action::Release, _) if self.acting_as.is_chosen => {
                 other_holder.map(|holder| self.not_holder(holder))
@@ -92,10 +115,15 @@ impl Hold<'_> {
 
     fn held(&self, holder: &str) -> Plan {
         let (id, name) = (shell(&self.item.id), clip(holder));
-        let (how_long, mut help) = match self.time_left() {
-            Some(left) => {
-                (format!(" for another {}", duration(left)), "pick other work with `kanban-guard claim`.".to_owned())
-            }
+        let (how_long, mut help) = match self.state.claim.as_ref().and_then(|claim| claim.expires) {
+            Some(end) if end > self.now => (
+                format!(" for another {}", duration(end - self.now)),
+                "pick other work with `kanban-guard claim`.".to_owned(),
+            ),
+            Some(end) => (
+                format!(", whose lease ran out {} ago", duration(self.now - end)),
+                format!("`kanban-guard reclaim {id}` takes it over."),
+            ),
             None => (String::new(), format!("once its lease has run out, `kanban-guard reclaim {id}` takes it over.")),
         };
         if same_handle(holder, &self.acting_as.handle) {
@@ -107,10 +135,24 @@ impl Hold<'_> {
         self.refusal(Rule::ClaimHeld, format!("{} is held by {name}{how_long}", self.item.id), help)
     }
 
+    fn already_there(&self, holder: &str) -> Plan {
+        let (id, status) = (shell(&self.item.id), clip(&self.state.status));
+        let message = format!("{} is {status} already, and {} holds it", self.item.id, clip(holder));
+        let help =
+            format!("`kanban-guard note {id} -m TEXT` adds a remark, and `kanban-guard claim` picks other work.");
+        self.refusal(Rule::ClaimHeld, message, help)
+    }
+
     fn overtaken(&self) -> Plan {
         let id = &self.item.id;
         let message = format!("this work tree's claim on {id} has been replaced: {}", self.state.whereabouts());
-        let help = format!("stop working on {id}. `kanban-guard salvage {}` hands over what you have.", shell(id));
+        let mut help = format!("stop working on {id}. `kanban-guard salvage {}` hands over what you have.", shell(id));
+        if self.state.worker().is_some_and(|holder| same_handle(holder, &self.acting_as.handle)) {
+            help += &format!(
+                "\nIf the new claim is not another work tree's, as after a repair, `kanban-guard adopt {}` carries on here.",
+                shell(id)
+            );
+        }
         self.refusal(Rule::StaleGeneration, message, help)
     }
 

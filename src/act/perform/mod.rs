@@ -9,7 +9,7 @@ mod work_tree;
 
 use std::path::PathBuf;
 
-pub use self::holding::{is_heartbeat_due, own_item};
+pub use self::holding::{due_heartbeat, own_item};
 use super::{Options, Outcome, Session, transact};
 use crate::base::error::Result;
 use crate::model::action::Action;

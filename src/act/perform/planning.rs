@@ -3,12 +3,12 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::{Performance, Request, Target, choice, holding};
-use crate::act::own_claim::recover_proposal;
+use super::{Performance, Request, Target, choice, holding, work_tree};
+use crate::act::own_claim::{claim_in_hand, recover_proposal};
 use crate::act::transaction::in_doubt;
 use crate::act::{Draft, Landed, OwnClaim, Plan, own_claim};
 use crate::base::error::{Error, Result};
-use crate::base::words::{choose, clip};
+use crate::base::words::{clip, list};
 use crate::boards::Acting;
 use crate::document::Time;
 use crate::document::edit::escape;
@@ -17,9 +17,10 @@ use crate::model::action::{Action, FileEdit, Proposal};
 use crate::model::finding::Finding;
 use crate::model::identity::{Identity, same_handle};
 use crate::model::item::Item;
+use crate::model::remedy::Remedy;
 use crate::model::rules::Rule;
 use crate::model::trailers::ClaimLine;
-use crate::snapshot::{BoardAt, BoardConfig, boards_meant, find_item, only_board, removed_items};
+use crate::snapshot::{BoardAt, BoardConfig, claims_named, find_item, may_mean, only_board, removed_items};
 
 /// The item that the last attempt was about, and who acted on it.
 #[derive(Debug, Clone)]
@@ -51,8 +52,19 @@ pub(super) fn plan(performance: &Performance<'_>, landed: &Landed<'_>, subject: 
     if !performance.options.dry_run {
         recover_proposal(landed)?;
     }
-    let own = if performance.new_work_tree.is_some() { None } else { own_claim(landed.guard.repo)? };
-    let boards = boards_meant(landed.reader, landed.tip.tree, request.board.as_deref())?;
+    let own = match request.target {
+        _ if performance.new_work_tree.is_some() => None,
+        Target::OwnClaim => claim_in_hand(landed)?,
+        _ => own_claim(landed.guard.repo)?,
+    };
+    // A fault may have deleted the item, or the whole board.
+    if let Target::Named(typed) = &request.target
+        && let Some(id) = landed.audit.items_in_doubt().find(|id| may_mean(typed, id))
+        && claims_named(landed.reader, landed.tip.tree, id)?.is_empty()
+    {
+        return Ok(Plan::Refused(Vec::from_iter(in_doubt(landed, id))));
+    }
+    let boards = landed.boards(request.board.as_deref())?;
     let with_item = |(board, item)| (board, Some(item));
     let (board, item) = match &request.target {
         Target::Named(id) => with_item(find_item(&boards, id)?),
@@ -138,11 +150,20 @@ impl Attempt<'_> {
             },
             handle: &self.acting_as.handle,
             author: self.author,
-            branch: self.landed.guard.repo.branch_in_hand()?.as_deref(),
+            branch: self.branch_of_work()?.as_deref(),
             remark: request.remark.as_deref(),
             now: Time::from_timestamp(now.timestamp(), 0).unwrap_or(now),
             claim_id: &self.performance.claim_id,
         })
+    }
+
+    fn branch_of_work(&self) -> Result<Option<String>> {
+        let repo = self.landed.guard.repo;
+        let Some(item) = self.item.filter(|_| self.performance.new_work_tree.is_some()) else {
+            return repo.branch_in_hand();
+        };
+        let generation = self.config.rules.board.state(item).generation.saturating_add(1);
+        work_tree::branch_for(repo, &item.id, generation).map(Some)
     }
 
     fn record_intent(&self, item: &Item, generation: u64) -> Result<()> {
@@ -184,10 +205,21 @@ fn acting_as(
         return Ok(ActingAs { handle: escape::one_line(label), is_chosen: false });
     };
     let handles = config.rules.board.registry().iter().map(|agent| agent.handle.as_str());
+    let is_claiming = matches!(request.action, Action::Claim | Action::Reclaim);
+    let is_other_agent = !author.is_maintainer && !author.is(chosen) && handles.clone().any(|handle| author.is(handle));
     match handles.clone().find(|handle| same_handle(handle, chosen)) {
         None if handles.len() > 0 => {
-            let help = format!("{} A new agent is registered by a maintainer first.", choose(chosen, handles));
+            let help = format!(
+                "ask a maintainer to register it, with `kanban-guard edit agents.yaml`. The agents so far are {}.",
+                list(handles.map(clip), "and")
+            );
             Err(Box::new(Finding::new(Rule::UnknownAgent, format!("{} is no registered agent", clip(chosen)), help)))
+        }
+        // The claim would land, but the judge would refuse every later step under it.
+        Some(other) if is_claiming && is_other_agent => {
+            let message = format!("{} is a registered agent, so it cannot hold a claim as {other}", author.label());
+            let help = "leave out `--as` and `KANBAN_GUARD_AS`, or share a git identity that is no registered agent.";
+            Err(Box::new(Finding::new(Rule::NotHolder, message, help).remedy(Remedy::None)))
         }
         registered => Ok(ActingAs { handle: escape::one_line(registered.unwrap_or(chosen)), is_chosen: true }),
     }

@@ -6,6 +6,7 @@ use std::path::Path;
 use crate::act::{Landed, OwnClaim, Session};
 use crate::base::error::{Error, Result};
 use crate::base::words::slug;
+use crate::git::Repo;
 
 /// Checked before the claim is made, since git would refuse only after it.
 pub fn require_vacant(folder: &Path) -> Result<()> {
@@ -21,9 +22,17 @@ pub fn require_vacant(folder: &Path) -> Result<()> {
 /// Makes the work tree on a new branch from the default branch, has it remember `claim`, and gives the branch's name.
 pub fn add(session: &Session, landed: &Landed<'_>, folder: &Path, claim: &OwnClaim) -> Result<String> {
     let repo = landed.guard.repo;
-    let stem = slug(&claim.line.item).to_lowercase();
+    let branch = branch_for(repo, &claim.line.item, claim.line.generation)?;
+    let command = repo.git(["worktree", "add", "-q", "--no-track", "-b", &branch, "--"]).args([folder]);
+    command.args([landed.code_tip().to_string()]).run(&format!("make a work tree at {}", folder.display()))?;
+    claim.remember(&session.moved_to(folder).open()?)?;
+    Ok(branch)
+}
+
+pub fn branch_for(repo: &Repo, id: &str, generation: u64) -> Result<String> {
+    let stem = slug(id).to_lowercase();
     // An earlier holder may have pushed a branch of the plain name.
-    let stem = if claim.line.generation > 1 { format!("{stem}-{}", claim.line.generation) } else { stem };
+    let stem = if generation > 1 { format!("{stem}-{generation}") } else { stem };
     let mut branch = stem.clone();
     for number in 2.. {
         if repo.find_ref(&format!("refs/heads/{branch}"))?.is_none() {
@@ -31,8 +40,5 @@ pub fn add(session: &Session, landed: &Landed<'_>, folder: &Path, claim: &OwnCla
         }
         branch = format!("{stem}.{number}");
     }
-    let command = repo.git(["worktree", "add", "-q", "--no-track", "-b", &branch, "--"]).args([folder]);
-    command.args([landed.code_tip().to_string()]).run(&format!("make a work tree at {}", folder.display()))?;
-    claim.remember(&session.moved_to(folder).open()?)?;
     Ok(branch)
 }

@@ -51,7 +51,7 @@ pub fn edit(session: &Session, asked: &EditRequest<'_>, options: &Options) -> Re
     };
     scratch.companion(PATH).write(subject.path.as_bytes())?;
     scratch.companion(BASE).write(&subject.bytes)?;
-    let edited = scratch.edit(&repo, "or change fields with `kanban-guard set`.")?;
+    let edited = scratch.edit(&repo, "or, on an llm-kanban board, change fields with `kanban-guard set`.")?;
     let revision = Revision { base: subject.bytes.clone(), edited };
     let has_marker = |bytes: &[u8]| bytes.split(|byte| *byte == b'\n').any(|line| line.starts_with(b"<<<<<<< ours"));
     let outcome = match subject.story {

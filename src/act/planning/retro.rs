@@ -35,7 +35,8 @@ pub fn close_sprint(
     let outcome = match document::decode(&written) {
         Ok(retro) if retro.trim().is_empty() || retro == text && !is_filed => {
             scratch.discard();
-            return Err(Error::usage("the retro was not written, so the sprint stays open"));
+            return Err(Error::usage("the retro was not written, so the sprint stays open")
+                .hint("fill in the draft, or give `--retro FILE`."));
         }
         Ok(retro) => plan(session, &close(retro), options),
         Err(why) => Outcome::failed(why.in_file("the retro")),

@@ -48,6 +48,16 @@ impl BranchClaims {
         claims.save(repo)
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = (&String, &ClaimLine)> {
+        self.0.iter()
+    }
+
+    /// The claim of the branch in hand, if that still has work under it.
+    pub fn in_hand(&self, repo: &Repo) -> Result<Option<&ClaimLine>> {
+        let Some(claim) = repo.branch_in_hand()?.and_then(|branch| self.0.get(&branch)) else { return Ok(None) };
+        Ok(has_work_under(repo, claim)?.then_some(claim))
+    }
+
     pub fn set(&mut self, branch: &str, claim: Option<ClaimLine>) {
         match claim {
             Some(claim) => self.0.insert(branch.to_owned(), claim),

@@ -8,11 +8,11 @@ use std::io::{ErrorKind, Write};
 
 pub use self::branches::BranchClaims;
 use crate::base::error::{Error, Result};
-use crate::git::Repo;
+use crate::git::{Oid, Repo};
 use crate::judge::{Guard, scope_under};
 use crate::model::trailers;
 use crate::model::trailers::{CLAIM_KEY, ClaimLine};
-use crate::snapshot::{BoardBranch, Reader, claims_named};
+use crate::snapshot::{BoardBranch, Reader, boards_meant, claims_named, find_item};
 
 /// In the work tree's git directory. It holds a claim line, or this word.
 const FILE: &str = "kanban-guard-claim";
@@ -97,6 +97,8 @@ pub fn adopt(guard: &Guard<'_>, id: &str) -> Result<(ClaimLine, String)> {
         .map(|tip| tip.tree);
     let scope = scope_under(guard, tree, landed.as_slice())?;
     let reader = Reader::new(&guard.repo.objects, &scope.formats, guard.threads);
+    let whole_id = |tree: Oid| Some(find_item(&boards_meant(&reader, tree, None).ok()?, id).ok()?.1.id.clone());
+    let id = &whole_id(tree).or_else(|| whole_id(landed?)).unwrap_or_else(|| id.to_owned());
     let mut seen = claims_named(&reader, tree, id)?;
     seen.extend(landed.map(|landed| claims_named(&reader, landed, id)).transpose()?.into_iter().flatten());
     // At one generation the board branch wins, unless the item is back in progress only in this work tree.

@@ -1,19 +1,15 @@
 //! Settling a fault: one commit by a maintainer that puts back what the fault broke, or lets it stand.
 
 mod item;
+mod logging;
 mod restoring;
 mod rewind;
-
-use std::sync::Arc;
 
 use super::{Draft, Landed, Options, Outcome, Plan, Session, transact};
 use crate::base::error::{Error, Result};
 use crate::base::words::list;
-use crate::boards::{Acting, View};
-use crate::document::Time;
 use crate::document::edit::escape;
-use crate::git::{join, short};
-use crate::model::action::{Action, FileEdit, Proof, Proposal};
+use crate::git::{Graph, Oid, short};
 use crate::model::fault::{Fault, SETTLES_KEY};
 use crate::model::finding::Finding;
 use crate::model::rules::Rule;
@@ -56,8 +52,15 @@ fn plan(landed: &Landed<'_>, request: &Repair, notes: &mut Vec<String>) -> Resul
             notes.push(format!("{} is settled already.", short(commit)));
             return Ok(Plan::AlreadySo);
         }
-        return Err(Error::usage(format!("{} is no unsettled fault of {}", short(commit), landed.branch.name))
-            .hint("`kanban-guard audit` lists them. Only a clone that saw the old tip knows of a rewind."));
+        // Some faults show only for a time, so another clone may know one that this clone does not.
+        if request.keep && Graph::new(landed.reader.objects).reaches(&[landed.tip.commit], commit)? {
+            let subject = format!("Let commit {} stand", short(commit));
+            return Ok(Plan::Commits(vec![Draft::new(message(&subject, request, &[commit]), Vec::new())]));
+        }
+        return Err(Error::usage(format!("{} is no unsettled fault of {}", short(commit), landed.branch.name)).hint(
+            "`kanban-guard audit` lists them. If only another clone reports it, run `repair` there, or settle it here \
+             with `--keep -m REASON`.",
+        ));
     };
     let faults = if request.keep || fault.is_rewind { vec![fault] } else { entangled(fault, &audit.faults) };
     let mut settled: Vec<_> = faults.iter().map(|fault| fault.id()).collect();
@@ -81,17 +84,19 @@ fn plan(landed: &Landed<'_>, request: &Repair, notes: &mut Vec<String>) -> Resul
     };
     let remark = request.remark.as_deref().map(escape::one_line);
     let entry = remark.as_ref().map_or_else(|| deed.clone(), |remark| format!("{deed}: {remark}"));
-    let mut ids: Vec<&String> = faults.iter().flat_map(|fault| &fault.items).collect();
-    ids.sort();
-    ids.dedup();
-    draft.edits.extend(log_entries(landed, &draft, &ids, &entry)?);
-    let reason = remark.map(|remark| format!("Reason: {}\n\n", escape::subject(&remark))).unwrap_or_default();
-    let lines: String = settled.iter().map(|id| format!("{SETTLES_KEY}: {id}\n")).collect();
+    let entry = logging::Entry { text: &entry, faults: &faults, restores: !request.keep && !fault.is_rewind };
+    draft.edits.extend(logging::edits(landed, &draft, &entry, notes)?);
     // With no edits the commit is still made, for its message's sake.
     if landed.tree_after(landed.tip.tree, &draft)? == landed.tip.tree {
         draft.edits.clear();
     }
-    Ok(Plan::Commits(vec![Draft { message: format!("{subject}\n\n{reason}{lines}"), ..draft }]))
+    Ok(Plan::Commits(vec![Draft { message: message(&subject, request, &settled), ..draft }]))
+}
+
+fn message(subject: &str, request: &Repair, settled: &[Oid]) -> String {
+    let reason = request.remark.as_ref().map(|remark| format!("Reason: {}\n\n", escape::subject(remark)));
+    let lines: String = settled.iter().map(|id| format!("{SETTLES_KEY}: {id}\n")).collect();
+    format!("{subject}\n\n{}{lines}", reason.unwrap_or_default())
 }
 
 /// `fault` and the others that changed the same files, oldest first. The last good state lies before all of them.
@@ -109,41 +114,6 @@ fn entangled<'a>(fault: &'a Fault, all: &'a [Fault]) -> Vec<&'a Fault> {
         }
         found = wider;
     }
-}
-
-/// The edits that say `entry` in the log of each of the items `ids`, as `draft` leaves them. An item that takes no note
-/// goes without, because the commit's message says the same.
-fn log_entries(landed: &Landed<'_>, draft: &Draft, ids: &[&String], entry: &str) -> Result<Vec<FileEdit>> {
-    let (mut edits, now) = (Vec::new(), landed.guard.now);
-    for board in landed.reader.boards(landed.tree_after(landed.tip.tree, draft)?) {
-        let board = board?;
-        let Some(config) = board.config()? else { continue };
-        let items: Vec<_> = ids.iter().filter_map(|id| board.item(id).transpose()).collect::<Result<_>>()?;
-        landed.with_author(|author| {
-            for item in items.iter().map(Arc::as_ref) {
-                let proposal = config.rules.board.act(&Acting {
-                    action: &Action::Note(Proof::default()),
-                    item: Some(item),
-                    board: &board,
-                    bytes: &|path| landed.bytes(board.tree, path),
-                    handle: &escape::one_line(author.label()),
-                    author,
-                    branch: None,
-                    whole_id: &|typed| typed.to_owned(),
-                    former_paths: &|| Ok(Vec::new()),
-                    remark: Some(entry),
-                    now: Time::from_timestamp(now.timestamp(), 0).unwrap_or(now),
-                    claim_id: "",
-                });
-                if let Ok(Proposal::Edits { edits: own, .. }) = proposal {
-                    let root = board.format().root();
-                    edits.extend(own.into_iter().map(|edit| FileEdit { path: join(root, &edit.path), ..edit }));
-                }
-            }
-            Ok(())
-        })?;
-    }
-    Ok(edits)
 }
 
 /// Takes the change from `from` to `to` into `current`, line by line. `None` if they conflict, or are not all text.

@@ -74,7 +74,11 @@ pub fn run(session: &Session, job: &Job, options: &Options, tell: &dyn Fn(&Outco
             (2, "its command could not be watched".into())
         }
     };
-    supervisor.hand_back(&standing, &why);
+    // Some formats have several statuses for work. A command that has moved its item on and succeeded has done its part.
+    let first_status = claimed.item.as_ref().map(|item| &item.view.status);
+    if code != 0 || !matches!(&standing, Standing::Held { status, .. } if Some(status) != first_status) {
+        supervisor.hand_back(&standing, &why);
+    }
     Ok(code)
 }
 

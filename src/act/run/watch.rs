@@ -21,6 +21,7 @@ const TIME_TO_FORGET: Duration = Duration::from_secs(1);
 pub enum Standing {
     Held {
         is_blocked: bool,
+        status: String,
         /// When a heartbeat is due, and when the lease runs out.
         lease: Option<(Time, Time)>,
     },
@@ -107,14 +108,14 @@ impl Watch<'_> {
         // Board commands forget a claim that they end.
         let is_forgotten = || own_claim(landed.guard.repo).map(|own| own.is_none_or(|own| own.line != *line));
         Ok(match (&state.claim, card.stage) {
+            (_, Stage::InReview) if !is_replaced => Standing::Waiting,
             (Some(claim), _) if !is_replaced && state.in_progress => {
                 let due = |start: Time, end: Time| {
                     if config.rules.board.has_heartbeats() { start + (end - start) / 2 } else { end }
                 };
                 let lease = claim.heartbeat.zip(claim.expires).map(|(start, end)| (due(start, end), end));
-                Standing::Held { is_blocked: state.blocked, lease }
+                Standing::Held { is_blocked: state.blocked, status: state.status.clone(), lease }
             }
-            (_, Stage::InReview) if !is_replaced => Standing::Waiting,
             (_, Stage::Done) if !is_replaced && card.superseded_by.is_none() => Standing::Finished,
             _ if is_forgotten()? || !is_replaced && self.holder_ended_it(landed, board, &state)? => Standing::GivenUp,
             _ => Standing::Lost(state.whereabouts()),

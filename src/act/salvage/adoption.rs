@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 use std::time::Instant;
 
-use super::{Handover, head_of, is_holder, with_item};
+use super::holder::Asker;
+use super::{Handover, head_of, with_item};
 use crate::act::transaction::deadline_after;
 use crate::act::{Ending, Landed, Options, Outcome, OwnClaim, Session, adopt};
 use crate::base::error::{Error, Result};
@@ -34,7 +35,7 @@ fn require_holder(
 ) -> Result<()> {
     // Like `adopt ID`, it takes up a newer claim of the same handle.
     let current = own.filter(|own| own.line.names(&item.state.line(&item.id)));
-    if item.is_open() && is_holder(landed, item, current, handover.handle.as_deref())? {
+    if item.is_open() && (Asker { landed, item, own: current, handle: handover.handle.as_deref() }).is_holder()? {
         return Ok(());
     }
     let command = if item.state.in_progress { "reclaim" } else { "claim" };

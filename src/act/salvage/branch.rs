@@ -6,7 +6,7 @@ use crate::act::Landed;
 use crate::act::transaction::deadline_after;
 use crate::base::error::Result;
 use crate::base::words::slug;
-use crate::git::{Oid, Push, Pushed, short};
+use crate::git::{Graph, Oid, Push, Pushed, short, tracking_ref};
 
 pub fn salvaged_branches(landed: &Landed<'_>, id: &str, timeout: Duration) -> Result<Vec<String>> {
     let (repo, prefix) = (landed.guard.repo, prefix(id));
@@ -14,14 +14,21 @@ pub fn salvaged_branches(landed: &Landed<'_>, id: &str, timeout: Duration) -> Re
         Some(remote) => repo.ask_branches(remote, &prefix, deadline_after(timeout))?,
         None => repo.refs_under("refs/heads/")?.into_iter().map(|(name, _)| name).collect(),
     };
-    // The branches of `login-form` are not those of `login`.
-    names.retain(|name| name.strip_prefix(&prefix).is_some_and(|rest| !rest.contains('-')));
+    names.retain(|name| is_of(name, &prefix));
     Ok(names)
 }
 
-/// The name follows from the content, so salvaging the same work again makes no second branch.
-pub fn name_for(id: &str, tree: Oid) -> String {
-    prefix(id) + &short(tree)
+/// A branch that has `tip` already, else a name that follows from the content. So salvaging again makes no second one.
+pub fn name_for(landed: &Landed<'_>, id: &str, tip: Oid) -> Result<String> {
+    let (repo, prefix) = (landed.guard.repo, prefix(id));
+    let folder = landed.branch.remote.as_ref().map_or_else(|| "refs/heads/".into(), |remote| tracking_ref(remote, ""));
+    let mut graph = Graph::new(&repo.objects);
+    for (name, known) in repo.refs_under(&folder)? {
+        if is_of(&name, &prefix) && graph.reaches(&[known], tip)? {
+            return Ok(name);
+        }
+    }
+    Ok(prefix + &short(repo.objects.commit(tip)?.tree))
 }
 
 /// Creates the branch, unless it exists.
@@ -46,4 +53,9 @@ pub fn publish(landed: &Landed<'_>, id: &str, branch: &str, tip: Oid, timeout: D
 
 fn prefix(id: &str) -> String {
     format!("salvage/{}-", slug(id))
+}
+
+/// The branches of `login-form` are not those of `login`.
+fn is_of(branch: &str, prefix: &str) -> bool {
+    branch.strip_prefix(prefix).is_some_and(|rest| !rest.contains('-'))
 }

@@ -24,6 +24,17 @@ pub enum Kind {
     Merge,
 }
 
+/// Whose work the commits without a claim line are, and the uncommitted changes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Unstamped {
+    /// The user never held the item, and has only merged or picked another's work on it.
+    Unrelated,
+    /// The work tree has gone on to another item. A commit goes with the stamped one before it.
+    FollowsStamps,
+    /// The same, but the uncommitted changes are stale too, as is a branch that has no claim line at all.
+    AllStale,
+}
+
 /// The commits of HEAD that no remote branch has, along first parents. Only these may be rewritten.
 pub struct History {
     /// The commit below them.
@@ -35,8 +46,7 @@ pub struct History {
 }
 
 impl History {
-    /// With `takes_unstamped`, a branch that has no claim line at all is stale as a whole.
-    pub fn read(landed: &Landed<'_>, head: Oid, item: &ClaimAtCommit, takes_unstamped: bool) -> Result<Self> {
+    pub fn read(landed: &Landed<'_>, head: Oid, item: &ClaimAtCommit, unstamped: Unstamped) -> Result<Self> {
         let (repo, landed_tips) = (landed.guard.repo, [landed.tip.commit, landed.code_tip()]);
         let (objects, in_hand) = (&repo.objects, repo.current_branch()?);
         let mut fixed = Vec::from(landed_tips);
@@ -57,11 +67,11 @@ impl History {
             commits.into_iter().filter_map(|id| objects.commit(id).map(|it| stamped(&it, item)).transpose()).collect()
         };
         let is_unstamped = chain.iter().all(|commit| stamped(commit, item).is_none());
-        // A commit without a claim line goes with the stamped one before it.
-        let mut running = if is_unstamped && takes_unstamped { Kind::Stale } else { Kind::Kept };
+        let mut running = if is_unstamped && unstamped == Unstamped::AllStale { Kind::Stale } else { Kind::Kept };
         let mut commits = Vec::new();
         for commit in chain.into_iter().rev() {
             let kind = match commit.parents.as_slice() {
+                [_] if unstamped == Unstamped::Unrelated => stamped(&commit, item).unwrap_or(Kind::Kept),
                 [parent] => {
                     running = stamped(&commit, item).unwrap_or(running);
                     let file = |tree: Oid| objects.file(tree, &item.path);
@@ -69,7 +79,7 @@ impl History {
                     if edits_item && stamped(&commit, item).is_none() { Kind::Stale } else { running }
                 }
                 parents => {
-                    let brought = graph.exclusive(&parents[1..], &[&parents[..1], &fixed[..]].concat())?;
+                    let brought = graph.exclusive(&parents[1..], &[&parents[..1], &landed_tips[..]].concat())?;
                     of_merge(&commit, &kinds_in(brought)?)?
                 }
             };

@@ -5,15 +5,18 @@
 mod adoption;
 mod branch;
 mod history;
+mod holder;
 
 use std::collections::BTreeSet;
 use std::time::Instant;
 
 pub use self::adoption::adopt_from;
 pub use self::branch::salvaged_branches;
-use self::history::{History, Kind};
+use self::history::{History, Kind, Unstamped};
+use self::holder::Asker;
 use super::own_claim::forget;
 use super::perform::own_item;
+use super::remembered::BranchClaims;
 use super::transaction::deadline_after;
 use super::{Ending, Landed, Options, Outcome, OwnClaim, Request, Session, Target, fetch_board, own_claim, perform};
 use crate::base::error::{Error, Result};
@@ -21,7 +24,6 @@ use crate::base::words::{count, list, shell};
 use crate::document::edit::escape;
 use crate::git::{NewCommit, Oid, Repo, Uncommitted, short};
 use crate::model::action::{Action, Proof};
-use crate::model::identity::same_handle;
 use crate::snapshot::{ClaimAtCommit, boards_meant, claims_named, find_item};
 
 /// A larger untracked file is more likely a build product or a data set than work.
@@ -58,23 +60,13 @@ fn with_item(
             let boards = boards_meant(landed.reader, landed.tip.tree, handover.board.as_deref())?;
             let own = own_claim(guard.repo)?;
             let (board, item) = match &handover.id {
-                Some(id) => find_item(&boards, id)?,
-                None => own_item(&boards, own.as_ref(), command)?,
+                Some(id) if own.as_ref().is_none_or(|own| own.line.item != *id) => find_item(&boards, id)?,
+                _ => own_item(&boards, own.as_ref(), command)?,
             };
             let seen = board.claim_on(&item.id)?.ok_or_else(|| Error::usage(format!("{} cannot be read", item.id)))?;
             act(landed, &seen, own.as_ref())
         })
     })
-}
-
-/// Whether the item's current claim is this work tree's. One that remembers none on it goes by the handle.
-fn is_holder(landed: &Landed<'_>, item: &ClaimAtCommit, own: Option<&OwnClaim>, handle: Option<&str>) -> Result<bool> {
-    let Some(claim) = &item.state.claim else { return Ok(false) };
-    match (own.filter(|own| own.line.item == item.id), handle) {
-        (Some(own), _) => Ok(own.line.names(&item.state.line(&item.id))),
-        (None, Some(handle)) => Ok(same_handle(handle, &claim.holder)),
-        (None, None) => landed.with_author(|author| Ok(author.is(&claim.holder))),
-    }
 }
 
 /// HEAD's commit, if the checkout is free to be changed.
@@ -101,13 +93,16 @@ struct Salvage<'a> {
 impl Salvage<'_> {
     fn run(&self) -> Result<Outcome> {
         let (repo, id) = (self.landed.guard.repo, &self.item.id);
-        if self.item.is_open() && is_holder(self.landed, self.item, self.own, self.handover.handle.as_deref())? {
+        let asker =
+            Asker { landed: self.landed, item: self.item, own: self.own, handle: self.handover.handle.as_deref() };
+        if self.item.is_open() && asker.is_holder()? {
             return Err(self.still_held());
         }
-        let is_in_hand = self.is_work_in_hand()?;
+        let unstamped = self.unstamped_work(&asker)?;
+        let is_in_hand = unstamped == Unstamped::AllStale;
         // The commit of a merge may be the one that was refused, so an unfinished merge goes along.
         let head = head_of(repo, is_in_hand)?;
-        let mut history = History::read(self.landed, head, self.item, is_in_hand)?;
+        let mut history = History::read(self.landed, head, self.item, unstamped)?;
         let kept = history.without(Kind::Stale, self.landed, self.deadline)?;
         let top = repo.work_dir().filter(|_| is_in_hand);
         let uncommitted = top.map(|top| Uncommitted::record(repo, top, goes_along)).transpose()?;
@@ -118,12 +113,12 @@ impl Salvage<'_> {
 
         if history.stale().next().is_none() && !history.has_pushed_stale_work {
             self.forget_claim()?;
-            let notes = [format!("There is no work on {id} to salvage here.")].into_iter().chain(left_out).collect();
+            let notes = [self.nothing_here(unstamped)?].into_iter().chain(left_out).collect();
             return Ok(Outcome { notes, ..Outcome::of(Ending::AlreadySo) });
         }
         // Stale work that needs the other commits takes them along.
         let tip = history.without(Kind::Kept, self.landed, self.deadline)?.unwrap_or(whole);
-        let name = branch::name_for(id, repo.objects.commit(tip)?.tree);
+        let name = branch::name_for(self.landed, id, tip)?;
         let mut notes = self.listing(&history, &name)?;
         notes.extend(left_out);
         if self.options.dry_run {
@@ -143,11 +138,29 @@ impl Salvage<'_> {
         Ok(outcome)
     }
 
-    /// False if the work tree has gone on to another item, whose work the uncommitted changes then are.
-    fn is_work_in_hand(&self) -> Result<bool> {
-        let Some(own) = self.own.filter(|own| own.line.item != self.item.id) else { return Ok(true) };
-        let seen = claims_named(self.landed.reader, self.landed.tip.tree, &own.line.item)?;
-        Ok(!seen.iter().any(|seen| seen.state.in_progress))
+    fn unstamped_work(&self, asker: &Asker<'_>) -> Result<Unstamped> {
+        let head = self.landed.guard.repo.find_ref("HEAD")?;
+        if !asker.has_held(head.unwrap_or(self.landed.tip.commit)) {
+            return Ok(Unstamped::Unrelated);
+        }
+        let other = self.own.filter(|own| own.line.item != self.item.id);
+        let seen = other.map(|own| claims_named(self.landed.reader, self.landed.tip.tree, &own.line.item));
+        let has_gone_on = seen.transpose()?.into_iter().flatten().any(|seen| seen.state.in_progress);
+        Ok(if has_gone_on { Unstamped::FollowsStamps } else { Unstamped::AllStale })
+    }
+
+    fn nothing_here(&self, unstamped: Unstamped) -> Result<String> {
+        let (repo, id) = (self.landed.guard.repo, &self.item.id);
+        let (claims, in_hand) = (BranchClaims::load(repo)?, repo.branch_in_hand()?);
+        let elsewhere = claims.iter().find(|(branch, line)| line.item == *id && Some(*branch) != in_hand.as_ref());
+        let remark = match elsewhere {
+            Some((branch, _)) => {
+                format!(" It may be on {branch}: run `git switch {}`, and salvage again.", shell(branch))
+            }
+            None if unstamped == Unstamped::Unrelated => " You never held it, so only stamped commits count.".into(),
+            None => String::new(),
+        };
+        Ok(format!("There is no work on {id} to salvage here.{remark}"))
     }
 
     /// Adds the uncommitted changes to `history` as stale commits on `head`, and gives the last of them.

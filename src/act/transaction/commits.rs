@@ -5,7 +5,7 @@ use std::time::Instant;
 use super::{Landed, pages};
 use crate::act::outcome::ChangedFile;
 use crate::base::error::Result;
-use crate::git::{Entry, NewCommit, Oid, Tip};
+use crate::git::{Entry, Graph, NewCommit, Oid, Tip};
 use crate::judge::{Range, Verdict, check_range};
 use crate::model::action::FileEdit;
 use crate::model::remedy::Remedy;
@@ -35,6 +35,8 @@ pub struct Commits {
     pub first: Oid,
     pub subject: String,
     pub head: Tip,
+    /// The tips that they merge in.
+    merged: Vec<Oid>,
 }
 
 impl Commits {
@@ -61,13 +63,17 @@ impl Commits {
                 head = commit(head, rendered, pages::SUBJECT, &[])?;
             }
         }
-        Ok(first.map(|(first, subject)| Self { first, subject: subject.to_owned(), head }))
+        let merged = drafts.iter().flat_map(|draft| draft.more_parents.clone()).collect();
+        Ok(first.map(|(first, subject)| Self { first, subject: subject.to_owned(), head, merged }))
     }
 
     /// The server's verdict. No branch has these commits, so it does not name them or say how to rewrite them.
     pub fn judge(&self, landed: &Landed<'_>) -> Result<Verdict> {
         let range = Range { base: Some(landed.tip.commit), head: self.head.commit, is_update: true };
         let mut verdict = check_range(landed.guard, range)?;
+        // The commits that a repair brings back had landed before. Their faults are the audit's to list again.
+        let returning = Graph::new(landed.reader.objects).exclusive(&self.merged, &[landed.tip.commit])?;
+        verdict.findings.retain(|finding| finding.commit.as_ref().is_none_or(|label| !returning.contains(&label.id)));
         for finding in &mut verdict.findings {
             (finding.commit, finding.rewrite, finding.since, finding.remedy) = (None, None, None, Remedy::None);
         }

@@ -83,7 +83,7 @@ fn branches_needed(repo: &Repo, remote: &str) -> Result<Vec<String>> {
 fn fetch_default_branch(repo: &Repo, remote: &str, deadline: Instant) -> Result<String> {
     let branch = repo.ask_default_branch(remote, deadline)?.ok_or_else(|| {
         Error::usage(format!("{remote} has no default branch yet"))
-            .hint(format!("commit the board, and push it first:\n    git push -u {} HEAD", shell(remote)))
+            .hint(format!("push a first commit to it:\n    git push -u {} HEAD", shell(remote)))
     })?;
     repo.fetch(remote, std::slice::from_ref(&branch), deadline)?;
     let head = repo.git(["symbolic-ref", &tracking_ref(remote, "HEAD"), &tracking_ref(remote, &branch)]);

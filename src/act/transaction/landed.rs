@@ -9,7 +9,7 @@ use crate::model::action::FileEdit;
 use crate::model::identity::Identity;
 use crate::query::audit::{Audit, Reach};
 use crate::settings::Settings;
-use crate::snapshot::{BoardBranch, Reader};
+use crate::snapshot::{BoardAt, BoardBranch, Reader, boards_meant};
 
 pub struct Landed<'a> {
     pub guard: &'a Guard<'a>,
@@ -21,7 +21,7 @@ pub struct Landed<'a> {
     pub audit: &'a Audit,
 }
 
-impl Landed<'_> {
+impl<'a> Landed<'a> {
     /// Shows `look` the board branch, without fetching.
     pub fn with<T>(guard: &Guard<'_>, look: impl FnOnce(&Landed<'_>) -> Result<T>) -> Result<T> {
         let branch = BoardBranch::of_clone(guard.repo)?;
@@ -38,6 +38,19 @@ impl Landed<'_> {
         let scope = scope_under(guard, tip.tree, &[])?;
         let reader = scope.reader(&guard.repo.objects, guard.threads);
         look(&Landed { guard, branch: &branch, tip, settings: &scope.settings, reader: &reader, audit })
+    }
+
+    /// All the boards, or the one in the folder `only`.
+    pub fn boards(&self, only: Option<&str>) -> Result<Vec<BoardAt<'a>>> {
+        boards_meant(self.reader, self.tip.tree, only).map_err(|error| self.blaming_faults(error))
+    }
+
+    /// For an error about something that is missing from the board.
+    pub fn blaming_faults(&self, error: Error) -> Error {
+        match self.audit.faults.is_empty() {
+            true => error,
+            false => error.hint("a fault that is not settled may have removed it. `kanban-guard audit` lists them."),
+        }
     }
 
     /// The tip of the branch that work is merged into.

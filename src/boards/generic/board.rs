@@ -67,8 +67,28 @@ impl GenericBoard {
     pub fn written_status<'a>(&'a self, item: &'a Item) -> Option<&'a str> {
         match item.fields.get(&self.description.status_field) {
             Some(node) => node.text().map(str::trim),
-            None => self.description.default_status.as_deref(),
+            None => self.status_in_body(item).or(self.description.default_status.as_deref()),
         }
+    }
+
+    /// Older decision records have no frontmatter, but a line `* Status: proposed` or a section `## Status`.
+    pub fn status_in_body<'a>(&self, item: &'a Item) -> Option<&'a str> {
+        if self.description.tool != Tool::Madr || item.fields.get(&self.description.status_field).is_some() {
+            return None;
+        }
+        let is_status = |words: &str| words.trim_matches(['#', '*', '-', ' ']).eq_ignore_ascii_case("status");
+        let mut lines = item.text.lines().filter(|line| !line.trim().is_empty());
+        let status = loop {
+            let line = lines.next()?;
+            match line.split_once(':') {
+                Some((key, status)) if is_status(key) => break status,
+                None if line.starts_with('#') && is_status(line) => break lines.next()?,
+                // What follows the first section's heading is the record's own text.
+                _ if line.starts_with("## ") => return None,
+                _ => {}
+            }
+        };
+        Some(status.trim_matches(['*', ' ', '\t'])).filter(|status| !status.is_empty() && !status.starts_with('#'))
     }
 
     /// An item's status as the board spells it, if it is valid.

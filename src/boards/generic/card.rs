@@ -1,7 +1,9 @@
 //! An item as `list`, `show` and `report` see it. Where the settings do not say what a status means, its name does.
 
 use super::board::GenericBoard;
+use super::claims::assignees;
 use super::names::{Names, same_name};
+use super::presets::Tool;
 use super::read::title;
 use super::references::mentions_in;
 use crate::boards::{Card, Priority, Stage};
@@ -27,6 +29,8 @@ pub fn card(board: &GenericBoard, item: &Item) -> Card {
         epic: text(&["epic", "parent", "parent_task_id"]),
         sprint: text(&["sprint", "milestone"]),
         depends_on: board.description.depends_on.iter().flat_map(|field| named(field)).collect(),
+        blocks: named("blocking").filter(|_| board.description.tool == Tool::Beans).collect(),
+        assignees: assignees(board, item).map(str::to_owned).collect(),
         // A dependency waits for the item that it names, and not for its successor.
         superseded_by: named("superseded_by").next().filter(|_| board.description.depends_on.is_none()),
         flaw: is_blocked.then(|| "it is marked as blocked".to_owned()),
@@ -43,7 +47,7 @@ fn stage(board: &GenericBoard, status: &str) -> Stage {
         () if claims.from.has(status) => Stage::Ready,
         () if claims.to.as_deref().is_some_and(|to| same_name(to, status)) => Stage::InProgress,
         () if is_final || has_word(status, &DROPPED) => Stage::Dropped,
-        () if has_word(status, &["review"]) => Stage::InReview,
+        () if Stage::under_way(status) == Stage::InReview => Stage::InReview,
         () if has_word(status, &WORKED_ON) => Stage::InProgress,
         () if claims.from.is_empty() && (is_first() || has_word(status, &TO_DO)) => Stage::Ready,
         () => Stage::Backlog,

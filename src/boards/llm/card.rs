@@ -32,6 +32,7 @@ pub fn of(story: Story<'_>) -> Card {
         flaw: unready.map(|finding| finding.message),
         blocker: story.is_blocked().then(blocker),
         acceptance_owner: text("acceptance_owner").filter(|_| story.is_gated()),
+        ..Card::default()
     }
 }
 

@@ -91,7 +91,11 @@ impl Claims<'_> {
             return None;
         }
         let message = format!("{} is claimed by {}, who is not in agents.yaml", self.new.id, clip(holder));
-        let help = "write your own handle as agents.yaml spells it. A new agent is registered by a maintainer first.";
+        let help = format!(
+            "if you are new here, ask a maintainer to add `- id: {}` with `kanban-guard edit agents.yaml`.\n\
+             If you are listed under another handle, claim with `kanban-guard claim --as HANDLE`.",
+            clip(holder)
+        );
         Some(self.new.at("claimed_by", Rule::UnknownAgent, message, help))
     }
 

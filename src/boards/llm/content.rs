@@ -96,7 +96,8 @@ fn objection(schema: &Schema, key: &str, node: &Node) -> Option<String> {
             })
         }
         "status" if text.eq_ignore_ascii_case("blocked") && !schema.has_status(text) => Some(
-            "blocked is not a status. Keep the status, and set `blocked: true` with `blocked_owner`, `blocked_since` and `action_needed`."
+            "blocked is not a status. Keep the status, and set `blocked: true` with `blocked_owner`, `blocked_since` and `action_needed`,\n\
+             as `kanban-guard block ID --owner HANDLE --action TEXT` does."
                 .into(),
         ),
         "status" => among(&schema.statuses),

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::records::Page;
 use super::story::{DONE, IN_REVIEW, Story};
 use crate::base::error::Result;
-use crate::base::words::{clip, list};
+use crate::base::words::{clip, list, shell};
 use crate::boards::{Index, View};
 use crate::document::{Document, Map, time};
 use crate::model::finding::Finding;
@@ -30,7 +30,7 @@ pub fn unknown_sprint(story: Story<'_>, board: &dyn View) -> Result<Option<Findi
         return Ok(None);
     }
     let message = format!("{} is in sprint {}, which has no file", story.id, clip(sprint));
-    let help = format!("add sprints/{}.md, or correct `sprint`.", clip(sprint));
+    let help = format!("start it with `kanban-guard sprint open {}`, or correct `sprint`.", shell(&clip(sprint)));
     Ok(Some(story.at("sprint", Rule::SprintRecord, message, help).remedy(Remedy::None)))
 }
 
@@ -68,7 +68,8 @@ fn record(page: &Page<'_>, fields: &Map, out: &mut Vec<Finding>) -> Result<()> {
     let required = PLAN.iter().chain(OUTCOME.iter().filter(|_| is_closed));
     let missing: Vec<String> = required.filter(|key| fields.get(key).is_none()).map(|key| format!("`{key}`")).collect();
     if !missing.is_empty() {
-        warn("", format!("has no {}", list(missing, "or")), "add what is missing to its frontmatter.");
+        let help = format!("add what is missing to its frontmatter, with `kanban-guard edit {}`.", shell(page.path));
+        warn("", format!("has no {}", list(missing, "or")), &help);
     }
     let date = |key: &str| Some(time::leading_date(fields.text(key)?.trim())?.0);
     if let Some((start, end)) = date("start").zip(date("end")).filter(|(start, end)| end < start) {

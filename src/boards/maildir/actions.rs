@@ -5,7 +5,7 @@ use super::pipeline::{DOING, DONE, FAILED, Phase, TODO};
 use super::task::{self, DEPENDENCIES, LOG, Task};
 use crate::base::error::{Error, Result};
 use crate::base::words::{choose, clip};
-use crate::boards::{Acting, drafting};
+use crate::boards::{Acting, Stage, drafting};
 use crate::document::Unreadable;
 use crate::document::edit::{Editor, Yaml, escape};
 use crate::document::time::show;
@@ -76,16 +76,20 @@ impl<'a> Verbs<'a> {
     fn move_to(&self, verb: &str, to: &str) -> Result<Proposal> {
         let (pipeline, from) = (&self.config.pipeline, self.task.stage());
         let reasoned = |kind: &str, deed: &str| self.entry(kind, Some(deed));
+        // A reviewer may fail what it reviews.
+        let ends_claim = to == TODO || [FAILED, CANCELLED].contains(&to) && Stage::under_way(from) != Stage::InReview;
+        if let Some(refusal) = self.others_claim().filter(|_| ends_claim) {
+            return Ok(Proposal::Refused(Box::new(refusal)));
+        }
         match (pipeline.phase(from), to) {
             _ if from == to => self.progress(),
             (_, FAILED) => self.propose(verb, FAILED, &[reasoned("failed", "given up")]),
             (_, CANCELLED) => self.propose(verb, DONE, &[reasoned(CANCELLED, CANCELLED)]),
             (Phase::Failed, TODO) => self.propose(verb, TODO, &[reasoned("retried", "retried")]),
             // The script has no way back but through `failed`.
-            (Phase::InFlight, TODO) => match self.others_claim() {
-                Some(refusal) => Ok(Proposal::Refused(Box::new(refusal))),
-                None => self.propose(verb, TODO, &[reasoned("failed", "released"), reasoned("retried", "released")]),
-            },
+            (Phase::InFlight, TODO) => {
+                self.propose(verb, TODO, &[reasoned("failed", "released"), reasoned("retried", "released")])
+            }
             _ if pipeline.drifts(from, to) => {
                 self.propose(verb, to, self.note.as_ref().map(|_| self.entry("progress", None)).as_slice())
             }
@@ -93,11 +97,12 @@ impl<'a> Verbs<'a> {
         }
     }
 
-    /// The format lets anyone fail a task, but a release is the holder's own act. It would free the task at once.
+    /// The format lets anyone fail a task, but a command does not, because that frees it under its holder's hands.
     fn others_claim(&self) -> Option<Finding> {
         let claim = self.task.state(self.config).claim.filter(|claim| claim.expires > Some(self.acting.now))?;
         (!same_handle(&claim.holder, self.handle) && !self.acting.author.is_maintainer).then(|| {
-            let message = format!("{} releases {}, which {} holds", self.handle, self.task.id, clip(&claim.holder));
+            let message =
+                format!("{} ends the claim on {}, which {} holds", self.handle, self.task.id, clip(&claim.holder));
             let help = "leave it to its holder. Once it has timed out, `kanban-guard reclaim` takes it over.";
             self.task.finding(Rule::ClaimHeld, message, help)
         })

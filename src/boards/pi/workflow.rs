@@ -110,6 +110,11 @@ impl Workflow {
         self.status(id).is_some_and(|status| status.terminal)
     }
 
+    /// Whether the status is listed after every one in which an assignee is at work.
+    pub fn follows_work(&self, id: &str) -> bool {
+        self.has(id) && !self.names().skip_while(|name| *name != id).any(|name| self.is_worked_in(name))
+    }
+
     /// Where a task may move to. One that has drifted may move anywhere.
     pub fn exits(&self, from: &str) -> impl Iterator<Item = &str> {
         let exits = self.status(from).map(|status| &status.exits);

@@ -17,6 +17,7 @@ use crate::git::{Repo, join, short};
 use crate::judge::{Guard, Source, check};
 use crate::model::SETTINGS_FILE;
 use crate::model::rules::Level;
+use crate::query::audit::Audit;
 use crate::query::overview::{Overview, overview};
 use crate::snapshot::{BoardBranch, Remote};
 
@@ -67,6 +68,7 @@ pub fn diagnose(guard: &Guard<'_>, overlay: Option<&Overlay>, on_path: &[PathBuf
     let repo = guard.repo;
     let side = if repo.work_dir().is_some() { Side::Clone } else { Side::Server };
     let branch = BoardBranch::of_clone(repo)?;
+    let faults = Audit::as_fetched(guard, branch.as_ref()).faults.len();
     let tip = branch.as_ref().and_then(|branch| branch.tip).map(Source::Commit);
     let source = if side == Side::Clone { Some(Source::WorkTree) } else { tip };
     let overview = |source: Option<Source>| source.map(|source| overview(guard, source)).transpose();
@@ -87,6 +89,10 @@ pub fn diagnose(guard: &Guard<'_>, overlay: Option<&Overlay>, on_path: &[PathBuf
     checks.push(board(guard, &here, source)?);
     checks.extend(source.map(|_| missing_boards(&here)).unwrap_or_default());
     checks.push(board_branch(repo, branch.as_ref()));
+    checks.extend((faults > 0).then(|| {
+        let found = format!("the board branch has {}", count(faults, "unsettled fault"));
+        Check::weak("audit", found, "`kanban-guard audit` says what to do.")
+    }));
     if let Some(branch) = branch.as_ref().filter(|_| side == Side::Server) {
         checks.extend(unborn_default(repo, branch)?);
     }

@@ -14,8 +14,8 @@ pub use self::rewind::rewind_from;
 use super::Guard;
 use super::scope::{Scope, scope_under};
 use crate::base::error::Result;
-use crate::boards::{Version, from_top};
-use crate::git::{Oid, StandIn, join};
+use crate::boards::{Role, Version, from_top};
+use crate::git::{Change, Oid, StandIn, join};
 use crate::model::SETTINGS_FILE;
 use crate::model::fault::{Fault, hex};
 use crate::settings::Settings;
@@ -75,6 +75,19 @@ fn blame_changes(reader: &Reader<'_>, old: Oid, new: Oid, fault: &mut Fault) -> 
         for files in changes.items.values() {
             let versions = [before.read_some(files.old.first())?, after.read_some(files.new.first())?];
             fault.items.extend(versions.iter().flatten().find_map(Version::readable).map(|item| item.id.clone()));
+        }
+    }
+    Ok(())
+}
+
+/// Adds to `fault` the board's own files, other than items, that `new` has lost. No rule guards them, but a repair
+/// should not leave them gone.
+fn blame_deletions(reader: &Reader<'_>, old: Oid, new: Oid, fault: &mut Fault) -> Result<()> {
+    for after in reader.boards(new) {
+        let after = after?;
+        for Change { path, old, new } in reader.objects.diff(reader.board(after.id, old)?.tree, after.tree)? {
+            let is_lost = new.is_none() && old.is_some_and(|old| after.format().role(&path, old.kind) == Role::Record);
+            fault.paths.extend(is_lost.then(|| join(after.format().root(), &path)));
         }
     }
     Ok(())

@@ -1,7 +1,7 @@
 //! Judging the spine, one push after another.
 
 use super::spine::{Link, spine};
-use super::{Trail, blame_changes, obey, rule_files};
+use super::{Trail, blame_changes, blame_deletions, obey, rule_files};
 use crate::base::error::{ErrorKind, Result};
 use crate::base::words::clip;
 use crate::git::{Entry, Graph, Oid, Tip};
@@ -98,7 +98,8 @@ impl Replay<'_> {
 
     /// Judges the push that takes the branch to `head`. `unchanged` are the rule files that it leaves alone.
     fn push(&mut self, graph: &mut Graph<'_>, head: Tip, unchanged: &[&String]) -> Result<()> {
-        let scope = Scope { branch: Some(self.branch.to_owned()), ..scope_between(self.guard, self.landed, head)? };
+        let branch = Some(self.branch.to_owned());
+        let scope = Scope { branch, is_audit: true, ..scope_between(self.guard, self.landed, head)? };
         if scope.is_idle() {
             return Ok(());
         }
@@ -148,14 +149,14 @@ impl Replay<'_> {
             paths: paths.cloned().collect(),
             items: findings.iter().filter_map(|finding| finding.item.clone()).collect(),
         };
+        let (reader, old) = (scope.reader(&self.guard.repo.objects, self.guard.threads), self.guard.tip(good)?.tree);
         // A limit ends the judging of a commit early, so none of its changes can be trusted.
-        if findings.iter().any(|finding| finding.rule == Rule::LimitExceeded && finding.path.is_none()) {
-            fault.paths.extend(rule_files(&scope.settings));
-            let reader = scope.reader(&self.guard.repo.objects, self.guard.threads);
-            match blame_changes(&reader, self.guard.tip(good)?.tree, commit.tree, &mut fault) {
-                Err(error) if error.kind == ErrorKind::Limit => {}
-                blamed => blamed?,
-            }
+        let is_cut_short = findings.iter().any(|finding| finding.rule == Rule::LimitExceeded && finding.path.is_none());
+        fault.paths.extend(is_cut_short.then(|| rule_files(&scope.settings)).into_iter().flatten());
+        let blame = if is_cut_short { blame_changes } else { blame_deletions };
+        match blame(&reader, old, commit.tree, &mut fault) {
+            Err(error) if error.kind == ErrorKind::Limit => {}
+            blamed => blamed?,
         }
         for names in [&mut fault.paths, &mut fault.items] {
             names.sort();

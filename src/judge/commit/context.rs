@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::limits::MESSAGE_DIRECTIVES;
+use crate::document::Time;
 use crate::git::{Commit, Oid};
 use crate::judge::plan::{Job, Plan};
 use crate::judge::scope::Scope;
@@ -31,6 +32,12 @@ pub struct Context<'a> {
 impl<'a> Context<'a> {
     pub fn landed_board(&self, id: BoardId) -> Result<Option<BoardAt<'a>>> {
         self.scope.landed.map(|landed| self.reader.board(id, landed.tree)).transpose()
+    }
+
+    /// The audit comes late, and a fault against a live lease must not pass once that lease has run out.
+    pub fn arrived(&self) -> Time {
+        let dated = Time::from_timestamp(self.commit.date, 0).filter(|_| self.scope.is_audit);
+        dated.map_or(self.scope.now, |date| date.min(self.scope.now))
     }
 
     /// The values of the message's lines that start with `key`.

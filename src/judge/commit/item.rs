@@ -161,6 +161,7 @@ impl<'a> ItemJudge<'a> {
             new,
             actor: &self.context.actor,
             now: scope.now,
+            arrived: self.context.arrived(),
             after: &self.after,
             landed,
             bypassed_branch: scope.off_branch.then_some(scope.branch_label()),

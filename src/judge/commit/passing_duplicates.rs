@@ -64,6 +64,7 @@ fn may_go(items: &ItemJudge<'_>, firsts: &[Version]) -> Result<bool> {
             new: None,
             actor: &context.actor,
             now: context.scope.now,
+            arrived: context.arrived(),
             after: &after,
             landed: None,
             bypassed_branch: None,

@@ -42,6 +42,9 @@ pub fn claim_validity(context: &Context<'_>, line: &ClaimLine) -> Result<ClaimVa
     for board_id in context.reader.board_ids() {
         worst = match (validity_on(context, board_id, line)?, worst) {
             (current @ ClaimValidity::Current(_), _) => return Ok(current),
+            (ClaimValidity::Stale(new), ClaimValidity::Stale(old)) if new.likeness_to(line) > old.likeness_to(line) => {
+                ClaimValidity::Stale(new)
+            }
             (ClaimValidity::Unknown(None), known) | (_, known @ ClaimValidity::Stale(_)) | (known, _) => known,
         };
     }

@@ -1,10 +1,12 @@
 //! Which items can be claimed, which of them is best, and why none is.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::fmt;
 
 use super::{Cards, Listed, by_number};
-use crate::base::words::{clip, list};
+use crate::base::error::{Error, Result};
+use crate::base::words::{choose, clip, list, nearest};
 use crate::boards::{Blocker, Stage};
 use crate::document::Time;
 
@@ -17,6 +19,38 @@ pub struct Filter {
 }
 
 impl Filter {
+    /// Fails for a name that none of `boards` knows, which would otherwise look like a board with nothing to do.
+    pub fn check<'a>(&self, boards: impl Iterator<Item = &'a Cards> + Clone) -> Result<()> {
+        let cards = || boards.clone().flat_map(Cards::iter).map(|item| &item.summary.card);
+        let is_used = |alone: Self| boards.clone().flat_map(Cards::iter).any(|item| alone.admits(item));
+        let unknown = |noun: &str, name: &str, hint: String| {
+            Err(Error::usage(format!("the board has no {noun} `{}`", clip(name))).hint(hint))
+        };
+        if let Some(name) = &self.sprint {
+            let planned = boards.clone().flat_map(|board| &board.sprints).map(|sprint| sprint.name.as_str());
+            let known: BTreeSet<&str> = planned.chain(cards().filter_map(|card| card.sprint.as_deref())).collect();
+            if !known.iter().any(|known| known.eq_ignore_ascii_case(name)) {
+                let hint = if known.is_empty() { "leave out `--sprint`.".into() } else { choose(name, known) };
+                return unknown("sprint", name, hint);
+            }
+        }
+        if let Some(name) = self.epic.as_ref().filter(|_| !is_used(Self { kind: None, sprint: None, ..self.clone() })) {
+            let is_it = |id: &str| {
+                id.eq_ignore_ascii_case(name) || name.parse().ok().is_some_and(|n| by_number(id).1 == Some(n))
+            };
+            if !boards.clone().flat_map(Cards::iter).any(|item| is_it(&item.summary.id)) {
+                return unknown("epic", name, "`kanban-guard list --all` shows every id.".into());
+            }
+        }
+        // A type may be allowed though no item has it yet, so only a likely misspelling is an error.
+        if let Some(name) = self.kind.as_ref().filter(|_| !is_used(Self { epic: None, sprint: None, ..self.clone() }))
+            && let Some(meant) = nearest(name, cards().filter_map(|card| card.kind.as_deref()).collect::<BTreeSet<_>>())
+        {
+            return unknown("item of the type", name, format!("write `{}`.", clip(meant)));
+        }
+        Ok(())
+    }
+
     pub fn admits(&self, item: &Listed) -> bool {
         let card = &item.summary.card;
         let fits = |wanted: &Option<String>, own: &Option<String>| {

@@ -141,6 +141,7 @@ impl Cards {
         }
         cards.sprints = rules.sprints(board)?;
         cards.index();
+        cards.turn_blockers_round();
         cards.place_in_sprints();
         cards.count_waiting();
         Ok(cards)
@@ -202,6 +203,18 @@ impl Cards {
             for (place, item) in self.items.iter().enumerate().filter(|(_, item)| item.is_shelved == shelved) {
                 let id = &item.summary.id;
                 self.places.entry(self.ids.map_or_else(|| id.clone(), |ids| (ids.key)(id))).or_insert(place);
+            }
+        }
+    }
+
+    fn turn_blockers_round(&mut self) {
+        for blocker in 0..self.items.len() {
+            for id in std::mem::take(&mut self.items[blocker].summary.card.blocks) {
+                let (Some(place), own) = (self.place_of(&id), self.items[blocker].summary.id.clone()) else { continue };
+                let awaited = &mut self.items[place].summary.card.depends_on;
+                if !awaited.contains(&own) {
+                    awaited.push(own);
+                }
             }
         }
     }

@@ -29,7 +29,7 @@ pub fn cure(finding: &Finding) -> Option<String> {
         (Rule::BlockedIncomplete, _) => (format!("block {id} --owner HANDLE --action TEXT"), "sets them all"),
         (Rule::NotReady | Rule::NotDone, Some("blocked")) => (format!("unblock {id}"), "clears the blocker"),
         (Rule::NotReady | Rule::NotDone, Some("points")) => (format!("set {id} points=NUMBER"), "sets them"),
-        (Rule::NotReady, None) => (format!("edit {id}"), "opens it in your editor"),
+        (Rule::NotReady, None) => (format!("set {id} --story TEXT --criterion TEXT"), "adds what is missing"),
         (Rule::NotDone, Some(_)) => (format!("move {id} --to done"), "closes it, with all that it needs"),
         (Rule::NotDone, None) => (format!("note {id} --tick all --evidence TEXT"), "records what shows that it works"),
         (Rule::AcceptanceRequired, Some("status" | "accepted_by")) => {

@@ -109,3 +109,41 @@ fn nothing_leaves_the_checkout_until_all_has_landed() {
     forge.wait_minutes(61);
     forge.checkout("agent-c").guard(&["reclaim", ONE]).ok().says(&format!("adopt WB-001 --from {branch}"));
 }
+
+#[test]
+fn whoever_never_held_the_item_loses_only_the_stale_merge() {
+    let forge = Forge::llm(&[]);
+    let (old, _) = overtaken(&forge, "topic");
+    forge.unguarded(|| old.run("git push -q --no-verify origin topic"));
+    let lead = forge.checkout("lead").with_hooks();
+    commit_code(&lead, "own");
+    let before = checkout_state(lead.write("notes", "mine"));
+    for id in [ONE, TWO] {
+        lead.guard(&["salvage", id]).ok().says("You never held it");
+        assert_eq!((checkout_state(&lead), salvage_branches(&forge)), (before.clone(), String::new()));
+    }
+    lead.run("git merge -q --no-verify --no-edit origin/topic").guard(&["salvage", ONE]).ok();
+    assert_eq!(salvaged_files(&forge), "first ");
+    assert_eq!(lead.sh("git log --format=%s origin/main..; git status --porcelain").stdout, "Add own\n?? notes\n");
+}
+
+#[test]
+fn a_former_holder_is_known_from_history_once_the_claim_is_forgotten() {
+    let forge = Forge::llm(&[]);
+    let (old, new) = (forge.checkout("agent-a"), forge.checkout("agent-b"));
+    old.run("kanban-guard claim 1; kanban-guard release");
+    new.run("kanban-guard claim 1");
+    old.write("draft", "half").guard(&["salvage", ONE]).ok();
+    assert_eq!(salvaged_files(&forge), "draft ");
+}
+
+#[test]
+fn salvaging_again_makes_no_poorer_copy_and_names_the_branch_with_the_work() {
+    let forge = Forge::llm(&[]);
+    let (old, _) = overtaken(&forge, "topic");
+    forge.unguarded(|| old.run("git push -q --no-verify -u origin topic"));
+    old.write("second", "").commit("Unstamped");
+    old.run("git switch -q main; kanban-guard claim 2").guard(&["salvage", ONE]).ok().says("git switch topic");
+    old.run("kanban-guard release; git switch -q topic; kanban-guard salvage 1; kanban-guard salvage 1");
+    assert_eq!(salvaged_files(&forge), "first second ");
+}

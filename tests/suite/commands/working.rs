@@ -199,3 +199,59 @@ fn help_groups_the_commands_and_gives_examples() {
     anywhere.guard(&["move", "--help"]).ok().says("Example:\n  kanban-guard move --to in-review");
     anywhere.guard(&["help", "check"]).ok().says("Example:").says("GitHub Actions");
 }
+
+#[test]
+fn rework_is_meant_on_its_own_branch_and_its_lease_is_renewed_from_any() {
+    let forge = Forge::llm(&[]);
+    let (agent, lead) = (forge.checkout("agent-a").with_hooks(), forge.checkout("lead"));
+    super::commit_code(agent.run("kanban-guard claim 1; git switch -qc one"), "first");
+    agent.run(TO_REVIEW).run("kanban-guard claim 2; kanban-guard heartbeat");
+    agent.guard(&["note", "-m", "while it is in review"]).ok().says(TWO);
+    lead.run("kanban-guard move 1 --to in-progress");
+    lead.guard(&["move", ONE, "--to", "in-progress", "-m", "why"]).refused(&["claim-held"]).says("note WB-001 -m");
+    agent.guard(&["note", "-m", "now that it is back"]).ok().says(ONE);
+    agent.run("git switch -q main").guard(&["note", "-m", "elsewhere"]).ok().says(TWO);
+    forge.wait_minutes(31);
+    agent.guard(&["heartbeat", "--if-due"]).ok().says("agent-a holds WB-001");
+    assert_eq!(agent.guard(&["heartbeat", "--if-due"]).ok().text(), "");
+}
+
+#[test]
+fn a_registered_agent_cannot_claim_as_another() {
+    let forge = Forge::llm(&[]);
+    let agent = forge.checkout("agent-a");
+    agent.guard(&["claim", "--as", "agent-b"]).refused(&["not-holder"]).says("leave out `--as`");
+    agent.guard(&["claim", "--as", "agent-a"]).clean();
+}
+
+#[test]
+fn a_misspelt_filter_is_no_empty_board() {
+    let forge = Forge::llm(&[]);
+    let agent = forge.checkout("agent-a");
+    for command in ["claim", "list"] {
+        agent.guard(&[command, "--sprint", "nope"]).unjudged("no sprint `nope`");
+        agent.guard(&[command, "--epic", "WB-404"]).unjudged("no epic `WB-404`");
+        agent.guard(&[command, "--type", "stroy"]).unjudged("write `story`");
+    }
+    assert_eq!(agent.guard(&["claim", "--type", "bug"]).code, 3);
+    assert_eq!(agent.guard(&["claim", "--epic", "2"]).code, 3);
+}
+
+#[test]
+fn show_offers_each_reader_what_is_theirs_to_do() {
+    let forge = Forge::llm(&[]);
+    let [old, new, lead] = ["agent-a", "agent-b", "lead"].map(|who| forge.checkout(who));
+    let next = |who: &crate::support::Checkout<'_>| {
+        let next = who.guard(&["show", ONE, "--format", "json"]).ok().json()["next"].to_string();
+        next.replace("kanban-guard ", "").replace(" WB-001", "").replace('"', "")
+    };
+    lead.run("kanban-guard set 1 acceptance_owner=lead");
+    old.run("kanban-guard claim 1");
+    forge.wait_minutes(61);
+    new.guard(&["claim", ONE]).refused(&["claim-held"]).says("ran out 1 minute ago");
+    new.run("kanban-guard reclaim 1");
+    assert_eq!(next(&old), "[salvage,note -m TEXT]");
+    assert_eq!(next(&new), "[heartbeat,release,move --to in-review,note -m TEXT]");
+    assert_eq!(next(new.run(TO_REVIEW)), "[release,note -m TEXT]");
+    assert!(next(&lead).starts_with("[accept,") && next(&lead).contains("move --to in-progress -m REASON"));
+}

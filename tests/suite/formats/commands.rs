@@ -215,3 +215,95 @@ fn on_every_format_a_person_with_a_full_name_claims_is_overtaken_and_salvages() 
         as_jo("kanban-guard salvage").ok().says("salvage/");
     }
 }
+
+/// A Backlog.md board on a server with no hook, whose one task agent-a holds.
+fn audited_backlog() -> Forge {
+    let forge =
+        backlog(&[(SETTINGS, "boards: [{format: backlog-md, claims: true}]\nmaintainers: [lead]\naudit: true")]);
+    std::fs::remove_file(forge.hook()).unwrap();
+    forge
+}
+
+#[test]
+fn the_audit_finds_an_intrusion_after_the_lease_has_run_out() {
+    for (minutes, rules) in [(1, &["not-holder"][..]), (61, &[])] {
+        let forge = audited_backlog();
+        forge.checkout("agent-a").run("kanban-guard claim");
+        forge.wait_minutes(minutes);
+        forge.checkout("agent-b").replace(TASK, "status: In Progress", "status: To Do").commit("Mine").push().ok();
+        forge.wait_minutes(120);
+        assert_eq!(forge.checkout("lead").guard(&["audit"]).rules("error"), rules);
+    }
+}
+
+#[test]
+fn a_repair_hands_a_stolen_task_back() {
+    let forge = audited_backlog();
+    let holder = forge.checkout("agent-a");
+    holder.run("kanban-guard claim");
+    let thief = forge.checkout("agent-b");
+    let theft = format!("- {} reclaimed by=agent-b from=agent-a claim=c-2 until={}\n", forge.time(0), forge.time(60));
+    thief.write(TASK, thief.read(TASK).replace("@agent-a", "@agent-b") + &theft).commit("Mine").push().ok();
+    forge.checkout("lead").guard(&["repair", &thief.head()]).ok().says("agent-a holds task-1 again");
+    holder.guard(&["heartbeat"]).refused(&["stale-generation"]).says("kanban-guard adopt task-1");
+    holder.run("kanban-guard adopt 1; kanban-guard heartbeat; kanban-guard audit");
+}
+
+#[test]
+fn a_task_that_is_sent_back_is_claimed_again_or_released() {
+    let forge = backlog(&[("backlog/config.yml", "statuses: [To Do, In Progress, Review, Done]\n")]);
+    let (a, lead) = (forge.checkout("agent-a"), forge.checkout("lead"));
+    for then in ["claim", "release"] {
+        a.run("kanban-guard claim 1; kanban-guard move --to review");
+        lead.guard(&["move", "1", "--to", "in-progress"]).clean().says("kanban-guard claim task-1");
+        a.guard(&["list", "--mine"]).ok().says("task-1");
+        a.guard(&["show", "1"]).ok().says("kanban-guard claim task-1");
+        a.guard(&[then, "1"]).clean();
+    }
+    assert_eq!(item_after(&forge.checkout("agent-b"), &["claim"])["generation"], 3);
+    lead.guard(&["new", "Next", "--priority", "P1"]).unjudged("no priority `P1`");
+    lead.guard(&["new", "Next", "--priority", "high"]).clean();
+}
+
+#[test]
+fn run_leaves_an_item_that_its_command_has_sent_to_review() {
+    let workflow = "statuses:\n  - new\n  - {id: working, active: true}\n  - review\n  - {id: done, terminal: true}\n";
+    let pi = seeded(&[&[(".pi/kanban/workflow.yaml", workflow)]]);
+    pi.checkout("lead").guard(&["new", "Export"]).ok();
+    let maildir = |stage: &str| {
+        let config = format!("## Backend\n\n`maildir-git`\n\n## Pipeline\n\n`todo → doing → {stage} → done`\n");
+        seeded(&[&[("backlog/AGENTS.md", &config), ("backlog/todo/export.md", "# Export\n")]])
+    };
+    for (forge, id, to) in
+        [(pi, "1", "review"), (maildir("review"), "export", "review"), (maildir("qa"), "export", "qa")]
+    {
+        let a = forge.checkout("agent-a");
+        let said = a.guard(&["run", "--worktree", "../work", "--", "kanban-guard", "move", "--to", to]).ok().text();
+        assert!(!said.contains("error") && !said.contains("salvage"), "{said}");
+        assert_eq!(item_after(&a, &["show", id])["status"], to);
+        assert_eq!(forge.checkout("agent-b").guard(&["claim"]).code, 3);
+    }
+}
+
+#[test]
+fn a_maildir_task_names_its_work_tree_and_is_failed_only_by_its_holder() {
+    let forge = seeded(&[&[("backlog/AGENTS.md", "## Backend\n"), ("backlog/todo/export.md", "# Export\n")]]);
+    forge.checkout("agent-a").run("kanban-guard claim --worktree ../work");
+    has_all(&landed(&forge, "backlog/doing/export.md"), &["branch=export\n"]);
+    for to in ["failed", "cancelled"] {
+        forge.checkout("agent-b").guard(&["move", "export", "--to", to]).refused(&["claim-held"]);
+    }
+}
+
+#[test]
+fn of_two_items_with_one_id_the_claimed_one_is_meant() {
+    let entry = |path: &str| format!("{{format: generic, path: {path}, claims: {{from: [open], to: doing}}}}");
+    let (settings, item) = (format!("boards: [{}, {}]", entry("x"), entry("y")), note("open", ""));
+    let forge = seeded(&[&[(SETTINGS, &settings), ("x/1.md", &item), ("y/1.md", &item)]]);
+    let (a, b) = (forge.checkout("agent-a").with_hooks(), forge.checkout("agent-b"));
+    a.run("kanban-guard claim 1 --board y; echo x >code; git add code; git commit -qm Code");
+    forge.wait_minutes(61);
+    b.run("kanban-guard reclaim 1 --board y");
+    a.guard(&["heartbeat"]).refused(&["stale-generation"]).says("y/1.md");
+    a.guard(&["salvage", "1"]).ok().says("salvage/1-");
+}

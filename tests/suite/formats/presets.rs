@@ -140,3 +140,27 @@ fn settings_that_exist_are_kept_and_the_advice_unlists_no_board() {
     lead.append(SETTINGS, &advice[advice.find("boards:").unwrap()..]);
     lead.guard(&["check"]).clean().says("backlog-md at backlog/").says("madr at docs/adr/");
 }
+
+#[test]
+fn a_bean_waits_for_those_that_say_they_block_it() {
+    let (first, second) = (note("todo", "title: A\n"), note("todo", "title: B\nblocking: [app-1]\n"));
+    let beans = [(".beans/app-1--a.md", &*first), (".beans/app-2--b.md", &*second)];
+    let forge = seeded(&[&beans, &[(SETTINGS, "boards: [{format: beans, claims: true}]")]]);
+    assert_eq!(item_after(&forge.checkout("agent-a"), &["claim"])["id"], "app-2");
+    forge.checkout("agent-b").guard(&["claim"]).says("app-1 is waiting for app-2");
+}
+
+#[test]
+fn a_decision_record_may_give_its_status_in_its_text() {
+    let texts = [
+        ("# A\n\n* Status: proposed\n* Date: 2026-01-01\n\n## Context\n", "proposed"),
+        ("# A\n\nDate: 2026-01-01\n\n## Status\n\nRejected\n", "rejected"),
+        ("# A\n\n## Context\n\nStatus: a column that we need\n", "accepted"),
+    ];
+    for (text, status) in texts {
+        let forge = seeded(&[&[("docs/decisions/0001-a.md", text), (SETTINGS, "boards: [{format: madr}]")]]);
+        let lead = forge.checkout("lead");
+        assert_eq!(item_after(&lead, &["show", "1"])["status"], status);
+        assert_eq!(lead.guard(&["move", "1", "--to", "deprecated"]).code, if status == "accepted" { 0 } else { 2 });
+    }
+}

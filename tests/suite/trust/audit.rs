@@ -276,3 +276,85 @@ fn a_shallow_clone_gets_the_history_and_a_damaged_ledger_is_rebuilt() {
     shallow.guard(&["claim", ONE]).refused(IN_DOUBT);
     shallow.write(".git/kanban-guard-audit", "{\"").guard(&["claim", ONE]).refused(IN_DOUBT);
 }
+
+#[test]
+fn a_rewind_is_repaired_though_the_lost_commits_had_faults() {
+    let forge = hosted();
+    let (start, lead) = (forge.tip("main"), forge.checkout("lead"));
+    let deletion = sneak(forge.checkout("agent-a").remove(&path(THREE)));
+    lead.guard(&["claim", "3"]).refused(IN_DOUBT);
+    lead.guard(&["repair", &deletion]).clean();
+    let unsettled = jump(&forge);
+    lead.guard(&["audit"]).refused(JUMP);
+    forge.git(&["update-ref", "refs/heads/main", &start]).ok();
+    lead.guard(&["repair", &unsettled]).ok();
+    for auditor in [lead, forge.checkout("agent-b")] {
+        auditor.guard(&["audit"]).refused(JUMP).says(&unsettled[..7]);
+    }
+}
+
+#[test]
+fn a_deleted_board_comes_back_whole() {
+    let forge = hosted();
+    let (before, lead) = (forge.tip("main"), forge.checkout("lead"));
+    let bad = sneak(forge.checkout("agent-a").run("git rm -qr kanban"));
+    lead.guard(&["claim"]).unjudged("kanban-guard audit");
+    lead.guard(&["repair", &bad]).ok();
+    assert_eq!(forge.git(&["diff", "--name-only", "--diff-filter=D", &before, "main"]).ok().stdout, "");
+}
+
+#[test]
+fn the_views_show_what_is_in_doubt() {
+    let forge = hosted();
+    let lead = forge.checkout("lead").with_hooks();
+    assert!(!lead.guard(&["status"]).ok().stdout.contains("doubt"));
+    jump(&forge);
+    lead.guard(&["list"]).ok().says("in doubt");
+    lead.guard(&["status"]).ok().says("1 unsettled fault").says("In doubt");
+    lead.guard(&["doctor"]).ok().says("1 unsettled fault");
+}
+
+#[test]
+fn a_fault_that_only_another_clone_saw_can_be_settled() {
+    let forge = hosted();
+    let (commit, lead) = (sneak(forge.checkout("agent-a").claim(ONE)), forge.checkout("lead"));
+    lead.guard(&["repair", &commit]).unjudged("--keep");
+    lead.guard(&["repair", &commit, "--keep", "-m", "agent-b reports it"]).clean();
+    lead.guard(&["repair", &commit]).clean().says("settled already");
+}
+
+fn hosted_with_own_branch() -> Forge {
+    let forge = super::with_own_branch(AUDITED);
+    std::fs::remove_file(forge.hook()).unwrap();
+    forge
+}
+
+fn sneak_to_board(forge: &Forge, script: &str) -> String {
+    let agent = super::on_board(forge, "agent-a");
+    agent.run(script).commit("Update").push_to("kanban").ok();
+    agent.head()
+}
+
+#[test]
+fn the_pointer_copied_to_the_board_branch_is_repaired() {
+    let forge = hosted_with_own_branch();
+    let bad = sneak_to_board(&forge, "git checkout origin/main -- .kanban-guard.yaml");
+    forge.checkout("agent-b").guard(&["claim", ONE]).clean();
+    forge.checkout("lead").guard(&["repair", &bad]).clean();
+    fresh_audit(&forge).clean();
+}
+
+#[test]
+fn no_fault_turns_the_check_of_a_request_green() {
+    let forge = hosted_with_own_branch();
+    let agent = forge.checkout("agent-a");
+    agent.run("kanban-guard claim 1").work("Work\n\nKanban-Claim: WB-001 generation=1");
+    let check = || agent.run("git fetch -q").guard(&["check-range", "origin/main..HEAD"]);
+    check().clean();
+    forge.wait_minutes(61);
+    forge.checkout("agent-b").run("kanban-guard reclaim 1");
+    sneak_to_board(&forge, "echo 'rules: {stale-generation: off}' >>.kanban-guard.yaml");
+    check().refused(&["stale-generation"]);
+    sneak_to_board(&forge, "git rm -qr kanban");
+    check().refused(IN_DOUBT);
+}

@@ -11,7 +11,7 @@ use super::names::same_name;
 use super::presets::Tool;
 use super::read::glued_fence;
 use crate::base::error::{Error, Result};
-use crate::base::words::clip;
+use crate::base::words::{clip, shell};
 use crate::boards::{Acting, drafting};
 use crate::document::Unreadable;
 use crate::document::edit::{Editor, Yaml, escape};
@@ -75,7 +75,9 @@ fn heartbeat(mut edit: ItemEdit<'_>) -> Result<Proposal> {
 }
 
 fn release(mut edit: ItemEdit<'_>) -> Result<Proposal> {
-    let Some(to) = edit.board.claims.from.iter().next().filter(|_| edit.lease.is_some()) else {
+    // An item that was sent back from review, or started with the board's own tool, is in progress with no claim.
+    let is_started = claims::has_claimed_status(edit.board, edit.item);
+    let Some(to) = edit.board.claims.from.iter().next().filter(|_| is_started) else {
         return Ok(Proposal::AlreadySo);
     };
     edit.set_status(to)?;
@@ -149,6 +151,10 @@ impl<'a> ItemEdit<'a> {
 
     fn set_status(&mut self, status: &str) -> Result<()> {
         let (board, now) = (self.board, self.acting.now);
+        if board.status_in_body(self.item).is_some() {
+            return Err(Error::usage(format!("{} gives its status in its text, not in a field", clip(&self.item.id)))
+                .hint(format!("change it there, with `kanban-guard edit {}`.", shell(&self.item.id))));
+        }
         self.change(|editor| editor.set(&board.description.status_field, board.spelling(status)))?;
         // kanban-md's metrics go by these two.
         if board.description.tool == Tool::KanbanMd {
@@ -170,7 +176,10 @@ impl<'a> ItemEdit<'a> {
                 |editor| if is_list { editor.set(field, Yaml::List(Vec::new())) } else { editor.remove(field) },
             )?;
         }
-        self.log(&Event::Released { at: self.acting.now })
+        match self.lease {
+            Some(_) => self.log(&Event::Released { at: self.acting.now }),
+            None => self.note(&Proof::default()),
+        }
     }
 
     fn log(&mut self, event: &Event) -> Result<()> {

@@ -4,6 +4,7 @@ use super::naming::{self, Issued, Name};
 use super::status_meant;
 use super::style::{created_field, holder_value, key_order, marked, time_value, updated_field};
 use crate::base::error::{Error, Result};
+use crate::base::words::{choose, clip};
 use crate::boards::generic::board::{GenericBoard, UPDATED};
 use crate::boards::generic::names::{Names, is_pattern};
 use crate::boards::generic::presets::{KANBAN_MD_CONFIG, Tool};
@@ -19,6 +20,7 @@ const NEXT_ID: &str = "next_id";
 pub fn create(board: &GenericBoard, acting: &Acting<'_>, new: &NewItem) -> Result<Proposal> {
     let (description, title) = (&*board.description, drafting::title(new)?);
     drafting::require_only(new, &options_taken(board))?;
+    new.priority.iter().try_for_each(|priority| require_known_priority(description.tool, acting, priority))?;
     let issued = Issued::on(description, acting)?;
     let mut counter = match description.tool {
         Tool::KanbanMd => (acting.bytes)(KANBAN_MD_CONFIG)?.and_then(|bytes| Editor::open_yaml(&bytes).ok()),
@@ -38,6 +40,24 @@ pub fn create(board: &GenericBoard, acting: &Acting<'_>, new: &NewItem) -> Resul
         edits.push(FileEdit::write(KANBAN_MD_CONFIG, config.bytes()));
     }
     Ok(Proposal::Edits { edits, subject: format!("Add {}: {title}", name.id), created: Some(name.id) })
+}
+
+/// Two tools keep a `config.yml` in the board's folder, and know only the priorities that it lists, or their usual ones.
+fn require_known_priority(tool: Tool, acting: &Acting<'_>, priority: &str) -> Result<()> {
+    let usual: &[&str] = match tool {
+        Tool::KanbanMd => &["low", "medium", "high", "critical"],
+        Tool::BacklogMd => &["low", "medium", "high"],
+        _ => return Ok(()),
+    };
+    let config = (acting.bytes)(KANBAN_MD_CONFIG)?.and_then(|bytes| Editor::open_yaml(&bytes).ok()?.fields().ok());
+    let Some(config) = config else { return Ok(()) };
+    let listed: Vec<&str> = config.texts("priorities").collect();
+    let known = if listed.is_empty() { usual } else { &listed };
+    match known.iter().any(|known| known.eq_ignore_ascii_case(priority)) {
+        true => Ok(()),
+        false => Err(Error::usage(format!("the board has no priority `{}`", clip(priority)))
+            .hint(choose(priority, known.iter().copied()))),
+    }
 }
 
 fn options_taken(board: &GenericBoard) -> Vec<&'static str> {

@@ -3,7 +3,7 @@
 use super::log::{Event, LOG, Lease, Ledger};
 use super::{assignees, has_claimed_status, held, is_holder, shows};
 use crate::base::error::Result;
-use crate::base::words::{clip, list};
+use crate::base::words::{clip, list, shell};
 use crate::boards::event_line::Malformed;
 use crate::boards::generic::board::GenericBoard;
 use crate::boards::generic::description::folder_of;
@@ -47,7 +47,7 @@ pub fn check(board: &GenericBoard, step: &Step<'_>, out: &mut Vec<Finding>) -> R
         }
     }
     // A new claim has been weighed against the old one already.
-    if let Some(lease) = before.filter(|lease| !is_claimed && step.now < lease.until && out.len() == start) {
+    if let Some(lease) = before.filter(|lease| !is_claimed && step.arrived < lease.until && out.len() == start) {
         out.extend(intrusion(board, step, &lease));
     }
     Ok(())
@@ -74,7 +74,7 @@ impl Replay<'_> {
             (Event::Claimed { lease, from }, Some(old)) => self.takeover(old, lease, from.as_deref()),
             (Event::Claimed { lease, from: None }, None) => self.fresh_claim(lease)?,
             (Event::Heartbeat { at, until }, Some(lease)) => self.heartbeat(lease, *at, *until),
-            (Event::Released { .. } | Event::Finished { .. }, Some(lease)) => (self.step.now < lease.until)
+            (Event::Released { .. } | Event::Finished { .. }, Some(lease)) => (self.step.arrived < lease.until)
                 .then(|| by_another(self.board, self.step, lease, "ends the claim on"))
                 .flatten(),
             // It records an end that the board's own tool brought about.
@@ -98,7 +98,8 @@ impl Replay<'_> {
             // Whoever started on an item with the board's own tool may still claim it.
             if has_claimed_status(board, old) && !others.is_empty() {
                 let message = format!("{id} is in {} with {}", clip(status), list(others, "and"));
-                let help = "pick other work, or have it unassigned first.".into();
+                let help =
+                    format!("pick other work. If nobody is at it, `kanban-guard release {}` frees it.", shell(id));
                 return Ok(Some(self.fault(Rule::ClaimHeld, message, help)));
             }
             if !has_claimed_status(board, old) && !board.claims.from.has(status) {

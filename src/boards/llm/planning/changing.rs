@@ -14,6 +14,8 @@ use crate::document::{Node, time};
 use crate::model::action::{FileEdit, Proposal};
 use crate::model::planning::{Assignment, Changes, Revision};
 
+const GATE: &str = "requires_acceptance";
+
 pub fn set(schema: &Schema, mut edit: StoryEdit<'_>, changes: &Changes) -> Result<Proposal> {
     let (acting, old, assignments) = (edit.acting, edit.old, &changes.fields);
     let (mut sprints, mut deeds, mut keys) = (Sprints::read(acting)?, Vec::new(), Vec::new());
@@ -35,6 +37,13 @@ pub fn set(schema: &Schema, mut edit: StoryEdit<'_>, changes: &Changes) -> Resul
             keys.push(key);
             edit.set(key, new)?;
         }
+    }
+    // As with `new --acceptance-owner`: whoever names a first owner means the story to wait for them.
+    let names = |key: &str| assignments.iter().any(|given| settable(old, &given.key).is_ok_and(|given| given == key));
+    if keys.contains(&"acceptance_owner") && !old.has("acceptance_owner") && !old.is_gated() && !names(GATE) {
+        deeds.push(deed(GATE, &Yaml::Typed("true".into())));
+        keys.push(GATE);
+        edit.set(GATE, true)?;
     }
     if let Some(story) = &changes.story
         && edit.retell(story)?

@@ -45,6 +45,7 @@ pub fn propose(guard: &Guard<'_>, root: String) -> Result<Listing> {
     let mut statuses = Statuses::default();
     past.moves.iter().flat_map(|(from, to)| [from, to]).for_each(|status| statuses.note_past(status));
     items.iter().filter_map(|page| page.text(status_field)).chain(default_status).for_each(|it| statuses.note_now(it));
+    board.keys.push("# The statuses seen so far. Add the others, or remove this key to allow any.".into());
     board.keys.push(format!("statuses: {}", flow_list(statuses.kept())));
     board.keys.extend(transitions(&past, &statuses));
     let has_titles = default_status.is_none() && items.iter().all(|page| page.text("title").is_some());
