@@ -9,7 +9,7 @@ trap 'rm -rf "$sandbox"' EXIT
 chmod 755 "$sandbox"
 cd "$sandbox" || exit
 mkdir bin
-cp "$target/debug/kanban-guard" bin/
+cp "${CHECKED_BINARY:-$target/debug/kanban-guard}" bin/
 
 # The job that runs these checks must not be mistaken for one that they imitate.
 unset "${!GIT_@}" "${!GITHUB_@}" "${!CI_@}" "${!KANBAN_GUARD_@}" CI HUSKY LEFTHOOK

@@ -77,6 +77,9 @@ need_debian() {
         command -v "${pair%:*}" >/dev/null || missing+=("${pair#*:}")
     done
     [ ${#missing[@]} -eq 0 ] && return
-    apt-get update -qq || true
-    DEBIAN_FRONTEND=noninteractive retry apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
+    (
+        flock 9
+        apt-get update -qq || true
+        DEBIAN_FRONTEND=noninteractive retry apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
+    ) 9>"$tools/apt.lock"
 }

@@ -6,7 +6,7 @@ usage() {
     cat <<'USAGE'
 Usage: packaging/build.sh [--profile NAME] [--target TRIPLE] [--out DIR]
 
-  --profile NAME    Cargo's profile: release, or unoptimized for a quick trial [default: release]
+  --profile NAME    Cargo's profile: release, or dev for a quick trial [default: release]
   --target TRIPLE   The system to build for [default: this one]
   --out DIR         Where the packages and SHA256SUMS go [default: target/packages]
 
@@ -36,6 +36,9 @@ done
 for program in cargo maturin node npm; do
     command -v "$program" >/dev/null || fail "$program is not on PATH"
 done
+# Without --target, cargo shares what it compiles with a plain `cargo build`.
+options=(--locked --profile "$profile" --strip ${triple:+--target "$triple"})
+folder=${triple:+$triple/}${profile/#dev/debug}
 triple=${triple:-$(rustc --print host-tuple)}
 
 case $triple in
@@ -43,7 +46,6 @@ case $triple in
     aarch64-*) cpu=arm64 ;;
     *) fail "there is no package for $triple" ;;
 esac
-options=(--locked --target "$triple" --profile "$profile" --config "$project/packaging/profiles.toml")
 file=kanban-guard
 case $triple in
     # A static binary runs with any C library, so it gets the oldest tag that maturin gives.
@@ -52,8 +54,8 @@ case $triple in
     *-windows-*) system=win32 file=$file.exe ;;
     *) fail "there is no package for $triple" ;;
 esac
-# macOS has no static C library.
-[ "$system" = darwin ] || export RUSTFLAGS="${RUSTFLAGS-} -C target-feature=+crt-static"
+# No dependency holds C, so only the last link needs this. macOS has no static C library.
+[ "$system" = darwin ] || options+=(-- -C target-feature=+crt-static)
 
 mkdir -p -- "$out" "$builds"
 out=$(cd -- "$out" && pwd) builds=$(cd -- "$builds" && pwd)
@@ -63,8 +65,8 @@ cd "$project"
 version=$(cargo pkgid | sed 's/.*[#@]//')
 
 mkdir "$stage/packages"
-maturin build "${options[@]}" --target-dir "$builds" --out "$stage/packages"
-binary=$builds/$triple/${profile/#dev/debug}/$file
+maturin build --target-dir "$builds" --out "$stage/packages" "${options[@]}"
+binary=$builds/$folder/$file
 
 name=kanban-guard-$version-$triple
 mkdir "$stage/$name"

@@ -15,4 +15,4 @@ install_once rust_from_conda_forge bin rust=1.96.0 "${libraries[@]/%/=1.96.0}"
 
 cd "$project"
 PATH=$installed/bin:$PATH cargo check --locked "${systems[@]/#/--target=}" --target-dir "$target/other-systems" \
-    --config packaging/profiles.toml --profile unoptimized
+    --config 'profile.dev.package."*".opt-level=0'

@@ -8,7 +8,7 @@ need_pypi pre-commit==4.7.0
 need_pypi maturin==1.17.0
 
 accepted actionlint "$project/.github/workflows/release.yml"
-accepted "$project/packaging/build.sh" --profile unoptimized --out packages
+accepted "$project/packaging/build.sh" --profile dev --out packages
 "$project/packaging/try.sh" packages
 
 read -r sum archive < <(grep 'tar.gz$' packages/SHA256SUMS)
