@@ -39,6 +39,11 @@ impl<'a> Document<'a> {
     /// Splits a file that need not have frontmatter.
     pub fn split(text: &'a str) -> Result<Self, Unreadable> {
         let document = Self::at_fences(text)?;
+        // Most files have no such run, and are passed over without a look at their lines.
+        let is_run = |at: usize| ["<<<<<<<", ">>>>>>>"].iter().any(|run| text[at..].starts_with(run));
+        if !memchr::memchr2_iter(b'<', b'>', text.as_bytes()).any(is_run) {
+            return Ok(document);
+        }
         let marker = document
             .frontmatter
             .and_then(|yaml| conflict_marker(yaml.lines().zip(2..)))
@@ -73,8 +78,8 @@ impl<'a> Document<'a> {
 
     fn at_fences(text: &'a str) -> Result<Self, Unreadable> {
         let is_fence = |line: &str| line.starts_with("---") && line.trim_end() == "---";
-        let mut lines = text.split_inclusive('\n');
-        let Some(opening) = lines.next().filter(|line| is_fence(line)) else {
+        let line_from = |start: usize| text[start..].split_inclusive('\n').next().unwrap_or_default();
+        let Some(opening) = Some(line_from(0)).filter(|line| is_fence(line)) else {
             // The board's own tool would take these fields for text, and silently do without them.
             let shifted = Some(text.trim_start()).filter(|rest| rest.len() < text.len()).map(Document::at_fences);
             if shifted.and_then(|document| document.ok()?.fields().ok()).is_some_and(|fields| !fields.0.is_empty()) {
@@ -83,20 +88,16 @@ impl<'a> Document<'a> {
             }
             return Ok(Self { frontmatter: None, body: text, body_line: 1 });
         };
-        let mut end = opening.len();
-        for (line, body_line) in lines.zip(3..) {
-            if is_fence(line) {
-                let frontmatter = Some(&text[opening.len()..end]);
-                return Ok(Self { frontmatter, body: &text[end + line.len()..], body_line });
+        for (start, body_line) in memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1).zip(3..) {
+            if text[start..].starts_with('-') && is_fence(line_from(start)) {
+                let frontmatter = Some(&text[opening.len()..start]);
+                return Ok(Self { frontmatter, body: &text[start + line_from(start).len()..], body_line });
             }
-            end += line.len();
         }
         Err(Unreadable::new(1, "its frontmatter is never closed", "add a `---` line after the last field."))
     }
 
     fn conflict_in_body(&self) -> Option<u32> {
-        // Most bodies have no such run, and are passed over without a look at their lines.
-        ["<<<<<<<", ">>>>>>>"].iter().find_map(|run| memchr::memmem::find(self.body.as_bytes(), run.as_bytes()))?;
         conflict_marker(self.body.lines().zip(self.body_line..))?;
         let prose = markdown::lines(self.body, self.body_line).into_iter().filter(|line| !line.fenced);
         conflict_marker(prose.map(|line| (line.text, line.number)))

@@ -1,7 +1,8 @@
 //! YAML from parser events, so that depth and alias expansion are bounded before they cost anything.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
+use foldhash::{HashSet, HashSetExt};
 use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError};
 
 use super::text::{conflict, conflict_marker};
@@ -263,13 +264,8 @@ fn pair_up(children: Vec<Node>) -> Result<Map, Unreadable> {
 }
 
 fn repeated_key(fields: &[Field]) -> Option<&Field> {
-    // Comparing every pair beats hashing for a frontmatter's few dozen keys.
-    if fields.len() <= 64 {
-        let is_repeat = |(at, field): &(usize, &Field)| fields[..*at].iter().any(|earlier| earlier.key == field.key);
-        return fields.iter().enumerate().find(is_repeat).map(|(_, field)| field);
-    }
-    let mut seen = HashSet::new();
-    fields.iter().find(|field| !seen.insert(&field.key))
+    let mut seen = HashSet::with_capacity(fields.len());
+    fields.iter().find(|field| !seen.insert(field.key.as_str()))
 }
 
 /// Applies a `<<` merge key, as the YAML libraries of the boards' own tools do.

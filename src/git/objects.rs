@@ -20,6 +20,8 @@ use crate::base::limits::{COMMIT_BYTES, FILE_BYTES, TREE_BYTES, mebibytes};
 
 const TREE_CACHE_BYTES: usize = 16 << 20;
 const TREES_KEPT: usize = 128;
+/// A branch's tip is read many times, and is usually a file of its own.
+const LOOSE_CACHE_BYTES: usize = 256 << 10;
 /// A small object may be stored as a delta against a large one.
 const DELTA_BASE_BYTES: usize = 256 << 20;
 /// gix cannot see more packs than it made room for, and each fetch into a partial clone adds one.
@@ -47,6 +49,7 @@ pub struct Objects {
     small: OnceCell<Result<Vec<odb::Handle>>>,
     large: OnceCell<Result<Vec<odb::Handle>>>,
     trees: RefCell<Cache<Oid, Arc<Tree>>>,
+    recent_loose: RefCell<Cache<Oid, (Kind, Bytes)>>,
 }
 
 impl Clone for Objects {
@@ -63,7 +66,15 @@ impl Objects {
 
     fn over(stores: Arc<Stores>, packs: Arc<Packs>, reader: PackReader) -> Self {
         let trees = RefCell::new(Cache::new(TREE_CACHE_BYTES).of_at_most(TREES_KEPT));
-        Self { stores, packs, pack_reader: RefCell::new(reader), small: OnceCell::new(), large: OnceCell::new(), trees }
+        Self {
+            stores,
+            packs,
+            pack_reader: RefCell::new(reader),
+            small: OnceCell::new(),
+            large: OnceCell::new(),
+            trees,
+            recent_loose: RefCell::new(Cache::new(LOOSE_CACHE_BYTES)),
+        }
     }
 
     /// Sorts things into the order in which their objects read fastest, by a reader from [`Self::in_order`].
@@ -208,8 +219,12 @@ impl Objects {
     pub(super) fn add_in_memory(&self, kind: Kind, data: Vec<u8>) -> Result<Oid> {
         let id = gix::objs::compute_hash(self.stores.hash, kind, &data)
             .map_err(|error| Error::io("hash an object", error))?;
-        self.stores.in_memory.write().unwrap_or_else(PoisonError::into_inner).insert(id, (kind, Arc::new(data)));
+        self.keep_in_memory(id, kind, data);
         Ok(id)
+    }
+
+    pub(super) fn keep_in_memory(&self, id: Oid, kind: Kind, data: Vec<u8>) {
+        self.stores.in_memory.write().unwrap_or_else(PoisonError::into_inner).insert(id, (kind, Arc::new(data)));
     }
 
     /// gix panics when it is asked for an id of another hash than the repository's.
@@ -228,12 +243,17 @@ impl Objects {
 
     /// Asking gix's whole store would have it list every pack first.
     fn loose(&self, id: Oid, limit: usize) -> Option<(Kind, Bytes)> {
+        if let Some(known) = self.recent_loose.borrow_mut().get(&id) {
+            return Some(known);
+        }
         let mut bytes = Vec::new();
         let kind = self.packs.folders.iter().filter(|_| id.kind() == self.stores.hash).find_map(|folder| {
             let options = odb::loose::Options { alloc_limit_bytes: Some(limit), ..Default::default() };
             Some(odb::loose::Store::at_opts(folder, self.stores.hash, options).try_find(&id, &mut bytes).ok()??.kind)
         })?;
-        Some((kind, Arc::new(bytes)))
+        let object = (kind, Arc::new(bytes));
+        self.recent_loose.borrow_mut().insert(id, object.clone(), object.1.capacity());
+        Some(object)
     }
 
     /// The inner error is the size of an object over `limit`.

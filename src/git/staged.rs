@@ -8,6 +8,7 @@ use gix::bstr::ByteSlice;
 use gix::index::entry::Flags;
 use gix::objs::Kind;
 
+use super::tree::append;
 use super::{Objects, Oid, Repo};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::limits::{FILE_BYTES, FOLDER_DEPTH};
@@ -194,11 +195,4 @@ fn read_file(objects: &Objects, path: &Path) -> std::io::Result<Option<(u32, Oid
         SUBMODULE
     };
     Ok(Some((mode, objects.add_in_memory(Kind::Blob, bytes).map_err(std::io::Error::other)?)))
-}
-
-pub(super) fn append(listing: &mut Vec<u8>, mode: u32, name: &[u8], id: Oid) {
-    listing.extend_from_slice(format!("{mode:o} ").as_bytes());
-    listing.extend_from_slice(name);
-    listing.push(0);
-    listing.extend_from_slice(id.as_bytes());
 }

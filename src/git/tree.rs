@@ -5,6 +5,7 @@
 
 use std::cmp::Ordering;
 use std::ops::Range;
+use std::sync::{Arc, Weak};
 
 use super::Oid;
 use super::delta::Bytes;
@@ -62,7 +63,7 @@ impl Named<'_> {
         self.order_to(other.name, other.kind == EntryKind::Folder)
     }
 
-    fn order_to(&self, name: &[u8], is_folder: bool) -> Ordering {
+    pub fn order_to(&self, name: &[u8], is_folder: bool) -> Ordering {
         let shared = self.name.len().min(name.len());
         let next = |name: &[u8], is_folder: bool| name.get(shared).copied().or(is_folder.then_some(b'/'));
         let heads = self.name[..shared].cmp(&name[..shared]);
@@ -78,6 +79,8 @@ pub(super) struct Tree {
     id_len: usize,
     /// Old tools wrote trees out of order; `starts` then does not follow `data`.
     resorted: bool,
+    /// The bytes of the similar tree that it was indexed by, and the [`shared_ends`] of the two.
+    compared: (Weak<Vec<u8>>, (usize, usize)),
 }
 
 impl Tree {
@@ -85,8 +88,9 @@ impl Tree {
     pub fn parse(data: Bytes, id_len: usize, similar: Option<&Self>) -> Result<Self, &'static str> {
         let empty = Self::default();
         let similar = similar.filter(|tree| !tree.resorted).unwrap_or(&empty);
-        let mut tree = Self { data, starts: Vec::new(), id_len, resorted: false };
-        let (head, tail) = shared_ends(&tree.data, &similar.data);
+        let (head, tail) = shared_ends(&data, &similar.data);
+        let compared = (Arc::downgrade(&similar.data), (head, tail));
+        let mut tree = Self { data, starts: Vec::new(), id_len, resorted: false, compared };
         let reused = similar.entries_within(head);
         tree.starts.reserve(similar.starts.len() + 1);
         tree.starts.extend_from_slice(&similar.starts[..reused]);
@@ -146,7 +150,9 @@ impl Tree {
     pub fn differing(&self, other: &Self) -> (Range<usize>, Range<usize>) {
         let (mut first, mut ours, mut theirs) = (0, self.starts.len(), other.starts.len());
         if !self.resorted && !other.resorted {
-            let (head, tail) = shared_ends(&self.data, &other.data);
+            let known = |a: &Self, b: &Self| (a.compared.0.as_ptr() == Arc::as_ptr(&b.data)).then_some(a.compared.1);
+            let (head, tail) =
+                known(self, other).or(known(other, self)).unwrap_or_else(|| shared_ends(&self.data, &other.data));
             first = self.entries_within(head);
             let in_tail = |tree: &Self| tree.starts.partition_point(|start| (*start as usize) < tree.data.len() - tail);
             let (a, b) = (in_tail(self), in_tail(other));
@@ -173,6 +179,17 @@ impl Tree {
     fn entry_at(&self, start: usize) -> Option<(Named<'_>, usize)> {
         entry_at(&self.data, start, self.id_len)
     }
+}
+
+/// Adds an entry to the bytes of a tree.
+pub(super) fn append(listing: &mut Vec<u8>, mode: u32, name: &[u8], id: Oid) {
+    match mode {
+        0o100_644 => listing.extend_from_slice(b"100644 "),
+        rarer => listing.extend_from_slice(format!("{rarer:o} ").as_bytes()),
+    }
+    listing.extend_from_slice(name);
+    listing.push(0);
+    listing.extend_from_slice(id.as_bytes());
 }
 
 /// The entry that starts at `start`, and where it ends.

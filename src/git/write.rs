@@ -6,7 +6,7 @@ use std::time::Instant;
 use gix::objs::{Kind, Write};
 
 use super::child::cannot_write;
-use super::staged::append;
+use super::tree::{Tree, append};
 use super::{Commit, Entry, EntryKind, Oid, PublicKey, Repo, parse_id};
 use crate::base::error::{Error, Result};
 use crate::base::words::clip;
@@ -66,30 +66,15 @@ impl Repo {
             changed.insert(key.as_bytes(), (id != empty).then_some(entry));
         }
 
-        let key_of = |name: &[u8], is_folder: bool| [name, if is_folder { b"/" } else { b"" }].concat();
-        let mut entries: BTreeMap<Vec<u8>, Option<Entry>> = old
-            .iter()
-            .map(|named| (key_of(named.name, named.kind == EntryKind::Folder), Some(named.entry())))
-            .collect();
-        entries.extend(changed.iter().map(|(key, entry)| (key.to_vec(), *entry)));
-        let is_there = |key: Vec<u8>| entries.get(&key).is_some_and(Option::is_some);
-        let name_in = |key: &[u8]| key.strip_suffix(b"/").unwrap_or(key).to_vec();
-        let mut names = changed.keys().map(|key| name_in(key));
-        if let Some(name) = names.find(|name| is_there(key_of(name, true)) && is_there(key_of(name, false))) {
-            return Err(Error::usage(format!("`{}` would be a file and a folder", String::from_utf8_lossy(&name))));
-        }
-        let mut listing = Vec::new();
-        for (key, entry) in entries.iter().filter_map(|(key, entry)| Some((key, (*entry)?))) {
-            append(&mut listing, entry.mode(), key.strip_suffix(b"/").unwrap_or(key), entry.id);
-        }
-        self.write_object(Kind::Tree, listing)
+        self.write_object(Kind::Tree, listing(&old, &changed)?)
     }
 
     fn write_object(&self, kind: Kind, bytes: Vec<u8>) -> Result<Oid> {
         let folder = self.common_dir().join("objects");
         let store = gix::odb::loose::Store::at_opts(&folder, self.gix.object_hash(), Default::default());
-        store.write_buf(kind, &bytes).map_err(|error| cannot_write(&folder, &error))?;
-        self.objects.add_in_memory(kind, bytes)
+        let id = store.write_buf(kind, &bytes).map_err(|error| cannot_write(&folder, &error))?;
+        self.objects.keep_in_memory(id, kind, bytes);
+        Ok(id)
     }
 
     /// Git makes the commit, so that the identity, the dates and the signature are those of `git commit`.
@@ -131,4 +116,27 @@ impl Repo {
         let command = self.git(["update-ref", "-m", &format!("kanban-guard: {reason}"), name, &new.to_string(), &old]);
         command.run(&format!("move {name}")).map(drop)
     }
+}
+
+/// The bytes of `old` with the entries of `changed`, where a folder's name carries its slash.
+fn listing(old: &Tree, changed: &BTreeMap<&[u8], Option<Entry>>) -> Result<Vec<u8>> {
+    let is_there = |name: &[u8], is_folder: bool| {
+        let key = [name, if is_folder { b"/" } else { b"" }].concat();
+        changed.get(key.as_slice()).copied().unwrap_or_else(|| old.find(name, is_folder)).is_some()
+    };
+    let (mut listing, mut olds) = (Vec::with_capacity(old.bytes_held()), old.iter().peekable());
+    let mut add = |name: &[u8], entry: Entry| append(&mut listing, entry.mode(), name, entry.id);
+    for (key, entry) in changed {
+        let (name, is_folder) = key.strip_suffix(b"/").map_or((*key, false), |name| (name, true));
+        if is_there(name, true) && is_there(name, false) {
+            return Err(Error::usage(format!("`{}` would be a file and a folder", String::from_utf8_lossy(name))));
+        }
+        while let Some(kept) = olds.next_if(|old| old.order_to(name, is_folder).is_lt()) {
+            add(kept.name, kept.entry());
+        }
+        olds.next_if(|old| old.order_to(name, is_folder).is_eq());
+        entry.iter().for_each(|entry| add(name, *entry));
+    }
+    olds.for_each(|kept| add(kept.name, kept.entry()));
+    Ok(listing)
 }

@@ -96,9 +96,13 @@ impl Audit {
         }
     }
 
-    /// For a command that only reports on a clone, and has plenty to say without an audit.
+    /// For a command that only reports on a clone, and has plenty to say without an audit. It starts no ledger for a
+    /// board that does not ask for one.
     pub fn as_fetched(guard: &Guard<'_>, branch: Option<&BoardBranch>) -> Self {
-        let branch = branch.filter(|_| guard.repo.work_dir().is_some());
+        let reader = Reader::new(&guard.repo.objects, &[], None);
+        let asks = |tip: Oid| guard.tip(tip).and_then(|tip| is_on(guard, &reader, tip.tree)).unwrap_or(false);
+        let is_wanted = |branch: &&BoardBranch| Ledger::path(guard.repo).exists() || branch.tip.is_some_and(asks);
+        let branch = branch.filter(|_| guard.repo.work_dir().is_some()).filter(is_wanted);
         branch.and_then(|branch| Self::of(guard, branch, None, Reach::WhatIsNew).ok()).unwrap_or_default()
     }
 
@@ -142,12 +146,16 @@ fn advance(guard: &Guard<'_>, branch: &BoardBranch, stored: Option<&Ledger>, tip
     Ok(Ledger { remote: branch.remote.clone(), branch: branch.name.clone(), is_judged, trail })
 }
 
+fn is_on(guard: &Guard<'_>, reader: &Reader<'_>, tree: Oid) -> Result<bool> {
+    let is_imposed = guard.overlay.as_ref().is_some_and(|overlay| overlay.audit);
+    Ok(is_imposed || reader.settings(tree)?.as_ref().as_ref().is_ok_and(|settings| settings.audit))
+}
+
 /// Whether any commit after `checked` has `audit: true`. The tip alone cannot tell: it may have switched that off.
 fn was_ever_on(guard: &Guard<'_>, graph: &mut Graph<'_>, tip: Oid, checked: Option<Oid>) -> Result<bool> {
     let objects = &guard.repo.objects;
     let reader = Reader::new(objects, &[], None);
-    let is_on = |tree: Oid| Ok(reader.settings(tree)?.as_ref().as_ref().is_ok_and(|settings| settings.audit));
-    if guard.overlay.as_ref().is_some_and(|overlay| overlay.audit) || is_on(graph.tree(tip)?)? {
+    if is_on(guard, &reader, graph.tree(tip)?)? {
         return Ok(true);
     }
     let new = match checked.map(|checked| graph.exclusive(&[tip], &[checked])) {
@@ -158,7 +166,7 @@ fn was_ever_on(guard: &Guard<'_>, graph: &mut Graph<'_>, tip: Oid, checked: Opti
     let (mut pending, mut seen) = (vec![tip], OidSet::default());
     while let Some(commit) = pending.pop() {
         let tree = graph.tree(commit)?;
-        if (!objects.is_partial() || objects.contains(tree)) && is_on(tree)? {
+        if (!objects.is_partial() || objects.contains(tree)) && is_on(guard, &reader, tree)? {
             return Ok(true);
         }
         let is_wanted = |parent: &Oid| match &new {

@@ -3,14 +3,17 @@
 use super::audit::{Audit, Reach};
 use crate::base::error::{ErrorKind, Result};
 use crate::git::Graph;
-use crate::judge::{Guard, Range, SquashForecast, Verdict, check_request, is_code};
+use crate::judge::{Guard, Range, SquashForecast, Verdict, check_request, is_code, within_limits};
 use crate::model::trailers::{self, CLAIM_KEY, ClaimLine};
 use crate::snapshot::BoardBranch;
 
 /// Like [`check_request`]. For code, it obeys no unsettled change to the rules and refuses work on an item in doubt.
 /// Otherwise one bad push to the board branch would turn every request's check green.
 pub fn check_audited(guard: &Guard<'_>, range: Range, squash: Option<&SquashForecast>) -> Result<Verdict> {
-    let audit = audit_beside(guard, range)?;
+    within_limits(|| check_under(guard, &audit_beside(guard, range)?, range, squash))
+}
+
+fn check_under(guard: &Guard<'_>, audit: &Audit, range: Range, squash: Option<&SquashForecast>) -> Result<Verdict> {
     let mut verdict = check_request(guard, range, squash)?;
     let Some(base) = range.base.filter(|_| !audit.faults.is_empty()) else { return Ok(verdict) };
     let (objects, mut items) = (&guard.repo.objects, Vec::new());

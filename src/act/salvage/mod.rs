@@ -22,7 +22,7 @@ use super::{Ending, Landed, Options, Outcome, OwnClaim, Request, Session, Target
 use crate::base::error::{Error, Result};
 use crate::base::words::{count, list, shell};
 use crate::document::edit::escape;
-use crate::git::{NewCommit, Oid, Repo, Uncommitted, short};
+use crate::git::{NewCommit, Oid, Repo, Uncommitted, inside, short};
 use crate::model::action::{Action, Proof};
 use crate::snapshot::{ClaimAtCommit, boards_meant, claims_named, find_item};
 
@@ -196,7 +196,10 @@ impl Salvage<'_> {
     }
 
     fn name_in_log(&self, branch: &str) -> Outcome {
-        let Handover { board, handle, remark, .. } = self.handover.clone();
+        let Handover { handle, remark, .. } = self.handover.clone();
+        // Another board may have an item of the same id.
+        let roots = self.landed.reader.formats.iter().map(|format| format.root());
+        let board = roots.filter(|root| inside(&self.item.path, root).is_some()).max().map(str::to_owned);
         let text = self.landed.bytes(self.landed.tip.tree, &self.item.path).ok().flatten().unwrap_or_default();
         if String::from_utf8_lossy(&text).contains(branch) {
             return Outcome::of(Ending::AlreadySo);

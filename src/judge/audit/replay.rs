@@ -125,6 +125,9 @@ impl Replay<'_> {
             |seen: &&Fault| commits.contains(&seen.commit) && found.iter().all(|it| it.commit != seen.commit);
         let missed: Vec<Fault> = self.seen.iter().filter(is_missed).cloned().collect();
         self.trail.faults.extend(found.into_iter().chain(missed));
+        // The merge that undoes a rewind names the lost tip, and does not settle a fault of that commit itself.
+        let merged = self.guard.repo.objects.commit(head.commit)?.parents;
+        settled.retain(|id| !merged.iter().skip(1).any(|parent| names(id, *parent)));
         self.trail.faults.retain(|fault| !settled.iter().any(|id| names(id, fault.id())));
         settled.retain(|id| !self.trail.settled.contains(id));
         self.trail.settled.extend(settled);

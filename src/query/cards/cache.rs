@@ -28,13 +28,13 @@ pub fn summaries(
     files: &[File],
 ) -> Result<Vec<Option<Box<Summary>>>> {
     let cache = Cache::of(repo, settings, board)?;
-    let keys: Vec<String> = files.iter().map(key).collect();
+    let keys: Vec<Key<'_>> = files.iter().map(key).collect();
     let bytes = (files.len() >= FILES_WORTH_KEEPING).then(|| std::fs::read(&cache.path).ok()).flatten();
     let mut kept = bytes.as_ref().and_then(|bytes| cache.decode(bytes)).unwrap_or_default();
 
     let places: Vec<Option<usize>> = {
-        let places: HashMap<&str, usize> = kept.iter().map(|(key, _)| &**key).zip(0..).collect();
-        keys.iter().map(|key| places.get(key.as_str()).copied()).collect()
+        let places: HashMap<Key<'_>, usize> = kept.iter().map(|(key, _)| *key).zip(0..).collect();
+        keys.iter().map(|key| places.get(key).copied()).collect()
     };
     let unknown = files.iter().zip(&places).filter(|(_, place)| place.is_none());
     let unknown: Vec<&File> = unknown.map(|(file, _)| file).collect();
@@ -49,8 +49,11 @@ pub fn summaries(
     Ok(summaries)
 }
 
-fn key(file: &File) -> String {
-    format!("{} {} {}", file.entry.mode(), file.entry.id, file.path)
+/// A file's mode, id and path.
+type Key<'a> = (u32, &'a [u8], &'a str);
+
+fn key(file: &File) -> Key<'_> {
+    (file.entry.mode(), file.entry.id.as_bytes(), &file.path)
 }
 
 struct Cache {
@@ -65,7 +68,9 @@ impl Cache {
         let name = format!("cards-{:016x}", hasher.hash_one((format.name(), format.root())));
         let config: Vec<Option<String>> =
             board.config_entries()?.iter().map(|entry| entry.map(|entry| entry.id.to_string())).collect();
-        let context = hasher.hash_one((env!("CARGO_PKG_VERSION"), settings.written.canonical(), config));
+        // The encoding names no fields, and a build between two releases may have others.
+        let program = (env!("CARGO_PKG_VERSION"), format!("{:?}", Summary::default()));
+        let context = hasher.hash_one((program, settings.written.canonical(), config));
         Ok(Self { path: repo.common_dir().join("kanban-guard-cache").join(name), context })
     }
 
@@ -73,13 +78,14 @@ impl Cache {
         FixedState::with_seed(self.context).hash_one(entries).to_le_bytes()
     }
 
-    fn decode(&self, bytes: &[u8]) -> Option<Vec<(String, Option<Box<Summary>>)>> {
+    fn decode<'a>(&self, bytes: &'a [u8]) -> Option<Vec<(Key<'a>, Option<Box<Summary>>)>> {
         let (_, entries) = bytes.split_first_chunk().filter(|(sum, entries)| **sum == self.checksum(entries))?;
-        serde_json::from_str(str::from_utf8(entries).ok()?).ok()
+        postcard::from_bytes(entries).ok()
     }
 
-    fn write(&self, keys: &[String], summaries: &[Option<Box<Summary>>]) -> std::io::Result<()> {
-        let entries = serde_json::to_vec(&keys.iter().zip(summaries).collect::<Vec<_>>())?;
+    fn write(&self, keys: &[Key<'_>], summaries: &[Option<Box<Summary>>]) -> std::io::Result<()> {
+        let entries =
+            postcard::to_stdvec(&keys.iter().zip(summaries).collect::<Vec<_>>()).map_err(std::io::Error::other)?;
         self.path.parent().map(std::fs::create_dir_all).transpose()?;
         std::fs::write(&self.path, [&self.checksum(&entries)[..], &entries].concat())
     }

@@ -118,7 +118,7 @@ impl Cards {
     /// The items that `filter` admits: by priority, then in an open sprint, then most waited on, then by number.
     pub fn best_first(&self, filter: &Filter) -> Vec<&Listed> {
         let mut items: Vec<&Listed> = self.iter().filter(|item| filter.admits(item)).collect();
-        items.sort_by_cached_key(|item| {
+        items.sort_by_key(|item| {
             let rank = item.summary.card.priority.as_ref().map_or(i64::MAX, |priority| priority.rank);
             (rank, !item.is_in_open_sprint, Reverse(item.waiting_on_it))
         });

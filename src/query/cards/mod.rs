@@ -4,7 +4,6 @@ mod cache;
 mod choice;
 mod scan;
 
-use compact_str::CompactString;
 use foldhash::{HashMap, HashMapExt};
 use serde::{Deserialize, Serialize};
 
@@ -19,7 +18,7 @@ use crate::settings::Settings;
 use crate::snapshot::{BoardAt, File};
 
 /// All that is kept of an item once its file has been read.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Summary {
     pub id: String,
     pub status: String,
@@ -193,10 +192,7 @@ impl Cards {
     }
 
     fn index(&mut self) {
-        self.items.sort_by_cached_key(|item| {
-            let (prefix, number) = by_number(&item.summary.id);
-            (CompactString::new(prefix), number)
-        });
+        self.items.sort_by(|a, b| by_number(&a.summary.id).cmp(&by_number(&b.summary.id)));
         self.places.reserve(self.items.len());
         // A shelved item's id may have been issued again.
         for shelved in [false, true] {

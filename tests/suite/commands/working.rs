@@ -136,7 +136,7 @@ fn rework_gets_a_first_lease_whoever_sends_it_back() {
     // By hand, anything longer than a first lease is the holder's to give, and counts toward its limit.
     reviewer.sync().heartbeat(ONE).set(ONE, &[("status", "in-progress")]);
     reviewer.attempt().refused(&["claim-limit", "not-holder"]);
-    reviewer.guard(&["move", ONE, "--to", "In Progress"]).clean().says("agent-a holds WB-001 until 20:00 UTC");
+    reviewer.guard(&["move", ONE, "--to", "In Progress"]).clean().says("agent-a holds it until 20:00 UTC");
 }
 
 #[test]
@@ -245,7 +245,7 @@ fn show_offers_each_reader_what_is_theirs_to_do() {
         let next = who.guard(&["show", ONE, "--format", "json"]).ok().json()["next"].to_string();
         next.replace("kanban-guard ", "").replace(" WB-001", "").replace('"', "")
     };
-    lead.run("kanban-guard set 1 acceptance_owner=lead");
+    lead.run("kanban-guard set 1 requires_acceptance=true");
     old.run("kanban-guard claim 1");
     forge.wait_minutes(61);
     new.guard(&["claim", ONE]).refused(&["claim-held"]).says("ran out 1 minute ago");
