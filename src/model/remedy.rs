@@ -107,7 +107,8 @@ pub struct Site {
 /// What clears all the errors of one commit.
 #[derive(Debug, Clone)]
 pub enum Mend {
-    Drop,
+    /// With the files that the commit changes.
+    Drop(Vec<String>),
     Amend(Amendment),
     GiveWay(Vec<GiveWay>),
     Rebase(Upstream),

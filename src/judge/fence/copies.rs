@@ -53,8 +53,10 @@ pub fn excuse_copies(reader: &Reader<'_>, scope: &Scope<'_>, plan: &Plan, judged
     Ok(())
 }
 
+/// A copy's claim is unknown where a merge let the original in and left its claim out.
 fn stale_item(finding: &Finding) -> Option<&str> {
-    finding.item.as_deref().filter(|_| finding.rule == Rule::StaleGeneration && finding.remedy.is_for_stale_work())
+    let is_stale = finding.rule == Rule::StaleGeneration && finding.remedy.is_for_stale_work();
+    finding.item.as_deref().filter(|_| is_stale || finding.rule == Rule::UnknownClaim)
 }
 
 /// A search for the originals of one item's stale work in the history of `tip`.

@@ -32,6 +32,10 @@ pub fn unbind_abandoned(items: &ItemJudge<'_>, merge: &MergePlan, versions: &mut
     for side in versions.sides.iter_mut().filter(|side| side.binding) {
         let Some(id) = side.value.as_ref().and_then(Version::readable).map(|item| &item.id) else { continue };
         let (history, current) = (ItemHistory::of(items.after, id), item_in(tip.tree, id)?);
+        // The board branch may have made the same change by itself. That is safe if the push ends with its version.
+        let at_head = item_in(items.context.reader.objects.commit(items.context.plan.head)?.tree, id)?;
+        let current =
+            current.filter(|tip| at_head.is_none_or(|head| (&head.path, &head.text) != (&tip.path, &tip.text)));
         let mut is_abandoned = true;
         for part in merge.landed_parts.get(side.parent).map_or(forks, Vec::as_slice) {
             let is_kept = match item_in(*part, id)?.zip(current.as_ref()) {

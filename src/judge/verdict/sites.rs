@@ -111,7 +111,9 @@ impl<'a> Sites<'a> {
         }
         Ok(match lost.is_empty() {
             false => Mend::GiveWay(lost),
-            true if self.leaves_nothing(&amendment, commit)? => Mend::Drop,
+            true if self.leaves_nothing(&amendment, commit)? => {
+                Mend::Drop(amendment.take_back.into_values().flatten().collect())
+            }
             true => Mend::Amend(amendment),
         })
     }

@@ -18,7 +18,7 @@ pub fn commands(site: &Site) -> String {
     let commands = match (&site.mend, site.position) {
         (Mend::Rebase(onto), _) => upstream::rebase(site, onto),
         (Mend::GiveWay(lost), _) => upstream::give_way(site, lost),
-        (Mend::Drop, _) => dropping(site),
+        (Mend::Drop(paths), _) => dropping(site, paths),
         (Mend::Amend(amendment), Position::BeingMade { head_is_parent }) => being_made(site, amendment, head_is_parent),
         (Mend::Amend(amendment), _) if amendment.by_hand.is_empty() => {
             format!("{}:{}", purpose(site, amendment), amending(site, amendment, Recipe::starting(&site.approach)))
@@ -28,8 +28,10 @@ pub fn commands(site: &Site) -> String {
     whose + &commands
 }
 
-fn dropping(site: &Site) -> String {
+fn dropping(site: &Site, paths: &[String]) -> String {
     let mut recipe = Recipe::starting(&site.approach);
+    // An uncommitted edit to these would come back from the stash as a conflict.
+    recipe.checks.push(is_committed(&pathspecs(paths)));
     recipe.steps.push(format!("{REBASE} {} {}", site.parent.map(short).unwrap_or_default(), short(site.commit)));
     recipe.undo.extend((site.position == Position::BelowTip).then(|| "git rebase --abort".into()));
     format!("To drop this commit:{}", recipe.written())
@@ -78,7 +80,7 @@ fn amending(site: &Site, amendment: &Amendment, mut recipe: Recipe) -> String {
     recipe.undo.extend((!amendment.claims.is_empty()).then(|| soft_reset(site.commit)));
     if !taken_back.is_empty() {
         // `git restore` would overwrite what is not committed.
-        recipe.checks.push(format!("git diff --exit-code HEAD -- {taken_back}"));
+        recipe.checks.push(is_committed(&taken_back));
         recipe.undo.push(restore(site.commit, &taken_back));
     }
     recipe.checks.extend(detaching(site).filter(|_| amendment.by_hand.is_empty()));
@@ -142,6 +144,10 @@ fn purpose(site: &Site, amendment: &Amendment) -> String {
         None if amendment.rewords => "To change the message (add `-m` and the new one where there is no editor)".into(),
         None => "To add the line".into(),
     }
+}
+
+fn is_committed(files: &str) -> String {
+    format!("git diff --exit-code HEAD -- {files}")
 }
 
 fn restore(source: Oid, files: &str) -> String {

@@ -1,8 +1,8 @@
 //! Copies of work that landed in time, and commits that landed while their change did not.
 
 use super::{FIRST_CLAIM, held, take_over};
-use crate::support::Checkout;
 use crate::support::llm::{NO_CLAIM, ONE, TWO, path, story};
+use crate::support::{Checkout, Forge};
 
 const STALE: [&str; 1] = ["stale-generation"];
 
@@ -96,6 +96,19 @@ fn a_dropped_change_binds_once_the_board_branch_has_made_it_again() {
     a.by("lead").work("Upper").pull_taking("origin/main").run("git branch upper; git reset -q --hard lower");
     a.pull_taking("origin/main").set(TWO, &[("priority", "P0")]).commit("Hurry after all").land().ok();
     a.merge("upper", |_| ()).land().refused(&["board-rewound"]);
+    a.sync().merge("upper", |a| _ = a.take_board("HEAD")).land().ok();
+    a.guard(&["check-range", "HEAD"]).ok();
+}
+
+#[test]
+fn work_that_landed_without_its_claim_may_be_backported() {
+    let forge = Forge::llm(&[]);
+    let [a, lead] = ["agent-a", "lead"].map(|who| forge.checkout(who));
+    lead.note(TWO, "a remark").submit("Remark").clean();
+    let work = a.run("git branch stable").claim(ONE).commit("Claim").code(&["1"]).head();
+    a.pull_taking("origin/main").land().ok();
+    a.run(&format!("git switch -q stable; git cherry-pick {work}")).land_on("stable").clean();
+    a.code(&["1", "2"]).land_on("stable").refused(&["unknown-claim"]);
 }
 
 #[test]

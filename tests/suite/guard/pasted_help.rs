@@ -56,6 +56,15 @@ fn checkout_state(checkout: &Checkout<'_>) -> String {
 }
 
 #[test]
+fn a_commit_is_not_dropped_from_under_an_uncommitted_edit_to_its_file() {
+    let forge = Forge::llm(&[]);
+    let a = forge.checkout("agent-a").with_hooks();
+    let before = checkout_state(a.jump(ONE, "Jump").set(ONE, &[("status", "done")]));
+    paste_all(&a, &a.sh("git push -q").says("To drop this commit"));
+    assert_eq!(checkout_state(&a), before);
+}
+
+#[test]
 fn a_remedy_that_meets_a_conflict_leaves_the_checkout_as_it_was() {
     type Offence = for<'a> fn(&'a Checkout<'a>) -> &'a Checkout<'a>;
     let offences: [Offence; 4] = [

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::path::Path;
+use std::process::Command;
 
 use super::dice::Dice;
 use super::formats::Format;
@@ -99,6 +101,10 @@ impl<'a> World<'a> {
 
     pub fn fail(&self, fault: Fault) -> Failure {
         let replay = format!("SIMULATION_FORMAT={} SIMULATION_SEED={}", self.format.name(), self.seed);
+        if let Some(folder) = std::env::var_os("SIMULATION_KEEP") {
+            let copy = Path::new(&folder).join(format!("{}-{}", self.format.name(), self.seed));
+            Ran::of(Command::new("cp").arg("-R").arg(self.forge.home()).arg(copy)).ok();
+        }
         Failure { fault, replay, journal: self.journal.clone() }
     }
 

@@ -60,8 +60,11 @@ fn with_proof(text: &str) -> String {
 #[track_caller]
 pub fn with_fields(text: &str, fields: &[(&str, &str)]) -> String {
     fields.iter().fold(text.to_owned(), |text, (key, value)| {
-        let line = text.lines().find(|line| line.starts_with(&format!("{key}:"))).expect(key);
-        text.replacen(&format!("\n{line}\n"), &format!("\n{key}: {value}\n"), 1)
+        let mut lines = text.lines().skip_while(|line| !line.starts_with(&format!("{key}:")));
+        let first = lines.next().expect(key);
+        let entries: String =
+            lines.take_while(|line| line.starts_with("  - ")).map(|line| [line, "\n"].concat()).collect();
+        text.replacen(&format!("\n{first}\n{entries}"), &format!("\n{key}: {value}\n"), 1)
     })
 }
 
