@@ -14,10 +14,12 @@ use crate::base::error::Result;
 use crate::boards::{Board, Group, Version, View};
 use crate::document::Node;
 use crate::git::Oid;
+use crate::judge::commit::Context;
 use crate::judge::commit::item::ItemJudge;
 use crate::judge::plan::MergePlan;
+use crate::model::finding::Finding;
 use crate::model::item::{Item, LogEntry};
-use crate::snapshot::ItemHistory;
+use crate::snapshot::{BoardAt, ItemHistory};
 
 /// Stops each side from binding if the board branch has itself dropped what that side brings of it. True if any did.
 pub fn unbind_abandoned(items: &ItemJudge<'_>, merge: &MergePlan, versions: &mut ItemVersions) -> Result<bool> {
@@ -48,6 +50,19 @@ pub fn unbind_abandoned(items: &ItemJudge<'_>, merge: &MergePlan, versions: &mut
         any |= is_abandoned;
     }
     Ok(any)
+}
+
+/// Whether `finding` is about a file beside the items that the merge takes whole from one of several `binding` parents,
+/// and that the push leaves as the board branch has it. That branch has then chosen between those parents itself.
+pub fn is_on_settled_record(items: &ItemJudge<'_>, binding: &[BoardAt<'_>], finding: &Finding) -> Result<bool> {
+    let Context { reader, job, scope, plan, .. } = items.context;
+    let (Some(path), Some(tip), Some(_), [_, _, ..]) = (&finding.path, scope.landed, &job.forks, binding) else {
+        return Ok(false);
+    };
+    let file = |board: &BoardAt<'_>| reader.objects.file(board.tree, path);
+    let file_in = |tree: Oid| file(&reader.board(items.after.id, tree)?);
+    Ok(binding.iter().map(file).collect::<Result<Vec<_>>>()?.contains(&file(&items.after)?)
+        && file_in(reader.objects.commit(plan.head)?.tree)? == file_in(tip.tree)?)
 }
 
 /// True if the board branch's `current` version has something of `landed` that the merge takes away, as after a

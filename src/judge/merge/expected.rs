@@ -54,14 +54,26 @@ impl Parts<'_> {
     pub fn expected(&self, sources: Option<Sources>) -> Result<Expected> {
         let mut expected =
             Expected { item: self.merged.clone(), undone: Vec::new(), dropped: Vec::new(), lost_entries: Vec::new() };
-        if let Some(sources) = sources {
-            expected.item.path.clone_from(&self.sides[sources.status].value.path);
-        }
+        expected.item.path = self.path(sources).to_owned();
         self.fields(sources, &mut expected)?;
         self.prose(&mut expected)?;
         self.merged.logs.iter().for_each(|log| self.check_log(log, &mut expected));
         expected.item.logs = self.merged.logs.iter().map(|log| self.inherited_log(log)).collect();
         Ok(expected)
+    }
+
+    /// A folder may be a status, so a path that comes from nowhere is the merge's own edit.
+    fn path(&self, sources: Option<Sources>) -> &str {
+        let mut known = self.sides.iter().map(|side| &side.value).chain(self.fork.values.iter().flatten());
+        let source = match sources {
+            Some(sources) => self.sides.get(sources.status),
+            None if known.any(|item| item.path == self.merged.path) => None,
+            None => {
+                let status = self.board.state(self.merged).status;
+                self.sides.iter().max_by_key(|side| (self.board.state(&side.value).status == status, side.binding))
+            }
+        };
+        source.map_or(&self.merged.path, |side| &side.value.path)
     }
 
     fn fields(&self, sources: Option<Sources>, expected: &mut Expected) -> Result<()> {

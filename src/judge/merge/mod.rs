@@ -30,6 +30,7 @@ mod undoing;
 pub use policy::PolicyMerge;
 pub use rivals::lost_to_rivals;
 
+use self::abandoned::is_on_settled_record;
 use self::files::MergedFiles;
 use self::item::MergeJudge;
 use self::links::merged_links;
@@ -99,9 +100,16 @@ pub fn check_merged_board<'a>(
     let changed = files.own_paths(merge);
     let arriving = files.paths_differing_from(context.parent);
     let binding = parents.iter().enumerate().filter(|(at, _)| merge.is_binding(*at));
-    let binding: Vec<&dyn View> = binding.map(|(_, parent)| parent as &dyn View).collect();
+    let binding: Vec<BoardAt<'_>> = binding.map(|(_, parent)| *parent).collect();
+    let (before, mut findings) = (binding.iter().map(|parent| parent as &dyn View).collect::<Vec<_>>(), Vec::new());
     items.board.records(
-        &Records { changed: &changed, arriving: &arriving, before: &binding, after: &after, is_full_check: false },
-        out,
-    )
+        &Records { changed: &changed, arriving: &arriving, before: &before, after: &after, is_full_check: false },
+        &mut findings,
+    )?;
+    for finding in findings {
+        if !is_on_settled_record(&items, &binding, &finding)? {
+            out.push(finding);
+        }
+    }
+    Ok(())
 }

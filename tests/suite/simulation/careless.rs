@@ -63,7 +63,7 @@ impl Agent<'_> {
         let Some(help) = said.split("\n\n").find(|finding| !commands(finding).is_empty()) else { return Ok(false) };
         // A rebase or a merge that is left half done shows here, and so does another branch or none.
         let look = || {
-            here.sh("git symbolic-ref -q HEAD || true; ls .git | grep rebase || true; git ls-files -u; echo; git rev-parse HEAD; git ls-files -s; git status -s").ok().stdout
+            here.sh("git symbolic-ref -q HEAD || echo detached; ls .git | grep rebase || true; git ls-files -u; echo; git rev-parse HEAD; git ls-files -s; git status -s").ok().stdout
         };
         let before = look();
         let ran = here.sh(&format!("set +e\n{}", commands(help)));

@@ -30,6 +30,19 @@ fn a_note_and_an_advance_merge() {
 }
 
 #[test]
+fn a_merge_moves_a_task_only_with_its_entry() {
+    let forge = forge_at_work();
+    let (a, lead) = (forge.checkout("agent-a"), forge.checkout("lead"));
+    lead.work("Elsewhere").land().clean();
+    a.work("Beside").run("git branch own");
+    for stage in ["failed", "done", "todo"] {
+        a.run("git reset -q --hard own").merge("origin/main", |a| _ = Script(a).put(stage));
+        a.land().refused(&["illegal-transition"]);
+    }
+    a.run("git reset -q --hard own").merge("origin/main", |a| _ = Script(a).advance("reviewing")).land().clean();
+}
+
+#[test]
 fn a_branch_goes_on_after_its_first_steps_were_squashed() {
     let forge = forge();
     let (a, lead) = (forge.checkout("agent-a"), forge.checkout("lead"));

@@ -171,3 +171,19 @@ fn a_workflow_without_an_active_status_is_fenced_too() {
     Tool(&forge.checkout("agent-b")).take_over().0.submit("Take over").clean();
     a.run("git pull -q").write("code", "code").sh("git add -A; git commit -qm Code").refused(&["stale-generation"]);
 }
+
+#[test]
+fn a_counter_that_the_board_branch_dropped_binds_nobody() {
+    let forge = forge();
+    let [a, b] = ["agent-a", "agent-b"].map(|who| forge.checkout(who));
+    let give_way = "git fetch -q; git merge -q -s ours --no-commit origin/main; git rm -qrf .pi; \
+                    git checkout origin/main .pi; git commit -qm 'Give way'";
+    Tool(&a).create(2, "Sort").0.commit("Add T-0002").run("git branch lower");
+    Tool(&b).start().0.submit("Start").clean();
+    a.work("Upper").run(give_way).run("git branch upper; git reset -q --hard lower").run(give_way).land().ok();
+    Tool(&a).create(2, "Sort again").0.commit("Add T-0002").land().ok();
+    a.run("git merge -q -s ours --no-commit upper; git checkout upper .pi/kanban/counter.json").commit("Merge");
+    a.land().refused(&["counter-low"]);
+    a.sync().run("git merge -q -s ours --no-edit upper").land().ok();
+    a.guard(&["check-range", "HEAD"]).ok();
+}
