@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::choices::{choices, held_by, write_work};
-use super::formats::{Board, Deed, Format};
+use super::formats::{Board, Deed, Format, Item, field};
 use super::world::{Conduct, Failure, World};
 use crate::support::Checkout;
 
@@ -115,8 +115,10 @@ impl<'a> Agent<'a> {
     fn has_lost(&self, world: &World<'_>) -> bool {
         let ((fork, then), now, who) = (&self.pulled, &world.model.board, &self.checkout.who);
         let is_fragile = !world.format.merges_by_union();
+        // A command also sets `updated`, which stands so near to the claim that a merge of both has a conflict.
+        let state = |item: &Item| format!("{} {:?}", item.state, field(&item.text, "updated"));
         let footing =
-            |board: &Board, id| board.get(id).map(|item| if is_fragile { &item.text } else { &item.state }.clone());
+            |board: &Board, id| board.get(id).map(|item| if is_fragile { item.text.clone() } else { state(item) });
         !world.model.history.contains(fork)
             || held_by(who, then) != held_by(who, now)
             || self.unpushed.stakes.iter().any(|id| footing(then, id) != footing(now, id))

@@ -4,9 +4,8 @@ use super::{Deed, Dice, Format, Item, Phase, field};
 use crate::support::Checkout;
 use crate::support::llm::{FIXTURE, NO_CLAIM, path, story};
 
-/// A command also sets `updated`, which stands so near to the claim that a merge of both has a conflict.
-const STATE: [&str; 8] =
-    ["status", "updated", "claimed_by", "claim_id", "claimed_at", "heartbeat_at", "lease_until", "claim_generation"];
+const STATE: [&str; 7] =
+    ["status", "claimed_by", "claim_id", "claimed_at", "heartbeat_at", "lease_until", "claim_generation"];
 
 pub struct Llm;
 

@@ -118,7 +118,7 @@ impl Item {
 }
 
 /// The value of a top-level key, unless it is absent or null.
-fn field<'a>(text: &'a str, key: &str) -> Option<&'a str> {
+pub fn field<'a>(text: &'a str, key: &str) -> Option<&'a str> {
     text.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix(": ")).filter(|value| *value != "null")
 }
 
