@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::{HashMap, VecDeque};
 
-use super::View;
+use super::{Index, View};
 use crate::base::error::Result;
 use crate::base::words::list;
 use crate::model::finding::Finding;
@@ -12,6 +12,9 @@ use crate::model::rules::Rule;
 
 /// Beyond this, a tangle is named by its members rather than searched for its shortest cycle.
 const LARGEST_TRACED: usize = 200;
+/// After so many items, a search goes on only if something depends on the item that it started from. To learn that
+/// takes an index of the whole board, but spares a long chain a walk for each new link.
+const SHORT_SEARCH: usize = 16;
 
 /// The ids that an item depends on, as those items spell them.
 type DependenciesOf<'a> = &'a dyn Fn(&Item) -> Result<Vec<String>>;
@@ -37,18 +40,18 @@ struct Visited {
 }
 
 impl Cycles {
-    /// A cycle that leaves `item` by one of its `new` dependencies, as a finding at the field `key`.
+    /// A cycle that leaves `item` by one of its `new` dependencies, as a finding at the field `key`. `dependents`
+    /// has each item under the ids that it depends on.
     pub fn through(
         &self,
         item: &Item,
         key: &str,
         new: &[&str],
         board: &dyn View,
-        dependencies_of: fn(&Item) -> Vec<&str>,
+        dependents: &'static Index,
     ) -> Result<Option<Finding>> {
-        self.through_resolved(item, key, new, board, &|item| {
-            Ok(dependencies_of(item).into_iter().map(str::to_owned).collect())
-        })
+        let is_awaited = || board.has_key(dependents, &item.id);
+        self.through_resolved(item, key, new, board, &|item| Ok((dependents.keys)(item)), &is_awaited)
     }
 
     /// The same, for a format in which an id has several spellings.
@@ -59,12 +62,13 @@ impl Cycles {
         new: &[&str],
         board: &dyn View,
         dependencies_of: DependenciesOf<'_>,
+        is_awaited: &dyn Fn() -> Result<bool>,
     ) -> Result<Option<Finding>> {
         if new.is_empty() {
             return Ok(None);
         }
         let mut components = self.0.borrow_mut();
-        components.explore(&item.id, board, dependencies_of)?;
+        components.explore(&item.id, board, dependencies_of, is_awaited)?;
         let root = components.root_of(&item.id);
         let first = new.iter().find(|id| **id != item.id && components.root_of(id) == root);
         let Some((first, members)) = first.zip(root.and_then(|root| components.members.get(&root))) else {
@@ -90,12 +94,24 @@ impl Components {
     }
 
     /// Tarjan's algorithm, with a stack of its own because a pusher chooses the depth.
-    fn explore(&mut self, start: &str, board: &dyn View, dependencies_of: DependenciesOf<'_>) -> Result<()> {
+    fn explore(
+        &mut self,
+        start: &str,
+        board: &dyn View,
+        dependencies_of: DependenciesOf<'_>,
+        is_awaited: &dyn Fn() -> Result<bool>,
+    ) -> Result<()> {
+        let last_of_short_search = self.nodes.len() + SHORT_SEARCH;
         let (mut path, mut open) = (Vec::<(usize, usize)>::new(), Vec::<usize>::new());
         let mut next = (!self.places.contains_key(start)).then(|| start.to_owned());
         loop {
             if let Some(id) = next.take() {
                 let place = self.nodes.len();
+                if place == last_of_short_search && !is_awaited()? {
+                    // Their components are unfinished, so a later search must visit them afresh.
+                    open.iter().for_each(|unfinished| _ = self.places.remove(&self.nodes[*unfinished].id));
+                    return Ok(());
+                }
                 let dependencies = board.item(&id)?.map(|item| dependencies_of(&item)).transpose()?.unwrap_or_default();
                 self.places.insert(id.clone(), place);
                 self.nodes.push(Visited { id, dependencies, lowest_reached: place, root: None });

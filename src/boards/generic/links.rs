@@ -6,7 +6,7 @@ use super::board::GenericBoard;
 use super::claims;
 use super::description::{Description, Reference, file_stem};
 use super::names::is_pattern;
-use super::references::{all_items, mentions_in, with_value};
+use super::references::{all_items, may_be_named, mentions_in, with_value};
 use crate::base::error::Result;
 use crate::base::words::{clip, count, list};
 use crate::boards::{Links, View, duplicates};
@@ -77,7 +77,15 @@ fn cycle(description: &Description, change: &Links<'_>, new: &Item) -> Result<Op
         return Ok(Some(new.at(field, Rule::DependencyCycle, message, "remove that dependency.")));
     }
     let added: Vec<&str> = added.iter().map(String::as_str).collect();
-    change.cycles.through_resolved(new, field, &added, change.board, &|item| targets(item, &HashSet::new()))
+    let is_awaited = || may_be_named(new, field, change.board);
+    change.cycles.through_resolved(
+        new,
+        field,
+        &added,
+        change.board,
+        &|item| targets(item, &HashSet::new()),
+        &is_awaited,
+    )
 }
 
 /// Objects if `new` enters a status that is full.

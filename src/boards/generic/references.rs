@@ -108,6 +108,12 @@ pub fn with_value(board: &dyn View, field: &str, value: &str) -> Result<Vec<Arc<
     board.indexed(&BY_VALUE, &value_key(field, value))
 }
 
+/// False only if no item names `item` in `field`.
+pub fn may_be_named(item: &Item, field: &str, board: &dyn View) -> Result<bool> {
+    let has = |name: &str| board.has_key(&BY_VALUE, &value_key(field, name));
+    Ok(has(&item.id)? || has(file_stem(&item.path))?)
+}
+
 pub fn all_items(board: &dyn View) -> Result<Vec<Arc<Item>>> {
     board.indexed(&ALL, "")
 }

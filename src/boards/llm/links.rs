@@ -29,6 +29,12 @@ pub static IN_PROGRESS_STORIES: Index = Index {
 static BY_EPIC: Index =
     Index { name: "epic", prefilter: |_, _| true, keys: |item| item.fields.texts("epic").map(str::to_owned).collect() };
 
+static DEPENDENTS: Index = Index {
+    name: "dependents",
+    prefilter: |_, _| true,
+    keys: |item| Story(item).dependencies().into_iter().map(str::to_owned).collect(),
+};
+
 pub fn children(epic: &str, board: &dyn View) -> Result<Vec<Arc<Item>>> {
     board.indexed(&BY_EPIC, epic)
 }
@@ -64,7 +70,7 @@ pub fn check(schema: &Schema, change: &Links<'_>, out: &mut Vec<Finding>) -> Res
             out.extend(dangling(new, key, id, board)?);
         }
         if key == "depends_on" {
-            out.extend(change.cycles.through(&new, key, &added, board, |item| Story(item).dependencies())?);
+            out.extend(change.cycles.through(&new, key, &added, board, &DEPENDENTS)?);
         }
     }
     if old.is_some_and(Story::is_epic) && !new.is_epic() {

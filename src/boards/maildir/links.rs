@@ -21,7 +21,7 @@ const ONE_FILE: &str = "keep the file that the board branch has, and remove the 
 
 static DEPENDENCIES_KEY: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(DEPENDENCIES));
 
-/// Tasks by each slug that they depend on. It is built only when a slug leaves the board.
+/// Tasks by each slug that they depend on.
 static DEPENDENTS: Index = Index {
     name: "dependents",
     prefilter: |_, bytes| may_spell(bytes, &DEPENDENCIES_KEY),
@@ -45,7 +45,7 @@ pub fn check(config: &Config, change: &Links<'_>, out: &mut Vec<Finding>) -> Res
     }
     // Under a new slug, a task may close a cycle with the dependencies it had.
     let leaving = if old.is_some_and(|old| old.id != new.id) { new.dependencies() } else { added };
-    out.extend(change.cycles.through(&new, DEPENDENCIES, &leaving, change.board, |item| Task(item).dependencies())?);
+    out.extend(change.cycles.through(&new, DEPENDENCIES, &leaving, change.board, &DEPENDENTS)?);
     Ok(())
 }
 

@@ -42,3 +42,17 @@ fn a_claim_waits_for_its_dependencies() {
     a.close(TWO).set(TWO, &[("superseded_by", "WB-003")]).submit("Drop WB-002").clean();
     a.claim(ONE).attempt().clean();
 }
+
+#[test]
+fn a_long_chain_may_grow_but_not_close() {
+    let id = |number: usize| format!("WB-{number:03}");
+    let link = |number: usize| story(&id(number), &[("depends_on", &format!("[{}]", id(number + 1)))]);
+    let files: Vec<_> = (2..40).map(|number| (path(&id(number)), link(number))).collect();
+    let last = (path("WB-040"), story("WB-040", &[]));
+    let forge = Forge::llm(&files.iter().chain([&last]).map(|(path, text)| (&**path, &**text)).collect::<Vec<_>>());
+    let a = forge.checkout("agent-a");
+    a.set(ONE, &[("depends_on", "[WB-002]")]).submit("Wait for all").clean();
+    a.set("WB-040", &[("depends_on", "[WB-001]")]).attempt().refused(&["dependency-cycle"]);
+    // The search from WB-001 stops short, and must not hide the cycle behind it.
+    a.set("WB-040", &[("depends_on", "[WB-002]")]).guard(&["check"]).refused(&["dependency-cycle"]).says("1 error.");
+}

@@ -183,3 +183,15 @@ fn a_clash_that_the_same_push_mends_passes_unless_it_replaces_the_first() {
     a.write("notes/second.md", &second).commit("Add").replace("notes/second.md", "id: 1", "id: 2").commit("Renumber");
     a.push().clean();
 }
+
+#[test]
+fn a_long_cycle_is_found_where_its_last_link_is_spelt_otherwise() {
+    let link = |number: usize| (format!("notes/N{number}.md"), note("open", &format!("needs: n{}\n", number + 1)));
+    let mut files: Vec<_> = (1..30).map(link).collect();
+    files.push(("notes/N30.md".into(), note("open", "needs: \"[[last]]\"\n")));
+    files.push(("notes/Last.md".into(), note("open", "")));
+    let forge = board("depends_on: needs", &files.iter().map(|(path, text)| (&**path, &**text)).collect::<Vec<_>>());
+    let a = forge.checkout("agent-a");
+    a.write("notes/First.md", note("open", "needs: n1\n")).attempt().clean();
+    a.write("notes/Last.md", note("open", "needs: n1\n")).attempt().refused(&["dependency-cycle"]);
+}
