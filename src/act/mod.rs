@@ -1,5 +1,6 @@
 //! What changes something for the user: board commands, and the claim that a work tree remembers and stamps.
 
+pub mod notes;
 mod outcome;
 mod own_claim;
 mod perform;

@@ -1,5 +1,6 @@
 //! What came of a board command, as data. `report` words it.
 
+use super::notes::Note;
 use crate::base::error::Error;
 use crate::boards::Card;
 use crate::document::Time;
@@ -21,10 +22,10 @@ pub struct Outcome {
     /// Only for a dry run.
     pub diff: Vec<ChangedFile>,
     pub item: Option<Box<ItemAfter>>,
-    /// Sentences that tell what else was done or found.
-    pub notes: Vec<String>,
-    /// Sentences that tell of something wrong that no rule covers.
-    pub warnings: Vec<String>,
+    /// What else was done or found.
+    pub notes: Vec<Note>,
+    /// What is wrong, though no rule covers it.
+    pub warnings: Vec<Note>,
 }
 
 #[derive(Debug)]
@@ -70,6 +71,11 @@ impl Outcome {
             notes: Vec::new(),
             warnings: Vec::new(),
         }
+    }
+
+    /// Nothing had to land, and there is this to tell.
+    pub fn noting(note: Note) -> Self {
+        Self { notes: vec![note], ..Self::of(Ending::AlreadySo) }
     }
 
     pub fn failed(error: Error) -> Self {

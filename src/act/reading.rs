@@ -10,7 +10,6 @@ use crate::base::error::{Error, Result};
 use crate::model::identity::same_handle;
 use crate::model::item::Item;
 use crate::query::board::OpenBoard;
-use crate::query::cards::Cards;
 use crate::query::history::{History, Question, history};
 use crate::query::list::{Matches, Query};
 use crate::query::show::{Details, Viewer, details};
@@ -43,13 +42,7 @@ impl<'a> Reading<'a> {
     }
 
     pub fn open_all(&self) -> Result<Vec<OpenBoard<'a>>> {
-        self.boards.iter().map(|board| self.open(*board)).collect()
-    }
-
-    pub fn open(&self, board: BoardAt<'a>) -> Result<OpenBoard<'a>> {
-        let mut cards = Cards::read(self.landed.guard.repo, self.landed.settings, &board)?;
-        self.landed.audit.items_in_doubt().for_each(|id| cards.doubt(id));
-        OpenBoard::new(board, cards)?.ok_or_else(|| Error::usage(format!("{}/ holds no board", board.format().root())))
+        self.boards.iter().map(|board| self.landed.open(*board)).collect()
     }
 
     /// The item whose id is `typed`, or else that of this work tree's claim.
@@ -66,7 +59,7 @@ impl<'a> Reading<'a> {
     /// The same item, with the commands that whoever asks may run next.
     pub fn details(&self, typed: Option<&str>) -> Result<Details> {
         let ((board, item), own) = (self.item(typed)?, own_claim(self.landed.guard.repo)?);
-        let (board, handle) = (self.open(board)?, own.as_ref().and_then(|own| own.handle.as_deref()));
+        let (board, handle) = (self.landed.open(board)?, own.as_ref().and_then(|own| own.handle.as_deref()));
         let state = board.rules().state(&item);
         let line = own.as_ref().map(|own| &own.line).filter(|line| line.item == item.id);
         let is_overtaken = line.is_some_and(|line| state.replaces(line.generation, line.claim.as_deref()));
@@ -106,7 +99,7 @@ impl<'a> Reading<'a> {
 
     fn history(&self, boards: &[BoardAt<'a>], item: Option<&str>, with_work: bool) -> Result<History> {
         let configs: Vec<_> = boards.iter().filter_map(|board| board.config().transpose()).collect::<Result<_>>()?;
-        let registry = configs.iter().flat_map(|config| config.rules.board.registry()).collect();
+        let registry = configs.iter().flat_map(|config| config.rules().registry()).collect();
         let (roster, tip) = (&self.landed.settings.roster(registry), self.landed.tip.commit);
         history(&Question { boards, tip, code_tip: Some(self.landed.code_tip()), roster, item, with_work })
     }

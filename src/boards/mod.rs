@@ -4,6 +4,7 @@
 //! [`Board`], which judges items under one configuration. Logs, merges, the fence, old faults and levels are the judge's.
 
 mod acting;
+mod capabilities;
 mod card;
 mod clock;
 mod dependencies;
@@ -12,7 +13,6 @@ mod duplicates;
 mod event_line;
 mod generic;
 mod leases;
-
 mod llm;
 mod maildir;
 mod order;
@@ -22,6 +22,7 @@ mod traits;
 use std::sync::Arc;
 
 pub use acting::Acting;
+pub use capabilities::{Capabilities, Conventions, Generation};
 pub use card::{Blocker, Card, Priority, Sprint, Stage};
 pub use dependencies::Cycles;
 pub use generic::{NAME as GENERIC, backlog_md, file_stem, folder_of, frontmatter_of, is_never_an_item, presets};

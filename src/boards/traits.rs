@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Acting, Card, Cycles, Sprint};
+use super::{Acting, Capabilities, Card, Conventions, Cycles, Sprint};
 use crate::base::error::Result;
 use crate::document::{Time, Unreadable};
 use crate::git::EntryKind;
@@ -18,6 +18,10 @@ pub trait Format: Send + Sync {
     fn name(&self) -> &'static str;
 
     fn root(&self) -> &str;
+
+    fn conventions(&self) -> Conventions {
+        Conventions::default()
+    }
 
     /// Whether the folder holds such a board, going by its content.
     fn is_present(&self, files: &dyn View, config: &ConfigFiles) -> Result<bool>;
@@ -57,16 +61,6 @@ pub trait Format: Send + Sync {
         false
     }
 
-    /// True if a commit that changes the configuration may follow either the old or the new one.
-    fn follows_either_configuration(&self) -> bool {
-        false
-    }
-
-    /// Whether an id stays taken after its item is deleted. [`Format::key_in_path`] must then give it.
-    fn never_reissues_ids(&self) -> bool {
-        false
-    }
-
     /// Reads decoded text. The judge fills in [`Item::text`].
     fn read(&self, path: &str, text: &str) -> Result<Item, Unreadable>;
 }
@@ -102,6 +96,8 @@ pub struct Configured {
 
 /// A board's rules under one configuration.
 pub trait Board: Send + Sync {
+    fn capabilities(&self) -> Capabilities;
+
     fn state(&self, item: &Item) -> State;
 
     /// Faults of one version by itself. The judge turns those that the previous version had too into warnings.
@@ -124,11 +120,6 @@ pub trait Board: Send + Sync {
         None
     }
 
-    /// The file that tells agents how to work, if that is no part of the configuration.
-    fn instructions(&self) -> Option<&'static str> {
-        None
-    }
-
     /// Title, creation time or whatever else tells two items apart that were issued one id.
     fn identity(&self, item: &Item) -> String {
         let created = item.fields.get("created").and_then(|node| node.date()).map(|time| time.date_naive());
@@ -145,16 +136,6 @@ pub trait Board: Send + Sync {
     /// The edits for a board command. It need not check that they are legal.
     fn act(&self, acting: &Acting<'_>) -> Result<Proposal> {
         Err(acting.unsupported())
-    }
-
-    /// Whether a lease can be renewed. If not, no heartbeat is ever due.
-    fn has_heartbeats(&self) -> bool {
-        true
-    }
-
-    /// Whether a handle is written where a space would end it.
-    fn has_one_word_handles(&self) -> bool {
-        false
     }
 
     /// The statuses, in the board's order.
@@ -180,33 +161,8 @@ pub trait Board: Send + Sync {
         Group::Alone
     }
 
-    /// The field that holds the generation, unless that is counted from a log.
-    fn generation_field(&self) -> Option<&'static str> {
-        None
-    }
-
-    /// Fields that gate an item. An old fork must pass under the board branch's values of them too.
-    fn gates(&self) -> &'static [&'static str] {
-        &[]
-    }
-
     fn registry(&self) -> &[Member] {
         &[]
-    }
-
-    /// Keys each item that may be in progress by [`HELD`]. Formats without claims have none.
-    fn held_index(&self) -> Option<&'static Index> {
-        None
-    }
-
-    /// Whether claimed items leave git, so that a claim line may name an item that is not there.
-    fn hides_claims(&self) -> bool {
-        false
-    }
-
-    /// What to do about a lease that has run out, for its holder.
-    fn renewal_advice(&self) -> &'static str {
-        "if you hold it, finish it or give it up before someone takes it over."
     }
 
     /// Why nothing on this board is judged, if so.
@@ -354,7 +310,7 @@ pub static CASELESS_IDS: Ids = Ids {
     index: Index { name: "id", prefilter: |_, _| true, keys: |item| vec![item.id.to_lowercase()] },
 };
 
-/// The one key of [`Board::held_index`].
+/// The one key of [`Capabilities::held_index`].
 pub const HELD: &str = "held";
 
 /// Whether YAML in `bytes` could spell `word`, which has no spaces or quotes: outright, or with escapes.

@@ -2,7 +2,8 @@
 
 use super::Outcome;
 use super::change::ChangeArgs;
-use crate::act::{self, Ending, RememberedClaim, Session, adopt};
+use crate::act::notes::{ClaimNote, Note};
+use crate::act::{self, RememberedClaim, Session, adopt};
 use crate::base::error::{Error, Result};
 
 #[derive(clap::Args)]
@@ -24,15 +25,13 @@ pub fn run(Args { id, from, change, .. }: &Args) -> Result<Outcome> {
     change.run(|session| match from {
         Some(from) => Ok(act::adopt_from(session, &change.handover(id.clone()), from, &change.options())),
         None if change.dry_run => Err(Error::usage("`adopt` has a dry run only with `--from`")),
-        None => Ok(act::Outcome { notes: vec![stamp(session, id.as_deref())?], ..act::Outcome::of(Ending::AlreadySo) }),
+        None => Ok(act::Outcome::noting(Note::Claim(stamp(session, id.as_deref())?))),
     })
 }
 
-fn stamp(session: &Session, id: Option<&str>) -> Result<String> {
+fn stamp(session: &Session, id: Option<&str>) -> Result<ClaimNote> {
     session.with_guard(|guard| match id {
-        Some(id) => adopt(guard, id)
-            .map(|(claim, holder)| format!("Work committed here is now stamped with the claim of {holder}: {claim}")),
-        None => RememberedClaim::decline(guard.repo)
-            .map(|()| "Work committed here is stamped with no claim, until the next one.".into()),
+        Some(id) => adopt(guard, id).map(|(claim, holder)| ClaimNote::Adopted { claim, holder }),
+        None => RememberedClaim::decline(guard.repo).map(|()| ClaimNote::StampsNothing),
     })
 }

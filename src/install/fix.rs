@@ -18,7 +18,7 @@ pub fn fix(guard: &Guard<'_>, paths: &[String], show: &mut dyn FnMut(ChangedFile
     for board in reader.boards(tree) {
         let board = board?;
         // Under a broken configuration, nobody knows what the right spelling is.
-        let Some(config) = board.config()?.filter(|config| config.rules.faults.is_empty()) else { continue };
+        let Some(config) = board.config()?.filter(|config| config.meaning.faults.is_empty()) else { continue };
         for file in board.emptied().changes_to(&board)?.items.values().flat_map(|files| &files.new) {
             let path = join(board.format().root(), &file.path);
             let (full, is_asked) =
@@ -33,7 +33,7 @@ pub fn fix(guard: &Guard<'_>, paths: &[String], show: &mut dyn FnMut(ChangedFile
             if document::decode(&old).as_ref() != Ok(&item.text) {
                 continue;
             }
-            if let Some(new) = config.rules.board.mended(&item, &old, &is_on).filter(|new| *new != old) {
+            if let Some(new) = config.rules().mended(&item, &old, &is_on).filter(|new| *new != old) {
                 files::overwrite(&full, &new).map_err(|error| Error::io(format_args!("write {path}"), error))?;
                 show(ChangedFile { path, old: Some(old), new: Some(new) })?;
             }

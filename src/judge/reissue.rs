@@ -35,7 +35,7 @@ pub fn check_reissued_ids(
     let reader = scope.reader(&guard.repo.objects, guard.threads);
     for board in reader.boards(head.tree) {
         let board = board?;
-        if board.format().never_reissues_ids() {
+        if board.format().conventions().never_reissues_ids {
             let removals = removals_that_matter(board, scope, plan, judged)?;
             if !removals.is_empty() {
                 check_returns(board, scope, plan, &removals, judged)?;
@@ -113,7 +113,7 @@ fn reissued(board: BoardAt<'_>, removal: &Removal, new: &Version) -> Result<Opti
     };
     // A file that was renamed because it had the wrong name never stood for that id.
     let was_issued = old.fields.text("id") == Some(&old.id);
-    Ok((was_issued && config.rules.board.identity(old) != config.rules.board.identity(new)).then(|| {
+    Ok((was_issued && config.rules().identity(old) != config.rules().identity(new)).then(|| {
         let title = clip(old.fields.text("title").unwrap_or_default());
         let message =
             format!("{} was \"{title}\" until {} deleted it, and is now issued again", new.id, short(removal.commit));

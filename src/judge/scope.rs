@@ -82,7 +82,7 @@ pub fn scope_under<'a>(guard: &'a Guard<'_>, ruling: Oid, others: &[Oid]) -> Res
         let board_config = trees().find_map(|tree| reader.board(id, tree).and_then(|board| board.config()).transpose());
         if let Some(board_config) = board_config.transpose()? {
             let remark =
-                board_config.rules.board.not_judged().map(|why| format!(" (not judged: {why})")).unwrap_or_default();
+                board_config.rules().not_judged().map(|why| format!(" (not judged: {why})")).unwrap_or_default();
             labels.push(format!(
                 "{} at {}/{remark}",
                 format.name(),
@@ -135,6 +135,11 @@ impl Scope<'_> {
     /// The tree that holds the board as it has landed.
     pub fn landed_board(&self) -> Option<Oid> {
         self.board_tree.or(self.landed.map(|landed| landed.tree))
+    }
+
+    /// The commits landed some time ago: this is the audit, or a whole history.
+    pub fn is_hindsight(&self) -> bool {
+        self.is_audit || self.landed.is_none() && self.pending.is_none()
     }
 
     /// There is nothing to judge, so the history need not be read.

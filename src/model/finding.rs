@@ -61,6 +61,9 @@ pub enum Weight {
     Full,
     /// A warning, unless the settings name a level for the rule.
     Light,
+    /// The rule's level for a change as it arrives, and a warning in a history that is judged later. Earlier releases
+    /// accepted such changes, and their boards must stay usable.
+    OnArrival,
     /// Never more than a warning.
     Capped,
 }
@@ -131,7 +134,7 @@ impl Finding {
 
     /// Whether it refuses under the default levels.
     pub fn refuses(&self) -> bool {
-        self.level == Level::Error && self.weight == Weight::Full
+        self.level == Level::Error && matches!(self.weight, Weight::Full | Weight::OnArrival)
     }
 }
 

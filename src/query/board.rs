@@ -1,10 +1,13 @@
-//! A board opened for questions: its place, its rules and its cards.
+//! A board opened for questions and plans: its rules and its cards, with the items that are in doubt marked.
 
 use std::rc::Rc;
 
+use super::audit::Audit;
 use super::cards::Cards;
 use crate::base::error::Result;
 use crate::boards::Board;
+use crate::git::Repo;
+use crate::settings::Settings;
 use crate::snapshot::{BoardAt, BoardConfig};
 
 pub struct OpenBoard<'a> {
@@ -14,13 +17,18 @@ pub struct OpenBoard<'a> {
 }
 
 impl<'a> OpenBoard<'a> {
-    /// `None` if the folder holds no board.
-    pub fn new(at: BoardAt<'a>, cards: Cards) -> Result<Option<Self>> {
-        Ok(at.config()?.map(|config| Self { at, config, cards }))
+    /// `None` if the folder holds no board. `settings` are those that it was found under.
+    pub fn read(repo: &Repo, settings: &Settings, at: BoardAt<'a>, audit: &Audit) -> Result<Option<Self>> {
+        let Some(config) = at.config()? else { return Ok(None) };
+        let mut cards = Cards::read(repo, settings, &at, &config)?;
+        for id in audit.items_in_doubt() {
+            cards.doubt(id);
+        }
+        Ok(Some(Self { at, config, cards }))
     }
 
     pub fn rules(&self) -> &dyn Board {
-        &*self.config.rules.board
+        self.config.rules()
     }
 
     pub fn root(&self) -> &str {
@@ -30,12 +38,12 @@ impl<'a> OpenBoard<'a> {
     /// Why its items are not read, if so.
     pub fn note(&self) -> Option<String> {
         let future = || "its schema version is newer than this kanban-guard".to_owned();
-        self.rules().not_judged().or_else(|| self.config.rules.from_future.then(future))
+        self.rules().not_judged().or_else(|| self.config.meaning.from_future.then(future))
     }
 
     /// The paths of its broken configuration files, from its folder.
     pub fn broken_config(&self) -> impl Iterator<Item = &str> {
-        self.config.rules.faults.iter().filter_map(|fault| fault.path.as_deref())
+        self.config.meaning.faults.iter().filter_map(|fault| fault.path.as_deref())
     }
 
     /// The board's statuses in its order, then any other that an item has.

@@ -31,8 +31,7 @@ pub fn overview(guard: &Guard<'_>, source: Source) -> Result<Overview> {
     let mut boards = Vec::new();
     for (board, label) in reader.boards(tree).zip(&scope.labels) {
         let board = board?;
-        let registry =
-            board.config()?.map(|board_config| board_config.rules.board.registry().to_vec()).unwrap_or_default();
+        let registry = board.config()?.map(|board_config| board_config.rules().registry().to_vec()).unwrap_or_default();
         let (format, root) = (board.format().name(), board.format().root().to_owned());
         boards.push(BoardOverview { label: label.clone(), format, root, registry });
     }

@@ -103,7 +103,7 @@ fn next_commands(board: &OpenBoard<'_>, listed: &Listed, viewer: &Viewer<'_>, no
     offer(summary.has_expired(now) && !is_holder, "reclaim", "");
     offer(card.blocker.is_some() && card.stage.is_open(), "unblock", "");
     offer(is_gated && is(&card.acceptance_owner), "accept", "");
-    offer(summary.in_progress && is_holder && board.rules().has_heartbeats(), "heartbeat", "");
+    offer(summary.in_progress && is_holder && board.rules().capabilities().has_heartbeats, "heartbeat", "");
     offer(summary.holder.is_some() && card.stage.is_open() && (is_holder || viewer.is_maintainer), "release", "");
     let columns = board.rules().columns();
     let place = columns.iter().position(|status| *status == summary.status);

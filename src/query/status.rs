@@ -125,10 +125,7 @@ pub fn status(guard: &Guard<'_>, source: Source) -> Result<Status> {
     };
     let mut status = Status { faults: audit.faults.len(), ..Status::default() };
     for at in reader.boards(tree) {
-        let at = at?;
-        let mut cards = Cards::read(guard.repo, &scope.settings, &at)?;
-        audit.items_in_doubt().for_each(|id| cards.doubt(id));
-        let Some(board) = OpenBoard::new(at, cards)? else { continue };
+        let Some(board) = OpenBoard::read(guard.repo, &scope.settings, at?, &audit)? else { continue };
         status.boards.push(board_status(&board, head, guard.now)?);
     }
     if let (Source::WorkTree, Some(branch), Some(head)) = (source, branch, head)

@@ -7,6 +7,7 @@ mod github;
 mod gitlab;
 mod human;
 mod json;
+mod notes;
 pub mod outcome;
 pub mod reading;
 mod remedy;

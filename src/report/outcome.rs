@@ -5,7 +5,7 @@ use owo_colors::OwoColorize;
 use serde::Serialize;
 
 use super::json::{self, Entry, Failure, VERSION};
-use super::{harmless, human};
+use super::{harmless, human, notes};
 use crate::act::{ChangedFile, Ending, ItemAfter, Outcome};
 use crate::base::words::{clip, shell};
 use crate::boards::Stage;
@@ -24,8 +24,8 @@ pub struct Report<'a> {
     findings: Vec<Entry<'a>>,
     error: Option<Failure<'a>>,
     item: Option<&'a ItemView>,
-    notes: &'a [String],
-    warnings: &'a [String],
+    notes: Vec<String>,
+    warnings: Vec<String>,
     /// Only for a dry run.
     #[serde(skip_serializing_if = "String::is_empty")]
     diff: String,
@@ -41,8 +41,8 @@ impl<'a> Report<'a> {
             findings: outcome.findings.iter().map(Entry::of).collect(),
             error: outcome.error().map(Failure::of),
             item: outcome.item.as_ref().map(|item| &item.view),
-            notes: &outcome.notes,
-            warnings: &outcome.warnings,
+            notes: notes::lines(&outcome.notes),
+            warnings: notes::lines(&outcome.warnings),
             diff: outcome.diff.iter().map(unified_diff).collect(),
         }
     }
@@ -64,14 +64,16 @@ pub fn diff(files: &[ChangedFile]) -> String {
 
 /// What was done, for standard output.
 pub fn result(outcome: &Outcome) -> String {
-    let sentences = headline(outcome).into_iter().chain(outcome.notes.iter().cloned());
+    let sentences = headline(outcome).into_iter().chain(notes::lines(&outcome.notes));
     diff(&outcome.diff) + &sentences.map(|sentence| harmless(&sentence) + "\n").collect::<String>()
 }
 
 /// Findings, warnings and the error, for standard error.
 pub fn complaints(outcome: &Outcome) -> String {
     let findings = human::render(&Verdict { findings: outcome.findings.clone(), ..Verdict::default() }, false);
-    let warnings = outcome.warnings.iter().map(|text| format!("{}: {}\n", "warning".yellow().bold(), harmless(text)));
+    let warnings = notes::lines(&outcome.warnings)
+        .into_iter()
+        .map(|text| format!("{}: {}\n", "warning".yellow().bold(), harmless(&text)));
     [findings].into_iter().chain(warnings).chain(outcome.error().map(human::render_error)).collect()
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::reader::{ConfigEntries, PARSED_SIZE, Reader, parse_item, read_text};
 use crate::base::error::Result;
-use crate::boards::{ConfigFiles, Configured, Format, Index, Role, Version, View, from_top};
+use crate::boards::{Board, ConfigFiles, Configured, Format, Index, Role, Version, View, from_top};
 use crate::document::Unreadable;
 use crate::git::{Entry, EntryKind, Oid};
 use crate::model::finding::Finding;
@@ -22,12 +22,16 @@ pub struct BoardId(pub(super) usize);
 /// A board's configuration, as written and as understood.
 pub struct BoardConfig {
     pub files: ConfigFiles,
-    pub rules: Configured,
+    pub meaning: Configured,
 }
 
 impl BoardConfig {
     pub fn new(format: &dyn Format, files: ConfigFiles, next: Option<&Self>) -> Rc<Self> {
-        Rc::new(Self { rules: format.configure(&files, next.map(|next| &next.files)), files })
+        Rc::new(Self { meaning: format.configure(&files, next.map(|next| &next.files)), files })
+    }
+
+    pub fn rules(&self) -> &dyn Board {
+        &*self.meaning.board
     }
 }
 

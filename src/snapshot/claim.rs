@@ -38,7 +38,7 @@ impl ClaimAtCommit {
         Self {
             id: item.id.clone(),
             path,
-            state: board_config.rules.board.state(item),
+            state: board_config.rules().state(item),
             item: Arc::clone(item),
             board_config,
         }
@@ -46,13 +46,13 @@ impl ClaimAtCommit {
 
     /// What tells it from another item that was issued the same id.
     pub fn identity(&self) -> String {
-        self.board_config.rules.board.identity(&self.item)
+        self.board_config.rules().identity(&self.item)
     }
 
     /// True until the item is done or released, so through review too.
     pub fn is_open(&self) -> bool {
         // In review the claim may have been erased, and once done it may have been kept.
-        let stage = self.board_config.rules.board.card(&self.item).stage;
+        let stage = self.board_config.rules().card(&self.item).stage;
         stage == Stage::InReview || self.state.claim.is_some() && stage.is_open()
     }
 
@@ -67,7 +67,7 @@ impl ClaimAtCommit {
         let end = claim.expires.filter(|end| *end < now)?;
         let message = format!("the lease of {} on {} ran out {} ago", claim.holder, self.id, duration(now - end));
         Some(
-            Finding::new(Rule::LeaseExpired, message, self.board_config.rules.board.renewal_advice())
+            Finding::new(Rule::LeaseExpired, message, self.board_config.rules().capabilities().renewal_advice)
                 .path(&self.path)
                 .item(&self.id),
         )
@@ -85,9 +85,9 @@ pub fn only_claim_of(reader: &Reader<'_>, who: &Identity<'_>, tree: Oid) -> Resu
     for board in reader.boards(tree) {
         let board = board?;
         let Some(board_config) = board.config()? else { continue };
-        let Some(index) = board_config.rules.board.held_index() else { continue };
+        let Some(index) = board_config.rules().capabilities().held_index else { continue };
         for item in board.indexed(index, HELD)? {
-            let state = board_config.rules.board.state(&item);
+            let state = board_config.rules().state(&item);
             claims.extend(state.worker().is_some_and(|worker| who.is(worker)).then(|| state.line(&item.id)));
         }
     }

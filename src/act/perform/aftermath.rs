@@ -1,15 +1,15 @@
 //! After the transaction: how the item stands, what the work tree remembers, and what the user should know.
 
 use std::cmp::Reverse;
-use std::iter::{once, repeat};
 
 use super::planning::Subject;
 use super::{Performance, Request, Target, perform, work_tree};
+use crate::act::notes::{ClaimNote, Note};
 use crate::act::outcome::ItemAfter;
 use crate::act::own_claim::{forget, withdraw_proposal};
 use crate::act::{Ending, Landed, Outcome, OwnClaim, RememberedClaim, own_claim, salvaged_branches};
 use crate::base::error::{Error, Result};
-use crate::base::words::{count, shell};
+use crate::base::words::shell;
 use crate::git::{Graph, Oid};
 use crate::model::action::Action;
 use crate::model::identity::same_handle;
@@ -31,7 +31,7 @@ pub fn finish(performance: &Performance<'_>, subject: Option<Subject>, outcome: 
             // An item that was refused may never have come to be.
             let Ok((board, item)) = find_item(&boards, &subject.id) else { return Ok(()) };
             let Some(config) = board.config()? else { return Ok(()) };
-            let rules = &*config.rules.board;
+            let rules = config.rules();
             let (view, card) = (ItemView::of(&item, rules, &subject.root), rules.card(&item));
             let action = Some(performance.request.action.clone());
             outcome.item = Some(Box::new(ItemAfter { view, card, action, now: guard.now }));
@@ -63,7 +63,7 @@ fn repeats_own_claim(performance: &Performance<'_>, landed: &Landed<'_>, outcome
         let Some(seen) = board.claim_on(&own.line.item)? else { continue };
         let is_meant = |holder: &str| request.handle.as_ref().is_none_or(|handle| same_handle(handle, holder));
         if seen.state.line(&seen.id) == own.line && seen.state.worker().is_some_and(is_meant) && !seen.state.blocked {
-            let (rules, item) = (&*seen.board_config.rules.board, find_item(&[board], &seen.id)?.1);
+            let (rules, item) = (seen.board_config.rules(), find_item(&[board], &seen.id)?.1);
             let (view, card) = (ItemView::of(&item, rules, board.format().root()), rules.card(&item));
             let item = Some(Box::new(ItemAfter { view, card, action: Some(Action::Claim), now: landed.guard.now }));
             *outcome = Outcome { item, tree: outcome.tree, ..Outcome::of(Ending::AlreadySo) };
@@ -114,7 +114,7 @@ impl Aftermath<'_> {
             Some(folder) => match work_tree::add(session, self.landed, folder, claim) {
                 Ok(branch) => {
                     let folder = folder.canonicalize().unwrap_or_else(|_| folder.clone());
-                    outcome.notes.push(format!("Work in {}, on the branch {branch}.", folder.display()));
+                    outcome.notes.push(Note::Claim(ClaimNote::WorkTreeMade { folder, branch }));
                 }
                 Err(error) => {
                     *outcome = Outcome { attempts: outcome.attempts, ..Outcome::failed(self.hand_back(error)) };
@@ -125,9 +125,12 @@ impl Aftermath<'_> {
         if request.action == Action::Reclaim || self.item.text.contains("salvage/") {
             let mut branches = salvaged_branches(self.landed, &self.item.id, options.timeout)?;
             branches.sort_by_key(|branch| Reverse(self.item.text.rfind(branch)));
-            for (branch, which) in branches.iter().zip(once("Earlier").chain(repeat("Still older"))) {
-                let adopt = format!("kanban-guard adopt {} --from {}", shell(&self.item.id), shell(branch));
-                outcome.notes.push(format!("{which} work was salvaged. `{adopt}` brings it in."));
+            for (at, branch) in branches.into_iter().enumerate() {
+                outcome.notes.push(Note::Claim(ClaimNote::Salvaged {
+                    id: self.item.id.clone(),
+                    branch,
+                    is_latest: at == 0,
+                }));
             }
         }
         Ok(())
@@ -150,7 +153,7 @@ impl Aftermath<'_> {
     }
 
     /// A reviewer cannot see commits that are on no remote branch.
-    fn unpushed_work(&self) -> Result<Option<String>> {
+    fn unpushed_work(&self) -> Result<Option<Note>> {
         let repo = self.landed.guard.repo;
         let Some(head) = repo.find_ref("HEAD")?.filter(|_| self.landed.branch.remote.is_some()) else {
             return Ok(None);
@@ -162,7 +165,6 @@ impl Aftermath<'_> {
             let mut lines = trailers::values(&message, CLAIM_KEY).filter_map(ClaimLine::parse);
             stamped += usize::from(lines.any(|line| line.item == self.item.id));
         }
-        let (commits, id) = (count(stamped, "commit"), &self.item.id);
-        Ok((stamped > 0).then(|| format!("this branch has {commits} for {id} that no remote has. Push your work.")))
+        Ok((stamped > 0).then(|| Note::Claim(ClaimNote::Unpushed { id: self.item.id.clone(), commits: stamped })))
     }
 }

@@ -6,7 +6,7 @@ use crate::act::Landed;
 use crate::base::error::{Error, Result};
 use crate::base::words::shell;
 use crate::model::item::Item;
-use crate::query::cards::{Cards, Filter};
+use crate::query::cards::Filter;
 use crate::snapshot::{BoardAt, only_board};
 
 type Choice<'a> = Result<(BoardAt<'a>, Arc<Item>)>;
@@ -15,7 +15,7 @@ type Choice<'a> = Result<(BoardAt<'a>, Arc<Item>)>;
 pub fn best<'a>(landed: &Landed<'_>, boards: &[BoardAt<'a>], filter: &Filter) -> Result<Choice<'a>> {
     let mut with_claims = Vec::new();
     for board in boards {
-        with_claims.extend(board.config()?.and_then(|config| config.rules.board.held_index()).map(|_| *board));
+        with_claims.extend(board.config()?.and_then(|config| config.rules().capabilities().held_index).map(|_| *board));
     }
     if with_claims.is_empty() {
         return Err(Error::usage("this board has no claims").hint(
@@ -23,9 +23,8 @@ pub fn best<'a>(landed: &Landed<'_>, boards: &[BoardAt<'a>], filter: &Filter) ->
         ));
     }
     let board = only_board(&with_claims)?;
-    let mut cards = Cards::read(landed.guard.repo, landed.settings, &board)?;
+    let cards = landed.open(board)?.cards;
     filter.check(std::iter::once(&cards))?;
-    landed.audit.items_in_doubt().for_each(|id| cards.doubt(id));
     if let Some(best) = cards.claimable(filter).first()
         && let Ok(item) = board.read(&best.file)?.item
     {

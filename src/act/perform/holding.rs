@@ -65,8 +65,9 @@ pub fn due_heartbeat(session: &Session, id: Option<&str>) -> Result<Option<Targe
 
 fn end_of_due_lease(landed: &Landed<'_>, id: &str) -> Result<Option<Time>> {
     let mut seen = claims_named(landed.reader, landed.tip.tree, id)?.into_iter();
-    let due =
-        seen.find(|seen| seen.board_config.rules.board.has_heartbeats() && seen.state.is_half_spent(landed.guard.now));
+    let due = seen.find(|seen| {
+        seen.board_config.rules().capabilities().has_heartbeats && seen.state.is_half_spent(landed.guard.now)
+    });
     Ok(due.and_then(|seen| seen.state.claim?.expires))
 }
 

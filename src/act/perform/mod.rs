@@ -11,6 +11,7 @@ use std::path::PathBuf;
 
 pub use self::holding::{due_heartbeat, own_item};
 use super::{Options, Outcome, Session, transact};
+use crate::act::notes::Note;
 use crate::base::error::Result;
 use crate::model::action::Action;
 use crate::query::cards::Filter;
@@ -79,6 +80,6 @@ fn perform_for(session: &Session, request: &Request, options: &Options, new_work
     let mut outcome = transact(session, &options, &mut |landed| planning::plan(&performance, landed, &mut subject));
     let finished: Result<()> = aftermath::finish(&performance, subject, &mut outcome);
     // What has landed has landed, so this is no failure.
-    outcome.warnings.extend(finished.err().map(|error| error.cause));
+    outcome.warnings.extend(finished.err().map(Note::Trouble));
     outcome
 }

@@ -108,7 +108,7 @@ impl Attempt<'_> {
         // The format is asked first, so that a command that it lacks is reported as such.
         let proposal = self.proposal()?;
         if let Some(item) = self.item {
-            let (rules, now) = (&*self.config.rules.board, self.landed.guard.now);
+            let (rules, now) = (self.config.rules(), self.landed.guard.now);
             let state = rules.state(item);
             *subject = about(&item.id, state.generation);
             let hold = holding::Hold { item, state: &state, own, acting_as: &self.acting_as, now };
@@ -136,7 +136,7 @@ impl Attempt<'_> {
 
     fn proposal(&self) -> Result<Proposal> {
         let (request, now) = (self.performance.request, self.landed.guard.now);
-        self.config.rules.board.act(&Acting {
+        self.config.rules().act(&Acting {
             action: &request.action,
             item: self.item.map(Arc::as_ref),
             board: &self.board,
@@ -162,7 +162,7 @@ impl Attempt<'_> {
         let Some(item) = self.item.filter(|_| self.performance.new_work_tree.is_some()) else {
             return repo.branch_in_hand();
         };
-        let generation = self.config.rules.board.state(item).generation.saturating_add(1);
+        let generation = self.config.rules().state(item).generation.saturating_add(1);
         work_tree::branch_for(repo, &item.id, generation).map(Some)
     }
 
@@ -189,7 +189,7 @@ fn usable_config(board: &BoardAt<'_>) -> Result<Rc<BoardConfig>> {
     let unusable =
         |why: &str| Error::usage(format!("the board at {}/ takes no commands: {why}", board.format().root()));
     let config = board.config()?.ok_or_else(|| unusable("it is empty"))?;
-    config.rules.board.not_judged().map_or(Ok(config), |why| Err(unusable(&why)))
+    config.rules().not_judged().map_or(Ok(config), |why| Err(unusable(&why)))
 }
 
 fn acting_as(
@@ -201,10 +201,11 @@ fn acting_as(
     let chosen = request.handle.as_deref().or(own.and_then(|own| own.handle.as_deref()));
     // An acceptance is always the git identity's own.
     let Some(chosen) = chosen.filter(|_| request.action != Action::Accept) else {
-        let label = if config.rules.board.has_one_word_handles() { author.short_label() } else { author.label() };
+        let label =
+            if config.rules().capabilities().has_one_word_handles { author.short_label() } else { author.label() };
         return Ok(ActingAs { handle: escape::one_line(label), is_chosen: false });
     };
-    let handles = config.rules.board.registry().iter().map(|agent| agent.handle.as_str());
+    let handles = config.rules().registry().iter().map(|agent| agent.handle.as_str());
     let is_claiming = matches!(request.action, Action::Claim | Action::Reclaim);
     let is_other_agent = !author.is_maintainer && !author.is(chosen) && handles.clone().any(|handle| author.is(handle));
     match handles.clone().find(|handle| same_handle(handle, chosen)) {

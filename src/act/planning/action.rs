@@ -1,5 +1,6 @@
 //! What planning adds to an action: advice on a new item that is refused, and a look at the sprint's capacity.
 
+use crate::act::notes::{Note, PlanningNote};
 use crate::act::{Landed, Options, Outcome, Request, Session, perform};
 use crate::base::error::Result;
 use crate::base::words::{count, shell};
@@ -9,6 +10,7 @@ use crate::model::action::Action;
 use crate::model::finding::Finding;
 use crate::model::remedy::Remedy;
 use crate::model::rules::{Level, Rule};
+use crate::query::board::OpenBoard;
 use crate::query::cards::Cards;
 use crate::query::sprint::SprintLoad;
 use crate::snapshot::boards_meant;
@@ -32,18 +34,23 @@ pub fn plan(session: &Session, request: &Request, options: &Options) -> Outcome 
         // What has landed has landed, so this is no failure.
         let looked = session
             .with_guard(|guard| Landed::with(guard, |landed| look_at(landed, tree, request, &name, &mut outcome)));
-        outcome.warnings.extend(looked.err().map(|error| error.cause));
+        outcome.warnings.extend(looked.err().map(Note::Trouble));
     }
     outcome
 }
 
 fn look_at(landed: &Landed<'_>, tree: Oid, request: &Request, name: &str, outcome: &mut Outcome) -> Result<()> {
     for board in boards_meant(landed.reader, tree, request.board.as_deref())? {
-        let cards = Cards::read(landed.guard.repo, landed.settings, &board)?;
+        let Some(OpenBoard { cards, .. }) = OpenBoard::read(landed.guard.repo, landed.settings, board, landed.audit)?
+        else {
+            continue;
+        };
         let Some(sprint) = named(&cards, name) else { continue };
         let (load, name) = (SprintLoad::of(sprint, &cards), &sprint.name);
         if !sprint.is_open {
-            outcome.notes.extend(is_sprint_command(request).then(|| format!("Its velocity is {}.", load.done_points)));
+            if is_sprint_command(request) {
+                outcome.notes.push(Note::Planning(PlanningNote::Velocity(load.done_points)));
+            }
             continue;
         }
         let loads = [
@@ -52,8 +59,8 @@ fn look_at(landed: &Landed<'_>, tree: Oid, request: &Request, name: &str, outcom
         ];
         let amount = |number: i64, noun: &str| count(usize::try_from(number).unwrap_or(0), noun);
         if is_sprint_command(request) {
-            let [points, actions] = loads.map(|(number, noun, _)| amount(number, noun));
-            outcome.notes.push(format!("Sprint {name} holds {points} and {actions}."));
+            let holds = PlanningNote::SprintHolds { name: name.clone(), points: load.points, actions: load.actions };
+            outcome.notes.push(Note::Planning(holds));
         }
         for (number, noun, capacity) in loads {
             let Some(capacity) = capacity.filter(|capacity| number > *capacity) else { continue };

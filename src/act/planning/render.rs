@@ -1,5 +1,6 @@
 //! `render`.
 
+use crate::act::notes::{Note, PlanningNote};
 use crate::act::transaction::pages;
 use crate::act::{Draft, Options, Outcome, Plan, Session, transact};
 use crate::base::error::Error;
@@ -32,7 +33,7 @@ pub fn render(session: &Session, only: Option<&str>, check: bool, options: &Opti
         })
     });
     if outcome.is_ok() && outcome.subject.is_none() {
-        outcome.notes.push("board.md and status.md are current.".into());
+        outcome.notes.push(Note::Planning(PlanningNote::PagesCurrent));
     }
     outcome
 }

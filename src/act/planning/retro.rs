@@ -10,7 +10,6 @@ use crate::document;
 use crate::document::edit::escape::literal;
 use crate::model::action::Action;
 use crate::model::planning::SprintChange;
-use crate::query::cards::Cards;
 use crate::snapshot::{boards_meant, only_board};
 
 /// Closes the sprint `name` with a retro that the user writes from a draft. `request` makes the request for an action.
@@ -52,7 +51,7 @@ struct Draft {
 
 fn draft(landed: &Landed<'_>, only: Option<&str>, name: &str) -> Result<Option<Draft>> {
     let board = only_board(&boards_meant(landed.reader, landed.tip.tree, only)?)?;
-    let cards = Cards::read(landed.guard.repo, landed.settings, &board)?;
+    let cards = landed.open(board)?.cards;
     let Some(sprint) = named(&cards, name).filter(|sprint| sprint.is_open) else { return Ok(None) };
     if let Some(Ok(text)) = board.text(&format!("retros/{}.md", sprint.name))? {
         return Ok(Some(Draft { text, is_filed: true }));

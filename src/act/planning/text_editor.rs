@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::act::notes::{Note, PlanningNote};
 use crate::act::{Ending, Outcome};
 use crate::base::error::{Error, Result};
 use crate::base::words::shell;
@@ -86,7 +87,7 @@ impl Scratch {
             Ending::Failed(error) => {
                 error.hint = Some(error.hint.iter().cloned().chain([advice]).collect::<Vec<_>>().join("\n"));
             }
-            _ => outcome.notes.push(format!("Your text is kept. `{again}` goes on with it.")),
+            _ => outcome.notes.push(Note::Planning(PlanningNote::TextKept { again: again.to_owned() })),
         }
         outcome
     }

@@ -46,7 +46,7 @@ impl RememberedClaim {
             }
             for file in before.changes_to(&after)?.items.values().flat_map(|files| &files.new) {
                 let item = after.read(file)?.item.ok();
-                if let Some(item) = item.filter(|item| own.board_config.rules.board.identity(item) == own.identity()) {
+                if let Some(item) = item.filter(|item| own.board_config.rules().identity(item) == own.identity()) {
                     return Ok(Some(ClaimLine { item: item.id.clone(), ..claim.clone() }));
                 }
             }
@@ -65,7 +65,7 @@ fn claims_in(context: &Context<'_>) -> Result<(Option<ClaimLine>, bool)> {
         let Some(board_config) = before.config()? else { continue };
         for pair in after.pair(before.changes_to(&after)?.items)? {
             let state = |version: Option<Version>| {
-                version.and_then(|version| version.item.ok()).map(|item| (board_config.rules.board.state(&item), item))
+                version.and_then(|version| version.item.ok()).map(|item| (board_config.rules().state(&item), item))
             };
             let Some((new, item)) = state(after.read_some(pair.new.as_ref())?) else { continue };
             let old = state(before.read_some(pair.old.as_ref())?).map(|(old, _)| old).unwrap_or_default();

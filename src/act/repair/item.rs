@@ -55,7 +55,7 @@ fn restore_fields(editor: &mut Editor<'_>, rules: &dyn Board, versions: &Version
     for (key, _) in good.fields.iter().chain(current.fields.iter()).chain(written.iter()) {
         let source = match rules.group(key) {
             _ if good.logs.iter().any(|log| log.name == key) => continue,
-            _ if Some(key) == rules.generation_field() => highest,
+            _ if Some(key) == rules.capabilities().generation.field() => highest,
             Group::Bookkeeping => current,
             Group::Status | Group::Claim if keeps_state => current,
             Group::Status | Group::Claim if is_state_broken => good,

@@ -1,5 +1,6 @@
 //! Saying in each item's log what a repair did.
 
+use crate::act::notes::RepairNote;
 use crate::act::{Draft, Landed};
 use crate::base::error::Result;
 use crate::base::words::{clip, shell};
@@ -22,7 +23,12 @@ pub struct Entry<'a> {
 
 /// The edits that add `entry` to each item of its faults, as `draft` leaves them. An item that takes no note goes
 /// without, because the commit's message says the same.
-pub fn edits(landed: &Landed<'_>, draft: &Draft, entry: &Entry<'_>, notes: &mut Vec<String>) -> Result<Vec<FileEdit>> {
+pub fn edits(
+    landed: &Landed<'_>,
+    draft: &Draft,
+    entry: &Entry<'_>,
+    notes: &mut Vec<RepairNote>,
+) -> Result<Vec<FileEdit>> {
     let mut ids: Vec<&String> = entry.faults.iter().flat_map(|fault| &fault.items).collect();
     ids.sort();
     ids.dedup();
@@ -32,12 +38,12 @@ pub fn edits(landed: &Landed<'_>, draft: &Draft, entry: &Entry<'_>, notes: &mut 
         let Some(config) = board.config()? else { continue };
         for item in ids.iter().filter_map(|id| board.item(id).transpose()) {
             let item = item?;
-            let (state, good) = (config.rules.board.state(&item), good_state(landed, board, entry, &item.id)?);
+            let (state, good) = (config.rules().state(&item), good_state(landed, board, entry, &item.id)?);
             // Where the log tells who holds an item, a thief's entry stays the last word until another follows it.
             let robbed = good.worker().filter(|holder| state.worker() != Some(holder));
             let action = if robbed.is_some() { Action::Reclaim } else { Action::Note(Proof::default()) };
             let proposal = landed.with_author(|author| {
-                Ok(config.rules.board.act(&Acting {
+                Ok(config.rules().act(&Acting {
                     action: &action,
                     item: Some(&item),
                     board: &board,
@@ -58,9 +64,7 @@ pub fn edits(landed: &Landed<'_>, draft: &Draft, entry: &Entry<'_>, notes: &mut 
             }
             if let Some(holder) = good.worker().filter(|_| robbed.is_some() || state.generation > good.generation) {
                 let (holder, id) = (clip(holder), shell(&item.id));
-                notes.push(format!(
-                    "{holder} holds {id} again, and goes on with `git fetch` and `kanban-guard adopt {id}`."
-                ));
+                notes.push(RepairNote::HoldsAgain { holder: holder.to_string(), id: id.to_string() });
             }
         }
     }

@@ -6,6 +6,7 @@ mod restoring;
 mod rewind;
 
 use super::{Draft, Landed, Options, Outcome, Plan, Session, transact};
+use crate::act::notes::{Note, RepairNote};
 use crate::base::error::{Error, Result};
 use crate::base::words::list;
 use crate::document::edit::escape;
@@ -38,18 +39,18 @@ pub fn repair(session: &Session, request: &Repair, options: &Options) -> Outcome
         outcome.findings.retain(lacks_authority);
     }
     if outcome.is_ok() {
-        outcome.notes.extend(notes);
+        outcome.notes.extend(notes.into_iter().map(Note::Repair));
     }
     outcome
 }
 
-fn plan(landed: &Landed<'_>, request: &Repair, notes: &mut Vec<String>) -> Result<Plan> {
+fn plan(landed: &Landed<'_>, request: &Repair, notes: &mut Vec<RepairNote>) -> Result<Plan> {
     let whole = (!landed.settings.audit).then(|| Audit::of(landed.guard, landed.branch, None, Reach::Everything));
     let whole = whole.transpose()?;
     let (audit, commit) = (whole.as_ref().unwrap_or(landed.audit), landed.guard.repo.resolve(&request.commit)?);
     let Some(fault) = audit.faults.iter().find(|fault| [fault.commit, fault.id()].contains(&commit)) else {
         if audit.has_settled(commit) {
-            notes.push(format!("{} is settled already.", short(commit)));
+            notes.push(RepairNote::SettledAlready(commit));
             return Ok(Plan::AlreadySo);
         }
         // Some faults show only for a time, so another clone may know one that this clone does not.

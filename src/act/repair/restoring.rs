@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::item::{Versions, restored};
 use super::merged_lines;
 use crate::act::Landed;
+use crate::act::notes::RepairNote;
 use crate::base::error::Result;
 use crate::boards::{Version, View};
 use crate::git::{Oid, join};
@@ -21,7 +22,7 @@ struct Broken<'a> {
 }
 
 /// `faults` go from the oldest.
-pub fn edits(landed: &Landed<'_>, faults: &[&Fault], notes: &mut Vec<String>) -> Result<Vec<FileEdit>> {
+pub fn edits(landed: &Landed<'_>, faults: &[&Fault], notes: &mut Vec<RepairNote>) -> Result<Vec<FileEdit>> {
     let (mut edits, mut item_paths) = (Vec::new(), Vec::new());
     for board in landed.reader.boards(landed.tip.tree) {
         let board = board?;
@@ -29,7 +30,7 @@ pub fn edits(landed: &Landed<'_>, faults: &[&Fault], notes: &mut Vec<String>) ->
             item_paths.extend(broken.good.iter().chain(&broken.bad).map(|it| join(board.format().root(), &it.path)));
             let own = item_edits(landed, board, &id, &broken)?;
             if broken.good.is_none() && !own.is_empty() {
-                notes.push(format!("{id} had no good state, so it is deleted. Git's history keeps its text."));
+                notes.push(RepairNote::Deleted { id: id.to_string() });
             }
             edits
                 .extend(own.into_iter().map(|edit| FileEdit { path: join(board.format().root(), &edit.path), ..edit }));
@@ -43,7 +44,7 @@ pub fn edits(landed: &Landed<'_>, faults: &[&Fault], notes: &mut Vec<String>) ->
         edits.extend(file_edit(landed, path, faults)?);
     }
     if edits.is_empty() {
-        notes.push("Nothing on the board had to be put back. Any change to other files stands.".into());
+        notes.push(RepairNote::NothingToPutBack);
     }
     Ok(edits)
 }
@@ -93,7 +94,7 @@ fn item_edits(landed: &Landed<'_>, board: BoardAt<'_>, id: &str, broken: &Broken
             let bad: Vec<_> = broken.bad.iter().filter_map(Version::readable).collect();
             let versions =
                 Versions { good, bad: &bad, current: current.and_then(Version::readable), keeps_state: false };
-            restored(board.format(), &*config.rules.board, &bytes, &versions)?
+            restored(board.format(), config.rules(), &bytes, &versions)?
         }
         None => bytes,
     };

@@ -8,6 +8,7 @@
 
 use super::item::{Versions, restored};
 use super::merged_lines;
+use crate::act::notes::RepairNote;
 use crate::act::{Draft, Landed};
 use crate::base::error::Result;
 use crate::base::limits::MESSAGE_DIRECTIVES;
@@ -25,7 +26,7 @@ pub fn lost_commits(landed: &Landed<'_>, fault: &Fault) -> Result<Vec<Oid>> {
     Ok(lost)
 }
 
-pub fn bring_back(landed: &Landed<'_>, fault: &Fault, notes: &mut Vec<String>) -> Result<Draft> {
+pub fn bring_back(landed: &Landed<'_>, fault: &Fault, notes: &mut Vec<RepairNote>) -> Result<Draft> {
     let (objects, lost) = (landed.reader.objects, landed.guard.tip(fault.good)?);
     let mut graph = Graph::new(objects);
     let bases = graph.split(&[landed.tip.commit], &[lost.commit])?.bases;
@@ -45,7 +46,7 @@ pub fn bring_back(landed: &Landed<'_>, fault: &Fault, notes: &mut Vec<String>) -
             };
             match content {
                 Some(content) => draft.edits.push(FileEdit::write(&change.path, content)),
-                None => notes.push(format!("{} has changed since the rewind, and stays as it is now.", change.path)),
+                None => notes.push(RepairNote::ChangedSinceRewind { path: change.path.clone() }),
             }
         }
     }
@@ -64,7 +65,7 @@ fn merged_item(landed: &Landed<'_>, change: &Change, current: Option<Entry>, los
         let (Some(forked), Some(good), Some(current)) = (read(change.old)?, read(change.new)?, read(current)?) else {
             continue;
         };
-        let rules = &*config.rules.board;
+        let rules = config.rules();
         let [before, now] = [&forked, &current].map(|item| rules.state(item));
         let keeps_state = now != before && now.generation >= rules.state(&good).generation;
         let versions = Versions { good: &good, bad: &[&forked], current: Some(&current), keeps_state };

@@ -13,11 +13,9 @@ use std::time::{Duration, Instant};
 
 use self::family::{Family, Signals};
 use self::watch::{Standing, Watch};
-use super::{
-    Ending, Handover, Options, Outcome, Request, Session, claim_in_new_work_tree, own_claim, perform, salvage,
-};
+use super::{Handover, Options, Outcome, Request, Session, claim_in_new_work_tree, own_claim, perform, salvage};
+use crate::act::notes::{ClaimNote, Note};
 use crate::base::error::{Error, Result};
-use crate::base::words::shell;
 use crate::model::action::Action;
 
 /// How often the command is asked whether it has ended.
@@ -130,7 +128,7 @@ impl Supervisor<'_> {
     fn hand_back(&self, standing: &Standing, why: &str) {
         let Watch { session, claim, board, options, tell, .. } = *self.watch;
         let (id, options) = (&claim.line.item, Options { updates_checkout: self.job.work_tree.is_none(), ..*options });
-        let say = |note: String| tell(&Outcome { notes: vec![note], ..Outcome::of(Ending::AlreadySo) });
+        let say = |note: ClaimNote| tell(&Outcome::noting(Note::Claim(note)));
         match standing {
             Standing::Waiting | Standing::Finished | Standing::Held { is_blocked: true, .. } => return,
             Standing::Held { .. } => {
@@ -138,19 +136,13 @@ impl Supervisor<'_> {
                 let released = perform(session, &release, &options);
                 tell(&released);
                 if !released.is_ok() {
-                    let (place, id) = (session.environment.here.display(), shell(id));
-                    return say(format!(
-                        "In {place}, run `kanban-guard release {id}` and `kanban-guard salvage {id}`."
-                    ));
+                    return say(ClaimNote::NotReleased { id: id.clone(), folder: session.environment.here.clone() });
                 }
             }
             Standing::GivenUp | Standing::Lost(_) => {}
         }
         if self.job.work_tree.is_none() {
-            return say(format!(
-                "Any unlanded work is still here. `kanban-guard salvage {}` hands it over.",
-                shell(id)
-            ));
+            return say(ClaimNote::NotSalvaged { id: id.clone() });
         }
         let (id, board, handle) = (Some(id.clone()), board.map(str::to_owned), claim.handle.clone());
         tell(&salvage(session, &Handover { id, board, handle, remark: None }, &options));

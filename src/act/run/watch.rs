@@ -103,7 +103,7 @@ impl Watch<'_> {
         let line = &self.claim.line;
         let (board, item) = find_item(&boards_meant(landed.reader, landed.tip.tree, self.board)?, &line.item)?;
         let Some(config) = board.config()? else { return Ok(Standing::Lost("the board is gone".into())) };
-        let (state, card) = (config.rules.board.state(&item), config.rules.board.card(&item));
+        let (state, card) = (config.rules().state(&item), config.rules().card(&item));
         let is_replaced = state.replaces(line.generation, line.claim.as_deref());
         // Board commands forget a claim that they end.
         let is_forgotten = || own_claim(landed.guard.repo).map(|own| own.is_none_or(|own| own.line != *line));
@@ -111,7 +111,7 @@ impl Watch<'_> {
             (_, Stage::InReview) if !is_replaced => Standing::Waiting,
             (Some(claim), _) if !is_replaced && state.in_progress => {
                 let due = |start: Time, end: Time| {
-                    if config.rules.board.has_heartbeats() { start + (end - start) / 2 } else { end }
+                    if config.rules().capabilities().has_heartbeats { start + (end - start) / 2 } else { end }
                 };
                 let lease = claim.heartbeat.zip(claim.expires).map(|(start, end)| (due(start, end), end));
                 Standing::Held { is_blocked: state.blocked, status: state.status.clone(), lease }

@@ -5,12 +5,13 @@ use std::time::Instant;
 
 use super::holder::Asker;
 use super::{Handover, head_of, with_item};
+use crate::act::notes::{Note, SalvageNote};
 use crate::act::transaction::deadline_after;
 use crate::act::{Ending, Landed, Options, Outcome, OwnClaim, Session, adopt};
 use crate::base::error::{Error, Result};
-use crate::base::words::{clip, count, shell};
+use crate::base::words::{clip, shell};
 use crate::document::edit::escape;
-use crate::git::{Graph, NewCommit, Oid, short, tracking_ref};
+use crate::git::{Graph, NewCommit, Oid, tracking_ref};
 use crate::snapshot::{ClaimAtCommit, any_work};
 
 /// `from` is a branch of the board's remote, or else anything that names a commit here.
@@ -73,13 +74,13 @@ impl Adoption<'_> {
         let base = base.ok_or_else(|| Error::usage(format!("{} shares no history with this branch", self.name())))?;
         let tree = repo.apply_changes(head.tree, base.tree, source.tree, &self.board_files(base.tree, source.tree)?)?;
         let tree = tree.ok_or_else(|| self.conflict())?;
-        let files = count(repo.objects.diff(head.tree, tree)?.len(), "file");
+        let files = repo.objects.diff(head.tree, tree)?.len();
         if !options.dry_run {
             adopt(guard, &self.item.id)?;
         }
         let (ending, note) = match options.dry_run {
-            _ if tree == head.tree => (Ending::AlreadySo, format!("This branch has all the work of {}.", self.name())),
-            true => (Ending::WouldLand, format!("Adopting {} would change {files}.", self.name())),
+            _ if tree == head.tree => (Ending::AlreadySo, SalvageNote::AlreadyAdopted { source: self.name() }),
+            true => (Ending::WouldLand, SalvageNote::WouldAdopt { source: self.name(), files }),
             false => {
                 let message = self.message(&split.ours)?;
                 let new =
@@ -87,13 +88,10 @@ impl Adoption<'_> {
                 let commit = repo.write_commit(new, self.deadline)?;
                 let moved = repo.move_checkout(head.commit, commit, "adopt");
                 moved.map_err(|error| error.hint("commit or stash your own changes to those files first."))?;
-                (
-                    Ending::AlreadySo,
-                    format!("Adopted {} as commit {}, which changes {files}.", self.name(), short(commit)),
-                )
+                (Ending::AlreadySo, SalvageNote::Adopted { source: self.name(), commit, files })
             }
         };
-        Ok(Outcome { notes: vec![note], ..Outcome::of(ending) })
+        Ok(Outcome { notes: vec![Note::Salvage(note)], ..Outcome::of(ending) })
     }
 
     fn name(&self) -> String {

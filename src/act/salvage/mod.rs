@@ -19,8 +19,9 @@ use super::perform::own_item;
 use super::remembered::BranchClaims;
 use super::transaction::deadline_after;
 use super::{Ending, Landed, Options, Outcome, OwnClaim, Request, Session, Target, fetch_board, own_claim, perform};
+use crate::act::notes::{Note, SalvageNote};
 use crate::base::error::{Error, Result};
-use crate::base::words::{count, list, shell};
+use crate::base::words::shell;
 use crate::document::edit::escape;
 use crate::git::{NewCommit, Oid, Repo, Uncommitted, inside, short};
 use crate::model::action::{Action, Proof};
@@ -108,8 +109,7 @@ impl Salvage<'_> {
         let uncommitted = top.map(|top| Uncommitted::record(repo, top, goes_along)).transpose()?;
         let whole = self.commit_uncommitted(head, uncommitted.as_ref(), &mut history)?;
         let left_out = uncommitted.as_ref().map(|work| work.left_out.as_slice()).filter(|paths| !paths.is_empty());
-        let left_out =
-            left_out.map(|paths| format!("Ignored, hidden or large, and left on disk: {}.", list(paths, "and")));
+        let left_out = left_out.map(|paths| Note::Salvage(SalvageNote::LeftOnDisk(paths.to_vec())));
 
         if history.stale().next().is_none() && !history.has_pushed_stale_work {
             self.forget_claim()?;
@@ -119,7 +119,7 @@ impl Salvage<'_> {
         // Stale work that needs the other commits takes them along.
         let tip = history.without(Kind::Kept, self.landed, self.deadline)?.unwrap_or(whole);
         let name = branch::name_for(self.landed, id, tip)?;
-        let mut notes = self.listing(&history, &name)?;
+        let mut notes = vec![self.listing(&history, &name)?];
         notes.extend(left_out);
         if self.options.dry_run {
             return Ok(Outcome { notes, ..Outcome::of(Ending::WouldLand) });
@@ -127,13 +127,11 @@ impl Salvage<'_> {
         branch::publish(self.landed, id, &name, tip, self.options.timeout)?;
         let mut outcome = Outcome { notes, ..self.name_in_log(&name) };
         if !outcome.is_ok() {
-            outcome
-                .warnings
-                .push(format!("the checkout is as it was. Run `kanban-guard salvage {}` again.", shell(id)));
+            outcome.warnings.push(Note::Salvage(SalvageNote::TryAgain { id: id.clone() }));
         } else if let Err(error) = self.take_out(head, kept, uncommitted, history.base) {
             outcome.ending = Ending::Failed(error);
         } else if history.has_pushed_stale_work {
-            outcome.warnings.push("stale commits that were pushed stay on this branch. Start a new one.".into());
+            outcome.warnings.push(Note::Salvage(SalvageNote::PushedWorkStays));
         }
         Ok(outcome)
     }
@@ -149,18 +147,16 @@ impl Salvage<'_> {
         Ok(if has_gone_on { Unstamped::FollowsStamps } else { Unstamped::AllStale })
     }
 
-    fn nothing_here(&self, unstamped: Unstamped) -> Result<String> {
+    fn nothing_here(&self, unstamped: Unstamped) -> Result<Note> {
         let (repo, id) = (self.landed.guard.repo, &self.item.id);
         let (claims, in_hand) = (BranchClaims::load(repo)?, repo.branch_in_hand()?);
         let elsewhere = claims.iter().find(|(branch, line)| line.item == *id && Some(*branch) != in_hand.as_ref());
-        let remark = match elsewhere {
-            Some((branch, _)) => {
-                format!(" It may be on {branch}: run `git switch {}`, and salvage again.", shell(branch))
-            }
-            None if unstamped == Unstamped::Unrelated => " You never held it, so only stamped commits count.".into(),
-            None => String::new(),
-        };
-        Ok(format!("There is no work on {id} to salvage here.{remark}"))
+        let elsewhere = elsewhere.map(|(branch, _)| branch.clone());
+        Ok(Note::Salvage(SalvageNote::NoWork {
+            id: id.clone(),
+            elsewhere,
+            never_held: unstamped == Unstamped::Unrelated,
+        }))
     }
 
     /// Adds the uncommitted changes to `history` as stale commits on `head`, and gives the last of them.
@@ -182,17 +178,18 @@ impl Salvage<'_> {
         Ok(tip.commit)
     }
 
-    fn listing(&self, history: &History, branch: &str) -> Result<Vec<String>> {
+    fn listing(&self, history: &History, branch: &str) -> Result<Note> {
         let (objects, mut paths) = (self.landed.reader.objects, BTreeSet::new());
         for commit in history.stale() {
             let parent = objects.commit(commit.parents.first().copied().unwrap_or(commit.id))?;
             paths.extend(objects.diff(parent.tree, commit.tree)?.into_iter().map(|change| change.path));
         }
-        let verb = if self.options.dry_run { "would go to" } else { "is on" };
-        let files =
-            if paths.is_empty() { ".".into() } else { format!(", with {}:", count(paths.len(), "changed file")) };
-        let heading = format!("The work on {} {verb} {branch}{files}", self.item.id);
-        Ok([heading].into_iter().chain(paths.into_iter().map(|path| format!("  {path}"))).collect())
+        Ok(Note::Salvage(SalvageNote::Published {
+            id: self.item.id.clone(),
+            branch: branch.to_owned(),
+            paths: Vec::from_iter(paths),
+            is_dry_run: self.options.dry_run,
+        }))
     }
 
     fn name_in_log(&self, branch: &str) -> Outcome {

@@ -39,7 +39,7 @@ fn on_board(landed: &Landed<'_>, after: BoardAt<'_>) -> Result<Vec<Finding>> {
         let old = before.read_some(pair.old.as_ref())?.and_then(|version| version.item.ok());
         let new = after.read_some(pair.new.as_ref())?.and_then(|version| version.item.ok());
         found.extend(old.iter().chain(&new).find_map(|item| in_doubt(landed, &item.id)));
-        let rules = &config.rules.board;
+        let rules = config.rules();
         let generation = old.map_or(0, |old| rules.state(&old).generation);
         if let Some(claimed) = new.filter(|new| rules.state(new).generation > generation) {
             for id in rules.card(&claimed).depends_on {

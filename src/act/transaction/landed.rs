@@ -8,6 +8,7 @@ use crate::judge::{Guard, scope_under};
 use crate::model::action::FileEdit;
 use crate::model::identity::Identity;
 use crate::query::audit::{Audit, Reach};
+use crate::query::board::OpenBoard;
 use crate::settings::Settings;
 use crate::snapshot::{BoardAt, BoardBranch, Reader, boards_meant};
 
@@ -45,6 +46,12 @@ impl<'a> Landed<'a> {
         boards_meant(self.reader, self.tip.tree, only).map_err(|error| self.blaming_faults(error))
     }
 
+    /// Opens `board`, which may be in the landed tree or in one that a plan has made.
+    pub fn open<'b>(&self, board: BoardAt<'b>) -> Result<OpenBoard<'b>> {
+        let open = OpenBoard::read(self.guard.repo, self.settings, board, self.audit)?;
+        open.ok_or_else(|| Error::usage(format!("{}/ holds no board", board.format().root())))
+    }
+
     /// For an error about something that is missing from the board.
     pub fn blaming_faults(&self, error: Error) -> Error {
         match self.audit.faults.is_empty() {
@@ -67,7 +74,7 @@ impl<'a> Landed<'a> {
         let boards = self.reader.boards(self.tip.tree);
         let configs: Vec<_> =
             boards.filter_map(|board| board.and_then(|board| board.config()).transpose()).collect::<Result<_>>()?;
-        let registry = configs.iter().flat_map(|board_config| board_config.rules.board.registry()).collect();
+        let registry = configs.iter().flat_map(|board_config| board_config.rules().registry()).collect();
         look(self.settings.roster(registry).author(person))
     }
 

@@ -43,7 +43,7 @@ pub fn has_claim(landed: &Landed<'_>, old: Oid, new: Oid) -> Result<bool> {
         let generation = |file: Option<&File>| -> Result<u64> {
             let version = after.read_some(file)?;
             let item = version.as_ref().and_then(|version| version.readable());
-            Ok(item.map_or(0, |item| config.rules.board.state(item).generation))
+            Ok(item.map_or(0, |item| config.rules().state(item).generation))
         };
         let changes = landed.reader.board(after.id, old)?.changes_to(&after)?;
         for files in changes.items.values() {

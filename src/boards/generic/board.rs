@@ -10,7 +10,7 @@ use super::presets::Tool;
 use super::{actions, card, claims, content, ids, links, step};
 use crate::base::error::Result;
 use crate::base::words::{choose, clip};
-use crate::boards::{Acting, Board, Card, Configured, Group, Index, Links, Step};
+use crate::boards::{Acting, Board, Capabilities, Card, Configured, Group, Links, Step};
 use crate::model::SETTINGS_FILE;
 use crate::model::action::Proposal;
 use crate::model::finding::{Finding, Weight};
@@ -116,6 +116,16 @@ impl GenericBoard {
 }
 
 impl Board for GenericBoard {
+    fn capabilities(&self) -> Capabilities {
+        Capabilities {
+            held_index: self.claims.is_on.then_some(&claims::MAYBE_HELD),
+            has_heartbeats: true,
+            renewal_advice: "if you hold it, run `kanban-guard heartbeat` now.\n\
+                             Until then anyone may reclaim it, and unpushed work would go stale.",
+            ..Capabilities::default()
+        }
+    }
+
     fn state(&self, item: &Item) -> State {
         let declared = self.statuses.as_ref().and(self.status(item)).map(str::to_owned);
         let status = declared.or_else(|| self.written_status(item).map(str::to_lowercase));
@@ -169,14 +179,5 @@ impl Board for GenericBoard {
             _ if UPDATED.contains(&key) => Group::Bookkeeping,
             _ => Group::Alone,
         }
-    }
-
-    fn held_index(&self) -> Option<&'static Index> {
-        self.claims.is_on.then_some(&claims::MAYBE_HELD)
-    }
-
-    fn renewal_advice(&self) -> &'static str {
-        "if you hold it, run `kanban-guard heartbeat` now.\n\
-         Until then anyone may reclaim it, and unpushed work would go stale."
     }
 }

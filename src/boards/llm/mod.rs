@@ -23,8 +23,8 @@ pub use self::merge_driver::merge_story;
 pub use self::records::GENERATED_MARK;
 use self::story::{ACTIVITY, CLAIM_FIELDS, SECTIONS, Story};
 use super::{
-    Acting, Board, Card, ConfigFiles, Configured, Format, Group, Index, Links, Placement, Records, Role, Sprint, Step,
-    Values, View,
+    Acting, Board, Capabilities, Card, ConfigFiles, Configured, Conventions, Format, Generation, Group, Links,
+    Placement, Records, Role, Sprint, Step, Values, View,
 };
 use crate::base::error::Result;
 use crate::document::{Document, Unreadable};
@@ -52,6 +52,10 @@ impl Format for LlmKanban {
 
     fn root(&self) -> &str {
         &self.root
+    }
+
+    fn conventions(&self) -> Conventions {
+        Conventions { never_reissues_ids: true, ..Conventions::default() }
     }
 
     fn is_present(&self, files: &dyn View, config: &ConfigFiles) -> Result<bool> {
@@ -91,10 +95,6 @@ impl Format for LlmKanban {
         Ok(Some(vec![format!("stories/{id}.md")]))
     }
 
-    fn never_reissues_ids(&self) -> bool {
-        true
-    }
-
     fn read(&self, path: &str, text: &str) -> Result<Item, Unreadable> {
         let document = Document::with_frontmatter(text)?;
         let id = story::name_in(path).unwrap_or(path).to_owned();
@@ -111,6 +111,19 @@ struct LlmBoard {
 }
 
 impl Board for LlmBoard {
+    fn capabilities(&self) -> Capabilities {
+        Capabilities {
+            held_index: Some(&links::IN_PROGRESS_STORIES),
+            generation: Generation::InField("claim_generation"),
+            has_heartbeats: true,
+            gates: &["requires_acceptance", "acceptance_owner", "depends_on"],
+            instructions: Some("AGENTS.md"),
+            renewal_advice: "if you hold it, push a heartbeat now: set `heartbeat_at` to now and extend `lease_until`.\n\
+                             Until then anyone may reclaim it, and unpushed work would go stale.",
+            ..Capabilities::default()
+        }
+    }
+
     fn state(&self, item: &Item) -> State {
         Story(item).state()
     }
@@ -133,10 +146,6 @@ impl Board for LlmBoard {
 
     fn mended(&self, item: &Item, bytes: &[u8], is_on: &dyn Fn(Rule) -> bool) -> Option<Vec<u8>> {
         mend::mended(&self.schema, Story(item), bytes, is_on).ok()
-    }
-
-    fn instructions(&self) -> Option<&'static str> {
-        Some("AGENTS.md")
     }
 
     fn card(&self, item: &Item) -> Card {
@@ -176,24 +185,7 @@ impl Board for LlmBoard {
         }
     }
 
-    fn generation_field(&self) -> Option<&'static str> {
-        Some("claim_generation")
-    }
-
-    fn gates(&self) -> &'static [&'static str] {
-        &["requires_acceptance", "acceptance_owner", "depends_on"]
-    }
-
     fn registry(&self) -> &[Member] {
         self.agents.as_deref().unwrap_or_default()
-    }
-
-    fn held_index(&self) -> Option<&'static Index> {
-        Some(&links::IN_PROGRESS_STORIES)
-    }
-
-    fn renewal_advice(&self) -> &'static str {
-        "if you hold it, push a heartbeat now: set `heartbeat_at` to now and extend `lease_until`.\n\
-         Until then anyone may reclaim it, and unpushed work would go stale."
     }
 }

@@ -17,8 +17,8 @@ use self::config::{AGENTS, Backend, Config};
 use self::pipeline::{DOING, DONE, FAILED, Phase, TODO};
 use self::task::{LOG, Task};
 use super::{
-    Acting, Board, Card, ConfigFiles, Configured, Format, Index, Links, Placement, Priority, Records, Role, Stage,
-    Step, View,
+    Acting, Board, Capabilities, Card, ConfigFiles, Configured, Format, Links, Placement, Priority, Records, Role,
+    Stage, Step, View,
 };
 use crate::base::error::Result;
 use crate::document::Unreadable;
@@ -119,6 +119,17 @@ fn has_logs(files: &dyn View, stage: &str) -> Result<bool> {
 }
 
 impl Board for Config {
+    fn capabilities(&self) -> Capabilities {
+        Capabilities {
+            held_index: Some(&task::MAYBE_IN_FLIGHT),
+            has_one_word_handles: true,
+            hides_claims: self.backend == Backend::Shared,
+            renewal_advice: "if you hold it, advance, fail or cancel it; a `progress` note does not restart the clock.\n\
+                             Until then anyone may rescue it, and unpushed work would go stale.",
+            ..Capabilities::default()
+        }
+    }
+
     fn state(&self, item: &Item) -> State {
         Task(item).state(self)
     }
@@ -162,14 +173,6 @@ impl Board for Config {
         actions::act(self, acting)
     }
 
-    fn has_heartbeats(&self) -> bool {
-        false
-    }
-
-    fn has_one_word_handles(&self) -> bool {
-        true
-    }
-
     fn columns(&self) -> Vec<String> {
         self.pipeline.stages().map(str::to_owned).collect()
     }
@@ -183,19 +186,6 @@ impl Board for Config {
             content::check_stages(&self.pipeline, records, out)?;
         }
         Ok(())
-    }
-
-    fn held_index(&self) -> Option<&'static Index> {
-        Some(&task::MAYBE_IN_FLIGHT)
-    }
-
-    fn hides_claims(&self) -> bool {
-        self.backend == Backend::Shared
-    }
-
-    fn renewal_advice(&self) -> &'static str {
-        "if you hold it, advance, fail or cancel it; a `progress` note does not restart the clock.\n\
-         Until then anyone may rescue it, and unpushed work would go stale."
     }
 
     fn not_judged(&self) -> Option<String> {

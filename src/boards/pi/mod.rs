@@ -15,8 +15,8 @@ use std::sync::Arc;
 use self::task::{COMMENTS, HISTORY, Task};
 use self::workflow::Workflows;
 use super::{
-    Acting, Board, Card, ConfigFiles, Configured, Format, Group, Index, Links, Placement, Priority, Records, Role,
-    Stage, Step, View,
+    Acting, Board, Capabilities, Card, ConfigFiles, Configured, Conventions, Format, Group, Links, Placement, Priority,
+    Records, Role, Stage, Step, View,
 };
 use crate::base::error::Result;
 use crate::base::words::clip;
@@ -43,6 +43,10 @@ impl Format for PiKanban {
 
     fn root(&self) -> &str {
         &self.root
+    }
+
+    fn conventions(&self) -> Conventions {
+        Conventions { follows_either_configuration: true, ..Conventions::default() }
     }
 
     fn is_present(&self, files: &dyn View, config: &ConfigFiles) -> Result<bool> {
@@ -83,10 +87,6 @@ impl Format for PiKanban {
         Some(format!("{:?} {:?}", Task(item).time("created")?, entries.collect::<Vec<_>>()))
     }
 
-    fn follows_either_configuration(&self) -> bool {
-        true
-    }
-
     fn read(&self, path: &str, text: &str) -> Result<Item, Unreadable> {
         task::read(path, text)
     }
@@ -97,6 +97,16 @@ struct PiBoard {
 }
 
 impl Board for PiBoard {
+    fn capabilities(&self) -> Capabilities {
+        Capabilities {
+            held_index: Some(&task::ASSIGNED),
+            has_one_word_handles: true,
+            renewal_advice: "if you hold it, move it on or release it. \
+                             Anyone else may take it with a forced `kanban_assign` and a reason.",
+            ..Capabilities::default()
+        }
+    }
+
     fn state(&self, item: &Item) -> State {
         Task(item).state(&self.workflows)
     }
@@ -147,14 +157,6 @@ impl Board for PiBoard {
         actions::act(self, acting)
     }
 
-    fn has_heartbeats(&self) -> bool {
-        false
-    }
-
-    fn has_one_word_handles(&self) -> bool {
-        true
-    }
-
     fn columns(&self) -> Vec<String> {
         self.workflows.newest().into_iter().flat_map(|workflow| workflow.names()).map(str::to_owned).collect()
     }
@@ -171,13 +173,5 @@ impl Board for PiBoard {
             "rev" | "updated" => Group::Bookkeeping,
             _ => Group::Alone,
         }
-    }
-
-    fn held_index(&self) -> Option<&'static Index> {
-        Some(&task::ASSIGNED)
-    }
-
-    fn renewal_advice(&self) -> &'static str {
-        "if you hold it, move it on or release it. Anyone else may take it with a forced `kanban_assign` and a reason."
     }
 }

@@ -9,7 +9,8 @@ use crate::judge::{Guard, Source, load_source};
 use crate::model::SETTINGS_FILE;
 use crate::model::identity::same_handle;
 use crate::model::signing::has_keys;
-use crate::query::cards::Cards;
+use crate::query::audit::Audit;
+use crate::query::board::OpenBoard;
 use crate::query::overview::Overview;
 
 const TOPIC: &str = "signers";
@@ -55,8 +56,9 @@ pub fn check(guard: &Guard<'_>, overview: &Overview, source: Source) -> Result<V
 fn acceptance_owners(guard: &Guard<'_>, source: Source) -> Result<Vec<String>> {
     let ((scope, tree), mut owners) = (load_source(guard, source)?, Vec::new());
     for board in scope.reader(&guard.repo.objects, guard.threads).boards(tree) {
-        let cards = Cards::read(guard.repo, &scope.settings, &board?)?;
-        let open = cards
+        let Some(board) = OpenBoard::read(guard.repo, &scope.settings, board?, &Audit::default())? else { continue };
+        let open = board
+            .cards
             .iter()
             .map(|item| &item.summary.card)
             .filter(|card| ![Stage::Done, Stage::Dropped].contains(&card.stage));

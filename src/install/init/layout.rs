@@ -12,7 +12,9 @@ use crate::git::join;
 use crate::judge::{Guard, Source, load_source};
 use crate::model::SETTINGS_FILE;
 use crate::model::identity::same_handle;
-use crate::query::cards::{Cards, by_number};
+use crate::query::audit::Audit;
+use crate::query::board::OpenBoard;
+use crate::query::cards::by_number;
 use crate::query::overview::expected_roots;
 use crate::query::pages::{self, Page};
 use crate::settings::Settings;
@@ -100,7 +102,7 @@ pub fn missing(guard: &Guard<'_>, handle: &str) -> Result<(Vec<NewFile>, Vec<Str
     let (mut files, mut remarks) = (Vec::new(), Vec::new());
     for board in reader.boards(tree) {
         let board = board?;
-        if board.format().name() != LLM_KANBAN || board.config()?.is_none_or(|config| config.rules.from_future) {
+        if board.format().name() != LLM_KANBAN || board.config()?.is_none_or(|config| config.meaning.from_future) {
             continue;
         }
         // On a code branch the board is read from its own branch, and has no place here.
@@ -118,7 +120,8 @@ fn missing_from(
     handle: &str,
     remarks: &mut Vec<String>,
 ) -> Result<Vec<NewFile>> {
-    let (root, cards) = (board.format().root(), Cards::read(guard.repo, settings, board)?);
+    let Some(open) = OpenBoard::read(guard.repo, settings, *board, &Audit::default())? else { return Ok(Vec::new()) };
+    let (root, cards) = (open.root(), &open.cards);
     let prefixes: BTreeSet<&str> = cards.iter().map(|story| by_number(&story.summary.id).0).collect();
     let prefix = prefixes.first().filter(|_| prefixes.len() == 1).and_then(|prefix| prefix.strip_suffix('-'));
     // A registry refuses the claims of anyone who is not in it.

@@ -38,11 +38,12 @@ pub fn check_board_change<'a>(context: &Context<'a>, after: BoardAt<'a>, out: &m
         items.pair(&pair, out)?;
     }
     passed_over(after, items.board, &changes.other_additions, out);
-    let instructions = items.board.instructions().filter(|path| changes.paths.iter().any(|changed| changed == path));
+    let instructions =
+        items.board.capabilities().instructions.filter(|path| changes.paths.iter().any(|changed| changed == path));
     out.extend(instructions.filter(|_| !config.is_import).and_then(|path| instructions_changed(context, path)));
     let changed: Vec<&str> = changes.paths.iter().map(String::as_str).collect();
     let parents: &[&dyn View] = if config.is_import { &[] } else { &[&before] };
-    config.in_force.rules.board.records(
+    config.in_force.rules().records(
         &Records { changed: &changed, arriving: &changed, before: parents, after: &after, is_full_check: false },
         out,
     )
@@ -74,19 +75,21 @@ pub fn effective_config(
     let own = after.config()?;
     // A fork that is older than the board, or older than its items being in git, uses the board branch's.
     let is_outdated =
-        |board_config: &BoardConfig| context.job.forks.is_some() && board_config.rules.board.not_judged().is_some();
+        |board_config: &BoardConfig| context.job.forks.is_some() && board_config.rules().not_judged().is_some();
     let inherited = match before.config()? {
         Some(parental) if !is_outdated(&parental) => Some(parental),
         parental => context.landed_board(after.id)?.map(|landed| landed.config()).transpose()?.flatten().or(parental),
     };
     Ok(match (inherited, own) {
         (None, own) => own.map(|in_force| EffectiveConfig { in_force, is_import: true }),
-        (Some(old), Some(new)) if old.files != new.files && !old.rules.from_future => {
-            let is_mend = !old.rules.faults.is_empty() && new.rules.faults.is_empty();
+        (Some(old), Some(new)) if old.files != new.files && !old.meaning.from_future => {
+            let is_mend = !old.meaning.faults.is_empty() && new.meaning.faults.is_empty();
             let in_force = if is_mend { new } else { BoardConfig::new(after.format(), old.files.clone(), Some(&new)) };
             Some(EffectiveConfig { in_force, is_import: false })
         }
-        (Some(old), Some(new)) if old.rules.from_future && !new.rules.from_future && may_take_version_back(context) => {
+        (Some(old), Some(new))
+            if old.meaning.from_future && !new.meaning.from_future && may_take_version_back(context) =>
+        {
             Some(EffectiveConfig { in_force: new, is_import: false })
         }
         (Some(in_force), _) => Some(EffectiveConfig { in_force, is_import: false }),
@@ -100,7 +103,7 @@ pub fn can_judge(
     items_change: bool,
     out: &mut Vec<Finding>,
 ) -> Result<bool> {
-    let rules = &config.in_force.rules;
+    let rules = &config.in_force.meaning;
     let is_rewritten = rules.from_future && after.config()?.is_none_or(|own| own.files != config.in_force.files);
     if items_change || is_rewritten {
         let unreported = rules.faults.iter().filter(|fault| !out.iter().any(|known| known.is_same_fault(fault)));

@@ -113,5 +113,5 @@ fn bring_up_to_date<'a>(
 }
 
 fn members(configs: &[Rc<BoardConfig>]) -> Vec<&Member> {
-    configs.iter().flat_map(|board_config| board_config.rules.board.registry()).collect()
+    configs.iter().flat_map(|board_config| board_config.rules().registry()).collect()
 }

@@ -51,7 +51,7 @@ fn judge_under_newer_claim(
     forks: &[BoardAt<'_>],
     found: &mut Vec<Finding>,
 ) -> Result<()> {
-    let gates = items.board.gates();
+    let gates = items.board.capabilities().gates;
     if gates.iter().all(|key| Node::same(old.fields.get(key), new.fields.get(key))) {
         return Ok(());
     }
@@ -87,7 +87,7 @@ fn judge_regated(
         return Ok(());
     }
     let (old, new) = gated.as_ref().map_or((old, new), |(old, new)| (Some(old), new.as_ref()));
-    let rules = &newer_config.as_ref().unwrap_or(&items.config.in_force).rules;
+    let rules = &newer_config.as_ref().unwrap_or(&items.config.in_force).meaning;
     let board = &*rules.board;
     found.extend(rules.faults.iter().filter(|_| newer_config.is_some()).cloned());
     items.format_step(board, old, new, Some(&landed), found)?;
@@ -112,11 +112,9 @@ fn newer_configuration(
     let Some(current) = landed.config()? else { return Ok(None) };
     let forked: Vec<Rc<BoardConfig>> =
         forks.iter().filter_map(|fork| fork.config().transpose()).collect::<Result<_>>()?;
-    if forked
-        .iter()
-        .chain([&items.config.in_force])
-        .any(|board_config| board_config.files == current.files || board_config.rules.policy == current.rules.policy)
-    {
+    if forked.iter().chain([&items.config.in_force]).any(|board_config| {
+        board_config.files == current.files || board_config.meaning.policy == current.meaning.policy
+    }) {
         return Ok(None);
     }
     let mut files = items.config.in_force.files.clone();
@@ -129,7 +127,8 @@ fn newer_configuration(
     // Some formats allow a step that either the old or the new configuration allows. If this commit does not change its
     // configuration, it must not count as the new one, or the fork's old rules would still apply.
     let is_offered = |own: &Rc<BoardConfig>| {
-        !landed.format().follows_either_configuration() || own.rules.policy != items.config.in_force.rules.policy
+        !landed.format().conventions().follows_either_configuration
+            || own.meaning.policy != items.config.in_force.meaning.policy
     };
     Ok(Some(BoardConfig::new(landed.format(), files, items.after.config()?.filter(is_offered).as_deref())))
 }
@@ -142,7 +141,7 @@ fn with_newer_gates(
     landed: BoardAt<'_>,
     forks: &[BoardAt<'_>],
 ) -> Result<Option<(Item, Option<Item>)>> {
-    if items.board.gates().is_empty() {
+    if items.board.capabilities().gates.is_empty() {
         return Ok(None);
     }
     // If the item did not exist at the fork, the board branch may have given its id to another item.
@@ -153,7 +152,7 @@ fn with_newer_gates(
     let differ = |a: &Item, b: &Item, key: &str| !Node::same(a.fields.get(key), b.fields.get(key));
     let is_newer = |key: &&&str| differ(old, &current, key) && forked.iter().all(|fork| differ(fork, &current, key));
     let mut gated: Option<(Item, Option<Item>)> = None;
-    for key in items.board.gates().iter().filter(is_newer) {
+    for key in items.board.capabilities().gates.iter().filter(is_newer) {
         let (gated_old, gated_new) = gated.get_or_insert_with(|| (old.clone(), new.cloned()));
         gated_old.fields.copy_from(&current.fields, key);
         if let Some(gated_new) = gated_new.as_mut().filter(|new| !differ(old, new, key)) {

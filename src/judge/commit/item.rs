@@ -33,7 +33,7 @@ pub struct ItemJudge<'a> {
 
 impl<'a> ItemJudge<'a> {
     pub fn new(context: Context<'a>, config: &'a EffectiveConfig, before: BoardAt<'a>, after: BoardAt<'a>) -> Self {
-        Self { context, config, board: &*config.in_force.rules.board, before, after, cycles: Cycles::default() }
+        Self { context, config, board: config.in_force.rules(), before, after, cycles: Cycles::default() }
     }
 
     pub fn pair(&self, pair: &Pair, out: &mut Vec<Finding>) -> Result<()> {
@@ -118,7 +118,7 @@ impl<'a> ItemJudge<'a> {
             (Some(old), Some(new)) => {
                 out.extend(old.logs.iter().filter_map(|log| rewritten_log(log, log.entries.iter(), new)));
                 // Where the generation is counted from the log, lost entries have been reported already.
-                if out.len() == start || self.board.generation_field().is_some() {
+                if out.len() == start || !self.board.capabilities().replays_log() {
                     out.extend(self.fallen_generation(self.board.state(old).generation, new));
                 }
             }
@@ -142,8 +142,13 @@ impl<'a> ItemJudge<'a> {
         (after < before).then(|| {
             let message = format!("the generation of {} falls from {before} to {after}", new.id);
             let help = "a generation never falls, not even in a release: it is what tells old work from current work.";
-            new.at(self.board.generation_field().unwrap_or_default(), Rule::StaleGeneration, message, help)
-                .remedy(Remedy::Undo)
+            new.at(
+                self.board.capabilities().generation.field().unwrap_or_default(),
+                Rule::StaleGeneration,
+                message,
+                help,
+            )
+            .remedy(Remedy::Undo)
         })
     }
 

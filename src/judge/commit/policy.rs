@@ -93,18 +93,18 @@ pub fn check_configuration(
             !parents
                 .iter()
                 .flatten()
-                .flat_map(|board_config| &board_config.rules.remarks)
+                .flat_map(|board_config| &board_config.meaning.remarks)
                 .any(|old| old.is_same_fault(remark))
         };
-        out.extend(own.rules.faults.iter().chain(own.rules.remarks.iter().filter(is_new)).cloned());
-        if !own.rules.faults.is_empty() && context.roster.maintainers.is_empty() {
+        out.extend(own.meaning.faults.iter().chain(own.meaning.remarks.iter().filter(is_new)).cloned());
+        if !own.meaning.faults.is_empty() && context.roster.maintainers.is_empty() {
             return Ok(());
         }
     }
     for path in after.format().config_paths() {
         let policy = |tree: Oid| {
             Ok(board_config(tree)?
-                .and_then(|board_config| board_config.rules.policy.get(path).cloned())
+                .and_then(|board_config| board_config.meaning.policy.get(path).cloned())
                 .unwrap_or_default())
         };
         check_policy(context, path, &policy, is_import, out)?;

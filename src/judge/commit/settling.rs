@@ -100,7 +100,7 @@ fn restored_paths(context: &Context<'_>, after: BoardAt<'_>, good: Oid, bad: Opt
                 Some(new) => match good.item(&new.id)? {
                     Some(good) => {
                         let old = old.as_ref().and_then(Version::readable);
-                        was_broken(&good.path)? && restores(&*config.rules.board, &good, old.unwrap_or(&good), new)
+                        was_broken(&good.path)? && restores(config.rules(), &good, old.unwrap_or(&good), new)
                     }
                     None => false,
                 },
@@ -116,7 +116,7 @@ fn restored_paths(context: &Context<'_>, after: BoardAt<'_>, good: Oid, bad: Opt
 fn restores(rules: &dyn Board, good: &Item, old: &Item, new: &Item) -> bool {
     let is_free = |key: &str| {
         rules.group(key) == Group::Bookkeeping
-            || Some(key) == rules.generation_field()
+            || Some(key) == rules.capabilities().generation.field()
             || new.logs.iter().any(|log| log.name == key)
     };
     let is_known = |key: &str| [good, old].iter().any(|it| Node::same(it.fields.get(key), new.fields.get(key)));

@@ -28,7 +28,7 @@ pub fn passed_over(board: BoardAt<'_>, rules: &dyn Board, added: &[(String, Entr
             );
         // A board whose claimed items leave git may well keep them behind a link.
         } else if !name.contains('.')
-            && !rules.hides_claims()
+            && !rules.capabilities().hides_claims
             && LIKELY_NAMES.map(|name| join(path, name)).iter().any(is_item)
         {
             out.push(link(path, *kind, "if it holds items, put the folder itself in its place.".into()));

@@ -80,9 +80,9 @@ fn check_board(
     is_asked: &dyn Fn(&str) -> bool,
     out: &mut Vec<Finding>,
 ) -> Result<usize> {
-    let rules = &*board_config.rules.board;
-    out.extend(board_config.rules.faults.iter().chain(&board_config.rules.remarks).cloned());
-    if board_config.rules.from_future || rules.not_judged().is_some() {
+    let rules = board_config.rules();
+    out.extend(board_config.meaning.faults.iter().chain(&board_config.meaning.remarks).cloned());
+    if board_config.meaning.from_future || rules.not_judged().is_some() {
         return Ok(0);
     }
     let (roster, now) = (&scope.settings.roster(Vec::new()), scope.now);

@@ -46,7 +46,9 @@ pub fn with_squash(
     let squash = objects.commit_in_memory(head.tree, fork.get(..1).unwrap_or_default(), author, &message)?;
     let plan = Plan::new(graph, squash, &OidSet::from_iter([squash]), scope.landed, &|_| true)?;
     let Some(Judged { mut findings, lifts, .. }) = judge_each(guard, scope, &plan)?.pop() else { return Ok(raw) };
-    let refuses = |fault: &Finding| fault.weight == Weight::Full && scope.settings.level(fault.rule) == Level::Error;
+    let refuses = |fault: &Finding| {
+        matches!(fault.weight, Weight::Full | Weight::OnArrival) && scope.settings.level(fault.rule) == Level::Error
+    };
     // An override in one of the commits does not survive a squash by someone who is not a maintainer.
     let is_lifted_before = |fault: &Finding| raw.judged.iter().any(|judged| judged.lifts.contains(&fault.rule));
     let reported: Vec<&Finding> = raw

@@ -91,7 +91,9 @@ fn unknown_claim(context: &Context<'_>, line: &ClaimLine, seen: Option<&ClaimAtC
         None => format!("the claim line names {item}, which is not a readable item"),
     };
     for board in context.reader.boards(context.commit.tree) {
-        if board?.config()?.is_some_and(|board_config| board_config.rules.board.hides_claims()) && line.generation > 0 {
+        if board?.config()?.is_some_and(|board_config| board_config.rules().capabilities().hides_claims)
+            && line.generation > 0
+        {
             return Ok(None);
         }
     }

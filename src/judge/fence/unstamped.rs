@@ -47,7 +47,7 @@ fn replaced_claims(
     point: FencePoint<'_>,
 ) -> Result<Vec<(ClaimLine, ClaimAtCommit)>> {
     let mut replaced = Vec::new();
-    let Some(board_config) = own.config()?.filter(|board_config| board_config.rules.board.held_index().is_some())
+    let Some(board_config) = own.config()?.filter(|board_config| board_config.rules().capabilities().has_claims())
     else {
         return Ok(replaced);
     };

@@ -88,7 +88,7 @@ fn own_claim(context: &Context<'_>, board_id: BoardId, line: &ClaimLine) -> Resu
     let Some(mut own) = context.reader.board(board_id, context.commit.tree)?.claim_on(&line.item)? else {
         return Ok(None);
     };
-    let is_replayed = own.board_config.rules.board.generation_field().is_none() && context.job.merge.is_none();
+    let is_replayed = own.board_config.rules().capabilities().replays_log() && context.job.merge.is_none();
     if is_replayed && own.state.generation > line.generation {
         let before = context.reader.board(board_id, context.parent)?.claim_on(&line.item)?;
         if before.is_none_or(|before| !before.state.replaces(line.generation, line.claim.as_deref())) {
@@ -113,8 +113,7 @@ pub fn claim_in(
         is_other = is_other && context.reader.board(board_id, *fork)?.claim_on(id)?.is_none();
     }
     // The item there may be a squashed copy of ours whose title has changed since.
-    let (rules, here) =
-        (&*there.board_config.rules.board, Tip { commit: context.commit.id, tree: context.commit.tree });
+    let (rules, here) = (there.board_config.rules(), Tip { commit: context.commit.id, tree: context.commit.tree });
     is_other = is_other && !ItemHistory::of(board, id).had_identity(rules, tip.commit, here, forks)?;
     Ok((!is_other).then_some(there))
 }
@@ -149,7 +148,7 @@ pub fn has_lost(
                 .is_some_and(|forked| forked.state != there.state);
     }
     let history = ItemHistory::of(context.reader.board(board_id, tip.tree)?, &there.id);
-    Ok(has_moved && !history.had_state(&*there.board_config.rules.board, context.commit.id, tip, forks)?)
+    Ok(has_moved && !history.had_state(there.board_config.rules(), context.commit.id, tip, forks)?)
 }
 
 pub fn fence_points<'a>(context: &Context<'a>, with_landed: bool) -> Vec<FencePoint<'a>> {

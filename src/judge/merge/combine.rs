@@ -55,7 +55,7 @@ pub fn check_combined(
     let mut free = states.sides.iter().filter(|side| !side.binding).peekable();
     let drops = drops && (free.peek().is_none() || free.any(|side| side.state != own));
     if let Some(side) =
-        sources.map(|sources| sources.status).filter(|_| board.generation_field().is_none()).filter(goes_on)
+        sources.map(|sources| sources.status).filter(|_| board.capabilities().replays_log()).filter(goes_on)
     {
         expected.keep_entries_of(&sides[side].value);
     }

@@ -22,7 +22,7 @@ impl MergePlan {
             let ours = ours?;
             let board_config = reader.board(ours.id, self.parents[1].tree)?.config()?;
             let Some(board_config) =
-                board_config.filter(|board_config| board_config.rules.board.held_index().is_some())
+                board_config.filter(|board_config| board_config.rules().capabilities().has_claims())
             else {
                 continue;
             };
@@ -33,7 +33,7 @@ impl MergePlan {
                 if let Some(item) = ours.read(file)?.readable() {
                     found.extend(self.lost_claim(
                         scope,
-                        &*board_config.rules.board,
+                        board_config.rules(),
                         ours,
                         item,
                         forked.map(|file| file.path.as_str()),

@@ -26,7 +26,7 @@ pub fn check_own_edit(
         let message = format!("the merge gives {} a claim that its parents do not lead to", merged.id);
         out.push(
             merged
-                .at(board.generation_field().unwrap_or_default(), Rule::ClaimNotAlone, message, help)
+                .at(board.capabilities().generation.field().unwrap_or_default(), Rule::ClaimNotAlone, message, help)
                 .remedy(Remedy::Undo),
         );
         return Ok(());

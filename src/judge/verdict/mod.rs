@@ -14,7 +14,7 @@ use super::scope::{Scope, scope_under};
 use super::{Guard, Verdict};
 use crate::base::error::Result;
 use crate::git::{Graph, Oid, OidMap, OidSet};
-use crate::model::finding::{Finding, Leniency};
+use crate::model::finding::{Finding, Leniency, Weight};
 use crate::model::rules::{Level, Rule};
 use crate::settings::Settings;
 use crate::snapshot::Remote;
@@ -57,7 +57,12 @@ pub fn conclude(
 
     let settings = settings_for_levels(guard, scope, &judged)?;
     let (mut sites, mut all) = (Sites::new(guard, scope, plan.head), Vec::new());
-    for Judged { commit, findings, .. } in judged {
+    for Judged { commit, mut findings, .. } in judged {
+        if scope.is_hindsight() {
+            for finding in findings.iter_mut().filter(|finding| finding.weight == Weight::OnArrival) {
+                finding.weight = Weight::Capped;
+            }
+        }
         let merges = jobs
             .get(&commit)
             .into_iter()

@@ -15,7 +15,7 @@ use crate::document::Time;
 use crate::git::{Change, Repo, join};
 use crate::model::item::Item;
 use crate::settings::Settings;
-use crate::snapshot::{BoardAt, File};
+use crate::snapshot::{BoardAt, BoardConfig, File};
 
 /// All that is kept of an item once its file has been read.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -107,13 +107,12 @@ pub struct Cards {
 }
 
 impl Cards {
-    /// `settings` are those that `board` was found under. A folder that holds no board that can be judged has no cards.
-    pub fn read(repo: &Repo, settings: &Settings, board: &BoardAt<'_>) -> Result<Self> {
+    /// A board that cannot be judged has no cards.
+    pub(super) fn read(repo: &Repo, settings: &Settings, board: &BoardAt<'_>, config: &BoardConfig) -> Result<Self> {
         let mut cards =
             Self { items: Vec::new(), places: HashMap::new(), ids: None, sprints: Vec::new(), unreadable: Vec::new() };
-        let Some(board_config) = board.config()?.filter(|config| !config.rules.from_future) else { return Ok(cards) };
-        let (format, rules) = (board.format(), &*board_config.rules.board);
-        if rules.not_judged().is_some() {
+        let (format, rules) = (board.format(), config.rules());
+        if config.meaning.from_future || rules.not_judged().is_some() {
             return Ok(cards);
         }
         let role = |file: &File| format.role(&file.path, file.entry.kind);
@@ -147,7 +146,7 @@ impl Cards {
     }
 
     /// Marks an item as in doubt: it is not offered, and does not count as done for those that depend on it.
-    pub fn doubt(&mut self, id: &str) {
+    pub(super) fn doubt(&mut self, id: &str) {
         if let Some(place) = self.place_of(id) {
             self.items[place].is_in_doubt = true;
         }

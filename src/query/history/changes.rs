@@ -38,10 +38,8 @@ pub fn of_commits(question: &Question<'_>, commits: &[Dated]) -> Result<Vec<Deed
     for (place, board) in question.boards.iter().enumerate() {
         configs.extend(board.config()?.map(|config| (place, board.id, config)));
     }
-    let boards: Vec<Subject<'_>> = configs
-        .iter()
-        .map(|(place, id, config)| Subject { place: *place, id: *id, rules: &*config.rules.board })
-        .collect();
+    let boards: Vec<Subject<'_>> =
+        configs.iter().map(|(place, id, config)| Subject { place: *place, id: *id, rules: config.rules() }).collect();
     if reader.objects.is_partial() {
         prefetch(reader, &boards, commits)?;
     }

@@ -5,7 +5,9 @@
 mod columns;
 mod situation;
 
-use super::cards::{Cards, Listed};
+use super::audit::Audit;
+use super::board::OpenBoard;
+use super::cards::Listed;
 use super::sprint::points;
 use crate::base::error::Result;
 use crate::base::words::count;
@@ -34,7 +36,7 @@ impl Page {
     /// Those that are there and carry the mark. Any other belongs to another generator.
     pub fn marked_in(board: &BoardAt<'_>) -> Result<Vec<Self>> {
         let mut marked = Vec::new();
-        let is_known = board.config()?.is_some_and(|config| !config.rules.from_future);
+        let is_known = board.config()?.is_some_and(|config| !config.meaning.from_future);
         for page in Self::all_of(board).iter().filter(|_| is_known) {
             let text = board.text(page.path())?.and_then(Result::ok);
             marked.extend(text.filter(|text| text.starts_with(GENERATED_MARK)).map(|_| *page));
@@ -56,13 +58,13 @@ pub fn render(repo: &Repo, settings: &Settings, board: &BoardAt<'_>, pages: &[Pa
     if pages.is_empty() {
         return Ok(Vec::new());
     }
-    let cards = Cards::read(repo, settings, board)?;
-    let statuses = board.config()?.map(|config| config.rules.board.columns()).unwrap_or_default();
+    // Every clone must write the same pages, so what one clone's audit doubts is left out.
+    let Some(board) = OpenBoard::read(repo, settings, *board, &Audit::default())? else { return Ok(Vec::new()) };
     let text = |page: &Page| {
         let mut sheet = Sheet(format!("{GENERATED_MARK}. Do not edit: `kanban-guard render` writes it again. -->\n"));
         match page {
-            Page::Board => columns::write(&mut sheet, &cards, statuses.clone()),
-            Page::Status => situation::write(&mut sheet, &cards, now),
+            Page::Board => columns::write(&mut sheet, &board.cards, board.rules().columns()),
+            Page::Status => situation::write(&mut sheet, &board.cards, now),
         }
         sheet.0
     };

@@ -1,0 +1,35 @@
+use std::path::PathBuf;
+
+use crate::model::trailers::ClaimLine;
+
+#[derive(Debug, Clone)]
+pub enum ClaimNote {
+    WorkTreeMade {
+        folder: PathBuf,
+        branch: String,
+    },
+    /// An earlier holder's work is on this branch.
+    Salvaged {
+        id: String,
+        branch: String,
+        is_latest: bool,
+    },
+    Unpushed {
+        id: String,
+        commits: usize,
+    },
+    Adopted {
+        claim: ClaimLine,
+        holder: String,
+    },
+    StampsNothing,
+    /// `run` could not release the item of the work tree at `folder`.
+    NotReleased {
+        id: String,
+        folder: PathBuf,
+    },
+    /// `run` salvages nothing in the user's own checkout.
+    NotSalvaged {
+        id: String,
+    },
+}

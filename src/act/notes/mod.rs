@@ -1,0 +1,22 @@
+//! What a command has to tell besides its ending, as data. `report::notes` words it.
+
+mod claim;
+mod planning;
+mod repair;
+mod salvage;
+
+pub use self::claim::ClaimNote;
+pub use self::planning::PlanningNote;
+pub use self::repair::RepairNote;
+pub use self::salvage::SalvageNote;
+use crate::base::error::Error;
+
+#[derive(Debug, Clone)]
+pub enum Note {
+    Claim(ClaimNote),
+    Planning(PlanningNote),
+    Repair(RepairNote),
+    Salvage(SalvageNote),
+    /// A step failed after the change had landed.
+    Trouble(Error),
+}

@@ -1,0 +1,10 @@
+use crate::git::Oid;
+
+#[derive(Debug, Clone)]
+pub enum RepairNote {
+    HoldsAgain { holder: String, id: String },
+    SettledAlready(Oid),
+    Deleted { id: String },
+    NothingToPutBack,
+    ChangedSinceRewind { path: String },
+}

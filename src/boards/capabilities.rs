@@ -1,0 +1,60 @@
+//! What a board can do and how it keeps its claims, as data that the judge, the commands and their callers ask for.
+
+use super::Index;
+
+/// What holds for a format, whatever a board's configuration says.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Conventions {
+    /// An id stays taken after its item is deleted. [`super::Format::key_in_path`] must then give it.
+    pub never_reissues_ids: bool,
+    /// A commit that changes the configuration may follow either the old or the new one.
+    pub follows_either_configuration: bool,
+}
+
+/// What holds for one board, under its configuration.
+#[derive(Clone, Copy, Default)]
+pub struct Capabilities {
+    /// Files each item that may be in progress under [`super::HELD`]. A board without claims has none.
+    pub held_index: Option<&'static Index>,
+    pub generation: Generation,
+    /// A lease can be renewed.
+    pub has_heartbeats: bool,
+    /// Handles cannot contain spaces.
+    pub has_one_word_handles: bool,
+    /// Claimed items leave git, so a claim line may name an item that is not there.
+    pub hides_claims: bool,
+    /// Fields that gate an item. An old fork must pass under the board branch's values of them too.
+    pub gates: &'static [&'static str],
+    /// The file that tells agents how to work, if that is no part of the configuration.
+    pub instructions: Option<&'static str>,
+    /// What a holder should do about a lease that has run out.
+    pub renewal_advice: &'static str,
+}
+
+impl Capabilities {
+    pub fn has_claims(&self) -> bool {
+        self.held_index.is_some()
+    }
+
+    /// Claims are entries of a log, so one commit may hold several steps.
+    pub fn replays_log(&self) -> bool {
+        self.generation == Generation::CountedFromLog
+    }
+}
+
+/// Where an item's generation is kept.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Generation {
+    InField(&'static str),
+    #[default]
+    CountedFromLog,
+}
+
+impl Generation {
+    pub fn field(self) -> Option<&'static str> {
+        match self {
+            Self::InField(key) => Some(key),
+            Self::CountedFromLog => None,
+        }
+    }
+}

@@ -1,0 +1,30 @@
+use crate::act::notes::ClaimNote;
+use crate::base::words::{count, shell};
+
+pub fn sentence(note: &ClaimNote) -> String {
+    match note {
+        ClaimNote::WorkTreeMade { folder, branch } => format!("Work in {}, on the branch {branch}.", folder.display()),
+        ClaimNote::Salvaged { id, branch, is_latest } => {
+            let which = if *is_latest { "Earlier" } else { "Still older" };
+            format!(
+                "{which} work was salvaged. `kanban-guard adopt {} --from {}` brings it in.",
+                shell(id),
+                shell(branch)
+            )
+        }
+        ClaimNote::Unpushed { id, commits } => {
+            format!("this branch has {} for {id} that no remote has. Push your work.", count(*commits, "commit"))
+        }
+        ClaimNote::Adopted { claim, holder } => {
+            format!("Work committed here is now stamped with the claim of {holder}: {claim}")
+        }
+        ClaimNote::StampsNothing => "Work committed here is stamped with no claim, until the next one.".into(),
+        ClaimNote::NotReleased { id, folder } => {
+            let id = shell(id);
+            format!("In {}, run `kanban-guard release {id}` and `kanban-guard salvage {id}`.", folder.display())
+        }
+        ClaimNote::NotSalvaged { id } => {
+            format!("Any unlanded work is still here. `kanban-guard salvage {}` hands it over.", shell(id))
+        }
+    }
+}

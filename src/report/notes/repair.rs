@@ -1,0 +1,20 @@
+use crate::act::notes::RepairNote;
+use crate::git::short;
+
+pub fn sentence(note: &RepairNote) -> String {
+    match note {
+        RepairNote::HoldsAgain { holder, id } => {
+            format!("{holder} holds {id} again, and goes on with `git fetch` and `kanban-guard adopt {id}`.")
+        }
+        RepairNote::SettledAlready(commit) => format!("{} is settled already.", short(*commit)),
+        RepairNote::Deleted { id } => {
+            format!("{id} had no good state, so it is deleted. Git's history keeps its text.")
+        }
+        RepairNote::NothingToPutBack => {
+            "Nothing on the board had to be put back. Any change to other files stands.".into()
+        }
+        RepairNote::ChangedSinceRewind { path } => {
+            format!("{path} has changed since the rewind, and stays as it is now.")
+        }
+    }
+}
