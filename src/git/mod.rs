@@ -2,6 +2,8 @@
 //!
 //! The index and the work tree are turned into trees in memory, so everything above judges commits and trees alone.
 
+#[allow(dead_code)]
+mod checkout;
 mod child;
 mod commit;
 
@@ -10,11 +12,14 @@ mod editor;
 mod graph;
 mod objects;
 mod packs;
+#[allow(dead_code)]
+mod path;
 mod program;
 mod promisor;
 mod refs;
 mod replay;
 mod repo;
+mod scratch_index;
 mod signature;
 mod staged;
 mod stand_ins;
@@ -33,6 +38,7 @@ pub use objects::Objects;
 use packs::delta;
 #[cfg(any(test, fuzzing))]
 pub use packs::read_raw as read_raw_pack;
+pub use path::{Placement, WorkPath};
 pub use repo::{Repo, USUAL_REMOTE};
 pub use signature::{PublicKey, Signature};
 pub use stand_ins::StandIn;

@@ -1,41 +1,10 @@
 //! Carrying changes from one commit to another, in an index of our own, so that a conflict touches no checkout.
 
-use std::ffi::OsStr;
-use std::path::PathBuf;
 use std::time::Instant;
 
-use tempfile::TempDir;
-
-use super::child::Git;
-use super::{Commit, Graph, NewCommit, Oid, Repo, cannot_write, parse_id};
-use crate::base::error::{Error, Result};
-
-/// An index that lasts as long as this value.
-pub(super) struct ScratchIndex<'a> {
-    repo: &'a Repo,
-    folder: TempDir,
-}
-
-impl<'a> ScratchIndex<'a> {
-    pub fn new(repo: &'a Repo) -> Result<Self> {
-        let git_dir = repo.environment.here.join(repo.git_dir());
-        let folder = TempDir::with_prefix_in("kanban-guard-", &git_dir);
-        Ok(Self { repo, folder: folder.map_err(|error| cannot_write(&git_dir, &error))? })
-    }
-
-    pub fn path(&self) -> PathBuf {
-        self.folder.path().join("index")
-    }
-
-    pub fn git(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Git<'a> {
-        self.repo.git(args).variable("GIT_INDEX_FILE", self.path())
-    }
-
-    pub fn write_tree(&self) -> Result<Oid> {
-        let id = self.git(["write-tree"]).run("write a tree")?;
-        parse_id(&id).ok_or_else(|| Error::io("write a tree", id))
-    }
-}
+use super::scratch_index::ScratchIndex;
+use super::{Commit, Graph, NewCommit, Oid, Repo};
+use crate::base::error::Result;
 
 impl Repo {
     /// The tree `onto` with the changes between the trees `old` and `new`, less those to the paths `left_out`. `None`
@@ -51,8 +20,7 @@ impl Repo {
         if patch.is_empty() {
             return Ok(Some(onto));
         }
-        let index = ScratchIndex::new(self)?;
-        index.git(["read-tree", &onto.to_string()]).run("read a tree")?;
+        let index = ScratchIndex::of_tree(self, onto)?;
         let applied = index.git(["apply", "--cached", "--3way", "--whitespace=nowarn"]).input(patch).finish()?;
         applied.succeeded.then(|| index.write_tree()).transpose()
     }

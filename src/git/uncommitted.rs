@@ -1,12 +1,11 @@
 //! A work tree's uncommitted changes: recorded as trees, and taken off the disk once they are safe elsewhere.
 
-use std::fs::File;
 use std::path::Path;
 
 use gix::bstr::ByteSlice;
 
-use super::replay::ScratchIndex;
-use super::{Oid, Repo, cannot_write, name_to_text};
+use super::scratch_index::ScratchIndex;
+use super::{Oid, Repo, name_to_text};
 use crate::base::error::Result;
 
 pub struct Uncommitted<'a> {
@@ -24,9 +23,8 @@ pub struct Uncommitted<'a> {
 impl<'a> Uncommitted<'a> {
     /// An untracked file is recorded if it is not ignored and `is_wanted` takes its path and size.
     pub fn record(repo: &'a Repo, top: &Path, is_wanted: impl Fn(&str, u64) -> bool) -> Result<Self> {
-        let index = ScratchIndex::new(repo)?;
-        copy_index(&repo.git_dir().join("index"), &index.path())
-            .map_err(|error| cannot_write(repo.git_dir(), &error))?;
+        let git_dir = repo.absolute(repo.git_dir());
+        let index = ScratchIndex::copy_of(repo, &git_dir.join("index"), &git_dir)?;
         let staged =
             index.write_tree().map_err(|error| error.hint("resolve any conflict first, or abort the merge."))?;
         let untracked = |more: &[&str]| {
@@ -58,11 +56,4 @@ impl<'a> Uncommitted<'a> {
         self.repo.git(["read-tree", "--reset", "HEAD"]).run("reset the index")?;
         self.repo.git(["update-index", "-q", "--refresh"]).finish().map(drop)
     }
-}
-
-/// Git tells by the index's own time which files may have changed unnoticed, so the copy keeps it.
-fn copy_index(from: &Path, to: &Path) -> std::io::Result<()> {
-    let modified = from.metadata()?.modified()?;
-    std::fs::copy(from, to)?;
-    File::options().append(true).open(to)?.set_modified(modified)
 }

@@ -47,17 +47,6 @@ fn the_board_branch_is_fast_forwarded_only_when_that_is_harmless() {
 }
 
 #[test]
-fn a_fast_forward_that_was_killed_is_taken_back() {
-    let forge = Forge::llm(&[]);
-    let lead = forge.checkout("lead");
-    forge.checkout("agent-a").run("kanban-guard claim");
-    lead.run("git fetch -q; git read-tree -mu HEAD origin/main");
-    lead.write(".git/kanban-guard-moving", format!("{} {}", lead.head(), forge.tip("main")));
-    lead.run("kanban-guard note 1 -m Seen; test -z \"$(git status --porcelain)\"");
-    assert_eq!(lead.head(), forge.tip("main"));
-}
-
-#[test]
 fn a_command_works_inside_a_hook() {
     let forge = Forge::llm(&[("code", "old\n")]);
     let agent = forge.checkout("agent-a");

@@ -1,5 +1,6 @@
 //! The commands for working on an item, and the transaction that lands them.
 
+mod checkout;
 mod clones;
 mod failures;
 mod no_remote;
