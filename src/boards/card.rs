@@ -59,6 +59,24 @@ impl Stage {
         if is_review { Self::InReview } else { Self::InProgress }
     }
 
+    /// Whether a status says that the work was given up. A board may still let its dependents start.
+    pub fn sounds_dropped(status: &str) -> bool {
+        const DROPPED: [&str; 11] = [
+            "cancelled",
+            "canceled",
+            "rejected",
+            "scrapped",
+            "withdrawn",
+            "deprecated",
+            "superseded",
+            "dropped",
+            "wontfix",
+            "abandoned",
+            "deleted",
+        ];
+        status.split(|c: char| !c.is_alphanumeric()).any(|word| DROPPED.iter().any(|it| word.eq_ignore_ascii_case(it)))
+    }
+
     pub fn is_under_way(self) -> bool {
         matches!(self, Self::InProgress | Self::InReview)
     }
@@ -100,6 +118,8 @@ pub struct Blocker {
 #[derive(Debug, Clone, Default)]
 pub struct Sprint {
     pub name: String,
+    /// Of its file, from the board's folder.
+    pub path: String,
     pub is_open: bool,
     pub goal: Option<String>,
     pub start: Option<Time>,
@@ -109,4 +129,7 @@ pub struct Sprint {
     pub capacity_actions: Option<i64>,
     /// Those of these items that name no sprint are in this one.
     pub committed: Vec<String>,
+    /// The items that were unfinished when it closed, and their points then, as its record has them.
+    pub carried: Vec<String>,
+    pub carried_points: Option<i64>,
 }

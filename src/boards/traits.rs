@@ -128,7 +128,7 @@ pub trait Board: Send + Sync {
 
     fn card(&self, item: &Item) -> Card;
 
-    /// In the order of their names.
+    /// By date.
     fn sprints(&self, _board: &dyn View) -> Result<Vec<Sprint>> {
         Ok(Vec::new())
     }

@@ -8,6 +8,7 @@ use super::Outcome;
 use super::reading::{ReadArgs, cut_short, note, omissions};
 use crate::base::error::{Error, Result};
 use crate::document::{Time, time};
+use crate::query::attention::waits;
 use crate::query::flow::{Flow, flows};
 use crate::report::flow::{self, page};
 use crate::report::harmless;
@@ -40,12 +41,14 @@ pub fn run(args: &Args) -> Result<Outcome> {
             return Err(Error::usage(format!("`--since {}` lies in the future", time::show(since))));
         }
         let (boards, history) = (reading.open_all()?, reading.board_history()?);
-        let flows = flows(&boards, &history, args.since, now);
+        let flows = flows(&boards, &history, args.since, now)?;
         let notes: Vec<String> = omissions(&boards).into_iter().chain(cut_short(&history)).collect();
         if let Some(path) = &args.html {
+            let waits = boards.iter().map(|board| waits(board, landed.tip.commit, now)).collect::<Result<Vec<_>>>()?;
             let origin = page::Origin { branch: &landed.branch.name, commit: landed.tip.commit, now, notes: &notes };
+            let html = page::render(&boards, &flows, &waits, &origin);
             let written = path.parent().map_or(Ok(()), std::fs::create_dir_all);
-            let written = written.and_then(|()| std::fs::write(path, page::render(&boards, &flows, &origin)));
+            let written = written.and_then(|()| std::fs::write(path, html));
             written.map_err(|error| Error::io(format_args!("write {}", path.display()), error))?;
         }
         let wrote = |path: &PathBuf| format!("Wrote {}.\n", harmless(&path.to_string_lossy()));

@@ -17,6 +17,9 @@ pub struct SprintLoad {
     pub points: i64,
     pub done_items: usize,
     pub done_points: i64,
+    /// What a closed sprint left unfinished. It is part of `items` and `points`.
+    pub carried_items: usize,
+    pub carried_points: i64,
     pub capacity_points: Option<i64>,
     /// How many of its items need an acceptance.
     pub actions: i64,
@@ -24,12 +27,22 @@ pub struct SprintLoad {
 }
 
 impl SprintLoad {
-    /// Superseded items count for nothing.
+    /// Superseded items count for nothing. A closed sprint keeps what it carried over.
     pub fn of(sprint: &Sprint, cards: &Cards) -> Self {
-        let all = cards.iter().map(|item| &*item.summary);
-        let items: Vec<&Summary> = all
-            .filter(|item| item.card.sprint.as_ref() == Some(&sprint.name) && item.card.superseded_by.is_none())
-            .collect();
+        let is_in = |item: &Summary| item.card.sprint.as_ref() == Some(&sprint.name);
+        let is_carried = |item: &Summary| {
+            let is_left = if is_in(item) { !item.is_delivered() } else { sprint.committed.contains(&item.id) };
+            !sprint.is_open && (sprint.carried.contains(&item.id) || is_left && item.card.superseded_by.is_none())
+        };
+        let all = || cards.iter().map(|item| &*item.summary);
+        let carried: Vec<&Summary> = all().filter(|item| is_carried(item)).collect();
+        let items: Vec<&Summary> =
+            all().filter(|item| is_in(item) && item.card.superseded_by.is_none() && !is_carried(item)).collect();
+        // The record holds even if a carried story has been estimated again.
+        let carried_points = match sprint.carried_points {
+            Some(recorded) if !sprint.is_open && !sprint.carried.is_empty() => recorded,
+            _ => points(carried.iter().copied()),
+        };
         let done = || items.iter().copied().filter(|item| item.is_delivered());
         let day = |time: Time| time.date_naive().to_string();
         Self {
@@ -38,12 +51,14 @@ impl SprintLoad {
             goal: sprint.goal.clone(),
             start: sprint.start.map(day),
             end: sprint.end.map(day),
-            items: items.len(),
-            points: points(items.iter().copied()),
+            items: items.len() + carried.len(),
+            points: points(items.iter().copied()).saturating_add(carried_points),
             done_items: done().count(),
             done_points: points(done()),
+            carried_items: carried.len(),
+            carried_points,
             capacity_points: sprint.capacity_points,
-            actions: items.iter().map(|item| i64::from(item.card.acceptance_owner.is_some())).sum(),
+            actions: items.iter().chain(&carried).map(|item| i64::from(item.card.acceptance_owner.is_some())).sum(),
             capacity_actions: sprint.capacity_actions,
         }
     }

@@ -5,6 +5,7 @@ pub mod doctor;
 pub mod flow;
 mod github;
 mod gitlab;
+mod html;
 mod human;
 mod json;
 mod notes;

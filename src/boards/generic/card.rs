@@ -11,8 +11,6 @@ use crate::model::item::Item;
 
 const FINISHED: [&str; 9] =
     ["done", "completed", "complete", "closed", "finished", "resolved", "accepted", "final", "archived"];
-const DROPPED: [&str; 9] =
-    ["cancelled", "canceled", "rejected", "scrapped", "withdrawn", "deprecated", "superseded", "dropped", "wontfix"];
 const WORKED_ON: [&str; 5] = ["progress", "doing", "active", "started", "wip"];
 const TO_DO: [&str; 6] = ["todo", "do", "open", "ready", "pending", "new"];
 
@@ -46,7 +44,7 @@ fn stage(board: &GenericBoard, status: &str) -> Stage {
         () if board.is_finished(status) => Stage::Done,
         () if claims.from.has(status) => Stage::Ready,
         () if claims.to.as_deref().is_some_and(|to| same_name(to, status)) => Stage::InProgress,
-        () if is_final || has_word(status, &DROPPED) => Stage::Dropped,
+        () if is_final || Stage::sounds_dropped(status) => Stage::Dropped,
         () if Stage::under_way(status) == Stage::InReview => Stage::InReview,
         () if has_word(status, &WORKED_ON) => Stage::InProgress,
         () if claims.from.is_empty() && (is_first() || has_word(status, &TO_DO)) => Stage::Ready,

@@ -36,7 +36,7 @@ pub fn of(story: Story<'_>) -> Card {
     }
 }
 
-/// The sprint files that have frontmatter. A sprint is open until its `status` is `closed`.
+/// The sprint files that have frontmatter, by date. A sprint is open until its `status` is `closed`.
 pub fn sprints(board: &dyn View) -> Result<Vec<Sprint>> {
     let mut names = Vec::new();
     board.any_entry("sprints", &mut |file, _| {
@@ -46,10 +46,12 @@ pub fn sprints(board: &dyn View) -> Result<Vec<Sprint>> {
     names.sort();
     let mut sprints = Vec::new();
     for name in names {
-        let Some(Ok(text)) = board.text(&format!("sprints/{name}.md"))? else { continue };
+        let path = format!("sprints/{name}.md");
+        let Some(Ok(text)) = board.text(&path)? else { continue };
         let Ok(fields) = Document::with_frontmatter(&text).and_then(|document| document.fields()) else { continue };
         sprints.push(Sprint {
             name,
+            path,
             is_open: !fields.text("status").is_some_and(|status| status.eq_ignore_ascii_case("closed")),
             goal: fields.text("goal").map(str::to_owned),
             start: fields.get("start").and_then(Node::date),
@@ -57,7 +59,11 @@ pub fn sprints(board: &dyn View) -> Result<Vec<Sprint>> {
             capacity_points: fields.get("capacity_points").and_then(Node::integer),
             capacity_actions: fields.get("capacity_actions").and_then(Node::integer),
             committed: super::sprints::kept(&fields).map(str::to_owned).collect(),
+            carried: fields.texts("carried").map(str::to_owned).collect(),
+            carried_points: fields.get("carried_points").and_then(Node::integer),
         });
     }
+    // Where dates do not tell, S9 still comes before S10.
+    sprints.sort_by_key(|sprint| (sprint.start.or(sprint.end), sprint.end, sprint.name.len()));
     Ok(sprints)
 }

@@ -22,7 +22,7 @@ impl Filter {
     /// Fails for a name that none of `boards` knows, which would otherwise look like a board with nothing to do.
     pub fn check<'a>(&self, boards: impl Iterator<Item = &'a Cards> + Clone) -> Result<()> {
         let cards = || boards.clone().flat_map(Cards::iter).map(|item| &item.summary.card);
-        let is_used = |alone: Self| boards.clone().flat_map(Cards::iter).any(|item| alone.admits(item));
+        let is_used = |alone: Self| boards.clone().any(|board| board.iter().any(|item| alone.admits(board, item)));
         let unknown = |noun: &str, name: &str, hint: String| {
             Err(Error::usage(format!("the board has no {noun} `{}`", clip(name))).hint(hint))
         };
@@ -35,10 +35,7 @@ impl Filter {
             }
         }
         if let Some(name) = self.epic.as_ref().filter(|_| !is_used(Self { kind: None, sprint: None, ..self.clone() })) {
-            let is_it = |id: &str| {
-                id.eq_ignore_ascii_case(name) || name.parse().ok().is_some_and(|n| by_number(id).1 == Some(n))
-            };
-            if !boards.clone().flat_map(Cards::iter).any(|item| is_it(&item.summary.id)) {
+            if !boards.clone().flat_map(Cards::iter).any(|item| means(name, &item.summary.id)) {
                 return unknown("epic", name, "`kanban-guard list --all` shows every id.".into());
             }
         }
@@ -51,15 +48,22 @@ impl Filter {
         Ok(())
     }
 
-    pub fn admits(&self, item: &Listed) -> bool {
+    /// An epic admits its children, and theirs.
+    pub fn admits(&self, cards: &Cards, item: &Listed) -> bool {
         let card = &item.summary.card;
         let fits = |wanted: &Option<String>, own: &Option<String>| {
             wanted.as_ref().is_none_or(|wanted| own.as_ref().is_some_and(|own| own.eq_ignore_ascii_case(wanted)))
         };
-        let number = self.epic.as_ref().and_then(|epic| epic.parse::<u64>().ok());
-        let has_number = number.is_some() && card.epic.as_ref().is_some_and(|epic| by_number(epic).1 == number);
-        fits(&self.kind, &card.kind) && fits(&self.sprint, &card.sprint) && (has_number || fits(&self.epic, &card.epic))
+        let is_in = |wanted: &String| {
+            let found = cards.epics_of(item).map(|epic| &epic.summary.id);
+            card.epic.iter().chain(found).any(|id| means(wanted, id))
+        };
+        fits(&self.kind, &card.kind) && fits(&self.sprint, &card.sprint) && self.epic.as_ref().is_none_or(is_in)
     }
+}
+
+fn means(typed: &str, id: &str) -> bool {
+    id.eq_ignore_ascii_case(typed) || typed.parse().is_ok_and(|number| by_number(id).1 == Some(number))
 }
 
 /// Why an item is not offered.
@@ -71,7 +75,9 @@ pub enum Obstacle<'a> {
     Held(&'a str),
     Blocked(&'a Blocker),
     Flaw(&'a str),
-    /// The ids of the dependencies that are not done.
+    /// The ids of its open children, which are the work.
+    Epic(Vec<&'a str>),
+    /// The ids of the dependencies that are not done, its epics' among them.
     Waiting(Vec<&'a str>),
 }
 
@@ -87,6 +93,9 @@ impl fmt::Display for Obstacle<'_> {
                 action_needed.iter().try_for_each(|action| write!(out, ": {}", clip(action)))
             }
             Self::Flaw(flaw) => write!(out, "{flaw}"),
+            Self::Epic(ids) => {
+                write!(out, "it is an epic, whose work is in {}", list(ids.iter().map(|id| clip(id)), "and"))
+            }
             Self::Waiting(ids) => write!(out, "it waits for {}", list(ids.iter().map(|id| clip(id)), "and")),
         }
     }
@@ -103,13 +112,24 @@ impl Cards {
             (_, Some(blocker), _) => Some(Obstacle::Blocked(blocker)),
             _ if card.stage != Stage::Ready => Some(Obstacle::Status(&summary.status)),
             (.., Some(flaw)) => Some(Obstacle::Flaw(flaw)),
-            _ => Some(self.awaited(item)).filter(|ids| !ids.is_empty()).map(Obstacle::Waiting),
+            _ => self.obstacle_among_items(item),
         }
     }
 
-    /// The ids of the item's dependencies that are not done.
+    fn obstacle_among_items<'a>(&'a self, item: &'a Listed) -> Option<Obstacle<'a>> {
+        let open = self.children(item).map(|child| &child.summary).filter(|child| child.card.stage.is_open());
+        let children: Vec<&str> = open.map(|child| child.id.as_str()).collect();
+        if !children.is_empty() {
+            return Some(Obstacle::Epic(children));
+        }
+        let awaited = self.awaited(item);
+        if awaited.is_empty() { None } else { Some(Obstacle::Waiting(awaited)) }
+    }
+
+    /// The ids of the item's dependencies that are not done, and of its epics'.
     pub fn awaited<'a>(&'a self, item: &'a Listed) -> Vec<&'a str> {
-        let mut ids: Vec<&str> = self.dependencies(item).filter(|on| !on.is_met()).map(|on| on.id()).collect();
+        let all = self.dependencies(item).chain(self.inherited_dependencies(item));
+        let mut ids: Vec<&str> = all.filter(|on| !on.is_met()).map(|on| on.id()).collect();
         ids.sort_by_key(|id| (by_number(id), *id));
         ids.dedup();
         ids
@@ -117,7 +137,7 @@ impl Cards {
 
     /// The items that `filter` admits: by priority, then in an open sprint, then most waited on, then by number.
     pub fn best_first(&self, filter: &Filter) -> Vec<&Listed> {
-        let mut items: Vec<&Listed> = self.iter().filter(|item| filter.admits(item)).collect();
+        let mut items: Vec<&Listed> = self.iter().filter(|item| filter.admits(self, item)).collect();
         items.sort_by_key(|item| {
             let rank = item.summary.card.priority.as_ref().map_or(i64::MAX, |priority| priority.rank);
             (rank, !item.is_in_open_sprint, Reverse(item.waiting_on_it))
@@ -135,7 +155,7 @@ impl Cards {
     /// What keeps each open item that `filter` admits from being claimed.
     pub fn nothing_to_claim(&self, filter: &Filter, now: Time) -> NothingToClaim {
         let mut why = NothingToClaim { is_filtered: *filter != Filter::default(), ..NothingToClaim::default() };
-        for item in self.iter().filter(|item| item.summary.card.stage.is_open() && filter.admits(item)) {
+        for item in self.iter().filter(|item| item.summary.card.stage.is_open() && filter.admits(self, item)) {
             let group = match self.obstacle(item) {
                 None => continue,
                 Some(Obstacle::InDoubt) => &mut why.in_doubt,
@@ -144,6 +164,7 @@ impl Cards {
                 Some(Obstacle::Status(_)) if item.summary.card.stage.is_under_way() => &mut why.under_way,
                 Some(Obstacle::Status(_) | Obstacle::Flaw(_)) => &mut why.not_ready,
                 Some(Obstacle::Blocked(_)) => &mut why.blocked,
+                Some(Obstacle::Epic(_)) => &mut why.epics,
                 Some(Obstacle::Waiting(ids)) => {
                     why.awaited.extend(ids.into_iter().map(clip));
                     &mut why.waiting
@@ -169,6 +190,7 @@ pub struct NothingToClaim {
     pub waiting: Vec<String>,
     /// What those are waiting for.
     pub awaited: Vec<String>,
+    pub epics: Vec<String>,
     pub not_ready: Vec<String>,
     pub in_doubt: Vec<String>,
     pub is_filtered: bool,
@@ -183,6 +205,7 @@ impl fmt::Display for NothingToClaim {
             (&self.under_way, "in review or under way"),
             (&self.blocked, "blocked"),
             (&self.waiting, &waiting),
+            (&self.epics, "split into other items"),
             (&self.not_ready, "not ready"),
             (&self.in_doubt, "in doubt"),
         ];
@@ -190,10 +213,12 @@ impl fmt::Display for NothingToClaim {
             format!("{} {} {how}", list(*ids, "and"), if ids.len() == 1 { "is" } else { "are" })
         };
         let clauses: Vec<String> = groups.iter().filter(|(ids, _)| !ids.is_empty()).map(clause).collect();
-        match clauses.is_empty() {
-            true if self.is_filtered => write!(out, "no open item matches"),
-            true => write!(out, "the board has no open item"),
-            false => write!(out, "{}", clauses.join("; ")),
+        if !clauses.is_empty() {
+            write!(out, "{}", clauses.join("; "))
+        } else if self.is_filtered {
+            write!(out, "no open item matches")
+        } else {
+            write!(out, "the board has no open item")
         }
     }
 }

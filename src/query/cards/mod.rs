@@ -2,6 +2,7 @@
 
 mod cache;
 mod choice;
+mod epics;
 mod scan;
 
 use foldhash::{HashMap, HashMapExt};
@@ -53,9 +54,19 @@ impl Summary {
         self.in_progress && self.lease_until.is_some_and(|end| end <= now)
     }
 
-    /// Whether it is finished work: done, and not merely replaced.
+    /// Whether it is finished work: done, and not merely replaced or given up.
     pub fn is_delivered(&self) -> bool {
-        self.card.stage == Stage::Done && self.card.superseded_by.is_none()
+        self.card.stage == Stage::Done && self.card.superseded_by.is_none() && !Stage::sounds_dropped(&self.status)
+    }
+
+    /// It has been put away, which does not say whether it was finished first.
+    pub fn is_archived(&self) -> bool {
+        !self.card.stage.is_open() && self.status.eq_ignore_ascii_case("archived")
+    }
+
+    /// Its holder, and those that it is assigned to.
+    pub fn people(&self) -> impl Iterator<Item = &str> {
+        self.holder.iter().chain(&self.card.assignees).map(String::as_str)
     }
 }
 
@@ -72,6 +83,9 @@ pub struct Listed {
     pub is_in_doubt: bool,
     /// It can be referred to, but is not on the board.
     is_shelved: bool,
+    /// The places of its epic, and of the items whose epic it is.
+    epic: Option<usize>,
+    children: Vec<usize>,
 }
 
 /// One entry of an item's dependencies.
@@ -100,7 +114,7 @@ pub struct Cards {
     places: HashMap<String, usize>,
     /// Which spellings are one id, unless ids are file names and so have only one.
     ids: Option<&'static Ids>,
-    /// In the order of their names.
+    /// By date.
     pub sprints: Vec<Sprint>,
     /// The files that are left out, from the top of the repository.
     pub unreadable: Vec<String>,
@@ -132,6 +146,8 @@ impl Cards {
                     is_in_open_sprint: false,
                     is_in_doubt: false,
                     is_shelved,
+                    epic: None,
+                    children: Vec::new(),
                 }),
                 None if is_shelved => {}
                 None => cards.unreadable.push(join(format.root(), &file.path)),
@@ -140,6 +156,7 @@ impl Cards {
         cards.sprints = rules.sprints(board)?;
         cards.index();
         cards.turn_blockers_round();
+        cards.link_epics();
         cards.place_in_sprints();
         cards.count_waiting();
         Ok(cards)

@@ -1,6 +1,7 @@
 //! How work flows through a board. The names of these fields are the keys of `report --format json`, and
 //! `docs/report.md` defines each figure.
 
+mod burn_up;
 mod timeline;
 
 use std::collections::BTreeMap;
@@ -9,13 +10,17 @@ use std::ops::Range;
 use chrono::{Datelike, NaiveTime, TimeDelta};
 use serde::Serialize;
 
-pub use self::timeline::Timeline;
+pub use self::burn_up::BurnUp;
+use self::timeline::Span;
+pub use self::timeline::{Timeline, Timelines};
 use super::board::OpenBoard;
 use super::cards::{Summary, by_number};
-use super::history::{Event, History, Kind};
-use super::sprint::{SprintLoad, points};
+use super::history::{Event, History, Kind, RecordChange};
+use super::sprint::SprintLoad;
+use crate::base::error::Result;
 use crate::boards::Stage;
 use crate::document::{Time, time};
+use crate::model::identity::same_handle;
 
 #[derive(Debug, Serialize)]
 pub struct Flow {
@@ -32,13 +37,13 @@ pub struct Flow {
     pub rework: Rework,
     pub agents: Vec<Agent>,
     pub sprints: Vec<SprintLoad>,
+    pub burn_up: Option<BurnUp>,
     /// In the order in which they were finished.
     pub finished: Vec<Finished>,
     #[serde(skip)]
     pub window: Range<Time>,
-    /// By id.
     #[serde(skip)]
-    pub timelines: BTreeMap<String, Timeline>,
+    pub timelines: Timelines,
 }
 
 #[derive(Debug, Serialize)]
@@ -99,37 +104,44 @@ pub struct Finished {
     pub cycle_seconds: Option<i64>,
     #[serde(skip)]
     pub at: Time,
+    #[serde(skip)]
+    points: Option<i64>,
 }
 
 /// The flow of each of `boards`, whose history is `history`.
-pub fn flows(boards: &[OpenBoard<'_>], history: &History, since: Option<Time>, now: Time) -> Vec<Flow> {
-    let events = |place: usize| history.events.iter().filter(move |(own, _)| *own == place).map(|(_, event)| event);
-    boards
-        .iter()
-        .enumerate()
-        .map(|(place, board)| flow(board, &events(place).collect::<Vec<_>>(), since, now))
-        .collect()
+pub fn flows(boards: &[OpenBoard<'_>], history: &History, since: Option<Time>, now: Time) -> Result<Vec<Flow>> {
+    fn on<T>(place: usize, all: &[(usize, T)]) -> Vec<&T> {
+        all.iter().filter(|(own, _)| *own == place).map(|(_, entry)| entry).collect()
+    }
+    let of = |(place, board)| flow(board, &on(place, &history.events), &on(place, &history.records), since, now);
+    boards.iter().enumerate().map(of).collect()
 }
 
-fn flow(board: &OpenBoard<'_>, events: &[&Event], since: Option<Time>, now: Time) -> Flow {
-    let timelines = timeline::timelines(events, &board.cards, now);
-    let first = timelines.values().filter_map(Timeline::created).min().unwrap_or(now);
+fn flow(
+    board: &OpenBoard<'_>,
+    events: &[&Event],
+    records: &[&RecordChange],
+    since: Option<Time>,
+    now: Time,
+) -> Result<Flow> {
+    let timelines = Timelines::of(events, &board.cards, now);
+    let first = timelines.iter().filter_map(Timeline::created).min().unwrap_or(now);
     let window = since.map_or(first, |since| since.max(first)).min(now)..now;
-    let mut measured: Vec<(&str, &Timeline)> = timelines.iter().map(|(id, line)| (id.as_str(), line)).collect();
-    measured.retain(|(_, line)| !line.last().is_some_and(is_epic));
-    measured.sort_by_key(|(id, _)| by_number(id));
+    let mut measured: Vec<&Timeline> = timelines.iter().filter(|line| !line.last().is_some_and(is_epic)).collect();
+    measured.sort_by_key(|line| by_number(&line.id));
     let time_where = |holds: &dyn Fn(&Summary) -> bool| {
         let while_open = |item: &Summary| item.card.stage.is_open() && holds(item);
-        Spread::of(measured.iter().filter_map(|(_, line)| line.seconds(&window, while_open)))
+        Spread::of(measured.iter().filter_map(|line| line.seconds(&window, while_open)))
     };
     let in_status =
         |status: String| InStatus { spread: time_where(&|item| item.status.eq_ignore_ascii_case(&status)), status };
     let finished = finished(&measured, &window);
-    let delivered = points(finished.iter().filter_map(|done| timelines.get(&done.item)?.last()));
+    let delivered = finished.iter().filter_map(|done| done.points).fold(0, i64::saturating_add);
+    let statuses = board.statuses();
     let ends_too_early = |end: Option<Time>| end.is_some_and(|end| end.date_naive() < window.start.date_naive());
     let sprints =
         board.cards.sprints.iter().filter(|sprint| since.is_none() || sprint.is_open || !ends_too_early(sprint.end));
-    Flow {
+    Ok(Flow {
         format: board.at.format().name(),
         path: board.root().to_owned(),
         since: time::show(window.start),
@@ -137,16 +149,17 @@ fn flow(board: &OpenBoard<'_>, events: &[&Event], since: Option<Time>, now: Time
         throughput: Throughput::of(&finished, delivered, &window),
         lead_time: Spread::of(finished.iter().map(|done| done.lead_seconds)),
         cycle_time: Spread::of(finished.iter().filter_map(|done| done.cycle_seconds)),
-        time_in_status: board.statuses().into_iter().map(in_status).filter(|row| row.spread.items > 0).collect(),
+        time_in_status: statuses.iter().cloned().map(in_status).filter(|row| row.spread.items > 0).collect(),
         time_blocked: time_where(&|item| item.card.blocker.is_some()),
         time_awaiting_acceptance: time_where(&awaits_acceptance),
-        rework: Rework::of(&measured, &window),
+        rework: Rework::of(&measured, &statuses, &window),
         agents: agents(events, &window),
         sprints: sprints.map(|sprint| SprintLoad::of(sprint, &board.cards)).collect(),
+        burn_up: burn_up::burn_up(board, records, &timelines, now)?,
         finished,
         window,
         timelines,
-    }
+    })
 }
 
 /// An epic only groups other items, so measuring it would count their time twice.
@@ -154,16 +167,22 @@ fn is_epic(item: &Summary) -> bool {
     item.card.kind.as_deref().is_some_and(|kind| kind.eq_ignore_ascii_case("epic"))
 }
 
-pub fn awaits_acceptance(item: &Summary) -> bool {
+fn awaits_acceptance(item: &Summary) -> bool {
     item.card.stage == Stage::InReview && item.card.acceptance_owner.is_some()
 }
 
-fn finished(timelines: &[(&str, &Timeline)], window: &Range<Time>) -> Vec<Finished> {
-    let of = |(id, line): &(&str, &Timeline)| {
+fn finished(timelines: &[&Timeline], window: &Range<Time>) -> Vec<Finished> {
+    let of = |line: &&Timeline| {
         let at = line.finished().filter(|at| *at >= window.start)?;
         let since = |start: Time| (at - start).num_seconds();
-        let (lead_seconds, cycle_seconds) = (since(line.created()?), line.started().map(since));
-        Some(Finished { item: (*id).to_owned(), time: time::show(at), lead_seconds, cycle_seconds, at })
+        Some(Finished {
+            item: line.id.clone(),
+            time: time::show(at),
+            lead_seconds: since(line.created()?),
+            cycle_seconds: line.started().map(since),
+            at,
+            points: line.last()?.card.points,
+        })
     };
     let mut finished: Vec<Finished> = timelines.iter().filter_map(of).collect();
     finished.sort_by_key(|done| done.at);
@@ -223,19 +242,33 @@ impl Spread {
 }
 
 impl Rework {
-    fn of(timelines: &[(&str, &Timeline)], window: &Range<Time>) -> Self {
+    fn of(timelines: &[&Timeline], statuses: &[String], window: &Range<Time>) -> Self {
         let mut rework = Self { times: 0, items: Vec::new() };
-        for (id, line) in timelines {
-            let goes_back = |(time, before, after): &(Time, &Summary, &Summary)| {
-                let from = before.card.stage;
-                *time >= window.start && matches!(from, Stage::InReview | Stage::Done) && after.card.stage < from
-            };
-            let times = line.steps().filter(goes_back).count();
-            rework.times += times;
-            rework.items.extend((times > 0).then(|| (*id).to_owned()));
+        for line in timelines {
+            let steps = line.spans.windows(2).filter(|pair| pair[1].time.start >= window.start);
+            let times = steps.filter(|pair| is_sent_back(&pair[0].item, &pair[1], statuses)).count();
+            if times > 0 {
+                rework.times += times;
+                rework.items.push(line.id.clone());
+            }
         }
         rework
     }
+}
+
+fn is_sent_back(before: &Summary, next: &Span, statuses: &[String]) -> bool {
+    let after = &next.item;
+    let was_handed_in = before.card.stage == Stage::InReview || before.is_delivered() && !before.is_archived();
+    if !was_handed_in || after.card.stage >= before.card.stage {
+        return false;
+    }
+    // A status that says nothing of itself, such as `testing`, reads as backlog wherever the board has it.
+    let column = |item: &Summary| statuses.iter().position(|status| status.eq_ignore_ascii_case(&item.status));
+    let is_onwards = after.card.stage == Stage::Backlog && column(after) > column(before);
+    let is_by_holder =
+        before.holder.as_ref().zip(next.actor.as_ref()).is_some_and(|(holder, actor)| same_handle(holder, actor));
+    let is_own_release = is_by_holder && before.card.stage.is_open() && after.holder.is_none();
+    !is_onwards && !is_own_release
 }
 
 #[cfg(test)]

@@ -8,10 +8,10 @@ use super::commits::Dated;
 use super::{Question, state};
 use crate::base::error::Result;
 use crate::base::parallel::{in_parallel, thread_count};
-use crate::boards::{Board, View};
-use crate::git::{Entry, Objects, Oid};
+use crate::boards::{Board, Role, View};
+use crate::git::{Entry, EntryKind, Objects, Oid};
 use crate::query::cards::Summary;
-use crate::snapshot::{BoardAt, BoardId, File, Reader, any_work};
+use crate::snapshot::{BoardAt, BoardId, Changes, File, Reader, any_work};
 
 /// Neighbouring commits share most of their trees, so a thread takes many in a row.
 const COMMITS_PER_TASK: usize = 500;
@@ -27,6 +27,8 @@ pub struct Change {
 #[derive(Default)]
 pub struct Deeds {
     pub changes: Vec<Change>,
+    /// The changed files that are no items, each with its board.
+    pub records: Vec<(usize, String)>,
     /// The ids of the items that the commit is work on.
     pub work: Vec<String>,
 }
@@ -95,7 +97,7 @@ impl Walker<'_> {
         let mut deeds = Deeds::default();
         if commit.is_on_board_branch {
             for board in self.boards {
-                self.changes(board, commit, &mut deeds.changes)?;
+                self.changes(board, commit, &mut deeds)?;
             }
         }
         if self.with_work && commit.parent_trees.len() < 2 {
@@ -104,7 +106,7 @@ impl Walker<'_> {
         Ok(deeds)
     }
 
-    fn changes(&mut self, board: &Subject<'_>, commit: &Dated, out: &mut Vec<Change>) -> Result<()> {
+    fn changes(&mut self, board: &Subject<'_>, commit: &Dated, out: &mut Deeds) -> Result<()> {
         let reader = self.reader;
         let (old, new) =
             (reader.board(board.id, first_parent(reader.objects, commit))?, reader.board(board.id, commit.tree)?);
@@ -113,7 +115,9 @@ impl Walker<'_> {
         if old.tree == new.tree || others.iter().any(|other| other.tree == new.tree) {
             return Ok(());
         }
-        let mut items = old.changes_to(&new)?.items;
+        let Changes { mut items, paths, .. } = old.changes_to(&new)?;
+        let records = paths.into_iter().filter(|path| new.format().role(path, EntryKind::File) == Role::Record);
+        out.records.extend(records.map(|path| (board.place, path)));
         if let Some(id) = self.item {
             let key = (new.format().ids().key)(id);
             items.retain(|own, _| own == id || *own == key);
@@ -129,7 +133,7 @@ impl Walker<'_> {
             let Some(id) = after.as_ref().or(before.as_ref()).map(|item| item.id.clone()) else { continue };
             let change = Change { board: board.place, id, before, after };
             if others.is_empty() || is_own_step(&change, &others, board.rules)? {
-                out.push(change);
+                out.changes.push(change);
             }
         }
         Ok(())
@@ -156,11 +160,11 @@ impl Walker<'_> {
     }
 }
 
-/// Whether a merge leaves an item in a state that none of its parents has. Anything else that it brings was told by the
+/// Whether a merge leaves an item in a state, or under an id, that none of its parents has. Anything else that it brings was told by the
 /// commit that did it.
 fn is_own_step(change: &Change, other_parents: &[BoardAt<'_>], rules: &dyn Board) -> Result<bool> {
     let result = state(change.after.as_deref());
-    if state(change.before.as_deref()) == result {
+    if state(change.before.as_deref()) == result && change.before.as_ref().is_none_or(|item| item.id == change.id) {
         return Ok(false);
     }
     for parent in other_parents {

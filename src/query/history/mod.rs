@@ -1,17 +1,20 @@
 //! What happened to a board, from its commits and never from what its items say of themselves.
 //!
-//! `commits` puts the history in order, `changes` reads what each commit did, and this file tells each change's kind.
+//! `commits` puts the history in order, `changes` reads what each commit did, `lives` tells which item that was, and this
+//! file tells each change's kind.
 
 mod changes;
 mod commits;
+mod lives;
 pub mod waiting;
 
 use std::sync::Arc;
 
-use foldhash::{HashMap, HashMapExt};
 use serde::Serialize;
 
 use self::changes::Change;
+pub use self::lives::Life;
+use self::lives::Lives;
 use super::cards::Summary;
 use crate::base::error::Result;
 use crate::boards::Stage;
@@ -43,6 +46,7 @@ pub struct Event {
     pub actor: Arc<str>,
     pub subject: Arc<str>,
     pub item: String,
+    pub life: Life,
     pub kind: Kind,
     /// `None` for work, and where the item did not exist.
     pub before: Option<Arc<Summary>>,
@@ -63,57 +67,72 @@ pub struct Question<'a> {
     pub with_work: bool,
 }
 
+/// A commit's change to a file of a board that is no item.
+pub struct RecordChange {
+    /// From the board's folder.
+    pub path: String,
+    pub time: Time,
+    /// The commit's.
+    pub tree: Oid,
+}
+
+#[derive(Default)]
 pub struct History {
     /// Oldest first, each with the place of its board among those asked about.
     pub events: Vec<(usize, Event)>,
+    pub records: Vec<(usize, RecordChange)>,
     /// The clone is shallow, so items seem to be created where its history ends.
     pub is_partial: bool,
 }
 
 pub fn history(question: &Question<'_>) -> Result<History> {
-    let Some(first) = question.boards.first() else { return Ok(History { events: Vec::new(), is_partial: false }) };
+    let Some(first) = question.boards.first() else { return Ok(History::default()) };
     let code_tip = question.code_tip.filter(|_| question.with_work);
     let (commits, is_partial) = commits::oldest_first(first.reader.objects, question.tip, code_tip)?;
-    let mut latest: HashMap<(usize, String), Arc<Summary>> = HashMap::new();
+    let mut lives: Vec<Lives> = question.boards.iter().map(|_| Lives::default()).collect();
     let mut events = Vec::new();
+    let mut records = Vec::new();
     for (commit, deeds) in commits.iter().zip(changes::of_commits(question, &commits)?) {
+        for (board, path) in deeds.records {
+            records.push((board, RecordChange { path, time: commit.time, tree: commit.tree }));
+        }
         if deeds.changes.is_empty() && deeds.work.is_empty() {
             continue;
         }
         let actor: Arc<str> = question.roster.author(&commit.author).label().into();
-        let event = |item: String, kind: Kind, before, after| Event {
+        let event = |item: String, life: Life, kind: Kind, before, after| Event {
             commit: commit.id,
             time: commit.time,
             actor: Arc::clone(&actor),
             subject: Arc::clone(&commit.subject),
             item,
+            life,
             kind,
             before,
             after,
         };
         for item in deeds.work {
             // A claim line names no board, and may name an item of one that is not asked about.
-            let board = (0..question.boards.len()).find(|board| latest.contains_key(&(*board, item.clone())));
-            events.extend(board.map(|board| (board, event(item, Kind::Work, None, None))));
+            let known = lives.iter().enumerate().find_map(|(board, all)| Some((board, *all.with_id(&item).first()?)));
+            events.extend(known.map(|(board, life)| (board, event(item, life, Kind::Work, None, None))));
         }
         for Change { board, id, before, after } in deeds.changes {
-            let key = (board, id);
-            let (was, is, known) =
-                (state(before.as_deref()), state(after.as_deref()), state(latest.get(&key).map(Arc::as_ref)));
+            let is_new_id = lives[board].with_id(&id).is_empty();
+            let Some(life) = lives[board].follow(before.as_ref(), after.as_ref()) else { continue };
+            let last_step = lives[board].last_step(life);
+            let is_step = state(before.as_deref()) != state(after.as_deref());
             // A squash or a cherry-pick repeats a step that has been told already.
-            if was != is && is == known {
+            if is_step && !is_new_id && state(after.as_deref()) == state(last_step.as_deref()) {
                 continue;
             }
             // An edit on an old fork says nothing of the state.
-            match &after {
-                Some(after) if was != is || known.is_none() => latest.insert(key.clone(), Arc::clone(after)),
-                Some(_) => None,
-                None => latest.remove(&key),
-            };
-            events.push((board, event(key.1, kind_of(before.as_deref(), after.as_deref()), before, after)));
+            if is_step || last_step.is_none() {
+                last_step.clone_from(&after);
+            }
+            events.push((board, event(id, life, kind_of(before.as_deref(), after.as_deref()), before, after)));
         }
     }
-    Ok(History { events, is_partial })
+    Ok(History { events, records, is_partial })
 }
 
 /// What must differ for a change to be a step, and not only an edit.

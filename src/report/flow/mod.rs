@@ -78,9 +78,10 @@ fn sprints(flow: &Flow) -> Table<'_> {
     let rows = flow.sprints.iter().map(|load| {
         let name = format!("{}{}", load.sprint, if load.open { " (open)" } else { "" });
         let capacity = load.capacity_points.map_or_else(|| "-".to_owned(), |points| points.to_string());
-        row![name, load.done_points.to_string(), load.points.to_string(), capacity]
+        let carried = if load.open { "-".to_owned() } else { load.carried_points.to_string() };
+        row![name, load.done_points.to_string(), load.points.to_string(), carried, capacity]
     });
-    Table { heading: &["Sprint", "Points done", "In sprint", "Capacity"], rows: rows.collect() }
+    Table { heading: &["Sprint", "Points done", "Planned", "Carried", "Capacity"], rows: rows.collect() }
 }
 
 /// The unit that suits so many seconds: its length and its name.

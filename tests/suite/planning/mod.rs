@@ -1,6 +1,7 @@
 //! The planning commands and the generated pages.
 
 mod editing;
+mod epics;
 mod manual;
 mod pages;
 mod sprints;

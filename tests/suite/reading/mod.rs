@@ -1,5 +1,6 @@
 //! The commands that read the landed board.
 
+mod figures;
 mod flow;
 mod list;
 mod log;

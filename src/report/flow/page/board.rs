@@ -1,93 +1,91 @@
 //! The board: a column for each status, and a card for each item that opens to its details.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 use maud::{Markup, html};
 
-use super::{Section, rest, text};
+use super::Section;
 use crate::query::cards::Listed;
 use crate::query::flow::Timeline;
 use crate::report::flow::span;
-use crate::report::reading::{minute, remark};
-use crate::report::table::points;
+use crate::report::html::columns::{choice, face, stuck};
+use crate::report::html::{link, rest, text};
+use crate::report::reading::minute;
 
-/// A card shows its latest steps, and the first few of its links.
+/// A card shows its latest steps.
 const MOST_STEPS: usize = 6;
-const MOST_LINKS: usize = 8;
+/// Of its links, it shows the open ones first.
+const MOST_LINKS: usize = 30;
 
-pub fn render(section: &Section<'_>) -> Markup {
+/// `anchor` gives the id of an item's element.
+pub fn render(section: &Section<'_>, shown: &[&Listed], anchor: &dyn Fn(&str) -> String) -> Markup {
     let cards = &section.board.cards;
     let mut dependents: HashMap<&str, Vec<&str>> = HashMap::new();
     for item in cards.iter() {
         cards.dependencies(item).for_each(|on| dependents.entry(on.id()).or_default().push(&item.summary.id));
     }
-    let mut columns: Vec<Vec<(usize, &Listed)>> = vec![Vec::new(); section.statuses.len()];
-    for (place, item) in section.shown.iter().enumerate() {
-        section.column_of(&item.summary.status).into_iter().for_each(|column| columns[column].push((place, item)));
-    }
-    let summaries = || section.shown.iter().map(|item| &*item.summary);
+    let summaries = || shown.iter().map(|item| &*item.summary);
     html! {
         div.bar {
             h3 { "Board" }
             // The script shows it, since it does nothing without one.
-            form.filters role="search" hidden {
+            form.filters role="search" autocomplete="off" hidden {
                 label { "Text" input type="search" name="text"; }
-                (choice("Holder", "holder", summaries().filter_map(|item| item.holder.as_deref()).collect()))
-                (choice("Sprint", "sprint", summaries().filter_map(|item| item.card.sprint.as_deref()).collect()))
+                (choice("Holder", "holder", summaries().flat_map(|item| item.people()), None))
+                (choice("Sprint", "sprint", summaries().filter_map(|item| item.card.sprint.as_deref()), None))
                 output.muted aria-live="polite" {}
             }
         }
-        (rest(cards.iter().count(), section.shown.len(), "items that are open or latest"))
+        (rest(cards.iter().count(), shown.len(), "items that are open or latest"))
         div.columns {
-            @for ((status, colour), items) in section.statuses.iter().zip(&columns) {
-                section class={ "column " (colour) } {
-                    h4 { bdi { (text(status)) } " " span.count { (items.len()) } }
-                    @for (place, item) in items {
-                        (card(section, *place, item, dependents.get(item.summary.id.as_str()).map_or(&[], Vec::as_slice)))
+            @for column in &section.columns {
+                @let items: Vec<&&Listed> = shown.iter().filter(|item| column.is(&item.summary.status)).collect();
+                (column.render(items.len(), &html! {
+                    @for item in &items {
+                        @let id = item.summary.id.as_str();
+                        (card(section, &anchor(id), item, dependents.get(id).map_or(&[], Vec::as_slice)))
                     }
                     button type="button" hidden {}
-                }
+                }))
             }
         }
     }
 }
 
-fn choice(label: &str, name: &str, values: BTreeSet<&str>) -> Markup {
-    html! {
-        label { (label) select name=(name) {
-            option value="" { "All" }
-            @for value in values { option value=(text(value)) { (text(value)) } }
-        } }
-    }
-}
-
-fn card(section: &Section<'_>, place: usize, item: &Listed, dependents: &[&str]) -> Markup {
+fn card(section: &Section<'_>, anchor: &str, item: &Listed, dependents: &[&str]) -> Markup {
     let (summary, card, cards) = (&item.summary, &item.summary.card, &section.board.cards);
-    let priority = card.priority.as_ref().map(|priority| priority.name.clone()).unwrap_or_default();
-    let tags = [priority, points(card.points), remark(cards, item, section.now())];
-    let tags: Vec<String> = tags.iter().filter(|tag| !tag.is_empty()).map(|tag| text(tag)).collect();
     let about: Vec<String> = [&card.kind, &card.sprint].into_iter().flatten().map(|word| text(word)).collect();
     let depends_on: Vec<&str> = cards.dependencies(item).map(|on| on.id()).collect();
-    let links = |name: &str, ids: &[&str]| {
-        html! {
-            @if !ids.is_empty() {
-                p { (name) @for id in ids.iter().take(MOST_LINKS) { " " (section.link(id)) } @if ids.len() > MOST_LINKS { " …" } }
-            }
-        }
-    };
-    let is_stuck = card.stage.is_open() && card.blocker.is_some() || summary.has_expired(section.now());
+    let people = summary.people().map(text).reduce(|all, next| format!("{all}\n{next}"));
     html! {
-        details id=(section.anchor(place)) class=[is_stuck.then_some("stuck")]
-            data-holder=[summary.holder.as_deref().map(text)] data-sprint=[card.sprint.as_deref().map(text)] {
-            summary { b { (text(&summary.id)) } " " bdi { (text(&card.title)) } " " small { (tags.join(" · ")) } }
+        details.card.(stuck(item, section.now()).unwrap_or_default()) id=(anchor)
+            data-holder=[people] data-sprint=[card.sprint.as_deref().map(text)] {
+            summary { (face(cards, item, section.now())) }
             @if !about.is_empty() { p { (about.join(" · ")) } }
             @if let Some(action) = card.blocker.as_ref().and_then(|blocker| blocker.action_needed.as_ref()) {
                 p { "Needs: " bdi { (text(action)) } }
             }
-            (links("Epic", card.epic.as_deref().as_slice()))
-            (links("Depends on", &depends_on))
-            (links("Needed by", dependents))
+            (links(section, "Epic", card.epic.as_deref().as_slice()))
+            (links(section, "Depends on", &depends_on))
+            (links(section, "Needed by", dependents))
             @if let Some(timeline) = section.timeline(item) { (steps(timeline)) }
+        }
+    }
+}
+
+fn links(section: &Section<'_>, name: &str, ids: &[&str]) -> Markup {
+    let is_closed = |id: &str| section.board.cards.get(id).is_some_and(|item| !item.summary.card.stage.is_open());
+    let mut ids = ids.to_vec();
+    ids.sort_by_key(|id| is_closed(id));
+    html! {
+        @if !ids.is_empty() {
+            p {
+                (name)
+                @for id in ids.iter().take(MOST_LINKS) {
+                    " " @if is_closed(id) { s { (link(section.href, id)) } } @else { (link(section.href, id)) }
+                }
+                @if ids.len() > MOST_LINKS { " and " (ids.len() - MOST_LINKS) " more" }
+            }
         }
     }
 }

@@ -1,17 +1,13 @@
 //! The charts.
 
-use std::collections::HashSet;
-
-use chrono::TimeDelta;
 use maud::{Markup, html};
 
+use super::Section;
 use super::plot::{Plot, legend, percent, samples, stretched};
-use super::{Section, rest, text};
-use crate::boards::Sprint;
 use crate::document::Time;
-use crate::query::cards::Summary;
-use crate::query::sprint::points;
 use crate::report::flow::{span, unit};
+use crate::report::html::columns::Column;
+use crate::report::html::{link, rest, text};
 
 const MOST_DOTS: usize = 400;
 const MOST_BARS: usize = 10;
@@ -28,10 +24,10 @@ pub fn cumulative_flow(section: &Section<'_>) -> Markup {
     let times = samples(&section.flow.window);
     // For each moment, the items in each status and all later ones.
     let stack = |time: &Time| {
-        let mut counts = vec![0.0; section.statuses.len() + 1];
-        let items = section.flow.timelines.values().filter_map(|line| line.at(*time));
+        let mut counts = vec![0.0; section.columns.len() + 1];
+        let items = section.flow.timelines.iter().filter_map(|line| line.at(*time));
         items.filter_map(|item| section.column_of(&item.status)).for_each(|column| counts[column] += 1.0);
-        (0..section.statuses.len()).rev().for_each(|column| counts[column] += counts[column + 1]);
+        (0..section.columns.len()).rev().for_each(|column| counts[column] += counts[column + 1]);
         counts
     };
     let stacks: Vec<Vec<f64>> = times.iter().map(stack).collect();
@@ -39,14 +35,14 @@ pub fn cumulative_flow(section: &Section<'_>) -> Markup {
     let edge = |column: usize| times.iter().zip(&stacks).map(move |(time, stack)| (*time, stack[column]));
     let now = |column: usize| stacks.last().map_or(0.0, |stack| stack[column] - stack[column + 1]);
     let bands = html! {
-        @for (column, (status, colour)) in section.statuses.iter().enumerate() {
+        @for (column, Column { status, colour }) in section.columns.iter().enumerate() {
             polygon class=(colour) points=(plot.points(edge(column).chain(edge(column + 1).rev()))) { title { (text(status)) } }
         }
     };
-    let names = section.statuses.iter().enumerate();
+    let names = section.columns.iter().enumerate();
     let content = html! {
         (plot.render("Items", "Items in each status over time", &stretched(&bands)))
-        (legend(names.map(|(column, (status, colour))| (colour.as_str(), format!("{} ({})", text(status), now(column))))))
+        (legend(names.map(|(column, Column { status, colour })| (colour.as_str(), format!("{} ({})", text(status), now(column))))))
     };
     figure("Cumulative flow", "A band that widens is a queue that grows.", &content)
 }
@@ -66,7 +62,7 @@ pub fn cycle_times(section: &Section<'_>) -> Markup {
     let marks = html! {
         @for (done, seconds) in dots {
             // The same items can be reached from the board, without hundreds of tab stops.
-            a href=[section.href(&done.item)] tabindex="-1" {
+            a href=[(section.href)(&done.item)] tabindex="-1" {
                 circle.done cx=(percent(plot.x(done.at))) cy=(percent(plot.y(*seconds as f64 / length))) r="4" {
                     title { (text(&done.item)) ": " (span(Some(*seconds))) }
                 }
@@ -88,48 +84,31 @@ pub fn cycle_times(section: &Section<'_>) -> Markup {
     figure(title, caption, &content)
 }
 
-/// Of the open sprint, or else the last.
 pub fn burn_up(section: &Section<'_>) -> Markup {
-    let sprints = &section.board.cards.sprints;
-    let Some(sprint) = sprints.iter().find(|sprint| sprint.is_open).or(sprints.last()) else {
-        return figure("Sprint burn-up", "Points done against points planned.", &nothing("The board has no sprint."));
+    const CAPTION: &str = "Points done against points planned.";
+    let burn_up = section.flow.burn_up.as_ref();
+    let sprint =
+        burn_up.and_then(|shown| section.board.cards.sprints.iter().find(|sprint| sprint.name == shown.sprint));
+    let Some((burn_up, sprint)) = burn_up.zip(sprint) else {
+        return figure("Sprint burn-up", CAPTION, &nothing("The board has no sprint."));
     };
-    let committed: HashSet<&str> = sprint.committed.iter().map(String::as_str).collect();
-    let is_in = |item: &&Summary| {
-        let named = item.card.sprint.as_ref();
-        item.card.superseded_by.is_none()
-            && named.map_or(committed.contains(item.id.as_str()), |name| *name == sprint.name)
-    };
-    let lines = section.flow.timelines.values();
-    let lines: Vec<_> = lines.filter(|line| line.spans.iter().any(|span| is_in(&&*span.item))).collect();
-    let members = |time: Time| lines.iter().filter_map(move |line| line.at(time)).filter(&is_in);
-    let period = period_of(sprint, section);
-    let times = samples(&(period.start..period.end.min(section.now())));
-    let planned: Vec<f64> = times.iter().map(|time| points(members(*time)) as f64).collect();
-    let done: Vec<f64> =
-        times.iter().map(|time| points(members(*time).filter(|item| item.is_delivered())) as f64).collect();
+    let planned: Vec<(Time, f64)> = burn_up.steps.iter().map(|step| (step.at, step.points as f64)).collect();
+    let done: Vec<(Time, f64)> = burn_up.steps.iter().map(|step| (step.at, step.done_points as f64)).collect();
     let capacity = sprint.capacity_points.map(|points| points as f64).filter(|points| *points > 0.0);
-    let plot = Plot::new(&period, planned.iter().copied().chain(capacity).fold(0.0, f64::max));
-    let line = |values: &[f64]| plot.points(times.iter().copied().zip(values.iter().copied()));
+    let plot =
+        Plot::new(&burn_up.period, planned.iter().map(|(_, points)| *points).chain(capacity).fold(0.0, f64::max));
     let marks = html! {
         @if let Some(capacity) = capacity { (plot.level(capacity, "limit")) }
-        (stretched(&html! { polyline.c1 points=(line(&planned)) {} polyline.done points=(line(&done)) {} }))
+        (stretched(&html! { polyline.c1 points=(plot.stairs(&planned)) {} polyline.done points=(plot.stairs(&done)) {} }))
     };
-    let latest = |name: &str, values: &[f64]| format!("{name} ({})", values.last().copied().unwrap_or_default());
+    let latest = |name: &str, values: &[(Time, f64)]| format!("{name} ({})", values.last().map_or(0.0, |last| last.1));
     let names = [("c1", latest("planned", &planned)), ("done", latest("done", &done))];
     let content = html! {
         (plot.render("Points", "Points planned and done over the sprint", &marks))
         (legend(names.into_iter().chain(capacity.map(|points| ("limit", format!("capacity ({points})"))))))
     };
-    let caption = sprint.goal.as_deref().map_or_else(|| "Points done against points planned.".to_owned(), text);
+    let caption = text(sprint.goal.as_deref().unwrap_or(CAPTION));
     figure(&format!("Sprint burn-up: {}", text(&sprint.name)), &caption, &content)
-}
-
-/// From its first day through its last, or until now if it has overrun.
-fn period_of(sprint: &Sprint, section: &Section<'_>) -> std::ops::Range<Time> {
-    let start = sprint.start.unwrap_or(section.flow.window.start).min(section.now());
-    let end = sprint.end.map(|end| end + TimeDelta::days(1)).filter(|end| *end > start).unwrap_or(section.now());
-    start..if sprint.is_open { end.max(section.now()) } else { end }
 }
 
 pub fn ageing(section: &Section<'_>) -> Markup {
@@ -142,16 +121,11 @@ pub fn ageing(section: &Section<'_>) -> Markup {
     let Some((oldest, _)) = ages.first() else { return figure(title, caption, &nothing("Nothing is under way.")) };
     let p85 = section.flow.cycle_time.p85_seconds;
     let longest = (*oldest).max(p85.unwrap_or(0));
-    let is_shown = |status: &str| ages.iter().any(|(_, item)| item.summary.status.eq_ignore_ascii_case(status));
-    let names = section
-        .statuses
-        .iter()
-        .filter(|(status, _)| is_shown(status))
-        .map(|(status, colour)| (colour.as_str(), text(status)));
+    let names = section.colours_of(ages.iter().map(|(_, item)| *item)).into_iter();
     let content = html! {
-        ol.bars {
+        ol.bars.titled {
             @for (age, item) in ages.iter().take(MOST_BARS) {
-                @let label = html! { (section.link(&item.summary.id)) " " bdi { (text(&item.summary.card.title)) } };
+                @let label = html! { (link(section.href, &item.summary.id)) " " bdi { (text(&item.summary.card.title)) } };
                 (bar(&label, section.colour(&item.summary.status), *age, p85, longest, &span(Some(*age))))
             }
         }

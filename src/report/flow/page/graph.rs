@@ -4,29 +4,32 @@ use std::collections::HashMap;
 
 use maud::{Markup, html};
 
+use super::Section;
 use super::plot::legend;
-use super::{Section, rest, text};
 use crate::query::cards::{Filter, Listed};
+use crate::report::html::{rest, text};
 
 const MOST_NODES: usize = 40;
 const WIDTH: usize = 190;
 const HEIGHT: usize = 44;
 const ACROSS: usize = WIDTH + 50;
 const DOWN: usize = HEIGHT + 12;
+/// The room that an arrow takes in a column that it only passes.
+const LANE: usize = 10;
 
 struct Node<'a> {
     item: &'a Listed,
     /// The places of the nodes that it waits for.
     awaits: Vec<usize>,
     column: usize,
-    row: usize,
+    top: usize,
+    /// For each of `awaits`, the height at which its arrow passes each column between the two.
+    lanes: Vec<Vec<usize>>,
 }
 
 pub fn dependencies(section: &Section<'_>) -> Markup {
     let (mut nodes, all) = nodes(section);
     let groups = lay_out(&mut nodes);
-    let is_shown = |status: &str| nodes.iter().any(|node| node.item.summary.status.eq_ignore_ascii_case(status));
-    let names = section.statuses.iter().filter(|(status, _)| is_shown(status));
     html! {
         figure.panel {
             figcaption { h3 { "Dependencies" } p.muted { "An arrow leads from an unfinished item to one that waits for it." } }
@@ -36,7 +39,7 @@ pub fn dependencies(section: &Section<'_>) -> Markup {
                 div.scroll tabindex="0" role="group" aria-label="Dependency graph" {
                     @for group in &groups { (drawing(section, &nodes, group)) }
                 }
-                (legend(names.map(|(status, colour)| (colour.as_str(), text(status)))))
+                (legend(section.colours_of(nodes.iter().map(|node| node.item))))
                 (rest(all, nodes.len(), "most urgent items"))
             }
         }
@@ -51,11 +54,13 @@ fn nodes<'a>(section: &Section<'a>) -> (Vec<Node<'a>>, usize) {
         for awaited in cards.awaited(item).into_iter().filter_map(|id| cards.get(id)) {
             let [from, to] = [awaited, item].map(|item| {
                 *places.entry(&item.summary.id).or_insert_with(|| {
-                    nodes.push(Node { item, awaits: Vec::new(), column: 0, row: 0 });
+                    nodes.push(Node { item, awaits: Vec::new(), column: 0, top: 0, lanes: Vec::new() });
                     nodes.len() - 1
                 })
             });
-            nodes[to].awaits.extend((from < MOST_NODES).then_some(from));
+            if from < MOST_NODES {
+                nodes[to].awaits.push(from);
+            }
         }
     }
     let all = nodes.len();
@@ -63,7 +68,7 @@ fn nodes<'a>(section: &Section<'a>) -> (Vec<Node<'a>>, usize) {
     (nodes, all)
 }
 
-/// Gives each node its column and row, and returns the places of each group of connected nodes.
+/// Gives each node its column and height, and returns the places of each group of connected nodes.
 fn lay_out(nodes: &mut [Node<'_>]) -> Vec<Vec<usize>> {
     let count = nodes.len();
     let edges: Vec<(usize, usize)> =
@@ -84,8 +89,18 @@ fn lay_out(nodes: &mut [Node<'_>]) -> Vec<Vec<usize>> {
         let mut heights = vec![0; count];
         for place in group {
             let node = &mut nodes[*place];
-            node.row = heights[node.column];
-            heights[node.column] += 1;
+            node.top = heights[node.column];
+            heights[node.column] += DOWN;
+        }
+        // Below the nodes, where nothing hides it.
+        for place in group {
+            let mut lane = |column: usize| {
+                heights[column] += LANE;
+                heights[column] - LANE
+            };
+            let passed = |from: &usize| nodes[*from].column + 1..nodes[*place].column;
+            let lanes = nodes[*place].awaits.iter().map(|from| passed(from).map(&mut lane).collect()).collect();
+            nodes[*place].lanes = lanes;
         }
     }
     groups
@@ -94,27 +109,36 @@ fn lay_out(nodes: &mut [Node<'_>]) -> Vec<Vec<usize>> {
 fn drawing(section: &Section<'_>, nodes: &[Node<'_>], group: &[usize]) -> Markup {
     let members = || group.iter().map(|place| &nodes[*place]);
     let width = members().map(|node| node.column * ACROSS).max().unwrap_or(0) + WIDTH + 4;
-    let height = members().map(|node| node.row * DOWN).max().unwrap_or(0) + HEIGHT + 4;
+    let lanes = members().flat_map(|node| node.lanes.iter().flatten().copied());
+    let height = members().map(|node| node.top + HEIGHT).chain(lanes).max().unwrap_or(0) + 4;
     html! {
         svg width=(width) height=(height) viewBox={ "-2 -2 " (width) " " (height) } {
-            @for node in members() { @for awaited in &node.awaits { (arrow(&nodes[*awaited], node)) } }
+            @for node in members() { @for (from, lanes) in node.awaits.iter().zip(&node.lanes) { (arrow(&nodes[*from], lanes, node)) } }
             @for node in members() { (shape(section, node)) }
         }
     }
 }
 
-fn arrow(from: &Node<'_>, to: &Node<'_>) -> Markup {
-    let (x1, y1) = (from.column * ACROSS + WIDTH, from.row * DOWN + HEIGHT / 2);
-    let (x2, y2) = (to.column * ACROSS, to.row * DOWN + HEIGHT / 2);
-    let middle = x1.midpoint(x2);
-    html! { path.arrow d=(format!("M{x1} {y1}C{middle} {y1} {middle} {y2} {x2} {y2}m-7 -4l7 4l-7 4")) {} }
+fn arrow(from: &Node<'_>, lanes: &[usize], to: &Node<'_>) -> Markup {
+    let bend = |(x1, y1): (usize, usize), (x2, y2): (usize, usize)| {
+        let middle = x1.midpoint(x2);
+        format!("C{middle} {y1} {middle} {y2} {x2} {y2}")
+    };
+    let mut at = (from.column * ACROSS + WIDTH, from.top + HEIGHT / 2);
+    let mut path = format!("M{} {}", at.0, at.1);
+    for (column, y) in (from.column + 1..).zip(lanes) {
+        path += &format!("{}h{WIDTH}", bend(at, (column * ACROSS, *y)));
+        at = (column * ACROSS + WIDTH, *y);
+    }
+    path += &bend(at, (to.column * ACROSS, to.top + HEIGHT / 2));
+    html! { path.arrow d={ (path) "m-7 -4l7 4l-7 4" } {} }
 }
 
 fn shape(section: &Section<'_>, node: &Node<'_>) -> Markup {
     let item = &node.item.summary;
-    let (x, y, id, title) = (node.column * ACROSS, node.row * DOWN, text(&item.id), text(&item.card.title));
+    let (x, y, id, title) = (node.column * ACROSS, node.top, text(&item.id), text(&item.card.title));
     html! {
-        a href=[section.href(&item.id)] {
+        a href=[(section.href)(&item.id)] {
             title { (id) " " (title) }
             rect.node x=(x) y=(y) width=(WIDTH) height=(HEIGHT) rx="4" {}
             rect class=(section.colour(&item.status)) x=(x) y=(y) width="6" height=(HEIGHT) rx="2" {}

@@ -1,32 +1,32 @@
-//! The flow report as one HTML page that loads nothing. maud escapes every text that comes from the repository.
+//! The flow report as one HTML page that loads nothing, and the parts of it that the desk shows too.
 
 mod board;
 mod charts;
 mod graph;
 mod plot;
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{Markup, PreEscaped, html};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::{ABOUT_TIMES, Table, span};
-use crate::base::words::{clip, count};
-use crate::boards::Stage;
+use crate::base::words::count;
 use crate::document::Time;
 use crate::git::{Oid, short};
+use crate::query::attention::Wait;
 use crate::query::board::OpenBoard;
-use crate::query::cards::{Filter, Listed, Summary};
-use crate::query::flow::{Flow, Spread, Timeline, awaits_acceptance};
-use crate::report::harmless;
+use crate::query::cards::{Filter, Listed};
+use crate::query::flow::{Flow, Spread, Timeline};
+use crate::report::html::columns::Column;
+use crate::report::html::{Href, STYLE, document, text, waits};
 use crate::report::reading::minute;
 use crate::report::table::board_label;
 
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
 /// With so many cards the page is still under 2 MB.
 const MOST_CARDS: usize = 2000;
-const MOST_ALERTS: usize = 12;
-/// The style sheet has a class `cN` for each, and one more for done.
-const COLOURS: usize = 7;
+const WAITS_AT_FIRST: usize = 12;
 
 /// Where the figures come from.
 pub struct Origin<'a> {
@@ -37,66 +37,105 @@ pub struct Origin<'a> {
     pub notes: &'a [String],
 }
 
-pub fn render(boards: &[OpenBoard<'_>], flows: &[Flow], origin: &Origin<'_>) -> String {
-    let sections = boards.iter().zip(flows).enumerate();
-    let page = html! {
-        (DOCTYPE)
-        html lang="en" {
-            head {
-                meta charset="utf-8";
-                meta http-equiv="Content-Security-Policy" content=(POLICY);
-                meta name="viewport" content="width=device-width, initial-scale=1";
-                title { "Flow report" }
-                link rel="icon" href="data:,";
-                style { (PreEscaped(include_str!("page.css"))) }
-            }
-            body {
-                header {
-                    h1 { "Flow report" }
-                    p.muted { (text(origin.branch)) " at " code { (short(origin.commit)) } ", " (minute(origin.now)) " UTC" }
-                    @for note in origin.notes { p.note { "Note: " (harmless(note)) } }
-                }
-                main {
-                    @for (number, (board, flow)) in sections {
-                        (Section::new(number, board, flow, MOST_CARDS / boards.len()).render())
-                    }
-                }
-                footer.muted { (ABOUT_TIMES) " Made by " code { "kanban-guard report" } "." }
-                script { (PreEscaped(include_str!("page.js"))) }
+/// `flows` and `waits` have an entry for each of `boards`.
+pub fn render(boards: &[OpenBoard<'_>], flows: &[Flow], waits: &[Vec<Wait>], origin: &Origin<'_>) -> String {
+    let head = html! {
+        meta http-equiv="Content-Security-Policy" content=(POLICY);
+        style { (PreEscaped(STYLE)) }
+    };
+    let body = html! {
+        header {
+            h1 { "Flow report" }
+            p.muted { (text(origin.branch)) " at " code { (short(origin.commit)) } ", " (minute(origin.now)) " UTC" }
+            @for note in origin.notes { p.note { "Note: " (text(note)) } }
+        }
+        main {
+            @for (number, ((board, flow), waits)) in boards.iter().zip(flows).zip(waits).enumerate() {
+                (report(number, board, flow, waits, MOST_CARDS / boards.len()))
             }
         }
+        footer.muted { (ABOUT_TIMES) " Made by " code { "kanban-guard report" } "." }
+        script { (PreEscaped(include_str!("page.js"))) }
     };
-    page.into_string()
-}
-
-/// Text from the repository, of a readable length and with nothing that reorders what stands around it.
-fn text(written: &str) -> String {
-    harmless(&clip(written))
+    document("Flow report", &head, &body)
 }
 
 /// One board's part of the page.
-struct Section<'a> {
-    number: usize,
+fn report(number: usize, board: &OpenBoard<'_>, flow: &Flow, waits: &[Wait], most_cards: usize) -> Markup {
+    let shown = with_cards(board, flow, most_cards);
+    let ids: HashSet<&str> = shown.iter().map(|item| item.summary.id.as_str()).collect();
+    // Two boards may have one id.
+    let anchor = |id: &str| if number == 0 { anchor(id) } else { anchor(&format!("{}/{id}", flow.path)) };
+    let href = |id: &str| ids.contains(id).then(|| format!("#{}", anchor(id)));
+    let section = Section::new(board, flow, &href);
+    let part = |name: &str| format!("{name}{number}");
+    html! {
+        section.report {
+            div.bar {
+                h2 { (board_label(flow.format, &flow.path)) }
+                @if !flow.timelines.is_empty() {
+                    nav aria-label="Sections" {
+                        @for name in ["Charts", "Board", "Figures"] { a href={ "#" (part(name)) } { (name) } }
+                    }
+                }
+            }
+            @if flow.timelines.is_empty() {
+                p.panel.empty { "This board has no items yet. Add the first with " code { "kanban-guard new TITLE" } "." }
+            } @else {
+                (section.tiles())
+                (attention(waits, &href, section.now()))
+                (section.charts(&part("Charts")))
+                div id=(part("Board")) { (board::render(&section, &shown, &anchor)) }
+                (section.figures(&part("Figures")))
+            }
+        }
+    }
+}
+
+/// The items that get a card: the open ones best first, then the latest closed ones.
+fn with_cards<'a>(board: &'a OpenBoard<'_>, flow: &Flow, most: usize) -> Vec<&'a Listed> {
+    let mut shown = board.cards.best_first(&Filter::default());
+    shown.sort_by_cached_key(|item| {
+        let stage = item.summary.card.stage;
+        let line = flow.timelines.get(&item.summary.id);
+        let closed = line.and_then(|line| line.since(|item| !item.card.stage.is_open()));
+        (!stage.is_under_way(), !stage.is_open(), std::cmp::Reverse(closed))
+    });
+    shown.truncate(most);
+    shown
+}
+
+/// It depends on the id alone, so that a link still holds when the page is made again.
+fn anchor(id: &str) -> String {
+    const SPELT_OUT: &percent_encoding::AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.');
+    format!("item-{}", utf8_percent_encode(id, SPELT_OUT)).replace('%', "_")
+}
+
+fn attention(all: &[Wait], href: Href<'_>, now: Time) -> Markup {
+    let (first, others) = all.split_at(all.len().min(WAITS_AT_FIRST));
+    html! {
+        div.panel {
+            div.bar { h3 { "Needs attention" } span.muted { (waits::tally(all)) } }
+            @if all.is_empty() { p.muted { "Nothing is blocked, overdue or waiting for review." } }
+            (waits::list(first, href, now))
+            @if !others.is_empty() {
+                details.more { summary { "The other " (others.len()) } (waits::list(others, href, now)) }
+            }
+        }
+    }
+}
+
+/// One board's charts and figures.
+pub(in crate::report) struct Section<'a> {
     board: &'a OpenBoard<'a>,
     flow: &'a Flow,
-    /// The items that have a card: the open ones best first, then the latest closed ones.
-    shown: Vec<&'a Listed>,
-    places: HashMap<&'a str, usize>,
-    /// Each status with its class of colour.
-    statuses: Vec<(String, String)>,
+    href: Href<'a>,
+    columns: Vec<Column>,
 }
 
 impl<'a> Section<'a> {
-    fn new(number: usize, board: &'a OpenBoard<'a>, flow: &'a Flow, most_cards: usize) -> Self {
-        let mut shown = board.cards.best_first(&Filter::default());
-        shown.sort_by_cached_key(|item| {
-            let (stage, line) = (item.summary.card.stage, flow.timelines.get(&item.summary.id));
-            let closed = line.and_then(|line| line.since(|item| !item.card.stage.is_open()));
-            (!stage.is_under_way(), !stage.is_open(), std::cmp::Reverse(closed))
-        });
-        shown.truncate(most_cards);
-        let places = shown.iter().zip(0..).map(|(item, place)| (item.summary.id.as_str(), place)).collect();
-        Self { number, board, flow, shown, places, statuses: coloured(board) }
+    pub fn new(board: &'a OpenBoard<'a>, flow: &'a Flow, href: Href<'a>) -> Self {
+        Self { board, flow, href, columns: Column::all(board) }
     }
 
     fn now(&self) -> Time {
@@ -108,64 +147,43 @@ impl<'a> Section<'a> {
     }
 
     fn column_of(&self, status: &str) -> Option<usize> {
-        self.statuses.iter().position(|(name, _)| name.eq_ignore_ascii_case(status))
+        self.columns.iter().position(|column| column.is(status))
     }
 
     fn colour(&self, status: &str) -> &str {
-        self.column_of(status).map_or("c0", |column| &self.statuses[column].1)
+        self.column_of(status).map_or("c0", |column| &self.columns[column].colour)
     }
 
-    /// Ids can hold anything, so a card's anchor is its place.
-    fn anchor(&self, place: usize) -> String {
-        format!("i{}-{place}", self.number)
+    /// The entries of a legend for the statuses that `items` have.
+    fn colours_of<'b>(&self, items: impl Iterator<Item = &'b Listed> + Clone) -> Vec<(&str, String)> {
+        let used = self.columns.iter().filter(|column| items.clone().any(|item| column.is(&item.summary.status)));
+        used.map(|column| (column.colour.as_str(), text(&column.status))).collect()
     }
 
-    /// Where the card of `id` is, if it has one.
-    fn href(&self, id: &str) -> Option<String> {
-        self.places.get(id).map(|place| format!("#{}", self.anchor(*place)))
-    }
-
-    fn link(&self, id: &str) -> Markup {
-        html! { a href=[self.href(id)] { (text(id)) } }
-    }
-
-    fn render(&self) -> Markup {
-        let (flow, part) = (self.flow, |name: &str| format!("{name}{}", self.number));
+    pub fn charts(&self, anchor: &str) -> Markup {
         html! {
-            section.report {
-                div.bar {
-                    h2 { (board_label(flow.format, &flow.path)) }
-                    @if !flow.timelines.is_empty() {
-                        nav aria-label="Sections" {
-                            @for name in ["Charts", "Board", "Figures"] { a href={ "#" (part(name)) } { (name) } }
-                        }
-                    }
-                }
-                @if flow.timelines.is_empty() {
-                    p.panel.empty { "This board has no items yet. Add the first with " code { "kanban-guard new TITLE" } "." }
-                } @else {
-                    (self.tiles())
-                    (self.alerts())
-                    div.grid id=(part("Charts")) {
-                        (charts::cumulative_flow(self))
-                        (charts::cycle_times(self))
-                        (charts::burn_up(self))
-                        (charts::ageing(self))
-                    }
-                    (graph::dependencies(self))
-                    div id=(part("Board")) { (board::render(self)) }
-                    div.grid id=(part("Figures")) {
-                        (figures("Where the time goes", super::times(flow)))
-                        (charts::throughput(self))
-                        (figures("Velocity", super::sprints(flow)))
-                        (figures("Claims by agent", super::agents(flow)))
-                    }
-                }
+            div.grid id=(anchor) {
+                (charts::cumulative_flow(self))
+                (charts::cycle_times(self))
+                (charts::burn_up(self))
+                (charts::ageing(self))
+            }
+            (graph::dependencies(self))
+        }
+    }
+
+    pub fn figures(&self, anchor: &str) -> Markup {
+        html! {
+            div.grid id=(anchor) {
+                (figures("Where the time goes", super::times(self.flow)))
+                (charts::throughput(self))
+                (figures("Velocity", super::sprints(self.flow)))
+                (figures("Claims by agent", super::agents(self.flow)))
             }
         }
     }
 
-    fn tiles(&self) -> Markup {
+    pub fn tiles(&self) -> Markup {
         let flow = self.flow;
         let tile = |name: &str, value: String, detail: String| {
             html! {
@@ -192,67 +210,6 @@ impl<'a> Section<'a> {
             }
         }
     }
-
-    /// What waits for a person, longest wait first.
-    fn alerts(&self) -> Markup {
-        let mut alerts: Vec<(Time, &Listed, &str, String)> = Vec::new();
-        for item in self.board.cards.iter().filter(|item| item.summary.card.stage.is_open()) {
-            let (summary, card) = (&item.summary, &item.summary.card);
-            let since = |holds: fn(&Summary) -> bool| {
-                self.timeline(item).and_then(|line| line.since(holds)).unwrap_or(self.now())
-            };
-            let known = |name: &Option<String>| text(name.as_deref().unwrap_or("?"));
-            if let Some(blocker) = &card.blocker {
-                let what = format!("{}: {}", known(&blocker.owner), known(&blocker.action_needed));
-                alerts.push((since(|item| item.card.blocker.is_some()), item, "Blocked", what));
-            }
-            if awaits_acceptance(summary) {
-                alerts.push((
-                    since(awaits_acceptance),
-                    item,
-                    "To accept",
-                    format!("awaits {}", known(&card.acceptance_owner)),
-                ));
-            }
-            if let Some(end) = summary.lease_until.filter(|_| summary.has_expired(self.now())) {
-                alerts.push((end, item, "Lease ran out", format!("held by {}", known(&summary.holder))));
-            }
-        }
-        alerts.sort_by_key(|(since, ..)| *since);
-        html! {
-            div.panel {
-                h3 { "Needs attention" }
-                @if alerts.is_empty() { p.muted { "Nothing is blocked, overdue or waiting for acceptance." } }
-                ul.alerts {
-                    @for (since, item, kind, what) in alerts.iter().take(MOST_ALERTS) {
-                        li {
-                            span.tag { (kind) }
-                            span { (self.link(&item.summary.id)) " " bdi { (text(&item.summary.card.title)) } " " bdi.muted { "(" (what) ")" } }
-                            span.muted { (span(Some((self.now() - *since).num_seconds()))) }
-                        }
-                    }
-                }
-                (rest(alerts.len(), MOST_ALERTS, "with the longest wait"))
-            }
-        }
-    }
-}
-
-/// Done is green on every board. With nothing done yet, the last status is taken for it.
-fn coloured(board: &OpenBoard<'_>) -> Vec<(String, String)> {
-    let statuses = board.statuses();
-    let done = board.cards.iter().find(|item| item.summary.card.stage == Stage::Done).map(|item| &item.summary.status);
-    let done = done.or(statuses.last()).cloned().unwrap_or_default();
-    let class = |place: usize, status: &str| match status.eq_ignore_ascii_case(&done) {
-        true => "done".to_owned(),
-        false => format!("c{}", place % COLOURS),
-    };
-    statuses.iter().enumerate().map(|(place, status)| (status.clone(), class(place, status))).collect()
-}
-
-/// Says that a list is cut, if it is. `which` completes "the 12 …".
-fn rest(all: usize, shown: usize, which: &str) -> Markup {
-    html! { @if all > shown { p.muted { "Showing the " (shown) " " (which) ", of " (all) "." } } }
 }
 
 fn figures(title: &str, table: Table<'_>) -> Markup {

@@ -3,8 +3,11 @@
 
 const CARDS_AT_FIRST = 8;
 
-/** @param {Element} report */
-function enhance(report) {
+/**
+ * @param {Element} report
+ * @param {number} number
+ */
+function enhance(report, number) {
   // An empty board has no filters.
   const form = /** @type {HTMLFormElement} */ (report.querySelector(".filters"));
   if (!form) return;
@@ -24,7 +27,7 @@ function enhance(report) {
     const words = card.querySelector("summary")?.textContent?.toLowerCase() ?? "";
     return (
       text.value.toLowerCase().split(/\s+/).every((word) => words.includes(word)) &&
-      (!holder.value || card.dataset.holder === holder.value) &&
+      (!holder.value || (card.dataset.holder ?? "").split("\n").includes(holder.value)) &&
       (!sprint.value || card.dataset.sprint === sprint.value)
     );
   }
@@ -46,6 +49,18 @@ function enhance(report) {
     output.textContent = total === 1 ? "1 item" : `${total} items`;
   }
 
+  // Each entry of the browser's history keeps its filters, so that Back brings back the cards with them.
+  function remember() {
+    history.replaceState({ ...history.state, [number]: [text.value, holder.value, sprint.value] }, "");
+  }
+
+  function recall() {
+    const kept = history.state?.[number];
+    if (kept) [text.value, holder.value, sprint.value] = kept;
+    update();
+    return Boolean(kept);
+  }
+
   /**
    * A link to a card opens it, even where a filter or a short column hides it.
    * @param {string} anchor
@@ -55,6 +70,7 @@ function enhance(report) {
     if (!(card instanceof HTMLDetailsElement) || !report.contains(card)) return;
     card.open = true;
     if (!matches(card)) form.reset();
+    remember();
     update();
     card.scrollIntoView({ block: "center" });
     card.querySelector("summary")?.focus({ preventScroll: true });
@@ -63,19 +79,31 @@ function enhance(report) {
   for (const entry of columns) {
     entry.more.addEventListener("click", () => {
       entry.isWhole = !entry.isWhole;
+      const hidden = entry.cards.filter((card) => card.hidden);
       update();
+      // The button is now far below, so the keyboard goes on at the first card that has appeared.
+      const next = hidden.find((card) => !card.hidden)?.querySelector("summary") ?? entry.more;
+      next.focus();
+      next.scrollIntoView({ block: "nearest" });
     });
   }
-  form.addEventListener("input", update);
+  form.addEventListener("input", () => {
+    remember();
+    update();
+  });
   form.addEventListener("submit", (event) => event.preventDefault());
-  window.addEventListener("hashchange", () => reveal(location.hash));
+  const arrive = () => {
+    if (!recall()) reveal(location.hash);
+    remember();
+  };
+  window.addEventListener("hashchange", arrive);
+  window.addEventListener("pageshow", recall);
   report.addEventListener("click", (event) => {
     const link = event.target instanceof Element ? event.target.closest("a") : null;
     if (link?.getAttribute("href") === location.hash) reveal(location.hash);
   });
   form.hidden = false;
-  update();
-  reveal(location.hash);
+  arrive();
 }
 
 document.querySelectorAll(".report").forEach(enhance);

@@ -63,6 +63,12 @@ impl Plot {
         values.map(|(time, value)| format!("{:.2},{:.2} ", self.x(time), self.y(value))).collect()
     }
 
+    /// The same for values that each hold until the next.
+    pub fn stairs(&self, values: &[(Time, f64)]) -> String {
+        let corners = values.windows(2).flat_map(|pair| [(pair[1].0, pair[0].1), pair[1]]);
+        self.points(values.first().copied().into_iter().chain(corners))
+    }
+
     /// A line across the chart.
     pub fn level(&self, value: f64, class: &str) -> Markup {
         let y = percent(self.y(value));

@@ -1,0 +1,135 @@
+//! One sprint's scope and progress, as they were at each moment.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use chrono::TimeDelta;
+use serde::Serialize;
+
+use super::timeline::{Timeline, Timelines};
+use crate::base::error::Result;
+use crate::boards::Sprint;
+use crate::document::{Time, time};
+use crate::query::board::OpenBoard;
+use crate::query::cards::Summary;
+use crate::query::history::RecordChange;
+use crate::query::sprint::{SprintLoad, points};
+
+#[derive(Debug, Serialize)]
+pub struct BurnUp {
+    pub sprint: String,
+    /// The start, each change, and the end. The last has the figures of the sprint's velocity.
+    pub steps: Vec<Step>,
+    /// From its first day until it was closed. For an open one, through its last day or until now.
+    #[serde(skip)]
+    pub period: Range<Time>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Step {
+    pub time: String,
+    pub points: i64,
+    pub done_points: i64,
+    #[serde(skip)]
+    pub at: Time,
+}
+
+impl Step {
+    fn new(at: Time, points: i64, done_points: i64) -> Self {
+        Self { time: time::show(at), points, done_points, at }
+    }
+}
+
+/// Of the latest open sprint that has begun, else of the next open one, else of the last.
+pub fn burn_up(
+    board: &OpenBoard<'_>,
+    records: &[&RecordChange],
+    timelines: &Timelines,
+    now: Time,
+) -> Result<Option<BurnUp>> {
+    let sprints = &board.cards.sprints;
+    let open = || sprints.iter().filter(|sprint| sprint.is_open);
+    let running = open().rfind(|sprint| sprint.start.is_none_or(|start| start <= now));
+    let Some(sprint) = running.or(open().next()).or(sprints.last()) else { return Ok(None) };
+    let past = Past { sprint, versions: versions(board, sprint, records, now)? };
+    let lines: Vec<&Timeline> = timelines.iter().filter(|line| past.ever_had(line)).collect();
+
+    let end = past.closed_at(&lines).unwrap_or(now).min(now);
+    let start = sprint.start.or(past.versions.first().map(|(time, _)| *time)).unwrap_or(end).min(end);
+    let item_changes = lines.iter().flat_map(|line| &line.spans).flat_map(|span| [span.time.start, span.time.end]);
+    let changes = item_changes.chain(past.versions.iter().map(|(time, _)| *time));
+    let times: BTreeSet<Time> = changes.chain([start]).filter(|time| (start..end).contains(time)).collect();
+    let step = |time: Time| {
+        let members = || lines.iter().filter_map(|line| line.at(time)).filter(|item| past.had(item, time));
+        Step::new(time, points(members()), points(members().filter(|item| item.is_delivered())))
+    };
+    let mut steps: Vec<Step> = times.into_iter().map(step).collect();
+    steps.dedup_by_key(|step| (step.points, step.done_points));
+    let load = SprintLoad::of(sprint, &board.cards);
+    steps.push(Step::new(end, load.points, load.done_points));
+
+    let last_shown = if sprint.is_open { planned_end(sprint).unwrap_or(now).max(now) } else { end };
+    Ok(Some(BurnUp { sprint: sprint.name.clone(), steps, period: start..last_shown }))
+}
+
+fn planned_end(sprint: &Sprint) -> Option<Time> {
+    sprint.end?.checked_add_signed(TimeDelta::days(1))
+}
+
+/// The sprint after each commit that changed its file. Times never run backwards.
+fn versions(
+    board: &OpenBoard<'_>,
+    sprint: &Sprint,
+    records: &[&RecordChange],
+    now: Time,
+) -> Result<Vec<(Time, Sprint)>> {
+    let mut versions: Vec<(Time, Sprint)> = Vec::new();
+    for change in records.iter().filter(|change| change.path == sprint.path) {
+        let then = board.rules().sprints(&board.at.reader.board(board.at.id, change.tree)?)?;
+        if let Some(version) = then.into_iter().find(|version| version.name == sprint.name) {
+            let earliest = versions.last().map(|(time, _)| *time).unwrap_or_default();
+            versions.push((change.time.min(now).max(earliest), version));
+        }
+    }
+    Ok(versions)
+}
+
+struct Past<'a> {
+    sprint: &'a Sprint,
+    versions: Vec<(Time, Sprint)>,
+}
+
+impl Past<'_> {
+    fn ever_had(&self, line: &Timeline) -> bool {
+        line.spans.iter().any(|span| {
+            span.item.card.sprint.as_ref() == Some(&self.sprint.name)
+                || self.versions.iter().any(|(_, version)| version.committed.contains(&span.item.id))
+        })
+    }
+
+    fn had(&self, item: &Summary, time: Time) -> bool {
+        let version = self.versions.iter().rfind(|(since, _)| *since <= time);
+        let is_committed = version.is_some_and(|(_, version)| version.committed.contains(&item.id));
+        let is_in = match &item.card.sprint {
+            Some(name) if *name == self.sprint.name => true,
+            // One that went on to the next sprint early stays planned, since the close counts it as carried.
+            Some(_) => is_committed && self.sprint.carried.contains(&item.id),
+            None => is_committed,
+        };
+        is_in && item.card.superseded_by.is_none()
+    }
+
+    /// A story that a hand edit left in the closed sprint counts toward its velocity, however late it is finished.
+    fn closed_at(&self, lines: &[&Timeline]) -> Option<Time> {
+        if self.sprint.is_open {
+            return None;
+        }
+        let last_open = self.versions.iter().rposition(|(_, version)| version.is_open);
+        let closing = last_open.and_then(|place| self.versions.get(place + 1)).map(|(time, _)| *time);
+        let finished = lines.iter().filter_map(|line| {
+            let time = line.finished()?;
+            (self.had(line.last()?, time) && !self.sprint.carried.contains(&line.id)).then_some(time)
+        });
+        finished.chain([closing.or(planned_end(self.sprint))?]).max()
+    }
+}
