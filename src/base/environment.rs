@@ -27,6 +27,8 @@ pub struct Environment {
     pub variables: BTreeMap<OsString, OsString>,
     /// A person is there to answer a prompt for a password.
     pub has_terminal: bool,
+    /// The remote is not to be asked: the user said so, or it has just failed to answer.
+    pub is_offline: bool,
 }
 
 impl Environment {

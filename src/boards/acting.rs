@@ -6,6 +6,7 @@ use crate::document::Time;
 use crate::model::action::Action;
 use crate::model::identity::Identity;
 use crate::model::item::Item;
+use crate::model::journal::Record;
 
 /// An action on the landed board. Paths are from the board's folder.
 #[derive(Clone, Copy)]
@@ -28,6 +29,8 @@ pub struct Acting<'a> {
     pub branch: Option<&'a str>,
     /// The text of `-m`, as typed.
     pub remark: Option<&'a str>,
+    /// What the item's log must record about its work.
+    pub records: &'a [Record],
     /// In whole seconds.
     pub now: Time,
     /// An unused id, for a new claim.
@@ -38,6 +41,17 @@ impl<'a> Acting<'a> {
     /// The item, for an action that needs one.
     pub fn subject(&self) -> Result<&'a Item> {
         self.item.ok_or_else(|| Error::usage(format!("`{}` needs the id of an item", self.action.command())))
+    }
+
+    /// The records as a log has them, followed by `markdown`.
+    pub fn recorded(&self, markdown: Option<String>) -> Option<String> {
+        let parts: Vec<String> = self.records.iter().map(Record::to_string).chain(markdown).collect();
+        (!parts.is_empty()).then(|| parts.join(" "))
+    }
+
+    /// Work that is sent back has met no criterion.
+    pub fn sends_back(&self) -> bool {
+        self.records.iter().any(Record::sends_back)
     }
 
     /// The bytes of a file that must exist.

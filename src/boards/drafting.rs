@@ -73,6 +73,12 @@ pub fn tick(editor: &mut Editor<'_>, id: &str, proof: &Proof) -> Result<()> {
     Ok(())
 }
 
+pub fn untick_if_sent_back(editor: &mut Editor<'_>, acting: &Acting<'_>) {
+    if acting.sends_back() {
+        editor.clear_ticks(CRITERIA);
+    }
+}
+
 /// The remark and the evidence as one text, as they were typed.
 pub fn note_text(acting: &Acting<'_>, proof: &Proof) -> Option<String> {
     let evidence = proof.evidence.as_ref().map(|evidence| format!("Evidence: {evidence}"));
@@ -92,6 +98,11 @@ pub fn one_word_handle<'a>(acting: &Acting<'a>) -> Result<&'a str> {
         Error::usage(format!("a handle on this board is one word, and `{}` is not", clip(acting.handle)))
             .hint("name another with `--as`.")
     })
+}
+
+/// The error for `accept` on a board where no status is known to mean done.
+pub fn no_finished_status() -> Error {
+    Error::usage("the board has no status for finished work").hint("name one with `kanban-guard move ID --to STATUS`.")
 }
 
 /// The error for `--superseded-by` on a board that does not record it.

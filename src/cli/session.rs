@@ -118,7 +118,7 @@ impl JudgeArgs {
 pub fn open_repository() -> Result<Repo> {
     let here = std::env::current_dir().map_err(|error| Error::io("find the current folder", error))?;
     let (home, variables) = (std::env::home_dir(), std::env::vars_os().collect());
-    Repo::open(&Environment { here, home, variables, has_terminal: false })
+    Repo::open(&Environment { here, home, variables, ..Environment::default() })
 }
 
 /// An environment variable, unless it is unset or empty.

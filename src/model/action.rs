@@ -19,6 +19,10 @@ pub enum Action {
         superseded_by: Option<String>,
     },
     Accept,
+    /// Send an item back from review: to its holder, or with `release` to whoever claims it next.
+    Reject {
+        release: bool,
+    },
     Release,
     Block {
         owner: String,
@@ -47,6 +51,7 @@ impl Action {
             Self::Note(_) => "note",
             Self::Move { .. } => "move",
             Self::Accept => "accept",
+            Self::Reject { .. } => "reject",
             Self::Release => "release",
             Self::Block { .. } => "block",
             Self::Unblock => "unblock",

@@ -5,6 +5,7 @@ pub mod fault;
 pub mod finding;
 pub mod identity;
 pub mod item;
+pub mod journal;
 pub mod planning;
 pub mod remedy;
 pub mod rules;

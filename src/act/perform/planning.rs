@@ -151,6 +151,7 @@ impl Attempt<'_> {
             handle: &self.acting_as.handle,
             author: self.author,
             branch: self.branch_of_work()?.as_deref(),
+            records: &[],
             remark: request.remark.as_deref(),
             now: Time::from_timestamp(now.timestamp(), 0).unwrap_or(now),
             claim_id: &self.performance.claim_id,

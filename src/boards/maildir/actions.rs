@@ -42,6 +42,8 @@ pub fn act(config: &Config, acting: &Acting<'_>) -> Result<Proposal> {
             let mut stages = config.pipeline.stages().chain([CANCELLED]);
             verbs(proof)?.move_to("Move", stages.find(|stage| stage.eq_ignore_ascii_case(to)).unwrap_or(to))
         }
+        Action::Accept => verbs(&Proof::default())?.move_to("Accept", DONE),
+        Action::Reject { .. } => verbs(&Proof::default())?.retry("Send back"),
         Action::New(new) => create(config, acting, new),
         Action::Heartbeat => Err(acting.unsupported().hint("only advancing a task restarts its timeout.")),
         _ => Err(acting.unsupported()),
@@ -62,7 +64,7 @@ impl<'a> Verbs<'a> {
             return Err(Error::usage("a maildir task's text is frozen by its claim, so nothing in it is ticked")
                 .hint("say what is done with `-m` or `--evidence`."));
         }
-        let note = drafting::note_text(acting, proof).map(|text| escape::line(&text));
+        let note = acting.recorded(drafting::note_text(acting, proof).map(|text| escape::line(&text)));
         Ok(Self { config, acting, task: Task(acting.subject()?), handle: drafting::one_word_handle(acting)?, note })
     }
 
@@ -87,14 +89,19 @@ impl<'a> Verbs<'a> {
             (_, CANCELLED) => self.propose(verb, DONE, &[reasoned(CANCELLED, CANCELLED)]),
             (Phase::Failed, TODO) => self.propose(verb, TODO, &[reasoned("retried", "retried")]),
             // The script has no way back but through `failed`.
-            (Phase::InFlight, TODO) => {
-                self.propose(verb, TODO, &[reasoned("failed", "released"), reasoned("retried", "released")])
-            }
+            (Phase::InFlight, TODO) => self.retry(verb),
             _ if pipeline.drifts(from, to) => {
                 self.propose(verb, to, self.note.as_ref().map(|_| self.entry("progress", None)).as_slice())
             }
             (phase, _) => self.advance(verb, to, phase == Phase::Open),
         }
+    }
+
+    fn retry(&self, verb: &str) -> Result<Proposal> {
+        // A record counts each time that it is written.
+        let note = if self.acting.records.is_empty() { self.note.clone() } else { None };
+        let retried = Self { note, ..*self }.entry("retried", Some("released"));
+        self.propose(verb, TODO, &[self.entry("failed", Some("released")), retried])
     }
 
     /// The format lets anyone fail a task, but a command does not, because that frees it under its holder's hands.

@@ -32,6 +32,8 @@ pub fn act(board: &PiBoard, acting: &Acting<'_>) -> Result<Proposal> {
             calls.move_to(to)?;
             calls.propose("Move", &format!(" to {}", clip(to)), proof)
         }
+        Action::Accept => accept(calls()?),
+        Action::Reject { release } => reject(calls()?, *release),
         Action::New(new) => create(workflow, acting, new),
         Action::Heartbeat => Err(acting.unsupported().hint("a pi-kanban claim lasts a day, and cannot be renewed.")),
         _ => Err(acting.unsupported()),
@@ -74,6 +76,32 @@ fn release(mut calls: Calls<'_>) -> Result<Proposal> {
     let is_forced = *holder != calls.handle && calls.acting.author.is_maintainer;
     calls.unassign(is_forced)?;
     calls.propose("Release", "", &Proof::default())
+}
+
+fn accept(mut calls: Calls<'_>) -> Result<Proposal> {
+    let (workflow, status) = (calls.workflow, calls.status);
+    // Where no move leads to a terminal status, the judge says which moves there are.
+    let mut ways = [status].into_iter().chain(workflow.exits(status)).chain(workflow.names());
+    let to = ways.find(|status| workflow.is_terminal(status)).ok_or_else(drafting::no_finished_status)?;
+    calls.move_to(to)?;
+    calls.propose("Accept", "", &Proof::default())
+}
+
+/// Only its assignee may move a task back to work, so the task is freed first, and its worker claims it again.
+fn reject(mut calls: Calls<'_>, release: bool) -> Result<Proposal> {
+    let (workflow, status) = (calls.workflow, calls.status);
+    let is_start = |exit: &&str| *exit == workflow.initial;
+    let start = workflow.exits(status).find(is_start);
+    let working = working_status(workflow, status);
+    let to = if release { start.or(working) } else { working.or(start) };
+    if let Some(holder) = &calls.holder {
+        calls.unassign(*holder != calls.handle)?;
+    }
+    calls.change_status(to.unwrap_or(&workflow.initial))?;
+    if release && let Some(start) = workflow.exits(calls.status).find(is_start) {
+        calls.change_status(start)?;
+    }
+    calls.propose("Send back", "", &Proof::default())
 }
 
 fn create(workflow: &Workflow, acting: &Acting<'_>, new: &NewItem) -> Result<Proposal> {
@@ -171,14 +199,21 @@ impl<'a> Calls<'a> {
         if to == self.status {
             return Ok(());
         }
-        self.record("move", vec![("from", self.status.into()), ("to", to.into())])?;
-        self.change(|editor| editor.set("status", to))?;
-        self.status = to;
+        self.change_status(to)?;
         match self.holder {
             None if self.workflow.is_active(to) => self.assign("assign", Vec::new()),
             Some(_) if self.workflow.is_terminal(to) => self.unassign(false),
             _ => Ok(()),
         }
+    }
+
+    fn change_status(&mut self, to: &'a str) -> Result<()> {
+        if to != self.status {
+            self.record("move", vec![("from", self.status.into()), ("to", to.into())])?;
+            self.change(|editor| editor.set("status", to))?;
+            self.status = to;
+        }
+        Ok(())
     }
 
     fn assign(&mut self, action: &str, more: Vec<(&str, Yaml)>) -> Result<()> {
@@ -199,11 +234,13 @@ impl<'a> Calls<'a> {
     /// Adds the remark and the evidence as a comment. Gives no edit if nothing has changed.
     fn finish(mut self, proof: &Proof) -> Result<Option<FileEdit>> {
         let before = self.editor.bytes();
+        drafting::untick_if_sent_back(&mut self.editor, self.acting);
         drafting::tick(&mut self.editor, self.id, proof)?;
-        let comment = drafting::note_text(self.acting, proof).filter(|_| !self.is_remark_taken);
+        let note = if self.is_remark_taken { None } else { drafting::note_text(self.acting, proof) };
+        let comment = self.acting.recorded(note.as_deref().map(escape::paragraphs));
         if let Some(text) = &comment {
             let sentinel = format!("<!-- kanban:comment at={} by={} -->", self.stamp(), self.handle);
-            self.editor.append_to_body(&format!("{sentinel}\n{}", escape::paragraphs(text)));
+            self.editor.append_to_body(&format!("{sentinel}\n{text}"));
         }
         let calls = u64::from(self.has_entries) + u64::from(comment.is_some());
         if calls > 0 {

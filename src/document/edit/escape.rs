@@ -4,6 +4,9 @@ use std::fmt::Write;
 
 use pulldown_cmark::{Event, Options, Parser, Tag};
 
+/// How a record of an item's work begins. After a backslash it is text.
+pub const RECORD_START: &str = "[work:";
+
 /// Whether `c` can start a line, command a terminal or reorder the text round it.
 pub fn is_hazard(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
@@ -27,7 +30,7 @@ pub fn one_line(text: &str) -> String {
 
 /// One line of Markdown, for a log entry or a list item. Code spans, links and emphasis work; blocks and HTML do not.
 pub fn line(text: &str) -> String {
-    without_html(without_block(one_line(text)))
+    without_records(&without_html(without_block(one_line(text))))
 }
 
 /// As [`line()`], for text that keeps its lines, its paragraphs and its plain bullets.
@@ -40,7 +43,7 @@ pub fn paragraphs(text: &str) -> String {
         }
     };
     let lines: Vec<String> = text.lines().map(escaped).collect();
-    without_html(lines.join("\n").trim().to_owned())
+    without_records(&without_html(lines.join("\n").trim().to_owned()))
 }
 
 /// One line of Markdown that shows every character as itself, for a link's text or a table's cell.
@@ -90,6 +93,18 @@ fn without_block(mut line: String) -> String {
         line.insert(at, '\\');
     }
     line
+}
+
+fn without_records(text: &str) -> String {
+    let mut pieces = text.split(RECORD_START);
+    let mut escaped = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        if !escaped.ends_with('\\') {
+            escaped.push('\\');
+        }
+        escaped.extend([RECORD_START, piece]);
+    }
+    escaped
 }
 
 /// Escaping one tag can lay another bare, so it goes on until none is left.

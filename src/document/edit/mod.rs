@@ -154,6 +154,15 @@ impl<'a> Editor<'a> {
         }
     }
 
+    pub fn clear_ticks(&mut self, heading: &str) {
+        let start = self.body_start();
+        for (mark, ticked) in self.read_body(heading).checklist(heading) {
+            if ticked && self.text()[start + mark..].starts_with(['x', 'X']) {
+                self.source.splice(start + mark..start + mark + 1, " ");
+            }
+        }
+    }
+
     /// The fields as they now stand.
     pub fn fields(&self) -> Result<Map, Unreadable> {
         Ok(self.read_fields()?.1.values)

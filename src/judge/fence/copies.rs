@@ -11,17 +11,16 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::patch::Patch;
 use super::validity::fenced_against;
 use crate::base::error::{ErrorKind, Result};
-use crate::git::{Commit, Graph, Oid, OidMap, Tip, parse_id};
+use crate::git::{Commit, Graph, Oid, OidMap, Tip};
 use crate::judge::commit::Judged;
 use crate::judge::plan::{Job, Plan};
 use crate::judge::scope::Scope;
 use crate::model::finding::Finding;
 use crate::model::rules::Rule;
 use crate::model::trailers::{self, CLAIM_KEY, ClaimLine};
-use crate::snapshot::Reader;
+use crate::snapshot::{Patch, Reader, is_listed_in, picked_from};
 
 /// Drops the findings of stale work from the commits that only copy what has landed. `judged` has parents first.
 pub fn excuse_copies(reader: &Reader<'_>, scope: &Scope<'_>, plan: &Plan, judged: &mut [Judged]) -> Result<()> {
@@ -130,13 +129,11 @@ impl Search<'_, '_> {
     /// A copy may differ after a conflict. Git's own record then counts: `merge --squash` lists its originals, and
     /// `cherry-pick -x` names its one.
     fn is_named_copy(&mut self, work: &Work, originals: &[Work]) -> Result<bool> {
-        let listed = format!("commit {}", work.commit.id);
-        if originals.iter().any(|original| original.commit.message.lines().any(|line| line == listed)) {
+        if originals.iter().any(|original| is_listed_in(&original.commit, work.commit.id)) {
             return Ok(true);
         }
-        let picked = |line: &str| parse_id(line.strip_prefix("(cherry picked from commit ")?.strip_suffix(')')?);
         let objects = self.reader.objects;
-        for id in work.commit.message.lines().filter_map(picked).filter(|id| objects.contains(*id)) {
+        for id in picked_from(&work.commit).filter(|id| objects.contains(*id)) {
             if objects.peel_to_commit(id)? == Some(id) && self.graph.reaches(&[self.tip.commit], id)? {
                 let original = self.work(objects.commit(id)?, &|_| true)?;
                 if self.generation(&original.commit) == self.generation(&work.commit)

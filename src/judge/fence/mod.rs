@@ -1,7 +1,6 @@
 //! The fence: work must come from the claim that is current.
 
 mod copies;
-mod patch;
 mod stale;
 mod unstamped;
 mod validity;

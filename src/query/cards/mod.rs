@@ -15,6 +15,7 @@ use crate::boards::{Board, Card, Ids, Role, Sprint, Stage};
 use crate::document::Time;
 use crate::git::{Change, Repo, join};
 use crate::model::item::Item;
+use crate::model::journal::{Journal, Marks};
 use crate::settings::Settings;
 use crate::snapshot::{BoardAt, BoardConfig, File};
 
@@ -30,6 +31,7 @@ pub struct Summary {
     /// Work is being done under the claim.
     pub in_progress: bool,
     pub card: Card,
+    pub work: Marks,
 }
 
 impl Summary {
@@ -47,6 +49,7 @@ impl Summary {
             generation: state.generation,
             in_progress: state.in_progress,
             card: rules.card(item),
+            work: Journal::of(item).marks(),
         })
     }
 
@@ -81,6 +84,8 @@ pub struct Listed {
     pub is_in_open_sprint: bool,
     /// It has a fault that nobody has settled.
     pub is_in_doubt: bool,
+    /// It is done, but the default branch is not known to have its work.
+    pub is_unmerged: bool,
     /// It can be referred to, but is not on the board.
     is_shelved: bool,
     /// The places of its epic, and of the items whose epic it is.
@@ -103,7 +108,7 @@ impl<'a> Dependency<'a> {
     }
 
     pub fn is_met(&self) -> bool {
-        self.item.is_some_and(|item| item.summary.card.stage == Stage::Done && !item.is_in_doubt)
+        self.item.is_some_and(|item| item.summary.card.stage == Stage::Done && !item.is_in_doubt && !item.is_unmerged)
     }
 }
 
@@ -141,6 +146,7 @@ impl Cards {
             match summary {
                 Some(summary) => cards.items.push(Listed {
                     file,
+                    is_unmerged: summary.card.stage == Stage::Done && summary.work.awaits_merge,
                     summary,
                     waiting_on_it: 0,
                     is_in_open_sprint: false,
@@ -166,6 +172,13 @@ impl Cards {
     pub(super) fn doubt(&mut self, id: &str) {
         if let Some(place) = self.place_of(id) {
             self.items[place].is_in_doubt = true;
+        }
+    }
+
+    /// Asks `is_merged` about each item that was closed before its work was merged.
+    pub fn look_at_code(&mut self, mut is_merged: impl FnMut(&File) -> bool) {
+        for item in self.items.iter_mut().filter(|item| item.is_unmerged) {
+            item.is_unmerged = !is_merged(&item.file);
         }
     }
 

@@ -108,7 +108,7 @@ fn a_board_without_claims_still_moves_and_takes_notes() {
     let forge = board("append_only: [History]", &[("notes/1.md", &note("open", "updated: 2026-01-01\n"))]);
     let a = forge.checkout("agent-a");
     a.guard(&["claim", "1"]).unjudged("no claims");
-    a.guard(&["accept", "1"]).unjudged("no `accept` command");
+    a.guard(&["accept", "1"]).unjudged("no status for finished work");
     a.guard(&["move", "1", "--to", "done", "-m", "Agreed"]).clean();
     has_all(&landed(&forge, "notes/1.md"), &["status: done\nupdated: 2026-06-01\n", "## History", "agent-a: Agreed"]);
 }

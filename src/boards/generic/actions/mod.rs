@@ -12,9 +12,10 @@ use super::presets::Tool;
 use super::read::glued_fence;
 use crate::base::error::{Error, Result};
 use crate::base::words::{clip, shell};
-use crate::boards::{Acting, drafting};
+use crate::boards::{Acting, Board, drafting};
 use crate::document::Unreadable;
 use crate::document::edit::{Editor, Yaml, escape};
+use crate::document::time::show;
 use crate::model::SETTINGS_FILE;
 use crate::model::action::{Action, FileEdit, Proof, Proposal};
 use crate::model::item::Item;
@@ -33,6 +34,8 @@ pub fn act(board: &GenericBoard, acting: &Acting<'_>) -> Result<Proposal> {
         Action::Release => release(edit()?),
         Action::Note(proof) => note(edit()?, proof),
         Action::Move { to, proof, superseded_by } => move_to(edit()?, to, proof, superseded_by.as_deref()),
+        Action::Accept => accept(edit()?),
+        Action::Reject { release } => reject(edit()?, *release),
         Action::New(new) => new_item::create(board, acting, new),
         _ => Err(acting.unsupported()),
     }
@@ -112,6 +115,23 @@ fn move_to(mut edit: ItemEdit<'_>, to: &str, proof: &Proof, superseded_by: Optio
     edit.propose("Move", &format!(" to {}", clip(to)))
 }
 
+fn accept(edit: ItemEdit<'_>) -> Result<Proposal> {
+    let board = edit.board;
+    let statuses = board.written_status(edit.item).map(str::to_owned).into_iter().chain(board.columns());
+    let finished = statuses.into_iter().find(|status| board.is_finished(status));
+    move_to(edit, &finished.ok_or_else(drafting::no_finished_status)?, &Proof::default(), None)
+}
+
+fn reject(mut edit: ItemEdit<'_>, release: bool) -> Result<Proposal> {
+    let claims = &edit.board.claims;
+    let to = if release { claims.from.iter().next() } else { claims.to.as_deref() };
+    edit.set_status(to.ok_or_else(|| edit.acting.unsupported())?)?;
+    if release {
+        edit.give_back()?;
+    }
+    edit.propose("Send back", "")
+}
+
 /// The board's status that `typed` stands for, so that `in-progress` will do for `In Progress`.
 fn status_meant<'a>(board: &'a GenericBoard, typed: &'a str) -> &'a str {
     let letters = |status: &str| status.replace([' ', '-', '_'], "").to_lowercase();
@@ -130,6 +150,8 @@ struct ItemEdit<'a> {
     opened: Vec<u8>,
     /// Until a note or an entry has taken it.
     remark: Option<&'a str>,
+    /// The log has the records.
+    is_recorded: bool,
 }
 
 impl<'a> ItemEdit<'a> {
@@ -141,8 +163,10 @@ impl<'a> ItemEdit<'a> {
             opened.splice(end..end, line_end.iter().copied());
         }
         let editor = Editor::open(&opened).map_err(|why| why.in_file(&item.path))?;
-        let editor = editor.with_keys(key_order(board.description.tool)).with_headings(&HEADINGS);
-        Ok(Self { board, acting, item, lease: claims::held(board, item), editor, opened, remark: acting.remark })
+        let mut editor = editor.with_keys(key_order(board.description.tool)).with_headings(&HEADINGS);
+        drafting::untick_if_sent_back(&mut editor, acting);
+        let lease = claims::held(board, item);
+        Ok(Self { board, acting, item, lease, editor, opened, remark: acting.remark, is_recorded: false })
     }
 
     fn change(&mut self, change: impl FnOnce(&mut Editor<'static>) -> Result<(), Unreadable>) -> Result<()> {
@@ -183,8 +207,25 @@ impl<'a> ItemEdit<'a> {
     }
 
     fn log(&mut self, event: &Event) -> Result<()> {
-        let remark = self.remark.take().map(escape::line).filter(|remark| !remark.is_empty());
-        let line = event.written() + &remark.map(|remark| format!(" | {remark}")).unwrap_or_default();
+        let line = event.written() + &self.take_remark().map(|remark| format!(" | {remark}")).unwrap_or_default();
+        self.change(|editor| editor.append(claims::LOG, &line))
+    }
+
+    /// The records and the remark. A record's reason stands beside it, though a note may have it too.
+    fn take_remark(&mut self) -> Option<String> {
+        let untaken = self.remark.take();
+        let remark = if self.acting.records.is_empty() { untaken } else { self.acting.remark };
+        self.is_recorded = true;
+        self.acting.recorded(remark.map(escape::line).filter(|remark| !remark.is_empty()))
+    }
+
+    /// An entry needs a claim. Without one, the records keep their place among the entries as a line of prose.
+    fn log_records(&mut self) -> Result<()> {
+        if self.is_recorded || self.acting.records.is_empty() {
+            return Ok(());
+        }
+        let (who, time) = (escape::literal(self.acting.handle), show(self.acting.now));
+        let line = format!("- by {who} at {time}: {}", self.take_remark().unwrap_or_default());
         self.change(|editor| editor.append(claims::LOG, &line))
     }
 
@@ -198,6 +239,7 @@ impl<'a> ItemEdit<'a> {
 
     /// The commit's subject is `verb`, the id and `rest`.
     fn propose(mut self, verb: &str, rest: &str) -> Result<Proposal> {
+        self.log_records()?;
         if self.editor.bytes() == self.opened {
             return Ok(Proposal::AlreadySo);
         }

@@ -27,7 +27,11 @@ pub fn claim(schema: &Schema, mut edit: StoryEdit<'_>) -> Result<Proposal> {
     edit.set("lease_until", Yaml::time(acting.now + schema.terms.first_lease))?;
     edit.set("claim_generation", old.generation().unwrap_or(0).saturating_add(1))?;
     match old.holder() {
-        Some(previous) => edit.propose("Reclaim", &format!("reclaimed from {previous}")),
+        Some(previous) => {
+            // They vouch for work that the new holder does not have.
+            edit.clear_ticks();
+            edit.propose("Reclaim", &format!("reclaimed from {previous}"))
+        }
         None => edit.propose("Claim", "claimed"),
     }
 }

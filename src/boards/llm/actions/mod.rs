@@ -8,7 +8,6 @@ pub use self::story_edit::{FIELDS, HEADINGS, StoryEdit, log_entry};
 use super::LlmBoard;
 use super::planning::{backlog, changing, creating, sprint};
 use crate::base::error::Result;
-use crate::base::words::list;
 use crate::boards::Acting;
 use crate::document::edit::Yaml;
 use crate::model::action::{Action, Proof, Proposal};
@@ -26,6 +25,7 @@ pub fn act(board: &LlmBoard, acting: &Acting<'_>) -> Result<Proposal> {
             moving::move_to(schema, story()?, to, proof, superseded_by.as_deref().map(acting.whole_id).as_deref())
         }
         Action::Accept => moving::accept(story()?),
+        Action::Reject { release } => moving::reject(schema, story()?, *release),
         Action::Block { owner, action_needed } => block(story()?, owner, action_needed),
         Action::Unblock => unblock(story()?),
         Action::New(item) => creating::new(schema, acting, item),
@@ -38,10 +38,10 @@ pub fn act(board: &LlmBoard, acting: &Acting<'_>) -> Result<Proposal> {
 
 fn note(mut edit: StoryEdit<'_>, proof: &Proof) -> Result<Proposal> {
     let deeds = edit.prove(proof)?;
-    if deeds.is_empty() && edit.acting.remark.is_none() {
-        return Ok(Proposal::AlreadySo);
+    if deeds.is_empty() && edit.acting.remark.is_some() {
+        return edit.propose("Note on", "");
     }
-    edit.propose("Note on", &if deeds.is_empty() { String::new() } else { list(deeds, "and") })
+    edit.propose_note(deeds)
 }
 
 fn block(mut edit: StoryEdit<'_>, owner: &str, action_needed: &str) -> Result<Proposal> {

@@ -18,13 +18,16 @@ pub fn move_to(
     let (old, spelt) = (edit.old, typed.trim().replace([' ', '_'], "-"));
     let is_meant = |status: &&String| [typed, &spelt].iter().any(|typed| status.eq_ignore_ascii_case(typed));
     let to = schema.statuses.iter().find(is_meant).map_or(typed, String::as_str);
+    if edit.acting.sends_back() {
+        edit.clear_ticks();
+    }
     let mut deeds = edit.prove(proof)?;
     if let Some(successor) = superseded_by.filter(|successor| old.text("superseded_by") != Some(successor)) {
         edit.set("superseded_by", successor)?;
         deeds.push(format!("marked it superseded by {successor}"));
     }
     if old.status() == to {
-        return if deeds.is_empty() { Ok(Proposal::AlreadySo) } else { edit.propose("Note on", &list(deeds, "and")) };
+        return edit.propose_note(deeds);
     }
     match to {
         IN_PROGRESS if matches!(old.status(), BACKLOG | READY) => return claiming::claim(schema, edit),
@@ -41,11 +44,27 @@ pub fn move_to(
 
 pub fn accept(mut edit: StoryEdit<'_>) -> Result<Proposal> {
     if edit.old.status() == DONE {
-        return Ok(Proposal::AlreadySo);
+        return edit.propose_note(Vec::new());
     }
     close(&mut edit, true)?;
     edit.set("status", DONE)?;
     edit.propose("Accept", "accepted")
+}
+
+pub fn reject(schema: &Schema, mut edit: StoryEdit<'_>, release: bool) -> Result<Proposal> {
+    edit.clear_ticks();
+    match edit.old.holder() {
+        Some(holder) if !release => {
+            claiming::renew(&mut edit, schema.terms.first_lease)?;
+            edit.set("status", IN_PROGRESS)?;
+            edit.propose("Send back", &format!("sent it back to {holder}"))
+        }
+        _ => {
+            edit.clear(&CLAIM_FIELDS)?;
+            edit.set("status", READY)?;
+            edit.propose("Send back", "sent it back to ready")
+        }
+    }
 }
 
 fn close(edit: &mut StoryEdit<'_>, accepts: bool) -> Result<()> {

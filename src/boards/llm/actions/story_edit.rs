@@ -118,6 +118,10 @@ impl<'a> StoryEdit<'a> {
         self.editor.replace("", &text).map(|()| true).map_err(|why| why.in_file(&self.old.path))
     }
 
+    pub fn clear_ticks(&mut self) {
+        self.editor.clear_ticks(CRITERIA);
+    }
+
     fn tick(&mut self, ticks: &Ticks) -> Result<Option<String>> {
         let before = self.editor.checklist(CRITERIA);
         let chosen = match ticks {
@@ -146,6 +150,14 @@ impl<'a> StoryEdit<'a> {
         self.propose_as(&subject, Some(deed))
     }
 
+    /// The same for a story that stays where it is, unless there is nothing to tell.
+    pub fn propose_note(self, deeds: Vec<String>) -> Result<Proposal> {
+        if deeds.is_empty() && self.acting.records.is_empty() {
+            return Ok(Proposal::AlreadySo);
+        }
+        self.propose("Note on", &if deeds.is_empty() { String::new() } else { list(deeds, "and") })
+    }
+
     /// The same with any subject. With no `deed`, Activity stays as it is.
     pub fn propose_as(self, subject: &str, deed: Option<&str>) -> Result<Proposal> {
         Ok(Proposal::edits(subject, vec![self.finish(deed)?]))
@@ -161,8 +173,13 @@ impl<'a> StoryEdit<'a> {
     }
 }
 
-/// A list item with the time, the handle, `deed` and the user's remark.
+/// A list item with the time, the handle, `deed`, any records and the user's remark.
 pub fn log_entry(acting: &Acting<'_>, deed: &str) -> String {
-    let said: Vec<&str> = [deed].into_iter().chain(acting.remark).filter(|text| !text.is_empty()).collect();
-    format!("- {}", escape::line(&format!("{} {}: {}", time::show(acting.now), acting.handle, said.join(": "))))
+    let start = format!("{} {}:", time::show(acting.now), acting.handle);
+    let Some(records) = acting.recorded(None) else {
+        let said: Vec<&str> = [deed].into_iter().chain(acting.remark).filter(|text| !text.is_empty()).collect();
+        return format!("- {}", escape::line(&format!("{start} {}", said.join(": "))));
+    };
+    let remark = acting.remark.map(|remark| format!(": {}", escape::line(remark))).unwrap_or_default();
+    format!("- {} {records}{remark}", escape::line(&format!("{start} {deed}")))
 }

@@ -4,9 +4,9 @@
 use std::collections::{BTreeMap, HashMap};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use super::{Reader, any_work};
 use crate::base::error::Result;
-use crate::git::{Change, Commit, Entry, EntryKind, Objects, Oid};
-use crate::snapshot::{Reader, any_work};
+use crate::git::{Change, Commit, Entry, EntryKind, Objects, Oid, parse_id};
 
 /// How often each line, known by its hash, is added. A removal counts as minus one.
 type Lines = HashMap<u64, i64>;
@@ -52,10 +52,12 @@ impl Patch {
             let mut removed = Vec::new();
             for (line, count) in lines.iter().filter(|(_, count)| **count != 0) {
                 let alike = theirs.iter().filter_map(|lines| lines.get(line)).filter(|n| n.signum() == count.signum());
-                match alike.sum::<i64>().abs() >= count.abs() {
-                    true => has_match = true,
-                    false if *count > 0 => return Ok(false),
-                    false => removed.push(line),
+                if alike.sum::<i64>().abs() >= count.abs() {
+                    has_match = true;
+                } else if *count > 0 {
+                    return Ok(false);
+                } else {
+                    removed.push(line);
                 }
             }
             if !removed.is_empty() {
@@ -67,6 +69,22 @@ impl Patch {
         }
         Ok(has_match)
     }
+}
+
+/// Whether `squash` lists `original`, as `git merge --squash` does.
+pub fn is_listed_in(squash: &Commit, original: Oid) -> bool {
+    squash.message.lines().any(|line| line.strip_prefix("commit ").and_then(parse_id) == Some(original))
+}
+
+/// The originals that `git cherry-pick -x` has named.
+pub fn picked_from(copy: &Commit) -> impl Iterator<Item = Oid> {
+    let picked = |line: &str| parse_id(line.strip_prefix("(cherry picked from commit ")?.strip_suffix(')')?);
+    copy.message.lines().filter_map(picked)
+}
+
+/// Whether two changes to a file add and remove the same lines, wherever in it.
+pub fn have_same_lines(objects: &Objects, a: &Change, b: &Change) -> Result<bool> {
+    Ok(changed_lines(objects, a)? == changed_lines(objects, b)?)
 }
 
 fn changed_lines(objects: &Objects, change: &Change) -> Result<Lines> {
