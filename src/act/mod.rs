@@ -25,4 +25,4 @@ use salvage::salvaged_branches;
 pub use salvage::{Handover, adopt_from, salvage};
 pub use session::Session;
 pub use stamp::commit_msg;
-pub use transaction::{Draft, Landed, Options, Plan, fetch_board, fetch_whole_board, transact};
+pub use transaction::{Draft, Landed, Options, Plan, fetch_board, fetch_board_to_read, fetch_whole_board, transact};

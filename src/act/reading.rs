@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::own_claim::claim_in_hand;
 use super::perform::own_item;
-use super::{Landed, Session, fetch_board, own_claim};
+use super::{Landed, Session, fetch_board_to_read, own_claim};
 use crate::base::error::{Error, Result};
 use crate::model::identity::same_handle;
 use crate::model::item::Item;
@@ -25,7 +25,7 @@ pub enum Freshness {
 impl Freshness {
     /// Fetches the board branch. Reading goes on whatever comes of that.
     pub fn after_fetch(session: &Session, timeout: Duration) -> Self {
-        fetch_board(session, timeout).map_or_else(Self::FetchFailed, |()| Self::Current)
+        fetch_board_to_read(session, timeout).map_or_else(Self::FetchFailed, |()| Self::Current)
     }
 }
 

@@ -1,6 +1,7 @@
 //! What a command knows from outside the repository. It outlives any one look at the repository.
 
 use std::path::Path;
+use std::time::Duration;
 
 use crate::base::environment::Environment;
 use crate::base::error::Result;
@@ -37,6 +38,11 @@ impl Session {
 
     pub fn with_guard<T>(&self, look: impl FnOnce(&Guard<'_>) -> Result<T>) -> Result<T> {
         look(&self.guard(&self.open()?))
+    }
+
+    /// The same session, where reading a partial clone waits at most so long for its remote.
+    pub fn within(&self, timeout: Duration) -> Self {
+        Self { environment: Environment { timeout: Some(timeout), ..self.environment.clone() }, ..self.clone() }
     }
 
     /// The same session in another work tree.

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 /// What git sets for a hook to tell it of the repository and the command in hand.
 const OF_A_HOOK: [&str; 11] = [
@@ -24,6 +25,8 @@ pub struct Environment {
     /// The current folder, as an absolute path.
     pub here: PathBuf,
     pub home: Option<PathBuf>,
+    /// How long a partial clone waits for the files that it lacks. Hooks have no limit, as git has none.
+    pub timeout: Option<Duration>,
     pub variables: BTreeMap<OsString, OsString>,
     /// A person is there to answer a prompt for a password.
     pub has_terminal: bool,

@@ -14,6 +14,10 @@ pub enum ErrorKind {
     Object,
     /// Something a pusher controls is larger than any honest use.
     Limit,
+    /// The connection broke, or the server is overloaded. Another try may work.
+    Interrupted,
+    /// No connection could be made.
+    Offline,
     Io,
 }
 

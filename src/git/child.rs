@@ -3,19 +3,36 @@
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus};
 use std::time::{Duration, Instant};
 
 use super::Repo;
+use crate::base::environment::Environment;
 use crate::base::error::{Error, Result};
 
 /// Hooks and a file system monitor are the user's programs. Housekeeping can wait for the user's own commands.
 const SETTINGS: [&str; 4] = ["core.hooksPath=/dev/null", "core.fsmonitor=false", "maintenance.auto=false", "gc.auto=0"];
 
+/// The hooks that git's plumbing runs. Git 2.55 can switch them off even where a parent git's `-c` has set them.
+const HOOK_EVENTS: [&str; 4] = ["reference-transaction", "post-index-change", "post-checkout", "pre-push"];
+
+/// What it takes to start git in one repository. Unlike a [`Repo`], threads can share it.
+pub(super) struct Launcher {
+    git_dir: PathBuf,
+    common_dir: PathBuf,
+    top: Option<PathBuf>,
+    pub environment: Environment,
+    /// The hooks that are set in the configuration, which git runs whatever `core.hooksPath` says.
+    hooks: Vec<String>,
+}
+
 /// A `git` command that has not run yet.
 #[must_use]
+#[derive(Clone)]
 pub struct Git<'a> {
-    repo: &'a Repo,
+    launcher: &'a Launcher,
+    settings: Vec<(String, String)>,
     args: Vec<OsString>,
     variables: Vec<(&'static str, OsString)>,
     input: Vec<u8>,
@@ -34,11 +51,41 @@ pub struct Finished {
 impl Repo {
     /// Git runs at the top of the work tree, so paths start there.
     pub fn git(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Git<'_> {
-        Git { repo: self, args: Vec::new(), variables: Vec::new(), input: Vec::new(), deadline: None }.args(args)
+        self.launcher.get_or_init(|| Launcher::of(&self.gix, &self.environment)).git(args)
+    }
+}
+
+impl Launcher {
+    pub fn of(gix: &gix::Repository, environment: &Environment) -> Self {
+        let absolute = |path: &Path| dunce::simplified(&environment.here.join(path)).to_owned();
+        let git_dir = absolute(gix.git_dir());
+        let top = gix.workdir().map(absolute);
+        let config = gix.config_snapshot();
+        let sections = config.plumbing().sections_by_name("hook").into_iter().flatten();
+        Self {
+            environment: environment.moved_to(top.as_ref().unwrap_or(&git_dir)),
+            hooks: sections.filter_map(|section| Some(section.header().subsection_name()?.to_string())).collect(),
+            common_dir: absolute(gix.common_dir()),
+            git_dir,
+            top,
+        }
+    }
+
+    pub fn git(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Git<'_> {
+        let hooks = self.hooks.iter().map(String::as_str).chain(HOOK_EVENTS);
+        let settings = hooks.map(|hook| (format!("hook.{hook}.enabled"), "false".to_owned())).collect();
+        Git { launcher: self, settings, args: Vec::new(), variables: Vec::new(), input: Vec::new(), deadline: None }
+            .args(args)
     }
 }
 
 impl Git<'_> {
+    /// Like `-c`, but the key may hold `=`, and other users of the machine cannot read the value.
+    pub fn setting(mut self, key: impl Into<String>, value: impl Into<String>) -> Self {
+        self.settings.push((key.into(), value.into()));
+        self
+    }
+
     pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
         self.args.extend(args.into_iter().map(|arg| arg.as_ref().to_owned()));
         self
@@ -71,7 +118,7 @@ impl Git<'_> {
     pub fn finish(self) -> Result<Finished> {
         // Files, not pipes: an ssh master or a credential cache may keep a pipe open long after git has ended.
         let scratch = || {
-            let folder = self.repo.common_dir();
+            let folder = &self.launcher.common_dir;
             tempfile::tempfile_in(folder).map_err(|error| cannot_write(folder, &error))
         };
         let streams = [scratch()?, scratch()?, scratch()?];
@@ -99,10 +146,7 @@ impl Git<'_> {
     }
 
     fn command(&self) -> Command {
-        let here = &self.repo.environment.here;
-        let git_dir = here.join(self.repo.git_dir());
-        let top = self.repo.work_dir().map(|top| here.join(top));
-        let environment = self.repo.environment.moved_to(top.as_ref().unwrap_or(&git_dir));
+        let Launcher { git_dir, top, environment, .. } = self.launcher;
         let mut command = Command::new("git");
         command.current_dir(&environment.here).env_clear().envs(&environment.variables);
         // Git's messages are read as well as shown.
@@ -111,7 +155,12 @@ impl Git<'_> {
         if let Some(top) = top {
             command.arg("--work-tree").arg(top);
         }
-        command.args(SETTINGS.iter().flat_map(|setting| ["-c", setting])).args(&self.args);
+        command.args(SETTINGS.iter().flat_map(|setting| ["-c", setting]));
+        for (number, (key, value)) in self.settings.iter().enumerate() {
+            let variable = format!("KANBAN_GUARD_SETTING_{number}");
+            command.arg(format!("--config-env={key}={variable}")).env(variable, value);
+        }
+        command.args(&self.args);
         if !environment.has_terminal {
             command.env("GIT_TERMINAL_PROMPT", "0").env("GCM_INTERACTIVE", "never");
             // ssh would open the controlling terminal, which nobody is watching.
@@ -143,8 +192,13 @@ impl Finished {
     }
 }
 
+/// A timeout too long for the clock is as good as a year.
+pub fn deadline_after(timeout: Duration) -> Instant {
+    Instant::now() + timeout.min(Duration::from_secs(365 * 24 * 3600))
+}
+
 /// The error for a git directory that takes no new files.
-pub fn cannot_write(folder: &std::path::Path, error: &dyn std::fmt::Display) -> Error {
+pub fn cannot_write(folder: &Path, error: &dyn std::fmt::Display) -> Error {
     Error::io(format_args!("write in {}", folder.display()), error)
         .hint("board commands fetch and commit there, so it must not be read-only or full. A sandbox may make it so.")
 }
@@ -167,6 +221,12 @@ fn wait_until(child: &mut Child, deadline: Instant) -> io::Result<Option<ExitSta
         if kill_process_group(pid, Signal::TERM).or_else(|_| kill_process(pid, Signal::TERM)).is_ok() {
             std::thread::sleep(Duration::from_millis(100));
         }
+    }
+    #[cfg(windows)]
+    {
+        // `git.exe` on the PATH only launches the real one, which would go on.
+        let mut kill_tree = Command::new("taskkill");
+        let _ = kill_tree.args(["/T", "/F", "/PID", &child.id().to_string()]).output();
     }
     child.kill()?;
     child.wait().map(|_| None)

@@ -16,6 +16,7 @@ mod packs;
 mod path;
 mod program;
 mod promisor;
+mod push;
 mod refs;
 mod replay;
 mod repo;
@@ -25,11 +26,12 @@ mod staged;
 mod stand_ins;
 mod transport;
 mod tree;
+mod trouble;
 mod uncommitted;
 mod work_trees;
 mod write;
 
-pub use child::cannot_write;
+pub use child::{cannot_write, deadline_after};
 pub use commit::{Commit, Person, Tip};
 pub use diff::Change;
 pub use gix::ObjectId as Oid;
@@ -39,11 +41,13 @@ use packs::delta;
 #[cfg(any(test, fuzzing))]
 pub use packs::read_raw as read_raw_pack;
 pub use path::{Placement, WorkPath};
+pub use push::{BranchUpdate, Fate, Outlook, Push, Pushed, Setback};
 pub use repo::{Repo, USUAL_REMOTE};
 pub use signature::{PublicKey, Signature};
 pub use stand_ins::StandIn;
-pub use transport::{Push, Pushed, tracking_ref};
+pub use transport::{Fetched, tracking_ref};
 pub use tree::{Entry, EntryKind};
+pub use trouble::{pause_after, persist};
 pub use uncommitted::Uncommitted;
 pub use write::NewCommit;
 

@@ -1,10 +1,12 @@
 //! The repository that git would use here, with its configuration.
 
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use gix::bstr::ByteSlice;
 use gix::sec::Trust;
 
+use super::child::Launcher;
 use super::objects::Stores;
 use super::promisor::Promisor;
 use super::refs::KnownRefs;
@@ -19,6 +21,7 @@ pub const USUAL_REMOTE: &str = "origin";
 pub struct Repo {
     pub(super) gix: gix::Repository,
     pub(super) refs: KnownRefs,
+    pub(super) launcher: OnceCell<Launcher>,
     pub objects: Objects,
     pub environment: Environment,
 }
@@ -49,14 +52,8 @@ impl Repo {
         let config = gix.config_snapshot();
         let promises =
             |name: &gix::bstr::BString| config.boolean(format!("remote.{name}.promisor").as_str()) == Some(true);
-        let promisor = gix.remote_names().iter().find(|name| promises(name)).map(|name| Promisor {
-            remote: name.to_string(),
-            git_dir: environment.here.join(gix.git_dir()),
-            top: environment.here.join(gix.workdir().unwrap_or(gix.git_dir())),
-            is_forbidden: environment
-                .text("GIT_NO_LAZY_FETCH")
-                .is_some_and(|flag| !["", "0", "false"].contains(&&*flag)),
-        });
+        let promising = gix.remote_names().into_iter().find(|name| promises(name));
+        let promisor = promising.map(|name| Promisor::new(name.to_string(), Launcher::of(&gix, environment)));
         let stores = Stores {
             quarantined: environment.get("GIT_QUARANTINE_PATH").is_some() && folders.len() > 1,
             folders,
@@ -69,6 +66,7 @@ impl Repo {
         Ok(Self {
             objects: Objects::open(stores, &environment.here),
             refs: KnownRefs::default(),
+            launcher: OnceCell::new(),
             gix,
             environment: environment.clone(),
         })
@@ -92,6 +90,13 @@ impl Repo {
         self.gix.config_snapshot().string(key).map(|value| value.to_string()).filter(|value| !value.is_empty())
     }
 
+    /// Every value of a key that may be given several times. An empty one clears those before it.
+    pub fn config_list(&self, key: &str) -> Vec<String> {
+        let all = self.gix.config_snapshot().plumbing().strings(key).unwrap_or_default();
+        let start = all.iter().rposition(|value| value.is_empty()).map_or(0, |cleared| cleared + 1);
+        all[start..].iter().map(ToString::to_string).collect()
+    }
+
     pub fn config_flag(&self, key: &str) -> Result<bool> {
         let flag = self.gix.config_snapshot().try_boolean(key);
         flag.map(|flag| flag == Some(true))
@@ -109,10 +114,14 @@ impl Repo {
         )
     }
 
+    pub fn remote_names(&self) -> Vec<String> {
+        self.gix.remote_names().iter().map(ToString::to_string).collect()
+    }
+
     /// The remote that git config `kanban-guard.remote` names.
     pub fn configured_remote(&self) -> Result<Option<String>> {
         let Some(name) = self.config("kanban-guard.remote") else { return Ok(None) };
-        let names: Vec<String> = self.gix.remote_names().iter().map(ToString::to_string).collect();
+        let names = self.remote_names();
         if names.contains(&name) {
             return Ok(Some(name));
         }
@@ -126,7 +135,7 @@ impl Repo {
         if let Some(configured) = self.configured_remote()? {
             return Ok(Some(configured));
         }
-        let names: Vec<String> = self.gix.remote_names().iter().map(ToString::to_string).collect();
+        let names = self.remote_names();
         let followed = self.current_branch()?.and_then(|branch| self.remote_of(&branch));
         let preferred = followed.into_iter().chain([USUAL_REMOTE.to_owned()]).find(|name| names.contains(name));
         Ok(preferred.or_else(|| names.first().filter(|_| names.len() == 1).cloned()))
@@ -165,11 +174,10 @@ impl Repo {
     /// The remote with this address, for a push that names the address instead of the remote.
     pub fn remote_at(&self, address: &str) -> Option<String> {
         let has_address = |name: &String| {
-            ["url", "pushurl"]
-                .iter()
-                .any(|key| self.config(&format!("remote.{name}.{key}")).as_deref() == Some(address))
+            let addresses = ["url", "pushurl"].map(|key| self.config_list(&format!("remote.{name}.{key}")));
+            addresses.iter().flatten().any(|known| known == address)
         };
-        self.gix.remote_names().iter().map(ToString::to_string).find(has_address)
+        self.remote_names().into_iter().find(has_address)
     }
 
     /// Who a commit made now would be by.

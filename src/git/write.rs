@@ -11,6 +11,8 @@ use super::{Commit, Entry, EntryKind, Oid, PublicKey, Repo, parse_id};
 use crate::base::error::{Error, Result};
 use crate::base::words::clip;
 
+const TRIES_TO_WRITE: u32 = 5;
+
 /// A path and its new bytes, or `None` to delete it.
 pub type PathEdit<'a> = (&'a str, Option<&'a [u8]>);
 
@@ -72,7 +74,10 @@ impl Repo {
     fn write_object(&self, kind: Kind, bytes: Vec<u8>) -> Result<Oid> {
         let folder = self.common_dir().join("objects");
         let store = gix::odb::loose::Store::at_opts(&folder, self.gix.object_hash(), Default::default());
-        let id = store.write_buf(kind, &bytes).map_err(|error| cannot_write(&folder, &error))?;
+        // `git gc` removes empty folders, also the one that has just been made for this object.
+        let written = (1..TRIES_TO_WRITE).find_map(|_| store.write_buf(kind, &bytes).ok());
+        let id = written.map_or_else(|| store.write_buf(kind, &bytes), Ok);
+        let id = id.map_err(|error| cannot_write(&folder, &error))?;
         self.objects.keep_in_memory(id, kind, bytes);
         Ok(id)
     }
@@ -90,23 +95,24 @@ impl Repo {
         deadline: Instant,
     ) -> Result<Oid> {
         let signing = if commit.sign { "--gpg-sign" } else { "--no-gpg-sign" };
+        let mut command =
+            self.git(["-c", "i18n.commitEncoding=UTF-8", "commit-tree", signing, &commit.tree.to_string()]);
         // Git takes any key for an OpenPGP one unless it is told otherwise.
-        let format = (commit.sign && PublicKey::of_user(self).is_some()).then_some(["-c", "gpg.format=ssh"]);
-        let command = self.git(["-c", "i18n.commitEncoding=UTF-8"]).args(format.into_iter().flatten());
-        let command = command.args(["commit-tree", signing, &commit.tree.to_string()]);
-        let mut command = command.args(commit.parents.iter().flat_map(|parent| ["-p".to_owned(), parent.to_string()]));
+        if commit.sign && PublicKey::of_user(self).is_some() {
+            command = command.setting("gpg.format", "ssh");
+        }
+        command = command.args(commit.parents.iter().flat_map(|parent| ["-p".to_owned(), parent.to_string()]));
         if let Some(Commit { author, author_date, .. }) = original {
             command = command.variable("GIT_AUTHOR_NAME", &author.name).variable("GIT_AUTHOR_EMAIL", &author.email);
             command = command.variable("GIT_AUTHOR_DATE", format!("@{author_date} +0000"));
         }
         let doing = if commit.sign { "make a signed commit" } else { "make a commit" };
         let id = command.input(format!("{}\n", commit.message.trim_end())).until(deadline).run(doing);
-        let id = id.map_err(|error| match error.cause.contains("identity unknown") {
-            true => {
-                Error::io(doing, "git does not know who you are").hint("set git config `user.name` and `user.email`.")
-            }
-            false => error,
-        })?;
+        if id.as_ref().is_err_and(|error| error.cause.contains("identity unknown")) {
+            let error = Error::io(doing, "git does not know who you are");
+            return Err(error.hint("set git config `user.name` and `user.email`."));
+        }
+        let id = id?;
         parse_id(&id).ok_or_else(|| Error::io(doing, format_args!("git answered `{}`", clip(&id))))
     }
 

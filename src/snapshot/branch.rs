@@ -1,6 +1,6 @@
 //! Which branch is the board branch, on a server and in a clone.
 
-use super::Reader;
+use super::{Reader, Upstream};
 use crate::base::error::{Error, Result};
 use crate::base::words::{clip, indented, shell};
 use crate::git::{Graph, Oid, Repo, USUAL_REMOTE};
@@ -138,6 +138,11 @@ impl BoardBranch {
 
     /// The same, where the commit `code` is known to lie on a code branch.
     pub fn beside(repo: &Repo, code: Option<Oid>) -> Result<Option<Self>> {
+        let usual = Self::without_upstream(repo, code)?;
+        Ok(Upstream::board_in_place_of(repo, usual.as_ref(), code)?.or(usual))
+    }
+
+    pub(super) fn without_upstream(repo: &Repo, code: Option<Oid>) -> Result<Option<Self>> {
         let current = repo.current_branch()?;
         let local = Remote::local(repo);
         let own = local.find_board_branch(&[], code)?;

@@ -6,7 +6,7 @@ use crate::act::Landed;
 use crate::act::transaction::deadline_after;
 use crate::base::error::Result;
 use crate::base::words::slug;
-use crate::git::{Graph, Oid, Push, Pushed, short, tracking_ref};
+use crate::git::{BranchUpdate, Graph, Oid, Push, short, tracking_ref};
 
 pub fn salvaged_branches(landed: &Landed<'_>, id: &str, timeout: Duration) -> Result<Vec<String>> {
     let (repo, prefix) = (landed.guard.repo, prefix(id));
@@ -34,21 +34,13 @@ pub fn name_for(landed: &Landed<'_>, id: &str, tip: Oid) -> Result<String> {
 /// Creates the branch, unless it exists.
 pub fn publish(landed: &Landed<'_>, id: &str, branch: &str, tip: Oid, timeout: Duration) -> Result<()> {
     let repo = landed.guard.repo;
-    let pushed = match &landed.branch.remote {
-        Some(remote) => repo.push(Push { remote, branch, old: None, new: tip }, deadline_after(timeout))?,
-        None => repo
-            .swap_ref(&format!("refs/heads/{branch}"), None, tip, "salvage")
-            .map_or_else(Pushed::LostRace, |()| Pushed::Landed),
+    let updates = &[BranchUpdate { branch: branch.to_owned(), old: None, new: tip }];
+    let created = match &landed.branch.remote {
+        Some(remote) => repo.publish(Push { remote, updates }, deadline_after(timeout)),
+        None => repo.swap_ref(&format!("refs/heads/{branch}"), None, tip, "salvage"),
     };
-    match pushed {
-        Pushed::Landed => Ok(()),
-        Pushed::Rejected(error) => Err(error),
-        Pushed::LostRace(error) | Pushed::NoAnswer(error) => {
-            let exists =
-                salvaged_branches(landed, id, timeout).is_ok_and(|names| names.iter().any(|name| name == branch));
-            if exists { Ok(()) } else { Err(error) }
-        }
-    }
+    let exists = || salvaged_branches(landed, id, timeout).is_ok_and(|names| names.iter().any(|name| name == branch));
+    created.or_else(|error| if exists() { Ok(()) } else { Err(error) })
 }
 
 fn prefix(id: &str) -> String {

@@ -2,7 +2,7 @@
 
 use super::Landed;
 use crate::base::error::{Error, Result};
-use crate::git::{Graph, Oid, Pushed, Repo, Tip};
+use crate::git::{Graph, Oid, Repo, Tip};
 use crate::snapshot::any_work;
 
 const REASON: &str = "fast-forward the board";
@@ -21,9 +21,8 @@ pub fn catch_up(landed: &Landed<'_>, tip: Tip) -> Result<()> {
     Ok(())
 }
 
-/// With no remote, moving the local board branch is what lands a change. A work tree that is on it moves along.
-pub fn land_locally(landed: &Landed<'_>, new: Oid) -> Result<Pushed> {
-    let (repo, name, old) = (landed.guard.repo, &landed.branch.name, landed.tip.commit);
+/// Moves a local branch by compare-and-swap. A work tree that is on it moves along.
+pub fn move_branch(repo: &Repo, name: &String, old: Option<Oid>, new: Oid) -> Result<()> {
     let others = repo.work_trees()?;
     let mut checked_out = None;
     // This work tree comes first, because only its own environment tells of a commit that is being made.
@@ -37,15 +36,16 @@ pub fn land_locally(landed: &Landed<'_>, new: Oid) -> Result<Pushed> {
             checked_out = Some((tree, top));
         }
     }
-    let moved = match checked_out {
-        Some((tree, top)) => tree.undo_killed_move().and_then(|()| fast_forward(tree, old, new)).map_err(|error| {
-            let hint = format!("{name} is checked out at {}. Commit or stash the local edits there.", top.display());
-            error.hint(hint)
-        }),
-        None => repo.swap_ref(&format!("refs/heads/{name}"), Some(old), new, REASON),
-    };
-    // If the branch has not moved meanwhile, this error is what the user gets to see.
-    Ok(moved.map_or_else(Pushed::LostRace, |()| Pushed::Landed))
+    match checked_out.zip(old) {
+        Some(((tree, top), old)) => {
+            tree.undo_killed_move().and_then(|()| fast_forward(tree, old, new)).map_err(|error| {
+                let hint =
+                    format!("{name} is checked out at {}. Commit or stash the local edits there.", top.display());
+                error.hint(hint)
+            })
+        }
+        None => repo.swap_ref(&format!("refs/heads/{name}"), old, new, REASON),
+    }
 }
 
 fn fast_forward(repo: &Repo, old: Oid, new: Oid) -> Result<()> {

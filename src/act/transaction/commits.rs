@@ -5,10 +5,13 @@ use std::time::Instant;
 use super::{Landed, pages};
 use crate::act::outcome::ChangedFile;
 use crate::base::error::Result;
-use crate::git::{Entry, Graph, NewCommit, Oid, Tip};
-use crate::judge::{Range, Verdict, check_range};
+use crate::git::{BranchUpdate, Entry, Graph, NewCommit, Oid, Tip};
+use crate::judge::{Range, Update, Verdict, check_push, check_range};
 use crate::model::action::FileEdit;
 use crate::model::remedy::Remedy;
+use crate::model::trailers;
+
+const NONCE_KEY: &str = "Kanban-Nonce";
 
 /// One commit of a change.
 #[derive(Debug, Clone, Default)]
@@ -57,7 +60,8 @@ impl Commits {
             let pages = if with_pages && number == drafts.len() { pages::following(landed, tree)? } else { Vec::new() };
             let rendered = if pages.is_empty() { tree } else { landed.tree_with(tree, &pages)? };
             let is_apart = rendered != tree && (!is_plain || pages::has_claim(landed, head.tree, tree)?);
-            head = commit(head, if is_apart { tree } else { rendered }, &draft.message, &draft.more_parents)?;
+            let message = if first.is_none() { made_unique(&draft.message) } else { draft.message.clone() };
+            head = commit(head, if is_apart { tree } else { rendered }, &message, &draft.more_parents)?;
             first = first.or(Some((head.commit, draft.message.lines().next().unwrap_or_default())));
             if is_apart {
                 head = commit(head, rendered, pages::SUBJECT, &[])?;
@@ -68,9 +72,18 @@ impl Commits {
     }
 
     /// The server's verdict. No branch has these commits, so it does not name them or say how to rewrite them.
-    pub fn judge(&self, landed: &Landed<'_>) -> Result<Verdict> {
-        let range = Range { base: Some(landed.tip.commit), head: self.head.commit, is_update: true };
-        let mut verdict = check_range(landed.guard, range)?;
+    pub fn judge(&self, landed: &Landed<'_>, updates: &[BranchUpdate]) -> Result<Verdict> {
+        let mut verdict = if let [BranchUpdate { old, new, .. }] = updates {
+            check_range(landed.guard, Range { base: *old, head: *new, is_update: true })?
+        } else {
+            let as_received = |BranchUpdate { branch, old, new }: &BranchUpdate| Update {
+                name: format!("refs/heads/{branch}"),
+                old: *old,
+                new: Some(*new),
+            };
+            let updates: Vec<Update> = updates.iter().map(as_received).collect();
+            check_push(landed.guard, &landed.branch.place(landed.guard.repo), &updates, None, false)?
+        };
         // The commits that a repair brings back had landed before. Their faults are the audit's to list again.
         let returning = Graph::new(landed.reader.objects).exclusive(&self.merged, &[landed.tip.commit])?;
         verdict.findings.retain(|finding| finding.commit.as_ref().is_none_or(|label| !returning.contains(&label.id)));
@@ -88,4 +101,11 @@ impl Commits {
         };
         changes.into_iter().map(|change| read(change.path)).collect()
     }
+}
+
+/// Two workers of one identity may make the same edit in the same second. If that gave one commit, both would find
+/// it on the branch and take it for their own.
+fn made_unique(message: &str) -> String {
+    let nonce = format!("{NONCE_KEY}: {:016x}", fastrand::u64(..));
+    String::from_utf8_lossy(&trailers::with_trailer(message.as_bytes(), &nonce, "")).into_owned()
 }

@@ -2,25 +2,36 @@
 
 use std::time::{Duration, Instant};
 
+use super::replica;
 use crate::act::Session;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::words::{list, shell};
-use crate::git::{Repo, tracking_ref};
+use crate::git::{Repo, deadline_after, persist, tracking_ref};
 use crate::query::audit::{Audit, Reach};
-use crate::snapshot::{BoardBranch, Remote};
+use crate::snapshot::{BoardBranch, Remote, Upstream};
+
+/// A reader can do with what was fetched last, so it does not sit out an outage.
+const PATIENCE_OF_A_READER: Duration = Duration::from_secs(5);
 
 /// Brings this clone's view of the board branch up to date. With no remote there is nothing to do.
 pub fn fetch_board(session: &Session, timeout: Duration) -> Result<()> {
-    fetched(session, super::deadline_after(timeout)).map(drop)
+    let deadline = deadline_after(timeout);
+    persist(deadline, || fetched(&session.within(timeout), deadline)).map(drop)
+}
+
+/// The same, but it soon stops trying again.
+pub fn fetch_board_to_read(session: &Session, timeout: Duration) -> Result<()> {
+    let deadline = deadline_after(timeout);
+    persist(deadline_after(timeout.min(PATIENCE_OF_A_READER)), || fetched(&session.within(timeout), deadline)).map(drop)
 }
 
 /// The same, with all of the branch's history if the clone is shallow.
 pub fn fetch_whole_board(session: &Session, timeout: Duration) -> Result<()> {
-    let deadline = super::deadline_after(timeout);
-    deepened(session, fetched(session, deadline)?, deadline).map(drop)
+    let deadline = deadline_after(timeout);
+    deepened(session, persist(deadline, || fetched(&session.within(timeout), deadline))?, deadline).map(drop)
 }
 
-/// The repository after such a fetch. The audit looks at it at once, while it is known where the branch stood before.
+/// The repository after one such fetch. The audit looks at it at once, while it is known where the branch stood before.
 pub(super) fn fetched(session: &Session, deadline: Instant) -> Result<Repo> {
     let repo = session.open()?;
     let before = BoardBranch::of_clone(&repo)?;
@@ -50,22 +61,47 @@ fn deepened(session: &Session, repo: Repo, deadline: Instant) -> Result<Repo> {
 }
 
 fn up_to_date(session: &Session, mut repo: Repo, deadline: Instant) -> Result<Repo> {
-    let Some(remote) = remote_of_board(&repo)? else { return Ok(repo) };
+    if Upstream::is_undecided(&repo)? {
+        repo = look_upstream(session, repo, deadline)?;
+        if remote_of_board(&repo)?.as_deref() == Some(Upstream::NAME) {
+            return Ok(repo);
+        }
+    }
+    match remote_of_board(&repo)? {
+        Some(remote) => fetch_from(session, repo, &remote, deadline),
+        None => Ok(repo),
+    }
+}
+
+/// Learns whether `upstream` has this board. If it may, landing in the fork instead could hand a story out twice.
+fn look_upstream(session: &Session, repo: Repo, deadline: Instant) -> Result<Repo> {
+    let may_have_it = Upstream::may_have_the_board(&repo)?;
+    match fetch_from(session, repo, Upstream::NAME, deadline) {
+        Ok(repo) => Upstream::decide(&repo).map(|()| repo),
+        // An empty repository has no board.
+        Err(error) if error.kind == ErrorKind::Usage || !may_have_it => session.open(),
+        Err(error) => Err(error.hint(
+            "the board may be there, so check the network and your credentials.\n\
+             If it is on another remote, name that with `git config kanban-guard.remote NAME`.",
+        )),
+    }
+}
+
+fn fetch_from(session: &Session, mut repo: Repo, remote: &str, deadline: Instant) -> Result<Repo> {
     let mut done = Vec::new();
-    if repo.config("kanban-guard.branch").is_none() && Remote::fetched(&repo, &remote).default_branch()?.is_none() {
-        done.push(fetch_default_branch(&repo, &remote, deadline)?);
+    if repo.config("kanban-guard.branch").is_none() && Remote::fetched(&repo, remote).default_branch()?.is_none() {
+        done.push(fetch_default_branch(&repo, remote, deadline)?);
         repo = session.open()?;
     }
     // What a fetch brings may name another board branch.
     loop {
-        let mut wanted = branches_needed(&repo, &remote)?;
+        let mut wanted = branches_needed(&repo, remote)?;
         wanted.retain(|branch| !done.contains(branch));
         if wanted.is_empty() {
             return Ok(repo);
         }
-        repo.fetch(&remote, &wanted, deadline)?;
+        repo = replica::fetch_without_lag(session, &repo, remote, &wanted, deadline)?;
         done.extend(wanted);
-        repo = session.open()?;
     }
 }
 

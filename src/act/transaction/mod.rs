@@ -3,7 +3,7 @@
 //! ```text
 //! fetch -> plan -> commit -> judge -> push -> landed
 //!   ^                                  |
-//!   '-------- wait, if the race was lost
+//!   '-------- wait, if the push did not plainly land
 //! ```
 //!
 //! Each attempt opens the repository afresh, reads the clock again and asks for a new plan. Nothing is ever rebased.
@@ -14,28 +14,30 @@ mod commits;
 mod doubt;
 mod fetch;
 mod landed;
+mod local;
 pub(super) mod pages;
 mod queue;
+mod replica;
+mod unlanded;
 
 use std::time::{Duration, Instant};
 
 use self::commits::Commits;
 pub use self::commits::Draft;
 pub use self::doubt::in_doubt;
-pub use self::fetch::{fetch_board, fetch_whole_board};
+pub use self::fetch::{fetch_board, fetch_board_to_read, fetch_whole_board};
 pub use self::landed::Landed;
+use self::unlanded::{Sent, Unlanded};
 use super::{Ending, Outcome, Session};
-use crate::base::error::{Error, Result};
-use crate::base::words::count;
-use crate::git::{Graph, Oid, Push, Pushed, tracking_ref};
+use crate::base::error::{Error, ErrorKind, Result};
+pub(super) use crate::git::deadline_after;
+use crate::git::{BranchUpdate, Push, Pushed, pause_after, tracking_ref};
 use crate::model::fault::SETTLES_KEY;
 use crate::model::finding::Finding;
 use crate::model::trailers;
 
 /// A push, and the fetch that learns what came of it, get this long even at the deadline.
 const GRACE: Duration = Duration::from_secs(10);
-/// If the branch has not moved after so many failed pushes, they did not fail for a race.
-const TRIES_ON_ONE_TIP: u32 = 3;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Options {
@@ -59,6 +61,8 @@ impl Default for Options {
 pub enum Plan {
     /// They land together or not at all.
     Commits(Vec<Draft>),
+    /// The same, and the default branch moves with them.
+    CommitsAnd(Vec<Draft>, BranchUpdate),
     AlreadySo,
     Refused(Vec<Finding>),
     NothingToClaim(Error),
@@ -69,15 +73,9 @@ pub type Planner<'a> = dyn FnMut(&Landed<'_>) -> Result<Plan> + 'a;
 /// Lands what `planner` proposes. It is asked once for each attempt.
 pub fn transact(session: &Session, options: &Options, planner: &mut Planner<'_>) -> Outcome {
     let deadline = deadline_after(options.timeout);
-    let mut transaction =
-        Transaction { session, options, deadline, pushes: 0, unanswered: Vec::new(), last_failure: None };
+    let mut transaction = Transaction { session, options, deadline, pushes: 0, unlanded: Unlanded::default() };
     let outcome = transaction.run(planner).unwrap_or_else(Outcome::failed);
     Outcome { attempts: transaction.pushes, ..outcome }
-}
-
-/// A timeout too long for the clock is as good as a year.
-pub(super) fn deadline_after(timeout: Duration) -> Instant {
-    Instant::now() + timeout.min(Duration::from_secs(365 * 24 * 3600))
 }
 
 struct Transaction<'a> {
@@ -85,16 +83,7 @@ struct Transaction<'a> {
     options: &'a Options,
     deadline: Instant,
     pushes: u32,
-    /// Pushes that may have landed though nobody said so, each with the warnings that it drew.
-    unanswered: Vec<(Commits, Vec<Finding>)>,
-    last_failure: Option<Failure>,
-}
-
-/// A push that did not land, and how many have failed on that tip.
-struct Failure {
-    tip: Oid,
-    tries: u32,
-    error: Error,
+    unlanded: Unlanded,
 }
 
 impl Transaction<'_> {
@@ -102,34 +91,49 @@ impl Transaction<'_> {
         let repo = self.session.open()?;
         let _turn = queue::wait_for_turn(&repo, self.deadline)?;
         repo.undo_killed_move()?;
+        let mut failed_fetches = 0;
         loop {
             let start = Instant::now();
-            match fetch::fetched(self.session, self.graceful_deadline()) {
+            let deadline = self.graceful_deadline();
+            let session = self.session.within(deadline.saturating_duration_since(start));
+            match fetch::fetched(&session, deadline) {
                 Ok(repo) => {
-                    let guard = self.session.guard(&repo);
+                    let guard = session.guard(&repo);
                     if let Some(outcome) = Landed::with(&guard, |landed| self.attempt(landed, planner))? {
                         return Ok(outcome);
                     }
+                    self.unlanded.wait(self.pushes, start.elapsed(), self.deadline);
                 }
-                Err(error) if self.unanswered.is_empty() => return Err(error),
-                Err(error) if Instant::now() >= self.deadline => return Err(unknown_fate(&error)),
-                // Only a fetch can tell what came of the push, so the network is given time to return.
-                Err(_) => std::thread::sleep(self.time_left().min(Duration::from_secs(1))),
+                Err(error) => {
+                    failed_fetches += 1;
+                    if !(self.may_outlast(&error) && pause_after(failed_fetches, self.deadline)) {
+                        return Err(self.unlanded.explaining(error));
+                    }
+                }
             }
-            backoff::wait(backoff::window(self.pushes, start.elapsed(), self.time_left()));
         }
+    }
+
+    /// Whether to fetch again after this error.
+    fn may_outlast(&self, error: &Error) -> bool {
+        let was_online = self.pushes > 0;
+        // Only a fetch can tell what came of a push that had no answer.
+        self.unlanded.may_yet_land()
+            || error.kind == ErrorKind::Interrupted
+            || error.kind == ErrorKind::Offline && was_online
     }
 
     /// `None` calls for another attempt.
     fn attempt(&mut self, landed: &Landed<'_>, planner: &mut Planner<'_>) -> Result<Option<Outcome>> {
-        if let Some((commits, warnings)) = self.landed_unanswered(landed)? {
+        if let Some(Sent { commits, warnings, .. }) = self.unlanded.find_in(landed)? {
             return Ok(Some(self.success(landed, Some(&commits), warnings)));
         }
-        self.give_up_if_hopeless(landed)?;
+        self.unlanded.give_up_if_hopeless(landed, self.pushes, self.deadline)?;
         let ended = |ending: Ending, findings| Outcome { findings, tree: Some(landed.tip.tree), ..Outcome::of(ending) };
-        let drafts = match planner(landed)? {
-            Plan::Commits(drafts) => drafts,
-            Plan::AlreadySo => Vec::new(),
+        let (drafts, further) = match planner(landed)? {
+            Plan::Commits(drafts) => (drafts, None),
+            Plan::CommitsAnd(drafts, further) => (drafts, Some(further)),
+            Plan::AlreadySo => (Vec::new(), None),
             Plan::Refused(findings) => return Ok(Some(ended(Ending::Refused, findings))),
             Plan::NothingToClaim(why) => return Ok(Some(ended(Ending::NothingToClaim(why), Vec::new()))),
         };
@@ -144,7 +148,10 @@ impl Transaction<'_> {
         if !doubts.is_empty() {
             return Ok(Some(ended(Ending::Refused, doubts)));
         }
-        let verdict = commits.judge(landed)?;
+        let branch = landed.branch.name.clone();
+        let mut updates = vec![BranchUpdate { branch, old: Some(landed.tip.commit), new: commits.head.commit }];
+        updates.extend(further);
+        let verdict = commits.judge(landed, &updates)?;
         let diff = if self.options.dry_run { commits.changed_files(landed)? } else { Vec::new() };
         if !verdict.is_accepted() {
             return Ok(Some(Outcome { diff, ..ended(Ending::Refused, verdict.findings) }));
@@ -153,61 +160,37 @@ impl Transaction<'_> {
             let (tree, subject) = (Some(commits.head.tree), Some(commits.subject));
             return Ok(Some(Outcome { diff, tree, subject, ..ended(Ending::WouldLand, verdict.findings) }));
         }
-        let error = match self.send(landed, commits.head.commit)? {
-            Pushed::Landed => return Ok(Some(self.success(landed, Some(&commits), verdict.findings))),
-            Pushed::Rejected(error) => return Err(pointing_to_own_branch(error)),
-            Pushed::LostRace(error) => error,
-            Pushed::NoAnswer(error) => {
-                self.unanswered.push((commits, verdict.findings));
-                error
+        match self.send(landed, &updates)? {
+            Pushed::Landed => Ok(Some(self.success(landed, Some(&commits), verdict.findings))),
+            Pushed::Failed(setback) => {
+                self.unlanded.add(Sent { commits, warnings: verdict.findings, updates, setback })?;
+                Ok(None)
             }
-        };
-        let tip = landed.tip.commit;
-        let before = self.last_failure.take().filter(|failure| failure.tip == tip).map_or(0, |failure| failure.tries);
-        self.last_failure = Some(Failure { tip, tries: before + 1, error });
-        Ok(None)
+        }
     }
 
-    fn send(&mut self, landed: &Landed<'_>, new: Oid) -> Result<Pushed> {
+    fn send(&mut self, landed: &Landed<'_>, updates: &[BranchUpdate]) -> Result<Pushed> {
         self.pushes += 1;
-        let Some(remote) = &landed.branch.remote else { return checkout::land_locally(landed, new) };
-        let (repo, branch, old) = (landed.guard.repo, &landed.branch.name, Some(landed.tip.commit));
-        let pushed = repo.push(Push { remote, branch, old, new }, self.graceful_deadline())?;
+        let repo = landed.guard.repo;
+        let Some(remote) = &landed.branch.remote else { return local::land(repo, updates) };
+        let pushed = repo.push(Push { remote, updates }, self.graceful_deadline())?;
         if matches!(pushed, Pushed::Landed) {
-            // Git moves the tracking ref only if the clone follows this branch, and the hooks go by that ref.
-            let name = tracking_ref(remote, branch);
-            if self.session.open().and_then(|repo| repo.find_ref(&name)).is_ok_and(|now| now == old) {
-                // The change has landed whatever comes of this, and the next fetch mends it.
-                let _ = repo.swap_ref(&name, old, new, "update by push");
-            }
+            // The change has landed whatever comes of this, and the next fetch mends it.
+            let _ = self.move_tracking_refs(remote, updates);
         }
         Ok(pushed)
     }
 
-    fn landed_unanswered(&mut self, landed: &Landed<'_>) -> Result<Option<(Commits, Vec<Finding>)>> {
-        let mut graph = Graph::new(landed.reader.objects);
-        for (at, (commits, _)) in self.unanswered.iter().enumerate() {
-            if graph.reaches(&[landed.tip.commit], commits.head.commit)? {
-                return Ok(Some(self.unanswered.swap_remove(at)));
+    /// Git moves them only if the clone follows those branches, and the hooks go by them.
+    fn move_tracking_refs(&self, remote: &str, updates: &[BranchUpdate]) -> Result<()> {
+        let repo = self.session.open()?;
+        for BranchUpdate { branch, old, new } in updates {
+            let name = tracking_ref(remote, branch);
+            if repo.find_ref(&name)? == *old {
+                repo.swap_ref(&name, *old, *new, "update by push")?;
             }
         }
-        Ok(None)
-    }
-
-    fn give_up_if_hopeless(&self, landed: &Landed<'_>) -> Result<()> {
-        let Some(failure) = &self.last_failure else { return Ok(()) };
-        let (has_moved, is_late) = (failure.tip != landed.tip.commit, self.time_left().is_zero());
-        if has_moved && is_late {
-            let tries = count(self.pushes as usize, "time");
-            return Err(Error::io("land the change in time", format_args!("others pushed first {tries}"))
-                .hint("nothing was changed. Try again, or give a longer `--timeout`."));
-        }
-        match !has_moved && (is_late || failure.tries >= TRIES_ON_ONE_TIP) {
-            true if self.unanswered.is_empty() => Err(failure.error.clone()),
-            // The server may still be working on that push.
-            true => Err(unknown_fate(&failure.error)),
-            false => Ok(()),
-        }
+        Ok(())
     }
 
     fn success(&self, landed: &Landed<'_>, commits: Option<&Commits>, findings: Vec<Finding>) -> Outcome {
@@ -221,28 +204,7 @@ impl Transaction<'_> {
         Outcome { findings, tree: Some(tip.tree), subject, ..Outcome::of(ending) }
     }
 
-    fn time_left(&self) -> Duration {
-        self.deadline.saturating_duration_since(Instant::now())
-    }
-
     fn graceful_deadline(&self) -> Instant {
         self.deadline.max(Instant::now() + self.options.timeout.min(GRACE))
     }
-}
-
-fn unknown_fate(error: &Error) -> Error {
-    Error::new(error.kind, format!("a push ended without an answer, and has not been seen to land: {}", error.cause))
-        .hint("once the remote answers, look with `kanban-guard log` before you repeat the command.")
-}
-
-fn pointing_to_own_branch(error: Error) -> Error {
-    let words = format!("{} {}", error.cause, error.hint.as_deref().unwrap_or_default()).to_lowercase();
-    let signs = ["protected", "pull request", "merge request", "rule violation", "status check"];
-    if !signs.iter().any(|sign| words.contains(sign)) {
-        return error;
-    }
-    let advice = "This branch is protected, and board commands push directly. Keep the board on a branch of its own: \
-                  `kanban-guard init --branch kanban` moves it, and writes the `branch:` setting.";
-    let hint = error.hint.iter().map(String::as_str).chain([advice]).collect::<Vec<_>>().join("\n");
-    error.hint(hint)
 }

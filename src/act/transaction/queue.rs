@@ -15,7 +15,8 @@ pub struct Turn {
 }
 
 pub fn wait_for_turn(repo: &Repo, deadline: Instant) -> Result<Turn> {
-    let opened = File::options().create(true).append(true).open(repo.common_dir().join(FILE));
+    // Windows locks no file that is open only for appending.
+    let opened = File::options().create(true).truncate(false).write(true).open(repo.common_dir().join(FILE));
     let file = opened.map_err(|error| cannot_write(repo.common_dir(), &error))?;
     // A file system without locks gives another error. Commands then race, which the push makes safe.
     while let Err(TryLockError::WouldBlock) = file.try_lock() {

@@ -3,6 +3,8 @@
 mod checkout;
 mod clones;
 mod failures;
+mod forks;
+mod networks;
 mod no_remote;
 mod run;
 mod salvage;

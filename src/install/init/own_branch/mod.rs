@@ -18,7 +18,7 @@ use crate::act::{Landed, Options, Session, fetch_board};
 use crate::base::error::{Error, Result};
 use crate::base::words::{clip, list};
 use crate::boards::{config_at_top, from_top};
-use crate::git::{NewCommit, Oid, Push, Pushed, Repo, Tip, is_branch_name};
+use crate::git::{BranchUpdate, NewCommit, Oid, Push, Repo, Tip, is_branch_name};
 use crate::install::Steps;
 use crate::judge::{Range, Verdict, check_range};
 use crate::model::remedy::Remedy;
@@ -97,9 +97,8 @@ fn present_place(repo: &Repo, name: &str) -> Result<BoardBranch> {
 /// The tip of the branch `name`, in the repository that has the board.
 fn fetch_if_there(session: &Session, from: &BoardBranch, name: &str, deadline: Instant) -> Result<Option<Oid>> {
     if let Some(remote) = &from.remote {
-        let (repo, full) = (session.open()?, format!("refs/heads/{name}"));
-        let listing = repo.git(["ls-remote", "--", remote, &full]).until(deadline).run(&format!("reach {remote}"))?;
-        if !listing.lines().any(|line| line.split('\t').nth(1) == Some(&full)) {
+        let repo = session.open()?;
+        if repo.ask_tip(remote, name, deadline)?.is_none() {
             return Ok(None);
         }
         repo.fetch(remote, &[name.to_owned()], deadline)?;
@@ -121,11 +120,9 @@ fn send(landed: &Landed<'_>, branch: &str, old: Option<Tip>, new: Oid, deadline:
     let Some(remote) = &landed.branch.remote else {
         return repo.swap_ref(&format!("refs/heads/{branch}"), old, new, "start the board's branch");
     };
-    match repo.push(Push { remote, branch, old, new }, deadline)? {
-        // A clone that follows only some branches would not learn of this one.
-        Pushed::Landed => repo.fetch(remote, &[branch.to_owned()], deadline),
-        Pushed::LostRace(error) | Pushed::Rejected(error) | Pushed::NoAnswer(error) => Err(error),
-    }
+    repo.publish(Push { remote, updates: &[BranchUpdate { branch: branch.to_owned(), old, new }] }, deadline)?;
+    // A clone that follows only some branches would not learn of this one.
+    repo.fetch(remote, &[branch.to_owned()], deadline)
 }
 
 /// The files of the boards in `tree`, from its top.
