@@ -93,7 +93,7 @@ fn a_takeover_stops_even_a_grandchild_that_ignores_sigterm() {
 fn the_lease_is_renewed_when_the_network_returns() {
     let forge = short_leases(16);
     let agent = forge.checkout("agent-a");
-    let script = "git config remote.origin.uploadpack 'echo >>~/tries; false'
+    let script = "git config remote.origin.uploadpack 'echo Offline | tee ~/tries >&2; false'
                   await 'test -s ~/tries'
                   git config --unset remote.origin.uploadpack
                   await 'git log origin/main | grep -q Heartbeat'; sleep 1";

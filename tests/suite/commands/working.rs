@@ -152,7 +152,8 @@ fn text_stays_text_and_other_bytes_stay() {
     assert_eq!(text.matches('\n').count(), text.matches("\r\n").count());
     assert_eq!(text.split("\n## Activity").skip(1).map(|log| log.matches("\n- ").count()).collect::<Vec<_>>(), [3]);
     assert!(!format!("{text}{}", said.text()).contains('\u{1b}') && text.contains("\nstatus: ready"));
-    assert_eq!(forge.git(&["log", "-2", "--format=%B"]).ok().stdout, "Block WB-001\n\nNote on WB-001\n\n");
+    let messages = lead.sh("git log -2 --format=%B origin/main | grep -v -e ^Kanban-Nonce: -e '^$'").stdout;
+    assert_eq!(messages, "Block WB-001\nNote on WB-001\n");
     lead.guard(&["unblock", ONE]).clean();
     assert!(landed(&forge, ONE).contains("blocked: false\r\nblocked_owner: null\r\nblocked_since: null\r\n"));
 }

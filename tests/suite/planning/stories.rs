@@ -50,7 +50,8 @@ fn a_title_stays_text_everywhere() {
     let made = lead.guard(&["new", title, "--criterion", title, "-m", title, "--format", "json"]).ok().json();
     assert_eq!((made["item"]["title"].as_str(), made["findings"].as_array().unwrap().len()), (Some(title), 0));
     assert_eq!(landed(&forge, "stories/WB-003.md").matches("\n## ").count(), 4);
-    assert_eq!(forge.git(&["log", "-1", "--format=%b", "main"]).stdout.trim(), "");
+    let body = forge.git(&["log", "-1", "--format=%b", "main"]).stdout;
+    assert!(body.trim().lines().all(|line| line.starts_with("Kanban-Nonce: ")), "{body}");
     assert!(landed(&forge, "board.md").contains("| WB-404 \\| \\<b\\> status: done ## Activity"));
 }
 
