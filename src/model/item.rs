@@ -131,7 +131,12 @@ impl Item {
 
     /// A finding that points at a field, and shows its old and new line.
     pub fn at(&self, key: &str, rule: Rule, message: impl Into<String>, help: impl Into<String>) -> Finding {
-        let finding = self.finding(rule, message, help).line(self.fields.line(key).unwrap_or(1));
+        self.pointing_at(key, self.finding(rule, message, help))
+    }
+
+    /// `finding`, moved to this item's field `key`.
+    pub fn pointing_at(&self, key: &str, finding: Finding) -> Finding {
+        let finding = finding.path(&self.path).item(&self.id).line(self.fields.line(key).unwrap_or(1));
         Finding { field: Some(key.to_owned()), ..finding }
     }
 

@@ -54,8 +54,7 @@ impl Gate<'_> {
             .or(author.handle.filter(|_| or_maintainer && author.is_maintainer));
         if let Some(handle) = authority {
             let doubt = self.actor.doubt(Rule::AcceptanceRequired, handle, &format!("{id} {deed}"), &self.handles)?;
-            let Finding { path, line, item, field, .. } = self.story.at(key, doubt.rule, "", "");
-            return Some(Finding { path, line, item, field, ..doubt });
+            return Some(self.story.pointing_at(key, doubt));
         }
         let owner = &clip(self.owner.unwrap_or("its acceptance owner"));
         let entitled = if or_maintainer { format!("{owner} or a maintainer") } else { owner.to_owned() };

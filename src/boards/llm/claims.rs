@@ -1,11 +1,12 @@
-//! Claims, reclaims, heartbeats and releases.
+//! Claims, reclaims, heartbeats and releases, as a story's fields show them.
 
 use super::config::Schema;
 use super::story::{ACTIVITY, BACKLOG, ClaimChange, IN_PROGRESS, IN_REVIEW, READY, Story};
 use super::{LlmBoard, links};
 use crate::base::error::Result;
 use crate::base::words::{clip, list};
-use crate::boards::{Step, clock, leases};
+use crate::boards::leases::{ClaimEvent, Custody, LeaseChecker, Notation, Written};
+use crate::boards::{Step, leases};
 use crate::document::time::show;
 use crate::model::finding::{Finding, Weight};
 use crate::model::identity::same_handle;
@@ -20,7 +21,8 @@ pub fn check(
     change: ClaimChange,
     out: &mut Vec<Finding>,
 ) -> Result<()> {
-    let claims = Claims { board, step, old, new };
+    let checker = LeaseChecker { step, item: new.0, terms: board.schema.terms, notation: Notation::Fields };
+    let claims = Claims { board, step, old, new, checker };
     out.extend(claims.generation(change));
     if !change.is_new_claim() {
         out.extend(claims.not_holder(change));
@@ -33,15 +35,27 @@ pub fn check(
     }
     out.extend(claims.wrong_status());
     out.extend(claims.unregistered());
-    out.extend(claims.first_lease());
     out.extend(claims.in_future("claimed_at").or_else(|| claims.in_future("heartbeat_at")));
     out.extend(claims.not_alone()?);
     out.extend(leases::off_branch(step, "claimed_by", "story"));
-    out.extend(match change {
-        ClaimChange::Reclaim => claims.still_held().or_else(|| claims.unrecorded()),
-        _ => claims.open_dependencies()?,
-    });
+    let event = if change == ClaimChange::Reclaim {
+        ClaimEvent::Reclaimed { old: written(old), new: written(new), missing_record: claims.missing_record() }
+    } else {
+        let boards: Vec<_> = [step.after].into_iter().chain(step.landed).collect();
+        let waits_for = links::open_dependencies([old.dependencies(), new.dependencies()].concat(), &boards)?;
+        ClaimEvent::Claimed { new: written(new), waits_for }
+    };
+    out.extend(claims.checker.check(&event));
     Ok(())
+}
+
+fn written(story: Story<'_>) -> Written<'_> {
+    Written {
+        holder: story.holder(),
+        since: story.time("claimed_at"),
+        heartbeat: story.time("heartbeat_at"),
+        until: story.time("lease_until"),
+    }
 }
 
 struct Claims<'a> {
@@ -49,28 +63,27 @@ struct Claims<'a> {
     step: &'a Step<'a>,
     old: Story<'a>,
     new: Story<'a>,
+    checker: LeaseChecker<'a>,
 }
 
 impl Claims<'_> {
     /// A fall is the judge's to report.
     fn generation(&self, change: ClaimChange) -> Option<Finding> {
-        let (id, before, after) = (&self.new.id, self.old.generation()?, self.new.generation()?);
+        let (before, after) = (self.old.generation()?, self.new.generation()?);
         let wanted = before + u64::from(change.is_new_claim());
         if after >= before && after != wanted {
-            let message = match change.is_new_claim() {
-                true => format!("{id} is claimed at generation {after}, but the next one is {wanted}"),
-                false => format!("the generation of {id} rises from {before} to {after} without a new claim"),
+            let id = &self.new.id;
+            let message = if change.is_new_claim() {
+                format!("{id} is claimed at generation {after}, but the next one is {wanted}")
+            } else {
+                format!("the generation of {id} rises from {before} to {after} without a new claim")
             };
             let help =
                 format!("write `claim_generation: {wanted}`. It rises by 1 with each new `claim_id`, and only then.");
             return Some(self.new.at("claim_generation", Rule::BadGeneration, message, help));
         }
-        let kept = self
-            .new
-            .text("claim_id")
-            .filter(|claim| change.is_new_claim() && self.old.text("claim_id") == Some(claim))?;
-        let message = format!("{id} is reclaimed under the old claim id {}", clip(kept));
-        Some(self.new.at("claim_id", Rule::BadGeneration, message, "give each claim an id of its own."))
+        let id = self.new.text("claim_id")?;
+        (change.is_new_claim() && self.old.text("claim_id") == Some(id)).then(|| self.checker.reused_id(id))
     }
 
     /// A claim at `backlog` or `ready` is a fault of the content already.
@@ -99,51 +112,32 @@ impl Claims<'_> {
         Some(self.new.at("claimed_by", Rule::UnknownAgent, message, help))
     }
 
-    fn first_lease(&self) -> Option<Finding> {
-        let (start, end, terms) =
-            (self.new.time("claimed_at")?, self.new.time("lease_until")?, self.board.schema.terms);
-        let message = terms.wrong_first_lease(&self.new.id, start, end)?;
-        let help = format!("write `lease_until: {}`. A heartbeat extends it later.", show(start + terms.first_lease));
-        Some(self.new.at("lease_until", Rule::LeaseInvalid, message, help))
-    }
-
+    /// Fields can also change in ways that are no heartbeat at all.
     fn heartbeat(&self) -> Option<Finding> {
         let id = &self.new.id;
-        let times = |key: &str| self.old.time(key).zip(self.new.time(key));
-        let fault =
-            |key: &str, message: String, help: String| Some(self.new.at(key, Rule::LeaseInvalid, message, help));
-        if let Some((before, after)) = times("claimed_at").filter(|(before, after)| before != after) {
+        let (old, new) = (written(self.old), written(self.new));
+        if let Some((before, after)) = old.since.zip(new.since).filter(|(before, after)| before != after) {
             let message =
                 format!("`claimed_at` of {id} changes from {} to {} under one claim", show(before), show(after));
-            return fault(
-                "claimed_at",
-                message,
-                "set it back. A heartbeat changes only `heartbeat_at` and `lease_until`.".into(),
-            );
+            let help = "set it back. A heartbeat changes only `heartbeat_at` and `lease_until`.";
+            return Some(self.new.at("claimed_at", Rule::LeaseInvalid, message, help));
         }
-        let grows = self.new.time("lease_until") > self.old.time("lease_until");
-        match times("heartbeat_at") {
-            Some((before, after)) if after < before => {
-                let message = format!("`heartbeat_at` of {id} goes back from {} to {}", show(before), show(after));
-                return fault("heartbeat_at", message, "write the current time in UTC.".into());
+        if new.heartbeat.is_some() && new.heartbeat == old.heartbeat {
+            if new.until <= old.until {
+                return None;
             }
-            Some((before, after)) if after == before && grows && self.old.time("lease_until").is_some() => {
+            if old.until.is_some() {
                 let message = format!("the lease on {id} grows without a heartbeat");
-                return fault("lease_until", message, "set `heartbeat_at` to the current time as well.".into());
+                let help = "set `heartbeat_at` to the current time as well.";
+                return Some(self.new.at("lease_until", Rule::LeaseInvalid, message, help));
             }
-            Some((before, after)) if after == before && !grows => return None,
-            _ => {}
         }
-        let (beat, end, terms) =
-            (self.new.time("heartbeat_at")?, self.new.time("lease_until")?, self.board.schema.terms);
-        let message = terms.wrong_renewal(id, beat, end)?;
-        fault("lease_until", message, format!("write `lease_until: {}`.", show(beat + terms.lease)))
+        self.checker.check(&ClaimEvent::Renewed { old, new }).pop()
     }
 
     fn in_future(&self, key: &str) -> Option<Finding> {
         let time = self.new.time(key).filter(|time| self.old.time(key) != Some(*time))?;
-        let (message, help) = clock::in_future(&format!("`{key}` of {}", self.new.id), time, self.step.now)?;
-        Some(self.new.at(key, Rule::FutureTimestamp, message, help))
+        self.checker.in_future(key, time)
     }
 
     fn not_alone(&self) -> Result<Option<Finding>> {
@@ -156,48 +150,27 @@ impl Claims<'_> {
     }
 
     fn heartbeat_off_branch(&self) -> Option<Finding> {
-        let is_renewed =
-            self.new.status() == IN_PROGRESS && self.new.time("lease_until") > self.old.time("lease_until");
-        leases::heartbeat_off_branch(self.step, "lease_until").filter(|_| is_renewed)
+        if self.new.status() != IN_PROGRESS || self.new.time("lease_until") <= self.old.time("lease_until") {
+            return None;
+        }
+        leases::heartbeat_off_branch(self.step, "lease_until")
     }
 
-    fn still_held(&self) -> Option<Finding> {
-        let (end, holder) = (self.old.time("lease_until")?, self.old.holder().unwrap_or("its holder"));
-        let (message, help) = clock::still_held(&self.new.id, holder, end, self.new.time("claimed_at"), self.step.now)?;
-        Some(self.new.at("claimed_by", Rule::ClaimHeld, message, help).remedy(Remedy::Undo))
-    }
-
-    fn unrecorded(&self) -> Option<Finding> {
+    /// The Activity line that a reclaim needs, unless the step adds one that names the old holder.
+    fn missing_record(&self) -> Option<String> {
         let previous = self.old.holder()?;
         if self.step.added(ACTIVITY).iter().any(|entry| mentions(&entry.text, previous)) {
             return None;
         }
-        let message = format!("{} is reclaimed without an Activity line that names {previous}", self.new.id);
         let (when, who) = (self.new.text("claimed_at").unwrap_or("TIME"), self.new.holder().unwrap_or("HANDLE"));
-        let help = format!("add `- {when} {who}: reclaimed from {previous}` under Activity.");
-        Some(self.new.at("claimed_by", Rule::ReclaimUnrecorded, message, help))
-    }
-
-    fn open_dependencies(&self) -> Result<Option<Finding>> {
-        let boards: Vec<_> = [self.step.after].into_iter().chain(self.step.landed).collect();
-        let open = links::open_dependencies([self.old.dependencies(), self.new.dependencies()].concat(), &boards)?;
-        Ok((!open.is_empty()).then(|| {
-            let message = format!("{} is claimed while it waits for {}", self.new.id, list(open, "and"));
-            let help = "pick a story whose dependencies are done; `kanban-guard claim` takes the best one.";
-            self.new.at("depends_on", Rule::DependencyOpen, message, help).remedy(Remedy::Undo)
-        }))
+        Some(format!("- {when} {who}: reclaimed from {previous}"))
     }
 
     fn not_holder(&self, change: ClaimChange) -> Option<Finding> {
-        let (old, new, author) = (self.old, self.new, self.step.actor.author);
-        let holder = old.holder()?;
-        if author.is(holder)
-            || author.is_maintainer
-            || old.text("acceptance_owner").is_some_and(|owner| author.speaks_for(owner))
-        {
-            return None;
-        }
-        if is_sent_back(&self.board.schema, old, new) {
+        let (old, new) = (self.old, self.new);
+        let author = self.step.actor.author;
+        let custody = Custody { holder: old.holder()?, via: None, acceptance_owner: old.text("acceptance_owner") };
+        if custody.admits(author) || is_sent_back(&self.board.schema, old, new) {
             return None;
         }
         let in_progress = old.status() == IN_PROGRESS;
@@ -218,9 +191,8 @@ impl Claims<'_> {
             ClaimChange::Release => in_progress && new.status() != IN_REVIEW,
             _ => in_progress && new.time("lease_until") < old.time("lease_until"),
         };
-        let holder = &clip(holder);
-        let message = format!("{} {deed} {}, which {holder} holds", author.label(), new.id);
-        let finding = |help: String| new.at(key, Rule::NotHolder, message, help).remedy(Remedy::Undo);
+        let holder = &clip(custody.holder);
+        let finding = |help: String| new.pointing_at(key, custody.intrusion(author, deed, &new.id, &new, help));
         if author.is_registered {
             return Some(finding(format!("leave it to {holder}. Once the lease has run out, reclaim it instead.")));
         }

@@ -7,6 +7,7 @@ use percent_encoding::percent_decode_str;
 
 use crate::base::words::{choose, clip};
 use crate::boards::event_line::{EventLine, Malformed, after_bullet};
+use crate::boards::leases::{Custody, Written};
 use crate::document::Time;
 use crate::document::time::{show, timestamp};
 use crate::model::item::{Item, LogEntry};
@@ -24,6 +25,21 @@ pub struct Lease {
     pub since: Time,
     pub heartbeat: Time,
     pub until: Time,
+}
+
+impl Lease {
+    pub fn written(&self) -> Written<'_> {
+        Written {
+            holder: Some(&self.holder),
+            since: Some(self.since),
+            heartbeat: Some(self.heartbeat),
+            until: Some(self.until),
+        }
+    }
+
+    pub fn custody(&self) -> Custody<'_> {
+        Custody { holder: &self.holder, via: self.via.as_deref(), acceptance_owner: None }
+    }
 }
 
 #[derive(Debug, Clone)]

@@ -8,8 +8,8 @@ use crate::boards::event_line::Malformed;
 use crate::boards::generic::board::GenericBoard;
 use crate::boards::generic::description::folder_of;
 use crate::boards::generic::links::open_dependencies;
-use crate::boards::{Step, clock, leases, order};
-use crate::document::Time;
+use crate::boards::leases::{ClaimEvent, LeaseChecker, Notation, Written};
+use crate::boards::{Step, leases, order};
 use crate::document::time::show;
 use crate::model::finding::Finding;
 use crate::model::item::Item;
@@ -67,96 +67,89 @@ struct Replay<'a> {
 impl Replay<'_> {
     /// Gives the first thing that is wrong with the entry.
     fn play(&mut self, event: Event) -> Result<Option<Finding>> {
-        let what = format!("a claim entry of {}", self.new.id);
-        let early = clock::in_future(&what, event.time(), self.step.now);
-        let current = self.ledger.open.as_ref().filter(|_| self.is_held);
-        let fault = match (&event, current) {
-            (Event::Claimed { lease, from }, Some(old)) => self.takeover(old, lease, from.as_deref()),
-            (Event::Claimed { lease, from: None }, None) => self.fresh_claim(lease)?,
-            (Event::Heartbeat { at, until }, Some(lease)) => self.heartbeat(lease, *at, *until),
-            (Event::Released { .. } | Event::Finished { .. }, Some(lease)) => (self.step.arrived < lease.until)
-                .then(|| by_another(self.board, self.step, lease, "ends the claim on"))
-                .flatten(),
-            // It records an end that the board's own tool brought about.
-            (Event::Released { .. } | Event::Finished { .. }, None) if self.ledger.open.is_some() => None,
-            (_, None) => {
-                let message = format!("a new claim entry of {} needs a claim, but nobody holds it", self.new.id);
-                Some(self.fault(Rule::InvalidEntry, message, "remove the entry, and claim the item.".into()))
+        let terms = self.board.claims.terms;
+        let checker = LeaseChecker { step: self.step, item: self.new, terms, notation: Notation::Entry };
+        let (misplaced, claim_event) = self.read(&event)?;
+        let mut found = Vec::from_iter(misplaced);
+        found.extend(claim_event.iter().flat_map(|event| checker.check(event)));
+        found.extend(checker.in_future("", event.time()));
+        if let Event::Claimed { lease, .. } = &event {
+            if self.ledger.issued.contains(&lease.id) {
+                found.push(checker.reused_id(&lease.id));
             }
-        };
-        let terms = if let Event::Claimed { lease, .. } = &event { self.wrong_terms(lease) } else { None };
-        (self.is_held, self.is_first) = (self.is_held || matches!(event, Event::Claimed { .. }), false);
+            // A first lease of the wrong length matters least.
+            found.sort_by_key(|fault| fault.rule == Rule::LeaseInvalid);
+            self.is_held = true;
+        }
+        self.is_first = false;
         self.ledger.record(event);
-        Ok(fault.or(early.map(|(message, help)| self.fault(Rule::FutureTimestamp, message, help))).or(terms))
+        Ok(found.into_iter().next())
     }
 
-    fn fresh_claim(&self, lease: &Lease) -> Result<Option<Finding>> {
-        let (board, id) = (self.board, &self.new.id);
-        if let Some(old) = self.step.old.filter(|_| self.is_first) {
-            let status = board.written_status(old).unwrap_or_default();
-            let others: Vec<String> = assignees(board, old).filter(|it| !is_holder(it, lease)).map(clip).collect();
-            // Whoever started on an item with the board's own tool may still claim it.
-            if has_claimed_status(board, old) && !others.is_empty() {
-                let message = format!("{id} is in {} with {}", clip(status), list(others, "and"));
-                let help =
-                    format!("pick other work. If nobody is at it, `kanban-guard release {}` frees it.", shell(id));
-                return Ok(Some(self.fault(Rule::ClaimHeld, message, help)));
+    /// Why the entry is out of place, if it is, and what it does to the lease.
+    fn read<'e>(&'e self, event: &'e Event) -> Result<(Option<Finding>, Option<ClaimEvent<'e>>)> {
+        let current = if self.is_held { self.ledger.open.as_ref() } else { None };
+        let intrusion = |lease: &Lease, deed: &str| by_another(self.board, self.step, lease, deed);
+        Ok(match (event, current) {
+            (Event::Claimed { lease, from }, Some(old)) => {
+                let is_recorded = from.as_deref().is_some_and(|from| is_holder(from, old));
+                let record = || Event::Claimed { lease: lease.clone(), from: Some(old.holder.clone()) }.written();
+                let missing_record = (!is_recorded).then(record);
+                (None, Some(ClaimEvent::Reclaimed { old: old.written(), new: lease.written(), missing_record }))
             }
-            if !has_claimed_status(board, old) && !board.claims.from.has(status) {
-                let from = list(board.claims.from.iter(), "or");
-                let message = format!("{id} is in {}, but only an item in {from} can be claimed", clip(status));
-                return Ok(Some(self.fault(Rule::IllegalTransition, message, "pick other work.".into())));
+            (Event::Claimed { lease, from: None }, None) => {
+                let claimed = ClaimEvent::Claimed { new: lease.written(), waits_for: self.open_dependencies()? };
+                (self.unclaimable(lease), Some(claimed))
             }
+            (Event::Heartbeat { at, until }, Some(lease)) => {
+                let old = lease.written();
+                let new = Written { heartbeat: Some(*at), until: Some(*until), ..old };
+                (intrusion(lease, "changes the lease on"), Some(ClaimEvent::Renewed { old, new }))
+            }
+            (Event::Released { .. } | Event::Finished { .. }, Some(lease)) if self.step.arrived < lease.until => {
+                (intrusion(lease, "ends the claim on"), None)
+            }
+            // The lease has run out, or the entry records an end that the board's own tool brought about.
+            (Event::Released { .. } | Event::Finished { .. }, _) if self.ledger.open.is_some() => (None, None),
+            _ => {
+                let message = format!("a new claim entry of {} needs a claim, but nobody holds it", self.new.id);
+                (Some(self.fault(Rule::InvalidEntry, message, "remove the entry, and claim the item.".into())), None)
+            }
+        })
+    }
+
+    /// Objects if the item's old status or assignees stand in the way of a first claim.
+    fn unclaimable(&self, lease: &Lease) -> Option<Finding> {
+        if !self.is_first {
+            return None;
         }
+        let (board, old) = (self.board, self.step.old?);
+        let id = &self.new.id;
+        let status = board.written_status(old).unwrap_or_default();
+        let others: Vec<String> = assignees(board, old).filter(|it| !is_holder(it, lease)).map(clip).collect();
+        // Whoever started on an item with the board's own tool may still claim it.
+        if has_claimed_status(board, old) && !others.is_empty() {
+            let message = format!("{id} is in {} with {}", clip(status), list(others, "and"));
+            let help = format!("pick other work. If nobody is at it, `kanban-guard release {}` frees it.", shell(id));
+            return Some(self.fault(Rule::ClaimHeld, message, help));
+        }
+        if !has_claimed_status(board, old) && !board.claims.from.has(status) {
+            let from = list(board.claims.from.iter(), "or");
+            let message = format!("{id} is in {}, but only an item in {from} can be claimed", clip(status));
+            return Some(self.fault(Rule::IllegalTransition, message, "pick other work.".into()));
+        }
+        None
+    }
+
+    fn open_dependencies(&self) -> Result<Vec<String>> {
         let views: Vec<_> = [self.step.after].into_iter().chain(self.step.landed).collect();
         let mut open = Vec::new();
         for version in self.step.old.into_iter().chain([self.new]) {
-            open.extend(open_dependencies(board, version, &views)?);
+            open.extend(open_dependencies(self.board, version, &views)?);
         }
         open.sort_unstable();
         open.dedup();
-        Ok((!open.is_empty()).then(|| {
-            let message = format!("{id} is claimed while it waits for {}", list(open, "and"));
-            let help = "pick an item whose dependencies are finished; `kanban-guard list --ready` shows them.";
-            self.fault(Rule::DependencyOpen, message, help.into())
-        }))
-    }
-
-    fn takeover(&self, old: &Lease, new: &Lease, from: Option<&str>) -> Option<Finding> {
-        let (id, holder) = (&self.new.id, clip(&old.holder));
-        if let Some((message, help)) = clock::still_held(id, &holder, old.until, Some(new.since), self.step.now) {
-            return Some(self.fault(Rule::ClaimHeld, message, help));
-        }
-        (!from.is_some_and(|from| is_holder(from, old))).then(|| {
-            let message = format!("{id} is taken over without an entry that names {holder}");
-            let entry = Event::Claimed { lease: new.clone(), from: Some(old.holder.clone()) }.written();
-            self.new.finding(Rule::ReclaimUnrecorded, message, format!("write `{entry}`."))
-        })
-    }
-
-    fn wrong_terms(&self, lease: &Lease) -> Option<Finding> {
-        let (id, terms) = (&self.new.id, &self.board.claims.terms);
-        if self.ledger.issued.contains(&lease.id) {
-            let message = format!("{id} is claimed under the old claim id {}", clip(&lease.id));
-            return Some(self.new.finding(Rule::BadGeneration, message, "give each claim an id of its own."));
-        }
-        let message = terms.wrong_first_lease(id, lease.since, lease.until)?;
-        let help = format!("write `until={}`. A heartbeat extends it later.", show(lease.since + terms.first_lease));
-        Some(self.new.finding(Rule::LeaseInvalid, message, help))
-    }
-
-    fn heartbeat(&self, lease: &Lease, at: Time, until: Time) -> Option<Finding> {
-        let (id, terms) = (&self.new.id, &self.board.claims.terms);
-        let invalid = |message: String, help: String| self.new.finding(Rule::LeaseInvalid, message, help);
-        by_another(self.board, self.step, lease, "changes the lease on").or_else(|| match at < lease.heartbeat {
-            true => {
-                let message = format!("the heartbeat of {id} goes back from {} to {}", show(lease.heartbeat), show(at));
-                Some(invalid(message, "write the current time in UTC.".into()))
-            }
-            false => {
-                Some(invalid(terms.wrong_renewal(id, at, until)?, format!("write `until={}`.", show(at + terms.lease))))
-            }
-        })
+        Ok(open)
     }
 
     fn fault(&self, rule: Rule, message: String, help: String) -> Finding {
@@ -202,15 +195,15 @@ fn intrusion(board: &GenericBoard, step: &Step<'_>, lease: &Lease) -> Option<Fin
 /// Objects to `deed` unless the commit's author is the holder or a maintainer.
 fn by_another(board: &GenericBoard, step: &Step<'_>, lease: &Lease, deed: &str) -> Option<Finding> {
     let (author, item) = (step.actor.author, step.new.or(step.old)?);
-    if author.is_maintainer || author.is(&lease.holder) || lease.via.as_deref().is_some_and(|via| author.is(via)) {
+    let custody = lease.custody();
+    if custody.admits(author) {
         return None;
     }
     let (id, holder) = (&step.old.unwrap_or(item).id, clip(&lease.holder));
-    let message = format!("{} {deed} {id}, which {holder} holds", author.label());
     let status = board.claims.to.as_deref().unwrap_or_default();
     let mut help = format!("leave it in {status} with {holder}. After {} it can be reclaimed.", show(lease.until));
     if author.handle.is_none() {
         help = format!("{help}\n{}", author.mapping_to(&holder));
     }
-    Some(item.finding(Rule::NotHolder, message, help).remedy(Remedy::Undo))
+    Some(custody.intrusion(author, deed, id, item, help))
 }

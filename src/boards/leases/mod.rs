@@ -1,9 +1,14 @@
 //! The terms of a lease, and the faults against them, for every format that has leases.
 
+mod check;
+mod custody;
+
 use chrono::TimeDelta;
 
+pub use self::check::{ClaimEvent, LeaseChecker, Notation, Written};
+pub use self::custody::Custody;
 use super::Step;
-use crate::base::words::{count, duration, list};
+use crate::base::words::{count, list};
 use crate::document::expect::mistyped;
 use crate::document::{Node, Time, Unreadable};
 use crate::model::finding::Finding;
@@ -47,26 +52,6 @@ impl Terms {
             first_lease: setting(first_lease)?.map_or(Ok(usual.first_lease), |node| hours(first_lease, node))?,
             lease: setting(lease)?.map_or(Ok(usual.lease), |node| hours(lease, node))?,
             max_active_claims: setting(most)?.map_or(Ok(usual.max_active_claims), |node| above_zero(most, node))?,
-        })
-    }
-
-    /// What is wrong with the lease that a claim on `id` starts with.
-    pub fn wrong_first_lease(&self, id: &str, start: Time, end: Time) -> Option<String> {
-        let what = match end - start {
-            lease if lease <= TimeDelta::zero() => "ends before it begins".to_owned(),
-            lease if lease > self.first_lease + SLACK => {
-                format!("is {}, but a first lease is at most {}", duration(lease), duration(self.first_lease))
-            }
-            _ => return None,
-        };
-        Some(format!("the lease on {id} {what}"))
-    }
-
-    /// What is wrong with the lease that a heartbeat gives.
-    pub fn wrong_renewal(&self, id: &str, beat: Time, end: Time) -> Option<String> {
-        (end - beat > self.lease + SLACK).then(|| {
-            let (length, longest) = (duration(end - beat), duration(self.lease));
-            format!("the lease on {id} is {length} from its heartbeat, but may be at most {longest}")
         })
     }
 
