@@ -97,6 +97,7 @@ fn judge(
             old,
             new,
             actor: &actor,
+            roster: &settings.roster(Vec::new()),
             now,
             arrived: now,
             after: &after,

@@ -55,7 +55,7 @@ impl Stage {
     /// The stage of a status in which work is under way.
     pub fn under_way(status: &str) -> Self {
         let mut words = status.split(|c: char| !c.is_alphanumeric());
-        let is_review = words.any(|word| ["review", "reviewing"].iter().any(|it| word.eq_ignore_ascii_case(it)));
+        let is_review = words.any(|word| ["review", "reviewing", "qa"].iter().any(|it| word.eq_ignore_ascii_case(it)));
         if is_review { Self::InReview } else { Self::InProgress }
     }
 
@@ -75,6 +75,12 @@ impl Stage {
             "deleted",
         ];
         status.split(|c: char| !c.is_alphanumeric()).any(|word| DROPPED.iter().any(|it| word.eq_ignore_ascii_case(it)))
+    }
+
+    /// The same for one of `statuses`, which are in the board's order. All that follow a review are in review too.
+    pub fn under_way_among<'a>(statuses: impl Iterator<Item = &'a str>, status: &str) -> Self {
+        let mut from_review = statuses.skip_while(|name| Self::under_way(name) != Self::InReview);
+        if from_review.any(|name| name == status) { Self::InReview } else { Self::under_way(status) }
     }
 
     pub fn is_under_way(self) -> bool {

@@ -186,6 +186,7 @@ pub struct Step<'a> {
     pub old: Option<&'a Item>,
     pub new: Option<&'a Item>,
     pub actor: &'a Actor<'a>,
+    pub roster: &'a Roster<'a>,
     pub now: Time,
     /// When it reached the board branch. That is now, except in the audit.
     pub arrived: Time,
@@ -199,6 +200,10 @@ pub struct Step<'a> {
 }
 
 impl<'a> Step<'a> {
+    pub fn has_maintainers(&self) -> bool {
+        !self.roster.maintainers.is_empty()
+    }
+
     /// The entries of a log that the old version lacks, in order.
     pub fn added(&self, log: &str) -> Vec<&'a LogEntry> {
         let entries = |item: Option<&'a Item>| item.map(|item| item.log(log)).unwrap_or_default();

@@ -63,7 +63,7 @@ impl Default for Settings {
             since: None,
             maintainers: Vec::new(),
             actors: Vec::new(),
-            unguarded: vec!["salvage/*".into(), "release/*".into()],
+            unguarded: vec!["salvage/*".into()],
             stamp: true,
             squash: false,
             strict_pusher: false,

@@ -47,9 +47,19 @@ fn stage(board: &GenericBoard, status: &str) -> Stage {
         () if is_final || Stage::sounds_dropped(status) => Stage::Dropped,
         () if Stage::under_way(status) == Stage::InReview => Stage::InReview,
         () if has_word(status, &WORKED_ON) => Stage::InProgress,
+        () if follows_work(board, status) => Stage::InReview,
         () if claims.from.is_empty() && (is_first() || has_word(status, &TO_DO)) => Stage::Ready,
         () => Stage::Backlog,
     }
+}
+
+/// Whether the board lists `status` after the one in which work is done, and before one that finishes it.
+fn follows_work(board: &GenericBoard, status: &str) -> bool {
+    let is_work =
+        |name: &str| board.claims.to.as_deref().map_or_else(|| sounds_worked_on(name), |to| same_name(to, name));
+    let mut later = board.statuses.iter().flat_map(Names::iter).skip_while(|name| !is_work(name));
+    later.by_ref().take_while(|name| !board.is_finished(name)).any(|name| same_name(name, status))
+        && later.any(|name| board.is_finished(name))
 }
 
 pub fn sounds_finished(status: &str) -> bool {

@@ -1,7 +1,10 @@
 //! Who may touch a claim that is not their own.
 
-use crate::base::words::clip;
-use crate::model::finding::Finding;
+use crate::base::words::{clip, list};
+use crate::boards::Step;
+use crate::document::Time;
+use crate::document::time::show;
+use crate::model::finding::{Finding, Weight};
 use crate::model::identity::Identity;
 use crate::model::item::Item;
 use crate::model::remedy::Remedy;
@@ -16,7 +19,63 @@ pub struct Custody<'a> {
     pub acceptance_owner: Option<&'a str>,
 }
 
+/// Where a claim stood before a step.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Tenure {
+    /// With the end of its lease, if it has one.
+    InProgress(Option<Time>),
+    InReview,
+}
+
+/// A step that takes a claim from its holder, or gives someone else a say in it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Seizure {
+    Release,
+    ShortenLease,
+    Supersede,
+    /// A new claim. While the item is in progress, the lease decides instead.
+    Reclaim,
+    ChangeOwner,
+}
+
 impl Custody<'_> {
+    /// Where there are maintainers, objects unless the author has a say in the claim, or is a person who releases one
+    /// whose lease has run out.
+    pub fn check(&self, step: &Step<'_>, tenure: Tenure, seizure: Seizure) -> Option<Finding> {
+        let author = step.actor.author;
+        if !step.has_maintainers() || self.admits(author) {
+            return None;
+        }
+        let holder = clip(self.holder);
+        let entitled = self.acceptance_owner.into_iter().map(clip).chain(["a maintainer".to_owned()]);
+        let ask = format!("leave it to {holder}, or ask {}.", list(entitled, "or"));
+        let mut help = match (tenure, seizure) {
+            (Tenure::InProgress(_), Seizure::Reclaim) => return None,
+            (Tenure::InProgress(Some(end)), Seizure::Release | Seizure::ShortenLease) if end <= step.arrived => {
+                if !author.is_registered {
+                    return None;
+                }
+                "its lease has run out, so reclaim it instead.".to_owned()
+            }
+            (Tenure::InProgress(Some(end)), Seizure::Release | Seizure::ShortenLease) => {
+                format!("{ask} Its lease runs until {}.", show(end))
+            }
+            (Tenure::InReview, Seizure::Release | Seizure::Reclaim) => format!("{ask} Anyone may send it back."),
+            _ => ask,
+        };
+        if author.handle.is_none() {
+            help = format!("{help}\n{}", author.mapping_to(&holder));
+        }
+        let deed = match seizure {
+            Seizure::Release => "releases",
+            Seizure::ShortenLease => "shortens the lease on",
+            Seizure::Supersede => "supersedes",
+            Seizure::Reclaim => "takes over",
+            Seizure::ChangeOwner => "changes the acceptance owner of",
+        };
+        Some(self.intrusion(author, deed, &step.old?.id, step.new?, help).weight(Weight::OnArrival))
+    }
+
     pub fn admits(&self, author: Identity<'_>) -> bool {
         author.is_maintainer
             || author.is(self.holder)

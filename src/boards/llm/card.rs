@@ -1,18 +1,19 @@
 //! Stories and sprints as they are listed and ranked.
 
+use super::config::Schema;
 use super::content;
-use super::story::{DONE, IN_PROGRESS, IN_REVIEW, READY, Story, is_aside};
+use super::story::{DONE, IN_PROGRESS, READY, Story, is_aside};
 use crate::base::error::Result;
 use crate::boards::{Blocker, Card, Priority, Sprint, Stage, View};
 use crate::document::{Document, Node};
 
-pub fn of(story: Story<'_>) -> Card {
+pub fn of(schema: &Schema, story: Story<'_>) -> Card {
     let text = |key: &str| story.text(key).map(str::to_owned);
     let stage = match story.status() {
         READY => Stage::Ready,
         IN_PROGRESS => Stage::InProgress,
-        IN_REVIEW => Stage::InReview,
         DONE => Stage::Done,
+        status if schema.is_review(status) => Stage::InReview,
         _ => Stage::Backlog,
     };
     let unready = (stage == Stage::Ready).then(|| content::unready(story).into_iter().next()).flatten();

@@ -1,11 +1,11 @@
 //! Claims, reclaims, heartbeats and releases, as a story's fields show them.
 
 use super::config::Schema;
-use super::story::{ACTIVITY, BACKLOG, ClaimChange, IN_PROGRESS, IN_REVIEW, READY, Story};
+use super::story::{ACTIVITY, BACKLOG, ClaimChange, DONE, IN_PROGRESS, READY, Story};
 use super::{LlmBoard, links};
 use crate::base::error::Result;
 use crate::base::words::{clip, list};
-use crate::boards::leases::{ClaimEvent, Custody, LeaseChecker, Notation, Written};
+use crate::boards::leases::{ClaimEvent, Custody, LeaseChecker, Notation, Seizure, Tenure, Written};
 use crate::boards::{Step, leases};
 use crate::document::time::show;
 use crate::model::finding::{Finding, Weight};
@@ -24,8 +24,11 @@ pub fn check(
     let checker = LeaseChecker { step, item: new.0, terms: board.schema.terms, notation: Notation::Fields };
     let claims = Claims { board, step, old, new, checker };
     out.extend(claims.generation(change));
+    out.extend(match claims.intrusion(change) {
+        Some(refusal) if refusal.refuses() => Some(refusal),
+        warning => claims.seizure(change).or(warning),
+    });
     if !change.is_new_claim() {
-        out.extend(claims.not_holder(change));
         if change == ClaimChange::Kept {
             out.extend(claims.heartbeat());
             out.extend(claims.in_future("heartbeat_at"));
@@ -166,11 +169,43 @@ impl Claims<'_> {
         Some(format!("- {when} {who}: reclaimed from {previous}"))
     }
 
-    fn not_holder(&self, change: ClaimChange) -> Option<Finding> {
+    fn custody(&self) -> Option<Custody<'_>> {
+        Some(Custody { holder: self.old.holder()?, via: None, acceptance_owner: self.old.text("acceptance_owner") })
+    }
+
+    fn seizure(&self, change: ClaimChange) -> Option<Finding> {
+        let (old, new) = (self.old, self.new);
+        let custody = self.custody()?;
+        let until = old.time("lease_until");
+        let tenure = match old.status() {
+            IN_PROGRESS => Tenure::InProgress(until),
+            status if self.board.schema.is_review(status) => Tenure::InReview,
+            _ => return None,
+        };
+        // A gate guards its own owner, and whoever takes over a lapsed claim has a say from then on.
+        let changes_owner = old.differs(new, "acceptance_owner") && !old.is_gated() && !change.is_new_claim();
+        let shortens = new.time("lease_until").is_some_and(|end| Some(end) < until);
+        let seizures = [
+            (new.is_superseded() && !old.is_superseded(), "superseded_by", Seizure::Supersede),
+            (change == ClaimChange::Release && new.status() != DONE, "claimed_by", Seizure::Release),
+            (change == ClaimChange::Reclaim, "claimed_by", Seizure::Reclaim),
+            (
+                change == ClaimChange::Kept && old.status() == IN_PROGRESS && shortens,
+                "lease_until",
+                Seizure::ShortenLease,
+            ),
+            (changes_owner, "acceptance_owner", Seizure::ChangeOwner),
+        ];
+        let mut made = seizures.into_iter().filter(|(is_made, ..)| *is_made);
+        made.find_map(|(_, key, seizure)| Some(new.pointing_at(key, custody.check(self.step, tenure, seizure)?)))
+    }
+
+    /// With or without maintainers, a registered agent keeps its hands off another's claim.
+    fn intrusion(&self, change: ClaimChange) -> Option<Finding> {
         let (old, new) = (self.old, self.new);
         let author = self.step.actor.author;
-        let custody = Custody { holder: old.holder()?, via: None, acceptance_owner: old.text("acceptance_owner") };
-        if custody.admits(author) || is_sent_back(&self.board.schema, old, new) {
+        let custody = self.custody()?;
+        if change.is_new_claim() || custody.admits(author) || is_sent_back(&self.board.schema, old, new) {
             return None;
         }
         let in_progress = old.status() == IN_PROGRESS;
@@ -188,7 +223,7 @@ impl Claims<'_> {
         };
         // Cutting a lease short frees the story as a release does.
         let frees = match change {
-            ClaimChange::Release => in_progress && new.status() != IN_REVIEW,
+            ClaimChange::Release => in_progress && !self.board.schema.is_review(new.status()),
             _ => in_progress && new.time("lease_until") < old.time("lease_until"),
         };
         let holder = &clip(custody.holder);
@@ -205,7 +240,9 @@ impl Claims<'_> {
 /// and the holder's other claims do not stand in the way.
 pub fn is_sent_back(schema: &Schema, old: Story<'_>, new: Story<'_>) -> bool {
     let lease = new.time("heartbeat_at").zip(new.time("lease_until"));
-    (old.status(), new.status(), ClaimChange::between(old, new)) == (IN_REVIEW, IN_PROGRESS, ClaimChange::Kept)
+    schema.is_review(old.status())
+        && new.status() == IN_PROGRESS
+        && ClaimChange::between(old, new) == ClaimChange::Kept
         && lease.is_some_and(|(beat, end)| end - beat <= schema.terms.first_lease + leases::SLACK)
 }
 

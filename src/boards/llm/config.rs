@@ -57,6 +57,16 @@ impl Schema {
         self.moves.get(status).into_iter().flatten().map(String::as_str).filter(|to| self.has_status(to)).collect()
     }
 
+    /// True of `in-review`, and of the board's own statuses on the way from `in-progress` to `done`.
+    pub fn is_review(&self, status: &str) -> bool {
+        if STATUSES.contains(&status) {
+            return status == IN_REVIEW;
+        }
+        let after_work = self.statuses.iter().skip_while(|known| *known != IN_PROGRESS);
+        after_work.take_while(|known| *known != DONE).any(|known| known == status)
+            || self.moves_from(IN_REVIEW).contains(&status) && self.moves_from(status).contains(&DONE)
+    }
+
     pub fn initial_statuses(&self) -> Vec<&str> {
         let usual: Vec<&str> = [BACKLOG, READY].into_iter().filter(|status| self.has_status(status)).collect();
         if usual.is_empty() { self.statuses.iter().take(1).map(String::as_str).collect() } else { usual }

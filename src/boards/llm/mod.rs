@@ -6,6 +6,7 @@ mod card;
 mod claims;
 mod config;
 mod content;
+mod criteria;
 mod links;
 mod mend;
 mod merge_driver;
@@ -149,7 +150,7 @@ impl Board for LlmBoard {
     }
 
     fn card(&self, item: &Item) -> Card {
-        card::of(Story(item))
+        card::of(&self.schema, Story(item))
     }
 
     fn sprints(&self, board: &dyn View) -> Result<Vec<Sprint>> {

@@ -2,7 +2,7 @@
 
 use super::config::Schema;
 use super::story::{ACTIVITY, BACKLOG, ClaimChange, DONE, READY, Story};
-use super::{LlmBoard, acceptance, claims, content, links};
+use super::{LlmBoard, acceptance, claims, content, criteria, links};
 use crate::base::error::Result;
 use crate::base::words::{clip, list};
 use crate::boards::Step;
@@ -32,6 +32,7 @@ pub fn check(board: &LlmBoard, step: &Step<'_>, out: &mut Vec<Finding>) -> Resul
     }
     out.extend(illegal);
     fixed_fields(old, new, out);
+    out.extend(criteria::check(step.actor.author, old, new));
     claims::check(board, step, old, new, change, out)
 }
 

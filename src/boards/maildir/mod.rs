@@ -155,8 +155,8 @@ impl Board for Config {
         let stage = match self.pipeline.phase(task.stage()) {
             Phase::Open if task.stage() == TODO => Stage::Ready,
             Phase::Open | Phase::Unknown => Stage::Backlog,
-            Phase::InFlight if self.pipeline.after(TODO) == Some(task.stage()) => Stage::InProgress,
-            Phase::InFlight => Stage::under_way(task.stage()),
+            Phase::InFlight if self.pipeline.is_review(task.stage()) => Stage::InReview,
+            Phase::InFlight => Stage::InProgress,
             Phase::Done => Stage::Done,
             Phase::Failed => Stage::Dropped,
         };

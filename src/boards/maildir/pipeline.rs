@@ -2,7 +2,7 @@
 
 use crate::base::limits::STATUSES;
 use crate::base::words::clip;
-use crate::boards::Policy;
+use crate::boards::{Policy, Stage};
 use crate::document::Unreadable;
 
 pub const TODO: &str = "todo";
@@ -80,6 +80,13 @@ impl Pipeline {
             (_, Some(false)) => Phase::InFlight,
             (_, None) => Phase::Unknown,
         }
+    }
+
+    /// Whether a task in this stage has been handed in. The first stage in flight is always the work itself.
+    pub fn is_review(&self, stage: &str) -> bool {
+        self.phase(stage) == Phase::InFlight
+            && self.after(TODO) != Some(stage)
+            && Stage::under_way_among(self.stages().skip_while(|stage| *stage != TODO), stage) == Stage::InReview
     }
 
     /// The stages that an `advanced` entry may come from to get to `stage`.

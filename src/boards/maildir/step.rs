@@ -10,9 +10,11 @@ use super::replay::Event;
 use super::task::{LOG, Task};
 use crate::base::error::Result;
 use crate::base::words::clip;
+use crate::boards::leases::{Custody, Seizure, Tenure};
 use crate::boards::{Step, order};
 use crate::document::Node;
 use crate::model::finding::{ExcerptLine, Finding};
+use crate::model::identity::same_handle;
 use crate::model::item::LogEntry;
 use crate::model::remedy::Remedy;
 use crate::model::rules::Rule;
@@ -48,9 +50,28 @@ pub fn check(config: &Config, step: &Step<'_>, out: &mut Vec<Finding>) -> Result
     }
     if is_whole {
         replay::check(config, step, new, &events, out)?;
+        out.extend(old.and_then(|old| given_up_by_another(config, step, old, &events)));
     }
     out.extend(frozen.filter(|_| !is_retried).and_then(|old| changed_spec(old, new)));
     Ok(())
+}
+
+/// Failing or cancelling a task ends its claim. In review, failing it is how it is sent back.
+fn given_up_by_another(config: &Config, step: &Step<'_>, old: Task<'_>, events: &[Event<'_>]) -> Option<Finding> {
+    let end = events.iter().find(|event| matches!(event.verb, Verb::Failed | Verb::Cancelled | Verb::Rescued))?;
+    let claim = old.state(config).claim?;
+    let is_review = config.pipeline.is_review(old.stage());
+    let tenure = if is_review { Tenure::InReview } else { Tenure::InProgress(claim.expires) };
+    let seizure = match end.verb {
+        Verb::Failed if !is_review => Seizure::Release,
+        Verb::Cancelled => Seizure::Supersede,
+        _ => return None,
+    };
+    // An entry does not say who wrote it, and a claimer may be a host's name. Only one that `actors` lists can be told
+    // from the commit's author.
+    step.roster.actors.iter().find(|actor| same_handle(&actor.handle, &claim.holder))?;
+    let custody = Custody { holder: &claim.holder, via: None, acceptance_owner: None };
+    Some(custody.check(step, tenure, seizure)?.line(end.entry.line))
 }
 
 /// How many lines lead up to the last retry of a failed task. It had those before it left git, so they are old.

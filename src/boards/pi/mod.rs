@@ -133,7 +133,9 @@ impl Board for PiBoard {
         let status = Task(item).status().unwrap_or_default();
         let is_a_move_away = self.workflows.newest().and_then(|it| actions::working_status(it, status)).is_some();
         let follows_work = self.workflows.newest().is_some_and(|workflow| workflow.follows_work(status));
-        let is_review = Task(item).assignee().is_some() || Stage::under_way(status) == Stage::InReview;
+        let names = self.workflows.newest().into_iter().flat_map(|workflow| workflow.names());
+        let open = names.take_while(|name| !self.workflows.is_terminal(name));
+        let is_review = Task(item).assignee().is_some() || Stage::under_way_among(open, status) == Stage::InReview;
         let stage = match self.workflows.is_open(status) {
             true if self.state(item).in_progress => Stage::InProgress,
             true if follows_work && is_review => Stage::InReview,

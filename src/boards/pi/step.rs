@@ -5,6 +5,7 @@ use super::replay;
 use super::task::{COMMENTS, HISTORY, Task};
 use super::workflow::Workflows;
 use crate::base::words::{clip, count};
+use crate::boards::leases::{Custody, Seizure, Tenure};
 use crate::boards::{Step, order};
 use crate::model::finding::Finding;
 use crate::model::rules::Rule;
@@ -18,6 +19,7 @@ pub fn check(workflows: &Workflows, step: &Step<'_>, out: &mut Vec<Finding>) {
     let Some(entries) = entries else { return };
     out.extend(backdated(step));
     out.extend(replay::objection(workflows, old, new, &entries));
+    out.extend(old.and_then(|old| forced_release(workflows, step, old, &entries)));
     out.extend(entries.iter().filter_map(|entry| unexplained_takeover(new, *entry)));
     out.extend(old.and_then(|old| bad_rev(old, new, &entries, step.events(COMMENTS).len())));
 }
@@ -28,6 +30,30 @@ fn backdated(step: &Step<'_>) -> Option<Finding> {
     [true, false].into_iter().find_map(|moves| {
         order::backdated(step, HISTORY, |entry| Entry::read(entry).is_some_and(|entry| is_move(entry) == moves))
     })
+}
+
+/// The tool lets anyone force a release. Only the entry tells who acted, since a holder need be no git author.
+fn forced_release(workflows: &Workflows, step: &Step<'_>, old: Task<'_>, entries: &[Entry<'_>]) -> Option<Finding> {
+    let holder = old.assignee()?;
+    let ends_claim = |entry: &&Entry<'_>| match entry.action {
+        Action::Move { to, .. } => workflows.may_be_terminal(to),
+        Action::Create { .. } => false,
+        _ => true,
+    };
+    let end = entries.iter().find(ends_claim)?;
+    if !matches!(end.action, Action::Unassign { forced: true, .. }) || end.by == holder {
+        return None;
+    }
+    let state = old.state(workflows);
+    let tenure = if state.in_progress {
+        Tenure::InProgress(state.claim?.expires)
+    } else if workflows.is_open(&state.status) && workflows.newest()?.follows_work(&state.status) {
+        Tenure::InReview
+    } else {
+        return None;
+    };
+    let custody = Custody { holder, via: None, acceptance_owner: None };
+    Some(custody.check(step, tenure, Seizure::Release)?.line(end.line))
 }
 
 fn changed_creation(old: Task<'_>, new: Task<'_>) -> Option<Finding> {

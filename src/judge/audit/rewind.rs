@@ -9,6 +9,7 @@ use crate::judge::entry::range::judge_update;
 use crate::judge::scope::{Scope, scope_between};
 use crate::judge::verdict::{AlreadyPushed, conclude};
 use crate::model::fault::{Breach, Fault};
+use crate::model::finding::Weight;
 use crate::model::rules::{Level, Rule};
 use crate::model::trailers::{self, OVERRIDE_KEY};
 
@@ -28,7 +29,8 @@ pub fn rewind_from(guard: &Guard<'_>, branch: &str, lost: &Trail, tip: Oid) -> R
         let scope = Scope { branch: Some(branch.to_owned()), ..scope_between(guard, Some(old), head)? };
         let raw = judge_update(guard, &scope, &mut graph, head)?;
         let findings = conclude(guard, &scope, &mut graph, raw, &AlreadyPushed::Unknown)?.findings;
-        if !findings.iter().any(|it| it.rule == Rule::BoardRewound && it.level == Level::Error && it.path.is_none()) {
+        let mut errors = findings.iter().filter(|it| it.level == Level::Error && it.weight != Weight::OnArrival);
+        if !errors.any(|it| it.rule == Rule::BoardRewound && it.path.is_none()) {
             return Ok(None);
         }
     }

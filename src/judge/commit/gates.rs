@@ -58,9 +58,9 @@ fn judge_under_newer_claim(
     let Some(current) = landed.item(&old.id)? else { return Ok(()) };
     let (claimed, forked) = (items.board.state(&current), versions_in(forks, &old.id)?);
     let is_seen = |fork: State| {
-        fork.in_progress && (fork.generation, fork.issued_to()) == (claimed.generation, claimed.issued_to())
+        fork.claim.is_some() && (fork.generation, fork.issued_to()) == (claimed.generation, claimed.issued_to())
     };
-    if !claimed.in_progress || forked.is_empty() || forked.iter().any(|fork| is_seen(items.board.state(fork))) {
+    if claimed.claim.is_none() || forked.is_empty() || forked.iter().any(|fork| is_seen(items.board.state(fork))) {
         return Ok(());
     }
     let [old, new] = [old, new].map(|source| {

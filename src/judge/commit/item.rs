@@ -165,6 +165,7 @@ impl<'a> ItemJudge<'a> {
             old,
             new,
             actor: &self.context.actor,
+            roster: self.context.roster,
             now: scope.now,
             arrived: self.context.arrived(),
             after: &self.after,

@@ -71,7 +71,7 @@ pub fn judge(scope: &Scope<'_>, plan: &Plan, reader: &Reader<'_>, job: &Job) -> 
     let (mut findings, mut lifts, mut settles) = (Vec::new(), Vec::new(), Vec::new());
     let judge_all = |context: &Context<'_>| {
         judge_rules(context, &mut findings, &mut lifts)?;
-        if job.extent != Extent::ClaimLines {
+        if matches!(job.extent, Extent::Whole | Extent::AllButTheFence) {
             settles = check_settling(context, &mut findings)?;
         }
         excuse_restoring(context, &settles, &mut findings)
@@ -93,6 +93,9 @@ fn judge_rules(context: &Context<'_>, out: &mut Vec<Finding>, lifts: &mut Vec<Ru
         return fence_lines(context, out);
     }
     check_overrides(context, out, lifts)?;
+    if context.job.extent == Extent::Overrides {
+        return Ok(());
+    }
     if context.scope.pending != Some(Pending::Files) && context.job.extent == Extent::Whole {
         fence(context, out)?;
     }

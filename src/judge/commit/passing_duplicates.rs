@@ -62,6 +62,7 @@ fn may_go(items: &ItemJudge<'_>, firsts: &[Version]) -> Result<bool> {
         let deletion = Step {
             old,
             new: None,
+            roster: items.context.roster,
             actor: &context.actor,
             now: context.scope.now,
             arrived: context.arrived(),

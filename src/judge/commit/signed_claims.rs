@@ -4,7 +4,7 @@ use super::item::ItemJudge;
 use crate::base::error::Result;
 use crate::base::words::clip;
 use crate::judge::commit::Context;
-use crate::model::finding::Finding;
+use crate::model::finding::{Finding, Weight};
 use crate::model::identity::{Actor, Identity};
 use crate::model::item::Item;
 use crate::model::rules::Rule;
@@ -23,19 +23,21 @@ pub fn check_signed_claims(
     let mut objections =
         Vec::from_iter(claimant.and_then(|claim| proof.require(&claim.holder, &format!("{} is claimed", new.id))));
     if let Some((old, claim)) = old.zip(before.claim.as_ref()).filter(|(_, claim)| proof.is_needed_for(&claim.holder))
-        && !found.iter().any(|finding| finding.rule == Rule::NotHolder && finding.refuses())
-        && !is_open_to_a_signer(items, old, new)?
+        && !found.iter().any(|finding| finding.rule == Rule::NotHolder && finding.weight == Weight::Full)
+        && let Some(weight) = closed_to_signers(items, old, new)?
     {
         let holder = clip(&claim.holder);
         let deed = format!("{} takes a step that only its holder {holder} may take", new.id);
-        objections.extend(proof.objection(&deed, &format!("{holder}, a maintainer or the acceptance owner")));
+        let objection = proof.objection(&deed, &format!("{holder}, a maintainer or the acceptance owner"));
+        objections.extend(objection.map(|it| if it.weight == Weight::Full { it.weight(weight) } else { it }));
     }
     Ok(objections.into_iter().map(|finding| finding.path(&new.path).item(&new.id).line(1)).collect())
 }
 
-/// True if any agent may take the step, or whoever signed it may. The format knows which steps are the holder's, so it
-/// is asked once more, with each of those as the author.
-fn is_open_to_a_signer(items: &ItemJudge<'_>, old: &Item, new: &Item) -> Result<bool> {
+/// The weight of the refusal, unless any agent may take the step or whoever signed it may. The format knows which steps
+/// are the holder's, so it is asked once more, with each of those as the author.
+fn closed_to_signers(items: &ItemJudge<'_>, old: &Item, new: &Item) -> Result<Option<Weight>> {
+    let mut weight = Weight::Full;
     let context = &items.context;
     let signers = std::iter::once_with(|| context.actor.proof.handles()).flatten();
     for author in [Identity::OTHER_AGENT].into_iter().chain(signers.map(|handle| context.roster.agent(handle))) {
@@ -48,9 +50,13 @@ fn is_open_to_a_signer(items: &ItemJudge<'_>, old: &Item, new: &Item) -> Result<
             None,
             &mut found,
         )?;
-        if !found.iter().any(|finding| finding.rule == Rule::NotHolder) {
-            return Ok(true);
+        found.retain(|finding| finding.rule == Rule::NotHolder);
+        if found.is_empty() {
+            return Ok(None);
+        }
+        if found.iter().all(|finding| finding.weight == Weight::OnArrival) {
+            weight = Weight::OnArrival;
         }
     }
-    Ok(false)
+    Ok(Some(weight))
 }

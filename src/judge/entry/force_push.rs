@@ -13,14 +13,15 @@ use crate::judge::run::judge_each;
 use crate::judge::scope::Scope;
 use crate::judge::verdict::RawFindings;
 use crate::model::finding::{Finding, Weight};
-use crate::model::remedy::Remedy;
+use crate::model::remedy::{Remedy, Upstream};
 use crate::model::rules::Rule;
 use crate::model::trailers;
-use crate::model::trailers::CLAIM_KEY;
+use crate::model::trailers::{CLAIM_KEY, OVERRIDE_KEY};
 use crate::snapshot::{Reader, same_boards};
 
 /// Judges a force-push of `head` over `old`. It passes only if the new history has a stand-in: a commit with the same
-/// boards and settings as `old`. What comes after the stand-in is judged as an ordinary push.
+/// boards and settings as `old`. What comes after the stand-in is judged as an ordinary push. Where there are
+/// maintainers, it needs an override as well.
 ///
 /// ```text
 /// o---A---B          old
@@ -48,15 +49,22 @@ pub fn judge_force_push(
     let landed = stand_in.or(split.bases.first().copied());
     let after = Scope { landed: landed.map(|commit| guard.tip(commit)).transpose()?, ..scope.clone() };
     let unlanded = graph.exclusive(&[head.commit], landed.as_slice())?;
-    let (mut to_judge, mut to_fence) = (OidSet::default(), Vec::new());
+    let mut to_judge = OidSet::default();
+    let mut in_part = Vec::new();
+    let needs_override = !scope.settings.maintainers.is_empty();
     for job in rewritten {
         let commit = guard.repo.objects.commit(job.commit)?;
         let is_replayed = stand_in.is_none() && commit.id != head.commit && dropped.had(&commit);
         let is_judged = unlanded.contains(&commit.id) && !is_replayed;
-        to_judge.extend(is_judged.then_some(commit.id));
+        if is_judged {
+            to_judge.insert(commit.id);
+        } else if needs_override && commit.id == head.commit {
+            let (parents, forks) = (job.parents.clone(), job.forks.clone());
+            in_part.push(Job { extent: Extent::Overrides, enclosing: None, merge: None, parents, forks, ..job });
+        }
         // A claim line that the old history lacked is fenced against the old tip, unless judging does that anyway.
         if dropped.lacks_lines_of(&commit) && !(is_judged && stand_in.is_some()) {
-            to_fence.push(Job { extent: Extent::ClaimLines, enclosing: None, ..job });
+            in_part.push(Job { extent: Extent::ClaimLines, enclosing: None, ..job });
         }
     }
     // An earlier force-push may have left commits below its stand-in that were never judged, so those are judged.
@@ -65,16 +73,11 @@ pub fn judge_force_push(
     let mut plan = plan_commits(guard, &after, graph, head.commit, &unlanded, &wanted)?;
     plan.jobs.iter_mut().filter(|job| is_unproven(&job.commit)).for_each(|job| job.extent = Extent::AllButTheFence);
     let mut raw = judge_plan(guard, &after, head, plan)?;
-    raw.judged.splice(
-        0..0,
-        judge_each(
-            guard,
-            scope,
-            &Plan { head: head.commit, head_forks: Vec::new(), jobs: to_fence, merges: Vec::new() },
-        )?,
-    );
-    if stand_in.is_none() {
-        let finding = rewound(scope, split.theirs.len());
+    let in_part = Plan { head: head.commit, head_forks: Vec::new(), jobs: in_part, merges: Vec::new() };
+    raw.judged.splice(0..0, judge_each(guard, scope, &in_part)?);
+    let dropped = split.theirs.len();
+    let refusal = if stand_in.is_none() { Some(rewound(scope, dropped)) } else { backward(scope, None, dropped) };
+    if let Some(finding) = refusal {
         raw.judged.insert(0, Judged::new(&guard.repo.objects.commit(head.commit)?, vec![finding], Vec::new()));
     }
     Ok(RawFindings { is_forced: true, ..raw })
@@ -102,6 +105,21 @@ fn rewound(scope: &Scope<'_>, dropped: usize) -> Finding {
         format!("this force-push drops {dropped} of {branch}, and with that changes to the board or its settings");
     let help = "what has landed stays. Put your commits on top of it, then push without force:";
     Finding::new(Rule::BoardRewound, message, help).remedy(Remedy::Rebase(scope.upstream()))
+}
+
+/// Where there are maintainers, the refusal of any force-push. It is to the board branch, unless `other` names one.
+pub fn backward(scope: &Scope<'_>, other: Option<&str>, dropped: usize) -> Option<Finding> {
+    if scope.settings.maintainers.is_empty() {
+        return None;
+    }
+    let branch = other.unwrap_or(scope.branch_label());
+    let message = format!("this force-push drops {} of {branch}, which only moves forward", count(dropped, "commit"));
+    let help = format!(
+        "to rewrite it, a maintainer puts `{OVERRIDE_KEY}: board-rewound the reason` on the new tip.\n\
+         Otherwise put your commits on top of what has landed, then push without force:"
+    );
+    let upstream = Upstream { branch: other.map(str::to_owned).or(scope.branch.clone()), ..scope.upstream() };
+    Some(Finding::new(Rule::BoardRewound, message, help).remedy(Remedy::Rebase(upstream)).weight(Weight::OnArrival))
 }
 
 pub fn deletion(scope: &Scope<'_>) -> Finding {

@@ -6,9 +6,11 @@ use super::{force_push, within_limits};
 use crate::base::error::Result;
 use crate::git::{Graph, Oid, OidSet, Tip};
 use crate::judge::code_branch::{code_scope, destination};
+use crate::judge::commit::Judged;
 use crate::judge::scope::{Destination, Scope, scope_between, scope_under};
 use crate::judge::verdict::{AlreadyPushed, apply_levels, conclude};
 use crate::judge::{Guard, Verdict};
+use crate::model::finding::Finding;
 use crate::snapshot::{BoardBranch, Remote};
 
 /// One ref of a push.
@@ -215,8 +217,32 @@ impl<'a> Push<'a> {
         };
         let plan =
             plan_commits(self.guard, scope, graph, head.commit, &range, &|commit| !already_pushed.contains(&commit))?;
-        let raw = judge_side_branch(self.guard, scope, graph, head, &range, plan)?;
-        conclude(self.guard, scope, graph, raw, &AlreadyPushed::ExcusesAll(self.remote))
+        let mut raw = judge_side_branch(self.guard, scope, graph, head, &range, plan)?;
+        let Some(refusal) = self.forces_default_branch(graph, scope, update, head)? else {
+            return conclude(self.guard, scope, graph, raw, &AlreadyPushed::ExcusesAll(self.remote));
+        };
+        raw.is_forced = true;
+        raw.judged.push(Judged::new(&self.guard.repo.objects.commit(head.commit)?, vec![refusal], Vec::new()));
+        conclude(self.guard, scope, graph, raw, &AlreadyPushed::ExcusesPusher(self.remote))
+    }
+
+    /// The default branch is a side branch where git config names the board branch, and both have a board.
+    fn forces_default_branch(
+        &self,
+        graph: &mut Graph<'_>,
+        scope: &Scope<'_>,
+        update: &Update,
+        head: Tip,
+    ) -> Result<Option<Finding>> {
+        let default = self.board.as_ref().and_then(|board| board.default.as_ref());
+        if default.is_none_or(|default| default.name != update.name) {
+            return Ok(None);
+        }
+        let Some(old) = self.tip(update.old)? else { return Ok(None) };
+        match graph.exclusive(&[old.commit], &[head.commit])?.len() {
+            0 => Ok(None),
+            dropped => Ok(force_push::backward(scope, Some(&update.name), dropped)),
+        }
     }
 
     fn scope(&self, board_branch: String, ruling: Scope<'a>) -> Scope<'a> {

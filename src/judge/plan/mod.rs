@@ -39,6 +39,8 @@ pub struct Job {
 pub enum Extent {
     Whole,
     ClaimLines,
+    /// It is the tip, and stands in for the old one. It may still lift `board-rewound`.
+    Overrides,
     /// The history that was replaced had this commit, so its work landed in time.
     AllButTheFence,
 }

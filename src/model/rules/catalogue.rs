@@ -204,7 +204,7 @@ catalogue! {
         when: "On a story with `requires_acceptance`, anyone but its `acceptance_owner` closes it or sets \
             `accepted_by`, or it closes without that owner in `accepted_by`. Anyone but that owner or a \
             maintainer lifts the gate or changes its owner. On a server the pusher must be that person or a \
-            maintainer too. \
+            maintainer too. A registered agent that is neither removes or rewords one of the story's criteria. \
             On a generic board: someone whom `who_may` does not name puts an item in that status.",
         why: "The gate exists so that a person sees the work before it counts.",
         bad: "an agent closes the story with `accepted_by: lead`",
@@ -268,12 +268,15 @@ catalogue! {
     NotHolder {
         name: "not-holder",
         level: Level::Error,
-        formats: "llm-kanban, generic",
-        summary: "An agent acts on another agent's claim",
-        when: "A registered agent that is not the holder, the acceptance owner or a maintainer sends a heartbeat, \
-            moves the story out of `in-progress` or changes its `acceptance_owner` there, even after the lease \
-            has run out. Whoever sends a story back from review may give it a first lease. \
-            A release or a shortened lease, by an author who maps to no handle, is a warning. \
+        formats: "all",
+        summary: "Someone acts on another's claim",
+        when: "Where there are maintainers, anyone but the holder, the acceptance owner or a maintainer releases or \
+            supersedes an item that is in progress or in review, shortens its lease, takes it over in review or \
+            changes its `acceptance_owner`. Once the lease of an item in progress has run out, any person may release \
+            it. Anyone may send an item back from review, with a first lease. \
+            On llm-kanban, also without maintainers: a registered agent that is none of those three sends a \
+            heartbeat, moves the story out of `in-progress` or changes its `acceptance_owner` there, even after the \
+            lease has run out. Any other release or shortened lease, by an author who maps to no handle, is a warning. \
             On a generic board: during a live lease, anyone but the holder or a maintainer changes the item's \
             status, holder, id or folder, or deletes it.",
         why: "Releasing a claim and claiming afresh would be a way round the lease.",
@@ -397,7 +400,8 @@ catalogue! {
         formats: "all",
         summary: "Something that landed on the board branch is undone",
         when: "A merge returns a field, a move or a heartbeat of the board branch to the fork's value. A force-push \
-            drops the boards or settings of the old tip, or the board branch is deleted.",
+            drops the boards or settings of the old tip, or the board branch is deleted. Where there are maintainers, \
+            the board branch or the default branch is force-pushed without a maintainer's override.",
         why: "Everyone has acted on what landed.",
         bad: "`git merge -s ours origin/main`",
         good: "a merge that keeps the board branch's changes",

@@ -39,10 +39,10 @@ fn unguarded_refs_take_anything_but_launder_nothing() {
     let forge = Forge::llm(&[]);
     let a = forge.checkout("agent-a");
     a.jump(ONE, "Jump");
-    for name in ["heads/salvage/a/b", "heads/release/1", "tags/v1", "pull/1/head", "notes/x"] {
+    for name in ["heads/salvage/a/b", "tags/v1", "pull/1/head", "notes/x"] {
         a.push_to(&format!("HEAD:refs/{name}")).clean();
     }
-    a.land_on("topic").refused(&ILLEGAL);
+    a.land_on("release/1").refused(&ILLEGAL);
     a.land().refused(&ILLEGAL);
     a.shelve().merge("topic", |_| ()).land().refused(&ILLEGAL);
 }
@@ -148,8 +148,8 @@ fn there_is_no_second_import() {
 fn a_symbolic_ref_to_the_board_branch_is_the_board_branch() {
     let forge = held();
     let a = forge.checkout("agent-a");
-    forge.git(&["symbolic-ref", "refs/heads/release/latest", "refs/heads/main"]).ok();
-    a.jump(TWO, "Jump").push_to("HEAD:refs/heads/release/latest").refused(&ILLEGAL);
+    forge.git(&["symbolic-ref", "refs/heads/salvage/latest", "refs/heads/main"]).ok();
+    a.jump(TWO, "Jump").push_to("HEAD:refs/heads/salvage/latest").refused(&ILLEGAL);
 }
 
 #[test]
@@ -236,7 +236,7 @@ fn a_remote_that_was_never_fetched_is_taken_to_be_like_the_usual_one() {
 fn a_branch_is_unguarded_while_it_is_rebased_too() {
     let forge = held();
     let a = forge.checkout("agent-a").with_hooks();
-    a.run("git switch -qc release/1").jump(TWO, "Jump").work("Code");
+    a.run("git switch -qc salvage/1").jump(TWO, "Jump").work("Code");
     a.sh("GIT_SEQUENCE_EDITOR='sed -i 1s/pick/reword/' git rebase -qi HEAD~2").clean();
 }
 

@@ -1,10 +1,14 @@
 //! Force-pushes to the board branch, and its deletion.
 
 use super::{FIRST_CLAIM, held, take_over};
-use crate::support::llm::{ONE, SETTINGS, TWO};
-use crate::support::{Checkout, Ran};
+use crate::support::llm::{HELD, ONE, SETTINGS, TWO};
+use crate::support::{Checkout, Forge, Ran};
 
 const REWOUND: [&str; 1] = ["board-rewound"];
+
+fn without_maintainers() -> Forge {
+    Forge::llm_with(&HELD, "stamp: true\n")
+}
 
 /// Gives the verdict of `check-range --update`, which must be the server's.
 #[track_caller]
@@ -36,7 +40,7 @@ fn so_do_the_settings() {
 
 #[test]
 fn history_may_be_rewritten_around_an_unchanged_board() {
-    let forge = held();
+    let forge = without_maintainers();
     let a = forge.checkout("agent-a");
     a.heartbeat(ONE).commit("Heartbeat").work("Add a secret").land().clean();
     force(a.run("git reset -q --hard HEAD~")).clean();
@@ -47,7 +51,7 @@ fn history_may_be_rewritten_around_an_unchanged_board() {
 
 #[test]
 fn a_rewrite_keeps_work_that_landed_in_time_and_smuggles_in_none() {
-    let forge = held();
+    let forge = without_maintainers();
     let a = forge.checkout("agent-a");
     a.work_under(FIRST_CLAIM).land().clean();
     let reclaim = take_over(&forge).head();
@@ -69,7 +73,7 @@ fn a_maintainer_may_purge_a_secret_from_the_board() {
 
 #[test]
 fn a_commit_that_hid_under_one_stand_in_is_judged_under_the_next() {
-    let forge = held();
+    let forge = without_maintainers();
     let a = forge.checkout("agent-a");
     forge.checkout("lead").note(ONE, "a remark").submit("Remark").clean();
     a.jump(TWO, "Jump").run("git branch bad").pull().run("git branch merged; git reset -q --hard bad");
@@ -79,7 +83,7 @@ fn a_commit_that_hid_under_one_stand_in_is_judged_under_the_next() {
 
 #[test]
 fn work_that_is_merged_again_still_landed_in_time() {
-    let forge = held();
+    let forge = without_maintainers();
     let a = forge.checkout("agent-a");
     a.work_under(FIRST_CLAIM).shelve();
     let reclaim = take_over(&forge);
@@ -89,10 +93,44 @@ fn work_that_is_merged_again_still_landed_in_time() {
 
 #[test]
 fn a_rewritten_branch_may_come_with_the_rewritten_board_branch() {
-    let forge = held();
+    let forge = without_maintainers();
     let a = forge.checkout("agent-a");
     a.work_under(FIRST_CLAIM).land().clean();
     let reclaim = take_over(&forge).head();
     a.run(&format!("git fetch -q; git commit -q --amend --no-edit; git cherry-pick {reclaim}; git branch rewritten"));
     a.work("Code").sh("KANBAN_GUARD_PUSHER=agent-a git push -q origin +rewritten:main HEAD:refs/heads/topic").clean();
+}
+
+#[test]
+fn where_there_are_maintainers_any_force_push_needs_an_override() {
+    let forge = held();
+    let lead = forge.checkout("lead");
+    lead.work("Add a secret").note(TWO, "a remark").commit("Remark").land().clean();
+    // The new tip is the first commit to have the old tip's board.
+    let purge =
+        |message: &str| force(lead.run("git reset -q --hard origin/main~2").take_board("origin/main").commit(message));
+    purge("Remark").refused(&REWOUND).says("only moves forward");
+    purge("Remark\n\nKanban-Override: board-rewound it held a password").warned(&REWOUND);
+}
+
+#[test]
+fn so_does_one_to_the_default_branch_beside_the_board_branch() {
+    let forge = held();
+    let a = forge.checkout("agent-a");
+    a.push_to("HEAD:refs/heads/board").clean();
+    forge.git(&["config", "kanban-guard.branch", "board"]).ok();
+    a.work("Code").push().clean();
+    a.push_to("HEAD:refs/heads/topic").clean();
+    a.run("git reset -q --hard HEAD~").push_to("+HEAD:main").refused(&REWOUND).says("of main");
+    a.push_to("+HEAD:topic").clean();
+}
+
+#[test]
+fn a_rewrite_that_kept_the_board_is_no_fault_in_the_audit() {
+    let forge = Forge::llm_with(&HELD, "maintainers: [lead]\naudit: true\n");
+    let a = forge.checkout("agent-a");
+    a.work("Code").push().clean();
+    a.guard(&["audit"]).clean();
+    forge.unguarded(|| a.run("git reset -q --hard HEAD~").work("Other code").push_to("+HEAD:main").ok());
+    a.guard(&["audit"]).clean();
 }

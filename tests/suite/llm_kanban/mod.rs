@@ -4,6 +4,7 @@ mod acceptance;
 mod claims;
 mod configuration;
 mod content;
+mod custody;
 mod fix;
 mod identity;
 mod leases;

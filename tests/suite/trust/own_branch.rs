@@ -125,3 +125,12 @@ fn the_board_leaves_the_default_branch_once_the_new_one_has_it_all() {
         agent.run("git fetch -q; git checkout -qb topic").write("a.txt", "a").sh("git add -A; git commit -qm Late");
     assert!(!late.refused(STALE).text().contains("origin/kanban"));
 }
+
+#[test]
+fn the_default_branch_only_moves_forward() {
+    let forge = with_own_branch(LEAD);
+    let lead = forge.checkout("lead");
+    lead.work("Add a secret").push().clean();
+    lead.run("git reset -q --hard HEAD~").push_to("+HEAD:main").refused(&["board-rewound"]).says("of main");
+    lead.work("Purge\n\nKanban-Override: board-rewound a secret").push_to("+HEAD:main").warned(&["board-rewound"]);
+}

@@ -3,6 +3,7 @@
 //! An item is held while the log's last claim is open, the item has the claimed status, and the holder field still
 //! names the holder. So the holder can end a claim with the board's own tool, which writes no entry.
 
+mod custody;
 mod log;
 mod replay;
 

@@ -50,6 +50,9 @@ pub fn check(board: &GenericBoard, step: &Step<'_>, out: &mut Vec<Finding>) -> R
     if let Some(lease) = before.filter(|lease| !is_claimed && step.arrived < lease.until && out.len() == start) {
         out.extend(intrusion(board, step, &lease));
     }
+    if !out[start..].iter().any(|fault| fault.rule == Rule::NotHolder) {
+        out.extend(super::custody::check(board, step));
+    }
     Ok(())
 }
 

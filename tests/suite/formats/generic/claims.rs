@@ -111,3 +111,20 @@ fn a_move_on_a_branch_merges_with_a_heartbeat() {
     timer.append(ONE, &entry(&forge, "heartbeat", 240)).submit("Heartbeat").clean();
     a.replace(ONE, "doing", "done").commit("Finish").merge("origin/main", |_| {}).land().clean();
 }
+
+#[test]
+fn a_claim_that_is_handed_in_is_released_only_by_its_holder_or_a_maintainer() {
+    let keys = "statuses: [todo, doing, staging, done], claims: {from: [todo], to: doing, holder: by}";
+    let forge = board(keys, &[(ONE, &note("todo", "by: nobody\n"))]);
+    let a = forge.checkout("agent-a");
+    claim(&forge, &a, ONE, "agent-a").submit("Claim").clean();
+    a.replace(ONE, "doing", "staging").submit("Hand in").clean();
+    assert_eq!(a.guard(&["status", "--format", "json"]).json()["boards"][0]["in_review"][0]["item"], "1");
+    forge.wait_minutes(300);
+    let b = forge.checkout("agent-b");
+    b.replace(ONE, "staging", "todo").attempt().refused(&["not-holder"]);
+    b.replace(ONE, "staging", "doing").replace(ONE, "by: agent-a", "by: agent-b").attempt().refused(&["not-holder"]);
+    for (who, status) in [("agent-b", "doing"), ("agent-b", "done"), ("agent-a", "todo"), ("lead", "todo")] {
+        b.by(who).replace(ONE, "staging", status).attempt().clean();
+    }
+}

@@ -226,3 +226,22 @@ fn only_a_note_may_stand_above_an_old_entry() {
     insert("failed | no").put("failed").0.attempt().refused(&["log-rewritten"]);
     insert("progress | a rebased note").0.attempt().clean();
 }
+
+#[test]
+fn where_there_are_maintainers_only_a_known_claimer_gives_its_task_up() {
+    for (actors, is_known) in [("{agent-a: [agent-a@example.com]}", true), ("{}", false)] {
+        let settings = format!("maintainers: [lead]\nactors: {actors}\n");
+        let forge = super::seeded(&[&super::FIXTURE, &[(crate::formats::SETTINGS, &settings)]]);
+        Script(&forge.checkout("agent-a")).claim().0.commit("Claim").push().clean();
+        let b = forge.checkout("agent-b");
+        let verdict = Script(&b).fail().0.attempt();
+        if is_known {
+            verdict.refused(&["not-holder"])
+        } else {
+            verdict.clean()
+        };
+        for entitled in ["agent-a", "lead"] {
+            Script(&b.by(entitled)).fail().0.attempt().clean();
+        }
+    }
+}

@@ -235,3 +235,17 @@ fn a_new_assignment_stands_below_the_old_ones() {
     b.sync();
     take_over_above("from: working").clean();
 }
+
+#[test]
+fn where_there_are_maintainers_a_forced_release_waits_for_the_claim_to_lapse() {
+    let forge = super::seeded(&[&super::FIXTURE, &[(crate::formats::SETTINGS, "maintainers: [lead]")]]);
+    Tool(&forge.checkout("agent-a")).start().0.commit("Start").push().clean();
+    let b = forge.checkout("agent-b");
+    Tool(&b).release(", forced: true").0.attempt().refused(&["not-holder"]);
+    Tool(&b.by("lead")).release(", forced: true").0.attempt().clean();
+    // The holder's own release, committed by whoever owns the checkout.
+    Tool(&b.by("agent-a")).release("");
+    b.attempt().clean();
+    forge.wait_minutes(25 * 60);
+    Tool(&b).release(", forced: true").0.attempt().clean();
+}
