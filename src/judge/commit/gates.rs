@@ -10,12 +10,15 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use chrono::TimeDelta;
+
 use super::item::{ItemJudge, content_faults};
 use crate::base::error::Result;
-use crate::boards::{Cycles, Links, View};
+use crate::boards::{Cycles, Links, Step, View};
 use crate::document::Node;
-use crate::model::finding::Finding;
+use crate::model::finding::{Finding, Weight};
 use crate::model::item::{Item, State};
+use crate::model::rules::Rule;
 use crate::snapshot::{BoardAt, BoardConfig};
 
 /// What a change would be refused for if the fork had the board branch's gates and configuration.
@@ -32,6 +35,7 @@ pub fn under_newer_gates(items: &ItemJudge<'_>, old: Option<&Item>, new: Option<
     judge_regated(items, old, new, landed, &forks, &mut found)?;
     if let Some((old, new)) = old.zip(new) {
         judge_under_newer_claim(items, old, new, landed, &forks, &mut found)?;
+        found.extend(under_newer_heartbeat(items, old, new, landed)?);
     }
     found.retain(Finding::refuses);
     for finding in &mut found {
@@ -69,6 +73,42 @@ fn judge_under_newer_claim(
         claimed
     });
     items.format_step(items.board, Some(&old), Some(&new), Some(&landed), found)
+}
+
+/// A lease that has run out on the fork may have been renewed since. Where there are maintainers, the change is then
+/// judged as if it had come while the lease ran.
+fn under_newer_heartbeat(
+    items: &ItemJudge<'_>,
+    old: &Item,
+    new: &Item,
+    landed: BoardAt<'_>,
+) -> Result<Option<Finding>> {
+    let context = &items.context;
+    let expiry = |state: &State| state.claim.as_ref()?.expires;
+    let forked = items.board.state(old);
+    let Some(lapse) = expiry(&forked).filter(|end| *end <= context.arrived()) else { return Ok(None) };
+    let Some(current) = landed.item(&old.id)?.map(|item| items.board.state(&item)) else { return Ok(None) };
+    let is_same_claim = current.generation == forked.generation && current.issued_to() == forked.issued_to();
+    if context.roster.maintainers.is_empty() || !is_same_claim || expiry(&current) <= Some(context.arrived()) {
+        return Ok(None);
+    }
+    let step = Step {
+        old: Some(old),
+        new: Some(new),
+        actor: &context.actor,
+        roster: context.roster,
+        now: context.scope.now,
+        arrived: lapse - TimeDelta::seconds(1),
+        after: &items.after,
+        landed: Some(&landed),
+        bypassed_branch: None,
+        other_paths: &|_| Ok(Vec::new()),
+    };
+    let mut found = Vec::new();
+    items.board.step(&step, &mut found)?;
+    let refusal = found.into_iter().find(|finding| finding.rule == Rule::NotHolder && finding.refuses());
+    let help = "its holder has renewed the lease since, so leave the claim alone.";
+    Ok(refusal.map(|finding| Finding { help: help.into(), ..finding }.weight(Weight::OnArrival)))
 }
 
 /// Judges the change again, with the configuration and the gates that the board branch has changed since.

@@ -123,7 +123,7 @@ fn a_close_on_a_branch_wins_over_heartbeats_under_its_claim() {
 
 #[test]
 fn a_release_from_an_old_fork_does_not_take_a_reopened_story_from_its_holder() {
-    let forge = Forge::llm_with(&[&HELD[..], &[("status", "in-review")]].concat(), MAINTAINED);
+    let forge = Forge::llm_with(&[&HELD[..], &[("status", "in-review")]].concat(), "");
     let [a, b] = ["agent-a", "agent-b"].map(|who| forge.checkout(who));
     b.set(ONE, &NO_CLAIM).set(ONE, &[("status", "ready")]).commit("Release WB-001").run("git branch topic");
     a.set(ONE, &[("status", "in-progress")]).submit("Reopen WB-001").clean();

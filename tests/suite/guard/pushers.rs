@@ -124,7 +124,8 @@ fn a_force_push_that_git_turns_down_vouches_for_no_other_branch() {
     forge.git(&["config", "receive.denyNonFastForwards", "true"]).ok();
     lead.append(SETTINGS, "mode: warn").commit("Relax").run("git branch forged");
     lead.run("git fetch -q; git read-tree -u --reset origin/main").commit("Put it all back");
-    lead.sh(&format!("{OWN_VARIABLE}=agent-a git push -q origin +HEAD:main forged")).refused(&["policy-change"]);
+    lead.sh(&format!("{OWN_VARIABLE}=agent-a git push -q origin +HEAD:main forged"))
+        .refused(&["board-rewound", "policy-change"]);
 }
 
 #[test]

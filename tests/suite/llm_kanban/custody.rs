@@ -75,6 +75,18 @@ fn an_old_fork_cannot_change_the_owner_of_a_story_in_review() {
 }
 
 #[test]
+fn a_lease_that_ran_out_only_on_an_old_fork_still_runs() {
+    let forge = at("in-progress", LEAD);
+    let [a, guest] = ["agent-a", "guest"].map(|who| forge.checkout(who));
+    a.heartbeat(ONE).submit("Heartbeat").clean();
+    forge.wait_minutes(60);
+    guest.set(ONE, &NO_CLAIM).set(ONE, &READY).commit("Release");
+    guest.land_on("topic").refused(&RULE).says("has renewed the lease");
+    forge.wait_minutes(240);
+    guest.land_on("topic").warned(&RULE);
+}
+
+#[test]
 fn what_has_landed_is_only_a_warning_and_puts_nothing_in_doubt() {
     let forge = at("in-review", &format!("{LEAD}audit: true\n"));
     let b = forge.checkout("agent-b");
