@@ -16,7 +16,7 @@ pub fn catch_up(landed: &Landed<'_>, tip: Tip) -> Result<()> {
     let Some(head) = repo.find_ref("HEAD")?.filter(|head| *head != tip.commit) else { return Ok(()) };
     let is_behind = head == landed.tip.commit || Graph::new(&repo.objects).reaches(&[tip.commit], head)?;
     if is_behind && !any_work(landed.reader, landed.guard.tip(head)?.tree, tip.tree, &mut |_| Ok(true))? {
-        fast_forward(repo, head, tip.commit)?;
+        repo.move_checkout(head, tip.commit, REASON)?;
     }
     Ok(())
 }
@@ -37,25 +37,10 @@ pub fn move_branch(repo: &Repo, name: &String, old: Option<Oid>, new: Oid) -> Re
         }
     }
     match checked_out.zip(old) {
-        Some(((tree, top), old)) => {
-            tree.undo_killed_move().and_then(|()| fast_forward(tree, old, new)).map_err(|error| {
-                let hint =
-                    format!("{name} is checked out at {}. Commit or stash the local edits there.", top.display());
-                error.hint(hint)
-            })
-        }
+        Some(((tree, top), old)) => tree.move_checkout(old, new, REASON).map_err(|error| Error {
+            cause: format!("{name} is checked out at {}, and cannot move: {}", top.display(), error.cause),
+            ..error
+        }),
         None => repo.swap_ref(&format!("refs/heads/{name}"), old, new, REASON),
     }
-}
-
-fn fast_forward(repo: &Repo, old: Oid, new: Oid) -> Result<()> {
-    // Git would put back a file that the user has deleted, though that is a local edit too.
-    if let Some(top) = repo.work_dir().filter(|_| repo.config("core.sparseCheckout").is_none_or(|on| on == "false")) {
-        let changes = repo.objects.diff(repo.objects.commit(old)?.tree, repo.objects.commit(new)?.tree)?;
-        let mut kept = changes.iter().filter(|change| change.old.is_some() && change.new.is_some());
-        if let Some(gone) = kept.find(|change| top.join(&change.path).symlink_metadata().is_err()) {
-            return Err(Error::io("update the checkout", format_args!("{} has been deleted there", gone.path)));
-        }
-    }
-    repo.move_checkout(old, new, REASON)
 }

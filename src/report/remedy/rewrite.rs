@@ -1,6 +1,6 @@
 //! Commands that change a commit: one that is being made, the tip of its branch, or one below the tip.
 
-use super::recipe::{Recipe, stands_at};
+use super::recipe::Recipe;
 use super::{pathspecs, upstream};
 use crate::base::words::{indented, shell};
 use crate::git::{Oid, short};
@@ -9,6 +9,8 @@ use crate::model::remedy::{Amendment, Approach, Mend, Position, Site};
 /// Unlike `git stash push`, it leaves the files as they are.
 const STASH: &str = "git stash store \"$(git stash create)\"";
 const REBASE: &str = "git rebase --autostash --rebase-merges --onto";
+pub const ABORT: &str = "git rebase --abort";
+const GO_BACK: &str = "git checkout -";
 
 pub fn commands(site: &Site) -> String {
     let whose = match &site.approach {
@@ -31,9 +33,14 @@ pub fn commands(site: &Site) -> String {
 fn dropping(site: &Site, paths: &[String]) -> String {
     let mut recipe = Recipe::starting(&site.approach);
     // An uncommitted edit to these would come back from the stash as a conflict.
-    recipe.checks.push(is_committed(&pathspecs(paths)));
-    recipe.steps.push(format!("{REBASE} {} {}", site.parent.map(short).unwrap_or_default(), short(site.commit)));
-    recipe.undo.extend((site.position == Position::BelowTip).then(|| "git rebase --abort".into()));
+    recipe.run([is_committed(&pathspecs(paths))]);
+    let drop = format!("{REBASE} {} {}", site.parent.map(short).unwrap_or_default(), short(site.commit));
+    // With no later commit there is nothing to conflict.
+    if site.position == Position::BelowTip {
+        recipe.attempt(vec![drop], vec![ABORT.into()]);
+    } else {
+        recipe.run([drop]);
+    }
     format!("To drop this commit:{}", recipe.written())
 }
 
@@ -42,16 +49,23 @@ fn being_made(site: &Site, amendment: &Amendment, head_is_parent: bool) -> Strin
     let stashes = !amendment.take_back.is_empty() && !site.is_merge;
     let mut commands = indented(&[Vec::from_iter(stashes.then(|| STASH.into())), staging(amendment)].concat());
     if !amendment.claims.is_empty() {
-        let reset = site.parent.filter(|_| !head_is_parent).map(soft_reset);
-        let undo = reset.iter().map(|_| "git reset --soft ORIG_HEAD".into()).collect();
-        let recipe = Recipe { checks: Vec::from_iter(reset), steps: claims(amendment), undo, last: Vec::new() };
+        let mut recipe = Recipe::default();
+        match site.parent {
+            Some(parent) if !head_is_parent => {
+                recipe.run([soft_reset(parent)]);
+                recipe.attempt(claims(amendment), vec!["git reset --soft ORIG_HEAD".into()]);
+            }
+            _ => recipe.run(claims(amendment)),
+        }
         commands += &recipe.written();
     }
     let kept = if stashes { " (the stash keeps a copy)" } else { "" };
-    match amendment.by_hand.is_empty() {
-        _ if commands.is_empty() => "Then commit again.".into(),
-        true => format!("{}{kept}:{commands}\nThen commit what is left, if anything.", purpose(site, amendment)),
-        false => format!("Make the change, then{kept}:{commands}\nThen commit again."),
+    if commands.is_empty() {
+        "Then commit again.".into()
+    } else if amendment.by_hand.is_empty() {
+        format!("{}{kept}:{commands}\nThen commit what is left, if anything.", purpose(site, amendment))
+    } else {
+        format!("Make the change, then{kept}:{commands}\nThen commit again.")
     }
 }
 
@@ -59,36 +73,41 @@ fn being_made(site: &Site, amendment: &Amendment, head_is_parent: bool) -> Strin
 fn editing(site: &Site, amendment: &Amendment) -> String {
     let intro = "A later commit would not clear this, so mend this one.";
     let mut there = Recipe::starting(&site.approach);
-    there.steps.extend(detaching(site));
-    if there.steps.is_empty()
-        && there.checks.is_empty()
-        && amendment.take_back.is_empty()
-        && amendment.claims.is_empty()
-    {
+    there.run(detaching(site));
+    if there.is_empty() && amendment.take_back.is_empty() && amendment.claims.is_empty() {
         let steps = [staging(amendment), committing(site, amendment)].concat();
         return format!("{intro} Make the change, then:{}", indented(&steps));
     }
     let is_elsewhere = site.position == Position::BelowTip || matches!(site.approach, Approach::Switch(_));
     let going = if is_elsewhere { format!(" Go back to it:{}\n", there.written()) } else { " ".into() };
-    let recipe = Recipe { checks: vec![stands_at("HEAD", site.commit)], ..Recipe::default() };
+    let mut recipe = Recipe::default();
+    recipe.require("HEAD", site.commit);
     format!("{intro}{going}Make the change, then:{}", amending(site, amendment, recipe))
 }
 
 /// Completes `recipe` for a commit that exists.
 fn amending(site: &Site, amendment: &Amendment, mut recipe: Recipe) -> String {
     let taken_back = pathspecs(amendment.take_back.values().flatten());
-    recipe.undo.extend((!amendment.claims.is_empty()).then(|| soft_reset(site.commit)));
+    let is_below_tip = site.position == Position::BelowTip;
+    let mut undo = Vec::new();
+    if !amendment.claims.is_empty() {
+        undo.push(soft_reset(site.commit));
+    }
     if !taken_back.is_empty() {
         // `git restore` would overwrite what is not committed.
-        recipe.checks.push(is_committed(&taken_back));
-        recipe.undo.push(restore(site.commit, &taken_back));
+        recipe.run([is_committed(&taken_back)]);
+        undo.push(restore(site.commit, &taken_back));
     }
-    recipe.checks.extend(detaching(site).filter(|_| amendment.by_hand.is_empty()));
-    recipe.steps = [staging(amendment), committing(site, amendment)].concat();
-    if site.position == Position::BelowTip {
-        // If the amend has failed, this rebases the later commits onto where they are.
-        let replay = format!("{REBASE} 'HEAD@{{1}}' {} || git rebase --abort", short(site.commit));
-        recipe.last = vec!["git checkout - &&".into(), replay];
+    if amendment.by_hand.is_empty() {
+        recipe.run(detaching(site));
+    }
+    if is_below_tip {
+        undo.push(GO_BACK.into());
+    }
+    recipe.attempt([staging(amendment), committing(site, amendment)].concat(), undo);
+    if is_below_tip {
+        recipe.run([GO_BACK.into()]);
+        recipe.attempt(vec![format!("{REBASE} 'HEAD@{{1}}' {}", short(site.commit))], vec![ABORT.into()]);
     }
     recipe.written()
 }

@@ -19,7 +19,7 @@ fn the_work_tree_on_the_board_branch_moves_with_it_or_nothing_does() {
     assert_eq!(checkout_state(&agent), before);
 
     for (start, cause, end) in [
-        ("echo '- mine' >>kanban/stories/WB-001.md", "Commit or stash the local edits", "git checkout -q ."),
+        ("echo '- mine' >>kanban/stories/WB-001.md", "WB-001.md has local edits", "git checkout -q ."),
         ("GIT_SEQUENCE_EDITOR='echo break >' git rebase -qi HEAD~", "is rebasing it", "git rebase --abort"),
         ("git bisect start", "is bisecting it", "git bisect reset"),
         ("git rev-parse topic >.git/MERGE_HEAD", "is merging it", "rm .git/MERGE_HEAD"),

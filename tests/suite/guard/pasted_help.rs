@@ -6,11 +6,11 @@ use crate::support::llm::{ONE, TWO, path};
 use crate::support::{Checkout, Forge, Ran};
 
 /// Runs every command of every help, as a shell does with pasted text: a failure does not stop it.
-fn paste_all(checkout: &Checkout<'_>, refusal: &Ran) {
+fn paste_all(checkout: &Checkout<'_>, refusal: &Ran) -> Ran {
     let text = refusal.text();
     let commands: Vec<&str> = text.lines().filter_map(|line| line.strip_prefix("            ")).collect();
     assert!(!commands.is_empty(), "{text}");
-    checkout.sh(&format!("set +e\n{}", commands.join("\n")));
+    checkout.sh(&format!("set +e\n{}", commands.join("\n")))
 }
 
 #[test]
@@ -82,8 +82,9 @@ fn a_remedy_that_meets_a_conflict_leaves_the_checkout_as_it_was() {
         let a = forge.checkout("agent-c").with_hooks();
         let refusal = offence(&a).write("notes", "mine").sh(&format!("git push -qf origin HEAD:refs/heads/{target}"));
         let before = checkout_state(&a);
-        paste_all(&a, &refusal);
+        let pasted = paste_all(&a, &refusal);
         assert_eq!(checkout_state(&a), before, "{}", refusal.text());
+        assert_ne!(pasted.code, 0, "{}{}", refusal.text(), pasted.text());
     }
 }
 

@@ -76,6 +76,11 @@ impl Agent<'_> {
                 world.fail(Fault::HarmfulHelp(format!("{help}\n{}\nBefore:\n{before}\nAfter:\n{after}", ran.text())))
             );
         }
+        if ran.code == 0 && before == after && !help.contains("Make the change") {
+            return Err(
+                world.fail(Fault::HarmfulHelp(format!("It succeeds, and does nothing:\n{help}\n{}", ran.text())))
+            );
+        }
         let outcome = match before == after {
             false => "did its work",
             true if help.contains("Make the change") => "needed an edit, and changed nothing",
