@@ -1,14 +1,21 @@
 //! The only two times that a transaction touches a checkout. Both are fast-forwards.
 
 use super::Landed;
-use crate::base::error::{Error, Result};
+use crate::act::notes::Note;
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::git::{Graph, Oid, Repo, Tip};
 use crate::snapshot::any_work;
 
 const REASON: &str = "fast-forward the board";
 
 /// Shows the user the board at `tip`, if their checkout is on its branch and nothing but board files would change.
-pub fn catch_up(landed: &Landed<'_>, tip: Tip) -> Result<()> {
+/// One that cannot follow stays as it is. That draws a warning, unless the user's own edits are the reason.
+pub fn catch_up(landed: &Landed<'_>, tip: Tip) -> Option<Note> {
+    let error = fast_forward(landed, tip).err().filter(|error| error.kind == ErrorKind::Io)?;
+    Some(Note::Trouble(Error { cause: format!("the checkout was not fast-forwarded: {}", error.cause), ..error }))
+}
+
+fn fast_forward(landed: &Landed<'_>, tip: Tip) -> Result<()> {
     let repo = landed.guard.repo;
     if repo.current_branch()?.as_ref() != Some(&landed.branch.name) || repo.unfinished_operation()?.is_some() {
         return Ok(());

@@ -195,13 +195,13 @@ impl Transaction<'_> {
 
     fn success(&self, landed: &Landed<'_>, commits: Option<&Commits>, findings: Vec<Finding>) -> Outcome {
         let tip = commits.map_or(landed.tip, |commits| commits.head);
+        let mut warnings = Vec::new();
         if self.options.updates_checkout && !self.options.dry_run && landed.branch.remote.is_some() {
-            // A checkout that cannot follow stays as it is, and the change has landed all the same.
-            let _ = checkout::catch_up(landed, tip);
+            warnings.extend(checkout::catch_up(landed, tip));
         }
         let ending = commits.map_or(Ending::AlreadySo, |commits| Ending::Landed(commits.first));
         let subject = commits.map(|commits| commits.subject.clone());
-        Outcome { findings, tree: Some(tip.tree), subject, ..Outcome::of(ending) }
+        Outcome { findings, warnings, tree: Some(tip.tree), subject, ..Outcome::of(ending) }
     }
 
     fn graceful_deadline(&self) -> Instant {

@@ -124,6 +124,23 @@ impl Repo {
         Ok(returned)
     }
 
+    /// Deletes files and writes one, for the user to commit. The caller has made sure that nothing is lost.
+    pub fn replace_files(&self, deleted: &[WorkPath], written: &WorkPath, content: &[u8]) -> Result<()> {
+        self.changing_files(self.resolve("HEAD")?, |journal| {
+            let (top, old, new) = (journal.top(), journal.folder().join("old"), journal.folder().join("new"));
+            let mut changed = std::fs::write(&new, content);
+            for path in deleted.iter().chain([written]) {
+                if path.look(top).is_some_and(|found| !found.is_dir()) {
+                    changed = changed.and_then(|()| journal.rename(&path.under(top), &path.under(&old)));
+                }
+            }
+            changed = changed.and_then(|()| journal.rename(&new, &written.under(top)));
+            changed.map_err(|error| Error::io("change the files of the work tree", error))?;
+            deleted.iter().for_each(|path| journal::prune(&path.under(top), top, None));
+            Ok(())
+        })
+    }
+
     /// Puts the checkout back if a command was killed while it changed it.
     pub fn undo_killed_move(&self) -> Result<()> {
         let Some(top) = self.work_dir() else { return Ok(()) };

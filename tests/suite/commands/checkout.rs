@@ -51,6 +51,17 @@ fn a_failing_filter_or_a_lock_changes_nothing_and_is_named() {
 }
 
 #[test]
+fn a_fast_forward_that_fails_is_a_warning_and_local_edits_are_none() {
+    let forge = Forge::llm(&[]);
+    let lead = forge.checkout("lead");
+    let before = checkout_state(lead.run("touch .git/refs/heads/main.lock"));
+    lead.guard(&["note", ONE, "-m", "Seen"]).ok().says("warning: the checkout was not fast-forwarded");
+    assert_eq!(checkout_state(&lead), before);
+    lead.run("rm .git/refs/heads/main.lock").note(ONE, "mine");
+    assert_eq!(lead.guard(&["note", ONE, "-m", "Again"]).ok().stderr, "");
+}
+
+#[test]
 fn nothing_that_git_has_no_copy_of_is_overwritten() {
     let forge = Forge::llm(&[("a", "old"), ("notebook", "code\n"), ("skipped", "old")]);
     let agent =

@@ -1,6 +1,5 @@
 //! The default branch's side of the move, made in the work tree: the pointer in, and the board out.
 
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use super::board_files;
@@ -8,7 +7,7 @@ use crate::act::Landed;
 use crate::base::error::{Error, Result};
 use crate::base::words::shell;
 use crate::boards::config_at_top;
-use crate::git::Graph;
+use crate::git::{Graph, WorkPath};
 use crate::install::init::forge::Setup;
 use crate::install::init::{InitOptions, NewFile, init, quoted};
 use crate::install::{Steps, files};
@@ -80,14 +79,13 @@ impl Checkout {
         let roots = roots.collect::<Vec<_>>().join(" ");
         if !self.has_pointer {
             let (scope, tree) = load_source(landed.guard, Source::WorkTree)?;
-            for path in board_files(&scope.reader(landed.reader.objects, landed.guard.threads), tree)? {
-                self.remove(&path)?;
-            }
+            let board = board_files(&scope.reader(landed.reader.objects, landed.guard.threads), tree)?;
+            let board: Vec<WorkPath> = board.iter().map(|path| path.as_str().into()).collect();
             let pointer = format!(
                 "# The board and all other settings are on this branch. `kanban-guard list` shows the board.\nbranch: {}\n",
                 quoted(name)
             );
-            files::replace(&self.top.join(SETTINGS_FILE), pointer.as_bytes(), 0o644)?;
+            landed.guard.repo.replace_files(&board, &SETTINGS_FILE.into(), pointer.as_bytes())?;
             let kept = self.new_files.iter().filter(|path| *path != SETTINGS_FILE && self.top.join(path).is_file());
             let added: Vec<String> =
                 [SETTINGS_FILE].into_iter().chain(kept.map(String::as_str)).map(pathspec).collect();
@@ -109,18 +107,6 @@ impl Checkout {
         }
         steps.extend(self.advice.iter().cloned());
         Ok(steps)
-    }
-
-    /// Removes the folders that this leaves empty too.
-    fn remove(&self, path: &str) -> Result<()> {
-        let file = self.top.join(path);
-        match std::fs::remove_file(&file) {
-            Err(error) if error.kind() != ErrorKind::NotFound => return Err(files::cannot("remove", &file)(error)),
-            _ => {}
-        }
-        let folders = file.ancestors().skip(1).take_while(|folder| *folder != self.top);
-        folders.map(std::fs::remove_dir).find(Result::is_err);
-        Ok(())
     }
 }
 
