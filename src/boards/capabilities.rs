@@ -9,6 +9,8 @@ pub struct Conventions {
     pub never_reissues_ids: bool,
     /// A commit that changes the configuration may follow either the old or the new one.
     pub follows_either_configuration: bool,
+    /// It may be a board while its folder has no file.
+    pub may_be_empty: bool,
 }
 
 /// What holds for one board, under its configuration.

@@ -21,6 +21,16 @@ pub struct Card {
     pub blocks: Vec<String>,
     /// Who it is assigned to, where that is possible without a claim.
     pub assignees: Vec<String>,
+    /// A claim that names no item leaves it to its assignees, if it has any.
+    pub is_reserved: bool,
+    /// A claim that was made with the board's own tool.
+    pub taken: Option<Taken>,
+    /// It is [`Stage::Dropped`], yet what depends on it may start.
+    pub frees_dependents: bool,
+    /// It is no item, but a page among them.
+    pub is_prose: bool,
+    /// Where the board's tool has an order of its own.
+    pub place: Option<Place>,
     /// The item that replaced it. It then counts toward no total.
     pub superseded_by: Option<String>,
     /// When it was closed, as the item writes it.
@@ -30,6 +40,27 @@ pub struct Card {
     pub blocker: Option<Blocker>,
     /// Who alone may accept it, if anyone.
     pub acceptance_owner: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Taken {
+    pub by: String,
+    /// In seconds since 1970. `None` if it never runs out.
+    pub until: Option<i64>,
+}
+
+/// The highest score comes first, and then the lowest key.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Place {
+    pub score: i64,
+    pub key: String,
+}
+
+/// A card among all of its board's, which the format may still adjust.
+pub struct Related<'a> {
+    pub id: &'a str,
+    pub card: &'a mut Card,
+    pub is_shelved: bool,
 }
 
 /// What a status means, whatever the board calls it.
@@ -43,7 +74,7 @@ pub enum Stage {
     InProgress,
     InReview,
     Done,
-    /// Closed without being done, so that what depends on it still waits.
+    /// Closed without being done, so that what depends on it still waits, unless its card says otherwise.
     Dropped,
 }
 
@@ -61,20 +92,28 @@ impl Stage {
 
     /// Whether a status says that the work was given up. A board may still let its dependents start.
     pub fn sounds_dropped(status: &str) -> bool {
-        const DROPPED: [&str; 11] = [
-            "cancelled",
+        const DROPPED: [&str; 16] = [
+            "abandoned",
             "canceled",
+            "cancelled",
+            "declined",
+            "deleted",
+            "deprecated",
+            "discarded",
+            "dropped",
+            "duplicate",
+            "obsolete",
             "rejected",
             "scrapped",
-            "withdrawn",
-            "deprecated",
             "superseded",
-            "dropped",
+            "withdrawn",
+            "wont",
             "wontfix",
-            "abandoned",
-            "deleted",
         ];
-        status.split(|c: char| !c.is_alphanumeric()).any(|word| DROPPED.iter().any(|it| word.eq_ignore_ascii_case(it)))
+        let status = status.to_lowercase().replace(['\'', '’'], "");
+        let words: Vec<&str> = status.split(|c: char| !c.is_alphanumeric()).collect();
+        let is_refusal = ["wontdo", "notplanned", "notdoing", "willnotdo", "willnotfix"].contains(&&*words.concat());
+        is_refusal || words.iter().any(|word| DROPPED.contains(word))
     }
 
     /// The same for one of `statuses`, which are in the board's order. All that follow a review are in review too.

@@ -23,14 +23,16 @@ use std::sync::Arc;
 
 pub use acting::Acting;
 pub use capabilities::{Capabilities, Conventions, Generation};
-pub use card::{Blocker, Card, Priority, Sprint, Stage};
+pub use card::{Blocker, Card, Place, Priority, Related, Sprint, Stage, Taken};
 pub use dependencies::Cycles;
-pub use generic::{NAME as GENERIC, backlog_md, file_stem, folder_of, frontmatter_of, is_never_an_item, presets};
+pub use generic::{PRESETS, Project, Tool, file_stem, folder_of, frontmatter_of, is_never_an_item, recognise};
 pub use llm::{GENERATED_MARK, NAME as LLM_KANBAN, merge_story};
 pub use traits::*;
 
 use crate::document::expect::{map, mistyped, one_of, reject_unknown_keys, word};
 use crate::document::{Map, Node, Unreadable};
+
+pub const GENERIC: &str = Tool::NONE.name;
 
 /// Where a board is, and what the settings say about it.
 pub struct Placement<'a> {
@@ -44,27 +46,21 @@ struct Kind {
     name: &'static str,
     /// The first is where a listed board is, unless it says otherwise.
     usual_paths: &'static [&'static str],
-    /// Its entry under `boards` has more keys than `format` and `path`, and it checks them itself.
-    has_keys: bool,
     place: fn(Placement<'_>) -> Result<Arc<dyn Format>, Unreadable>,
 }
 
 const KINDS: &[Kind] = &[
-    Kind { name: llm::NAME, usual_paths: &["kanban"], has_keys: false, place: llm::place },
-    Kind { name: pi::NAME, usual_paths: &[".pi/kanban"], has_keys: false, place: pi::place },
-    Kind { name: maildir::NAME, usual_paths: &["backlog"], has_keys: false, place: maildir::place },
-    Kind {
-        name: backlog_md::NAME,
-        usual_paths: &backlog_md::USUAL_PATHS,
-        has_keys: true,
-        place: generic::place_backlog_md,
-    },
-    Kind { name: generic::NAME, usual_paths: &[], has_keys: true, place: generic::place },
+    Kind { name: llm::NAME, usual_paths: &["kanban"], place: llm::place },
+    Kind { name: pi::NAME, usual_paths: &[".pi/kanban"], place: pi::place },
+    Kind { name: maildir::NAME, usual_paths: &["backlog"], place: maildir::place },
 ];
 
 pub fn at_usual_paths() -> Vec<Arc<dyn Format>> {
-    let place = |kind: &Kind, path: &str| (kind.place)(Placement { root: path.to_owned(), listed: None }).ok();
-    KINDS.iter().flat_map(|kind| kind.usual_paths.iter().filter_map(move |path| place(kind, path))).collect()
+    let at = |path: &str| Placement { root: path.to_owned(), listed: None };
+    let own = KINDS.iter().flat_map(|kind| kind.usual_paths.iter().map(|path| (kind.place)(at(path))));
+    let presets = generic::FOUND_UNLISTED.iter();
+    let of_tools = presets.flat_map(|tool| tool.layout.paths.iter().map(|path| generic::place(tool, at(path))));
+    own.chain(of_tools).flatten().collect()
 }
 
 /// The boards under the `boards` setting.
@@ -89,7 +85,8 @@ pub fn listed(node: &Node) -> Result<Vec<Arc<dyn Format>>, Unreadable> {
 fn one_listed(entry: &Node) -> Result<Arc<dyn Format>, Unreadable> {
     let lacks = |key: &str| Unreadable::new(entry.line, format!("a board has no `{key}`"), format!("add its `{key}`."));
     let keys = map("boards", entry)?;
-    let names: Vec<&str> = KINDS.iter().map(|kind| kind.name).chain(presets::PRESETS.map(|it| it.name)).collect();
+    let mut tools = PRESETS.into_iter().chain([&Tool::NONE]);
+    let names: Vec<&str> = KINDS.iter().map(|kind| kind.name).chain(tools.clone().map(|tool| tool.name)).collect();
     let name = one_of("format", keys.get("format").ok_or_else(|| lacks("format"))?, &names)?;
     let placement = |usual: Option<&str>| {
         let root = match keys.get("path") {
@@ -98,13 +95,11 @@ fn one_listed(entry: &Node) -> Result<Arc<dyn Format>, Unreadable> {
         };
         Ok(Placement { root, listed: Some(keys) })
     };
-    if let Some(preset) = presets::PRESETS.iter().find(|preset| preset.name == name) {
-        return generic::place_preset(preset, placement(Some(preset.path))?);
+    if let Some(tool) = tools.find(|tool| tool.name == name) {
+        return generic::place(tool, placement(tool.layout.paths.first().copied())?);
     }
     let kind = KINDS.iter().find(|kind| kind.name == name).ok_or_else(|| lacks("format"))?;
-    if !kind.has_keys {
-        reject_unknown_keys(keys, &["format", "path"])?;
-    }
+    reject_unknown_keys(keys, &["format", "path"])?;
     (kind.place)(placement(kind.usual_paths.first().copied())?)
 }
 

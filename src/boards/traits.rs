@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Acting, Capabilities, Card, Conventions, Cycles, Sprint};
+use super::{Acting, Capabilities, Card, Conventions, Cycles, Related, Sprint};
 use crate::base::error::Result;
 use crate::document::{Time, Unreadable};
 use crate::git::EntryKind;
@@ -127,6 +127,9 @@ pub trait Board: Send + Sync {
     }
 
     fn card(&self, item: &Item) -> Card;
+
+    /// Adjusts the cards by what only all of them together tell.
+    fn relate(&self, _items: &mut [Related<'_>]) {}
 
     /// By date.
     fn sprints(&self, _board: &dyn View) -> Result<Vec<Sprint>> {

@@ -5,8 +5,10 @@ use super::ci::{Event, JobArgs};
 use super::session::{Audience, JudgeArgs};
 use crate::base::error::{Error, Result};
 use crate::git::{Oid, Repo};
-use crate::judge::{Guard, Range, SquashForecast, headed_for};
+use crate::judge::{Guard, Range, SquashForecast, headed_for, scope_under};
+use crate::model::SETTINGS_FILE;
 use crate::query::audited_range::check_audited;
+use crate::settings::Settings;
 use crate::snapshot::BoardBranch;
 
 #[derive(clap::Args)]
@@ -43,8 +45,26 @@ pub fn run(args: &Args) -> Result<Outcome> {
             },
         };
         let range = Range { base, head: repo.resolve(head)?, is_update: args.update };
+        if let Some(settings) = uncommitted_settings(guard, range)? {
+            let guard = Guard { overlay: Some(settings), remembered: guard.remembered.clone(), ..*guard };
+            return check_audited(&guard, range, Some(&SquashForecast::default()));
+        }
         check_audited(guard, range, Some(&SquashForecast::default()))
     })
+}
+
+/// The settings that `init` has just written, for a look at the history before they are committed.
+fn uncommitted_settings(guard: &Guard<'_>, range: Range) -> Result<Option<Settings>> {
+    let repo = guard.repo;
+    let is_own_history = range.base.is_none() && repo.find_ref("HEAD")? == Some(range.head);
+    if !is_own_history || guard.overlay.is_some() || repo.work_dir().is_none() {
+        return Ok(None);
+    }
+    if scope_under(guard, guard.tip(range.head)?.tree, &[])?.has_settings {
+        return Ok(None);
+    }
+    let scope = scope_under(guard, repo.work_tree(&[SETTINGS_FILE])?, &[])?;
+    Ok(scope.has_settings.then_some(scope.settings))
 }
 
 fn or_head(revision: &str) -> &str {

@@ -46,6 +46,11 @@ impl Unreadable {
     pub fn in_file(self, path: &str) -> Error {
         Error::usage(format!("cannot edit {path}, line {}: {}", self.line, self.cause)).hint(self.help)
     }
+
+    /// The error for a command that has to read the file at `path`.
+    pub fn as_error(&self, path: &str) -> Error {
+        Error::usage(format!("{path}:{} cannot be read: {}", self.line, self.cause)).hint(&self.help)
+    }
 }
 
 /// The number of the line that holds byte `offset`, counting from 1.

@@ -112,7 +112,7 @@ pub fn status(guard: &Guard<'_>, source: Source) -> Result<Status> {
     let audit = Audit::as_fetched(guard, branch.as_ref());
     let (scope, tree) = load_source(guard, source)?;
     if let Some(why) = &scope.broken_settings {
-        return Err(Error::usage(format!("{SETTINGS_FILE}:{} cannot be read: {}", why.line, why.cause)).hint(&why.help));
+        return Err(why.as_error(SETTINGS_FILE));
     }
     let reader = Reader::new(&guard.repo.objects, &scope.formats, guard.threads);
     let shown =

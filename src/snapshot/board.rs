@@ -40,7 +40,7 @@ pub struct BoardAt<'a> {
     pub reader: &'a Reader<'a>,
     pub id: BoardId,
     pub tree: Oid,
-    /// The configuration file at the top of the repository, if the format has one there and the folder exists.
+    /// The configuration file at the top of the repository, if the format has one there and the board may exist.
     pub top_config: Option<Entry>,
 }
 
@@ -67,7 +67,7 @@ impl<'a> BoardAt<'a> {
 
     /// The configuration, if the folder holds a board.
     pub fn config(&self) -> Result<Option<Rc<BoardConfig>>> {
-        if self.tree == self.reader.objects.empty_tree() {
+        if self.tree == self.reader.objects.empty_tree() && !self.format().conventions().may_be_empty {
             return Ok(None);
         }
         let board_config = self.read_config()?;

@@ -66,13 +66,23 @@ fn name_a_board(boards: &[BoardAt<'_>]) -> String {
     format!("run the command, or the MCP server, with {}.", list(roots.map(|root| format!("`--board {root}`")), "or"))
 }
 
+/// Whether `typed` is `id` in any case and with any leading zeros, or is all of it but its prefix.
 pub fn may_mean(typed: &str, id: &str) -> bool {
-    let parts = |id: &str| {
-        let prefix = id.trim_end_matches(|c: char| c.is_ascii_digit());
-        (prefix.to_lowercase(), id[prefix.len()..].parse::<u128>().ok())
-    };
-    let ((typed_prefix, typed_number), (prefix, number)) = (parts(typed), parts(id));
-    typed_number == number && (typed_prefix == prefix || typed_prefix.is_empty() && number.is_some())
+    let (typed_prefix, typed_rest) = split_prefix(typed);
+    let (prefix, rest) = split_prefix(id);
+    let numbers = |rest: &str| rest.split('.').map(|number| number.parse::<u128>().ok()).collect::<Option<Vec<_>>>();
+    let is_same_number = numbers(rest).is_some_and(|own| numbers(typed_rest) == Some(own));
+    let has_same_prefix = typed_prefix.is_empty() || typed_prefix.to_lowercase() == prefix.to_lowercase();
+    typed.to_lowercase() == id.to_lowercase()
+        || is_same_number && has_same_prefix
+        || !rest.is_empty() && typed.eq_ignore_ascii_case(rest)
+}
+
+/// `TASK-` and `1.3`, `shop-` and `a1b2`, or `T` and `14`. An id without a digit in its last part is all prefix.
+fn split_prefix(id: &str) -> (&str, &str) {
+    let last_part = id.rfind(['-', '_', ' ', '/']).map(|joint| joint + 1);
+    let start = last_part.or(id.find(|c: char| c.is_ascii_digit()));
+    id.split_at(start.filter(|start| id[*start..].contains(|c: char| c.is_ascii_digit())).unwrap_or(id.len()))
 }
 
 #[cfg(test)]
@@ -88,5 +98,17 @@ mod tests {
             assert!(!may_mean(typed, "WB-014"), "{typed}");
         }
         assert!(may_mean("Login-Plan", "login-plan") && !may_mean("", "login-plan"));
+        assert!(may_mean("14", "K8S-014") && may_mean("14", "T14") && !may_mean("plan", "login-plan"));
+    }
+
+    #[test]
+    fn a_part_of_a_number_or_of_a_random_id_names_nothing() {
+        for typed in ["1.3", "task-1.03", "01.3"] {
+            assert!(may_mean(typed, "TASK-1.3"), "{typed}");
+        }
+        for typed in ["1", "3", "task-3", "1.3.1"] {
+            assert!(!may_mean(typed, "TASK-1.3"), "{typed}");
+        }
+        assert!(may_mean("AB12", "shop-ab12") && !may_mean("12", "shop-ab12"));
     }
 }

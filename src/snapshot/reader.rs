@@ -63,8 +63,10 @@ impl<'a> Reader<'a> {
         let root = self.board_tree.unwrap_or(root);
         let format = &*self.formats[id.0];
         let folder = self.objects.folder(root, format.root())?;
-        let top_config =
-            folder.and(config_at_top(format)).map(|path| self.objects.file(root, path)).transpose()?.flatten();
+        let top_config = match config_at_top(format) {
+            Some(path) if folder.is_some() || format.conventions().may_be_empty => self.objects.file(root, path)?,
+            _ => None,
+        };
         Ok(BoardAt { reader: self, id, tree: folder.unwrap_or_else(|| self.objects.empty_tree()), top_config })
     }
 

@@ -5,14 +5,20 @@ use std::sync::Arc;
 use crate::act::Landed;
 use crate::base::error::{Error, Result};
 use crate::base::words::shell;
+use crate::model::identity::same_handle;
 use crate::model::item::Item;
 use crate::query::cards::Filter;
 use crate::snapshot::{BoardAt, only_board};
 
 type Choice<'a> = Result<(BoardAt<'a>, Arc<Item>)>;
 
-/// The inner error says why nothing can be claimed.
-pub fn best<'a>(landed: &Landed<'_>, boards: &[BoardAt<'a>], filter: &Filter) -> Result<Choice<'a>> {
+/// `handle` is that of `--as`. The inner error says why nothing can be claimed.
+pub fn best<'a>(
+    landed: &Landed<'_>,
+    boards: &[BoardAt<'a>],
+    filter: &Filter,
+    handle: Option<&str>,
+) -> Result<Choice<'a>> {
     let mut with_claims = Vec::new();
     for board in boards {
         with_claims.extend(board.config()?.and_then(|config| config.rules().capabilities().held_index).map(|_| *board));
@@ -25,7 +31,11 @@ pub fn best<'a>(landed: &Landed<'_>, boards: &[BoardAt<'a>], filter: &Filter) ->
     let board = only_board(&with_claims)?;
     let cards = landed.open(board)?.cards;
     filter.check(std::iter::once(&cards))?;
-    if let Some(best) = cards.claimable(filter).first()
+    let best = landed.with_author(|author| {
+        let is_me = |other: &str| handle.map_or_else(|| author.is(other), |handle| same_handle(handle, other));
+        Ok(cards.claimable(filter).into_iter().find(|item| !item.is_reserved_for_others(&is_me)))
+    })?;
+    if let Some(best) = best
         && let Ok(item) = board.read(&best.file)?.item
     {
         return Ok(Ok((board, item)));

@@ -65,11 +65,12 @@ pub(super) fn plan(performance: &Performance<'_>, landed: &Landed<'_>, subject: 
         return Ok(Plan::Refused(Vec::from_iter(in_doubt(landed, id))));
     }
     let boards = landed.boards(request.board.as_deref())?;
+    let handle = request.handle.as_deref().or(own.as_ref().and_then(|own| own.handle.as_deref()));
     let with_item = |(board, item)| (board, Some(item));
     let (board, item) = match &request.target {
         Target::Named(id) => with_item(find_item(&boards, id)?),
         Target::OwnClaim => with_item(holding::own_item(&boards, own.as_ref(), request.action.command())?),
-        Target::Best(filter) => match choice::best(landed, &boards, filter)? {
+        Target::Best(filter) => match choice::best(landed, &boards, filter, handle)? {
             Ok(found) => with_item(found),
             Err(why) => return Ok(Plan::NothingToClaim(why)),
         },

@@ -3,8 +3,10 @@
 use super::Draft;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::limits::{FILE_BYTES, mebibytes};
+use crate::document::Unreadable;
 use crate::git::{Oid, Person, PublicKey, Tip};
 use crate::judge::{Guard, scope_under};
+use crate::model::SETTINGS_FILE;
 use crate::model::action::FileEdit;
 use crate::model::identity::Identity;
 use crate::query::audit::{Audit, Reach};
@@ -17,6 +19,8 @@ pub struct Landed<'a> {
     pub branch: &'a BoardBranch,
     pub tip: Tip,
     pub settings: &'a Settings,
+    /// Why the defaults stand in for the settings, if they do.
+    broken_settings: Option<&'a Unreadable>,
     pub reader: &'a Reader<'a>,
     /// The settings and the reader pass over the changes to the rules that its faults made.
     pub audit: &'a Audit,
@@ -38,18 +42,39 @@ impl<'a> Landed<'a> {
         };
         let scope = scope_under(guard, tip.tree, &[])?;
         let reader = scope.reader(&guard.repo.objects, guard.threads);
-        look(&Landed { guard, branch: &branch, tip, settings: &scope.settings, reader: &reader, audit })
+        let broken_settings = scope.broken_settings.as_ref();
+        look(&Landed {
+            guard,
+            branch: &branch,
+            tip,
+            settings: &scope.settings,
+            broken_settings,
+            reader: &reader,
+            audit,
+        })
     }
 
     /// All the boards, or the one in the folder `only`.
     pub fn boards(&self, only: Option<&str>) -> Result<Vec<BoardAt<'a>>> {
-        boards_meant(self.reader, self.tip.tree, only).map_err(|error| self.blaming_faults(error))
+        let boards = boards_meant(self.reader, self.tip.tree, only);
+        // The defaults do for a board that needs no settings. Any other would seem to be missing, or to have no claims.
+        if let Some(why) = self.broken_settings {
+            let has_claims = |board: &BoardAt<'_>| {
+                board.config().ok().flatten().is_some_and(|config| config.rules().capabilities().has_claims())
+            };
+            if !boards.iter().flatten().any(has_claims) {
+                return Err(why.as_error(SETTINGS_FILE));
+            }
+        }
+        boards.map_err(|error| self.blaming_faults(error))
     }
 
     /// Opens `board`, which may be in the landed tree or in one that a plan has made.
     pub fn open<'b>(&self, board: BoardAt<'b>) -> Result<OpenBoard<'b>> {
         let open = OpenBoard::read(self.guard.repo, self.settings, board, self.audit)?;
-        open.ok_or_else(|| Error::usage(format!("{}/ holds no board", board.format().root())))
+        let mut open = open.ok_or_else(|| Error::usage(format!("{}/ holds no board", board.format().root())))?;
+        open.cards.expire_taken(self.guard.now);
+        Ok(open)
     }
 
     /// For an error about something that is missing from the board.

@@ -1,75 +1,92 @@
-//! An item as `list`, `show` and `report` see it. Where the settings do not say what a status means, its name does.
+//! An item as `list`, `show` and `report` see it.
 
+use super::blocking::blocker;
 use super::board::GenericBoard;
-use super::claims::assignees;
-use super::names::{Names, same_name};
-use super::presets::Tool;
-use super::read::title;
+use super::claims::{self, assignees};
+use super::ids::title;
 use super::references::mentions_in;
-use crate::boards::{Card, Priority, Stage};
+use super::tool::{By, Reached};
+use crate::boards::{Card, Place, Priority, Stage, Taken};
 use crate::model::item::Item;
 
-const FINISHED: [&str; 9] =
-    ["done", "completed", "complete", "closed", "finished", "resolved", "accepted", "final", "archived"];
-const WORKED_ON: [&str; 5] = ["progress", "doing", "active", "started", "wip"];
-const TO_DO: [&str; 6] = ["todo", "do", "open", "ready", "pending", "new"];
+/// Sorts after any text.
+const LAST: char = char::MAX;
 
 pub fn card(board: &GenericBoard, item: &Item) -> Card {
     let text = |keys: &[&str]| keys.iter().find_map(|key| item.fields.text(key)).map(str::to_owned);
     let named = |field: &str| mentions_in(item, field).into_iter().map(|mention| mention.name.to_owned());
-    let is_blocked = item.fields.is_true("blocked");
-    Card {
+    let (description, tool) = (&board.description, board.tool);
+    let stage = board.stage_of(item);
+    let sprint_field = tool.writing.options.iter().find(|(option, _)| *option == "--sprint");
+    let mut card = Card {
         title: title(item).unwrap_or_default().to_owned(),
-        stage: board.written_status(item).map_or(Stage::Backlog, |status| stage(board, status)),
+        stage,
         kind: text(&["type"]),
-        priority: item.fields.text("priority").map(Priority::named),
+        priority: item.fields.text("priority").map(|name| priority(board, name)),
         points: item.fields.get("points").and_then(|points| points.integer()),
         epic: text(&["epic", "parent", "parent_task_id"]),
-        sprint: text(&["sprint", "milestone"]),
-        depends_on: board.description.depends_on.iter().flat_map(|field| named(field)).collect(),
-        blocks: named("blocking").filter(|_| board.description.tool == Tool::Beans).collect(),
+        sprint: text(&["sprint", "milestone"]).or_else(|| text(&[sprint_field?.1])),
+        depends_on: description.depends_on.iter().flat_map(|field| named(field)).collect(),
+        blocks: tool.choosing.blocks.into_iter().flat_map(named).collect(),
         assignees: assignees(board, item).map(str::to_owned).collect(),
-        // A dependency waits for the item that it names, and not for its successor.
-        superseded_by: named("superseded_by").next().filter(|_| board.description.depends_on.is_none()),
-        flaw: is_blocked.then(|| "it is marked as blocked".to_owned()),
+        is_reserved: !tool.choosing.assigns_author,
+        frees_dependents: stage == Stage::Dropped && board.frees_dependents(item) && description.is_item(&item.path),
+        is_prose: description.is_page(item),
+        place: place(board, item),
         ..Card::default()
+    };
+    // A dependency waits for the item that it names, and not for its successor.
+    if description.depends_on.is_none() {
+        card.superseded_by = named("superseded_by").next();
+    }
+    if stage.is_open() {
+        card.blocker = blocker(board, item);
+        card.taken = claims::made_with_tool(board, item)
+            .map(|claim| Taken { by: claim.holder.to_owned(), until: claim.until.map(|until| until.timestamp()) });
+    } else {
+        let mut stamps = tool.writing.stamps.iter().filter(|(_, reached)| *reached != Reached::Started);
+        card.completed = stamps.find_map(|(field, _)| text(&[field]));
+    }
+    card
+}
+
+fn priority(board: &GenericBoard, name: &str) -> Priority {
+    match board.config.values("priority") {
+        Some(known) => Priority { name: name.to_owned(), rank: known.place(name).map_or(i64::MAX, |at| at as i64) },
+        None => Priority::named(name),
     }
 }
 
-fn stage(board: &GenericBoard, status: &str) -> Stage {
-    let (description, claims) = (&board.description, &board.claims);
-    let is_final = description.transitions.is_some() && description.exits(status).is_none();
-    let is_first = || description.initial.as_ref().is_some_and(|initial: &Names| initial.has(status));
-    match () {
-        () if board.is_finished(status) => Stage::Done,
-        () if claims.from.has(status) => Stage::Ready,
-        () if claims.to.as_deref().is_some_and(|to| same_name(to, status)) => Stage::InProgress,
-        () if is_final || Stage::sounds_dropped(status) => Stage::Dropped,
-        () if Stage::under_way(status) == Stage::InReview => Stage::InReview,
-        () if has_word(status, &WORKED_ON) => Stage::InProgress,
-        () if follows_work(board, status) => Stage::InReview,
-        () if claims.from.is_empty() && (is_first() || has_word(status, &TO_DO)) => Stage::Ready,
-        () => Stage::Backlog,
+/// Its place in the tool's order, as far as the item alone tells.
+fn place(board: &GenericBoard, item: &Item) -> Option<Place> {
+    let choosing = &board.tool.choosing;
+    if choosing.order.is_empty() {
+        return None;
     }
-}
-
-/// Whether the board lists `status` after the one in which work is done, and before one that finishes it.
-fn follows_work(board: &GenericBoard, status: &str) -> bool {
-    let is_work =
-        |name: &str| board.claims.to.as_deref().map_or_else(|| sounds_worked_on(name), |to| same_name(to, name));
-    let mut later = board.statuses.iter().flat_map(Names::iter).skip_while(|name| !is_work(name));
-    later.by_ref().take_while(|name| !board.is_finished(name)).any(|name| same_name(name, status))
-        && later.any(|name| board.is_finished(name))
-}
-
-pub fn sounds_finished(status: &str) -> bool {
-    FINISHED.iter().any(|word| status.eq_ignore_ascii_case(word))
-}
-
-pub fn sounds_worked_on(status: &str) -> bool {
-    has_word(status, &WORKED_ON)
-}
-
-fn has_word(status: &str, words: &[&str]) -> bool {
-    status.split(|c: char| !c.is_alphanumeric()).any(|own| words.iter().any(|word| own.eq_ignore_ascii_case(word)))
+    let place_of = |field: &str, value: Option<&str>| board.config.values(field)?.place(value?);
+    let points = |(field, points): &(&str, &[i64])| points.get(place_of(field, item.fields.text(field))?).copied();
+    let mut key = String::new();
+    for by in choosing.order {
+        match *by {
+            By::Value { field, otherwise } => {
+                let place = place_of(field, item.fields.text(field)).or_else(|| place_of(field, otherwise));
+                key += &place.map_or(LAST.into(), |place| format!("{place:05}"));
+            }
+            By::Text { field, only } => {
+                if only.is_none_or(|(other, value)| item.fields.text(other) == Some(value)) {
+                    key += &item.fields.text(field).map_or(LAST.into(), str::to_owned);
+                }
+            }
+            By::Title => key += &title(item).unwrap_or_default().to_lowercase(),
+            By::IdText => key += &item.id,
+            By::IdNumbers => {
+                for number in item.id.split(|c: char| !c.is_ascii_digit()).filter(|number| !number.is_empty()) {
+                    let number = number.trim_start_matches('0');
+                    key += &format!("{:02}{number}", number.len());
+                }
+            }
+        }
+        key.push('\0');
+    }
+    Some(Place { score: choosing.score.iter().flat_map(|score| score.values).filter_map(points).sum(), key })
 }

@@ -13,6 +13,9 @@ use crate::model::item::Item;
 use crate::model::rules::Rule;
 
 pub fn check(board: &GenericBoard, item: &Item, out: &mut Vec<Finding>) {
+    if board.description.is_page(item) {
+        return;
+    }
     let (description, id) = (&board.description, clip(&item.id));
     let status_field = &description.status_field;
     let pick_status = |written: &str| match &board.statuses {

@@ -3,7 +3,7 @@
 use regex_lite::Regex;
 
 use super::names::{ByStatus, Names};
-use super::presets::Tool;
+use super::tool::Tool;
 use crate::base::files::is_debris;
 use crate::boards::leases::Terms;
 use crate::boards::{CASELESS_IDS, Ids};
@@ -50,7 +50,7 @@ pub struct Claiming {
 }
 
 pub struct Description {
-    pub tool: Tool,
+    pub tool: &'static Tool,
     pub files: Vec<String>,
     pub exclude: Vec<String>,
     pub ids: &'static Ids,
@@ -73,18 +73,20 @@ pub struct Description {
     pub references: Vec<Reference>,
     pub depends_on: Option<String>,
     pub finished: Option<Names>,
+    /// The statuses that close an item undone, besides those that sound so.
+    pub dropped: Names,
     pub claims: Claiming,
     pub append_only: Vec<String>,
     pub allow_delete: bool,
     pub versions: Option<Versions>,
-    /// Each status that the settings name outside `statuses`, after the key that names it.
+    /// Each status that the settings name outside `statuses`, after the key that names it, as in `claims.to`.
     pub named_statuses: Vec<(&'static str, String)>,
 }
 
 impl Default for Description {
     fn default() -> Self {
         Self {
-            tool: Tool::Unknown,
+            tool: &Tool::NONE,
             files: vec!["**/*.md".into()],
             exclude: Vec::new(),
             ids: &CASELESS_IDS,
@@ -105,6 +107,7 @@ impl Default for Description {
             references: Vec::new(),
             depends_on: None,
             finished: None,
+            dropped: Names::default(),
             claims: Claiming::default(),
             append_only: Vec::new(),
             allow_delete: false,
@@ -120,7 +123,17 @@ impl Description {
     }
 
     pub fn is_item(&self, path: &str) -> bool {
-        self.has_item_name(path) && !self.is_excluded(path)
+        self.has_item_name(path) && !self.is_excluded(path) && !is_within(self.tool.layout.shelved, path)
+    }
+
+    /// Whether it can be referred to, but is not judged.
+    pub fn is_shelved(&self, path: &str) -> bool {
+        is_within(self.tool.layout.shelved, path) && path.ends_with(".md") && !is_never_an_item(path)
+    }
+
+    /// Whether it is prose among the items. Its path then stands in for an id, so that it clashes with none.
+    pub fn is_page(&self, item: &Item) -> bool {
+        self.tool.reading.has_pages && item.id == item.path
     }
 
     /// Whether it would be an item but for `exclude`.
@@ -128,10 +141,8 @@ impl Description {
         !is_never_an_item(path) && self.files.iter().any(|pattern| path_matches(pattern, path))
     }
 
-    /// A pattern that matches a folder excludes all that is in it.
     fn is_excluded(&self, path: &str) -> bool {
-        let places = || path.match_indices('/').map(|(end, _)| &path[..end]).chain([path]);
-        self.exclude.iter().any(|pattern| places().any(|place| path_matches(pattern, place)))
+        is_within(&self.exclude, path) || is_within(self.tool.layout.ignored, path)
     }
 
     /// The id that `id_in_name` finds in a file's name.
@@ -159,8 +170,17 @@ impl Description {
 
     /// The first of [`Self::named_statuses`] that is not among `statuses`.
     pub fn stray_status(&self, statuses: &Names) -> Option<(&'static str, &str)> {
-        self.named_statuses.iter().find(|(_, name)| !statuses.has(name)).map(|(key, name)| (*key, name.as_str()))
+        self.named_statuses
+            .iter()
+            .find(|(_, name)| !statuses.has(name))
+            .map(|(key, name)| (key.split('.').next().unwrap_or(key), name.as_str()))
     }
+}
+
+/// Whether one of `patterns` matches the file, or a folder that it is in.
+pub fn is_within(patterns: &[impl AsRef<str>], path: &str) -> bool {
+    let places = || path.match_indices('/').map(|(end, _)| &path[..end]).chain([path]);
+    patterns.iter().any(|pattern| places().any(|place| path_matches(pattern.as_ref(), place)))
 }
 
 /// A `README.md`, an editor's lock file, a hidden file, or a file in a hidden folder.

@@ -7,13 +7,13 @@ use serde::{Deserialize, Deserializer};
 use super::description::{Claiming, Description, Reference, Versions};
 use super::ids::NAMED_IDS;
 use super::names::{ByStatus, Names, is_pattern};
-use super::presets::Tool;
+use super::tool::Tool;
 use crate::base::limits::STATUSES;
 use crate::base::words::{choose, clip};
 use crate::boards::leases::Terms;
 use crate::document::expect::mistyped;
 use crate::document::typed::{self, Pairs, objection};
-use crate::document::{Map, Node, Unreadable, Value};
+use crate::document::{Map, Node, Unreadable, Value, yaml};
 
 /// Each field is a key. One that is given replaces a preset's value, except that `required` and `references` add to it.
 #[derive(Default, Deserialize)]
@@ -38,6 +38,7 @@ struct Entry {
     references: Few,
     depends_on: Option<String>,
     finished: Option<Names>,
+    dropped: Option<Names>,
     append_only: Option<Few>,
     allow_delete: Option<bool>,
     schema_version: Option<SchemaVersion>,
@@ -98,6 +99,20 @@ impl<'de> Deserialize<'de> for NamePattern {
     }
 }
 
+/// What a tool's table describes. Claims are off until the settings turn them on. Tools delete an item without a look
+/// at what names it, so a reference to nothing is a warning.
+pub fn preset(tool: &'static Tool) -> Result<Description, Unreadable> {
+    let mut board = Description { tool, ..Description::default() };
+    replace(&mut board.ids, tool.ids);
+    board = apply(board, &yaml::parse_map(tool.keys, 1)?)?;
+    for reference in &mut board.references {
+        reference.is_lenient = true;
+    }
+    board.claims.is_on = false;
+    board.named_statuses.clear();
+    Ok(board)
+}
+
 /// `board` with the entry `keys` applied to it.
 pub fn apply(mut board: Description, keys: &Map) -> Result<Description, Unreadable> {
     let entry: Entry = typed::from_map(keys, &[&["format", "path", "claims"][..], &Terms::KEYS].concat())?;
@@ -123,6 +138,7 @@ pub fn apply(mut board: Description, keys: &Map) -> Result<Description, Unreadab
         references,
         depends_on,
         finished,
+        dropped,
         append_only,
         allow_delete,
         schema_version,
@@ -132,8 +148,8 @@ pub fn apply(mut board: Description, keys: &Map) -> Result<Description, Unreadab
     replace(&mut board.exclude, exclude.map(|exclude| reading.patterns("exclude", &exclude)).transpose()?);
     replace(&mut board.id_field, id_field);
     if let Some(NamePattern(pattern)) = id_in_name {
-        (board.id_in_name, board.ids) =
-            (Some(pattern), if board.tool == Tool::BacklogMd { board.ids } else { &NAMED_IDS });
+        board.id_in_name = Some(pattern);
+        board.ids = board.tool.ids.unwrap_or(&NAMED_IDS);
     }
 
     replace(&mut board.status_field, status_field);
@@ -142,6 +158,8 @@ pub fn apply(mut board: Description, keys: &Map) -> Result<Description, Unreadab
     board.default_status = default_status.or(board.default_status);
     board.initial = reading.statuses("initial", initial)?.or(board.initial);
     board.finished = reading.statuses("finished", finished)?.or(board.finished);
+    reading.note("dropped", dropped.iter().flat_map(Names::iter));
+    replace(&mut board.dropped, dropped);
     reading.note("frozen_in", frozen_in.iter().flat_map(Names::iter));
     replace(&mut board.frozen_in, frozen_in);
     reading.note("transitions", transitions.iter().flat_map(|rows| &rows.0).flat_map(|(_, exits)| exits.iter()));
@@ -281,7 +299,7 @@ impl Reading<'_> {
     }
 
     /// `claims` is `true`, `false` or a map. Its terms may stand in that map or beside it.
-    fn claims(&mut self, usual: Claiming, tool: Tool) -> Result<Claiming, Unreadable> {
+    fn claims(&mut self, usual: Claiming, tool: &Tool) -> Result<Claiming, Unreadable> {
         const KEY: &str = "claims";
         const FORM: &str = "`claims: {from: [todo], to: doing, holder: assignee}`";
         let keys = self.keys;
@@ -296,10 +314,14 @@ impl Reading<'_> {
             }
         };
         let ClaimsEntry { from, to, holder } = own;
-        let (from, to) = (self.some(KEY, from)?.unwrap_or(usual.from), to.or(usual.to));
         if is_on {
-            // Backlog.md's come from its own configuration.
-            if (from.is_empty() || to.is_none()) && tool != Tool::BacklogMd {
+            self.note("claims.from", from.iter().flat_map(Names::iter));
+            self.note("claims.to", to.as_deref());
+        }
+        let from = self.some(KEY, from)?.unwrap_or(usual.from);
+        let to = to.or(usual.to);
+        if is_on {
+            if (from.is_empty() || to.is_none()) && !tool.configures_statuses() {
                 let cause = format!("`{KEY}` does not say which statuses a claim leads `from` and `to`");
                 return Err(self.refuse(KEY, cause, &format!("name them, as in {FORM}.")));
             }
@@ -307,7 +329,6 @@ impl Reading<'_> {
                 let cause = format!("`{KEY}` leads to `{}`, which is a pattern or is in `from` too", clip(to));
                 return Err(self.refuse(KEY, cause, "give claimed items one status of their own."));
             }
-            self.note(KEY, from.iter().chain(to.as_deref()));
         }
         Ok(Claiming { is_on, from, to, holder: holder.or(usual.holder), terms })
     }

@@ -1,11 +1,10 @@
 //! Which spellings are one id, and what tells two items apart that were issued one.
 
-use super::read::title;
 use crate::boards::{Ids, Index};
 use crate::document::Node;
 use crate::model::item::Item;
 
-/// Backlog.md takes `TASK-2` and `task-002` for one id.
+/// `TASK-2` and `task-002` are one id.
 pub static NUMBERED_IDS: Ids =
     Ids { key: unpadded, index: Index { name: "id", prefilter: |_, _| true, keys: |item| vec![unpadded(&item.id)] } };
 
@@ -34,6 +33,15 @@ pub fn unpadded(id: &str) -> String {
 
 fn number_or_word(id: &str) -> String {
     if id.bytes().all(|byte| byte.is_ascii_digit()) { unpadded(id) } else { id.to_lowercase() }
+}
+
+/// The `title` field, else the first heading.
+pub fn title(item: &Item) -> Option<&str> {
+    let heading = || {
+        let line = item.all_prose().iter().find(|prose| !prose.title.is_empty())?.line;
+        item.text.lines().nth((line as usize).checked_sub(1)?).map(|line| line.trim_matches(['#', ' ']))
+    };
+    item.fields.text("title").map(str::trim).or_else(heading)
 }
 
 /// The title with the time of creation. An item that has no title goes by its text.

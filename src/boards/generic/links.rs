@@ -99,12 +99,22 @@ fn over_limit(board: &GenericBoard, change: &Links<'_>, new: &Item) -> Result<Op
         false => all_items(change.board)?,
     };
     fellows.retain(|item| description.is_item(&item.path) && row(item).is_some_and(|(own, _)| own == status));
-    Ok((fellows.len() > *most).then(|| {
-        let ids = list(fellows.iter().map(|item| clip(&item.id)), "and");
-        let message = format!("{} would have {ids}, but its limit is {}", clip(status), count(*most, "item"));
-        let help = format!("move an item out of {} first.", clip(status));
-        new.at(&description.status_field, Rule::WipLimit, message, help).remedy(Remedy::Undo)
-    }))
+    let ids = fellows.iter().map(|item| item.id.as_str());
+    Ok((fellows.len() > *most).then(|| full_status(description, new, status, *most, ids)))
+}
+
+/// Says that `item` would make `ids` the items in a status that may have only `most`.
+pub fn full_status<'a>(
+    description: &Description,
+    item: &Item,
+    status: &str,
+    most: usize,
+    ids: impl Iterator<Item = &'a str>,
+) -> Finding {
+    let ids = list(ids.map(clip), "and");
+    let message = format!("{} would have {ids}, but its limit is {}", clip(status), count(most, "item"));
+    let help = format!("move an item out of {} first.", clip(status));
+    item.at(&description.status_field, Rule::WipLimit, message, help).remedy(Remedy::Undo)
 }
 
 /// The references that lose their target when `gone` leaves the board.
@@ -128,20 +138,6 @@ fn orphans(description: &Description, gone: &Item, board: &dyn View, out: &mut V
         }
     }
     Ok(())
-}
-
-/// The dependencies of `item` that are finished on none of `views`, each with its status.
-pub fn open_dependencies(board: &GenericBoard, item: &Item, views: &[&dyn View]) -> Result<Vec<String>> {
-    let (description, mut open) = (&*board.description, Vec::new());
-    for mention in description.depends_on.iter().flat_map(|field| mentions_in(item, field)) {
-        let found = views.iter().filter_map(|view| mention.target(description, *view).transpose());
-        let found = found.collect::<Result<Vec<_>>>()?;
-        let statuses: Vec<&str> = found.iter().filter_map(|target| board.written_status(target)).collect();
-        if !statuses.iter().any(|status| board.is_finished(status)) {
-            open.push(format!("{} ({})", clip(mention.name), clip(statuses.first().unwrap_or(&"missing"))));
-        }
-    }
-    Ok(open)
 }
 
 fn weight(reference: &Reference) -> Weight {

@@ -44,7 +44,7 @@ impl Names {
         self.spelt.is_empty()
     }
 
-    fn place(&self, name: &str) -> Option<usize> {
+    pub fn place(&self, name: &str) -> Option<usize> {
         let name = folded(name);
         let matches = |entry: &str| is_pattern(entry) && name_matches(&entry.to_lowercase(), &name);
         self.places.get(&name).copied().or_else(|| self.iter().position(matches))

@@ -4,17 +4,14 @@ use memchr::memmem;
 
 use super::claims;
 use super::description::{Description, file_name, file_stem};
+use super::frontmatter::{glued_fence, parse_quoted};
 use super::ids::is_id;
-use super::presets::Tool;
-use crate::document::{Document, Map, Unreadable, markdown, yaml};
+use crate::document::{Document, Unreadable, markdown};
 use crate::model::item::{Item, Log};
-
-const FENCE: &str = "---";
 
 pub fn item(description: &Description, path: &str, text: &str) -> Result<Item, Unreadable> {
     match glued_fence(text) {
-        // Backlog.md reads such a file, and older versions of it wrote them.
-        Some((end, _)) if description.tool == Tool::BacklogMd => {
+        Some((end, _)) if description.tool.reading.has_glued_fences => {
             let parted = [&text[..end], "\n", &text[end..]].concat();
             let document = Document::split(&parted)?;
             from_document(description, path, &Document { body_line: document.body_line - 1, ..document }, true)
@@ -36,10 +33,17 @@ fn from_document(
     document: &Document<'_>,
     needs_body: bool,
 ) -> Result<Item, Unreadable> {
-    let fields = document.fields().or_else(|why| with_handles(document.frontmatter.unwrap_or_default(), 2, why))?;
+    let reading = &description.tool.reading;
+    let frontmatter = document.frontmatter.unwrap_or_default();
+    let fields = document.fields().or_else(|why| parse_quoted(frontmatter, 2, reading.has_raw_values, why))?;
     let written = fields.text(&description.id_field).map(str::trim).filter(|id| is_id(id));
     let named = || description.id_from_name(file_name(path)).filter(|id| is_id(id));
-    let id = written.or_else(named).unwrap_or_else(|| file_stem(path)).to_owned();
+    let id = match written.or_else(named) {
+        Some(_) if reading.has_pages && document.frontmatter.is_none() => path,
+        None if reading.has_pages => path,
+        id => id.unwrap_or_else(|| file_stem(path)),
+    };
+    let id = id.to_owned();
     let mut item = Item { path: path.to_owned(), id, fields, ..Item::default() };
 
     let has_claims = description.claims.is_on;
@@ -59,63 +63,4 @@ fn from_document(
         claims::keep_only_entries(&mut item);
     }
     Ok(item)
-}
-
-/// The fields of any Markdown file that has frontmatter, read as an item's are.
-pub fn frontmatter_of(text: &str) -> Result<Option<Map>, Unreadable> {
-    Document::split(text)?.frontmatter.map(|yaml| parse_with_handles(yaml, 2)).transpose()
-}
-
-/// The end and the line of a closing fence that text follows directly, as in `---## Description`.
-pub fn glued_fence(text: &str) -> Option<(usize, u32)> {
-    let mut lines = text.split_inclusive('\n');
-    let mut start = lines.next().filter(|line| line.trim_start_matches('\u{feff}').trim_end() == FENCE)?.len();
-    for (line, number) in lines.zip(2..) {
-        if let Some(rest) = line.strip_prefix(FENCE) {
-            return (!rest.trim().is_empty() && !rest.starts_with('-')).then_some((start + FENCE.len(), number));
-        }
-        start += line.len();
-    }
-    None
-}
-
-/// The `title` field, else the first heading.
-pub fn title(item: &Item) -> Option<&str> {
-    let heading = || {
-        let line = item.all_prose().iter().find(|prose| !prose.title.is_empty())?.line;
-        item.text.lines().nth((line as usize).checked_sub(1)?).map(|line| line.trim_matches(['#', ' ']))
-    };
-    item.fields.text("title").map(str::trim).or_else(heading)
-}
-
-/// YAML in which a handle such as `@name` need not be quoted. Valid YAML is left as it is.
-pub fn parse_with_handles(text: &str, first_line: u32) -> Result<Map, Unreadable> {
-    yaml::parse_map(text, first_line).or_else(|why| with_handles(text, first_line, why))
-}
-
-/// A second try at `text`, which could not be read for the reason `why`.
-fn with_handles(text: &str, first_line: u32, why: Unreadable) -> Result<Map, Unreadable> {
-    match text.contains('@') && !why.over_limit {
-        true => yaml::parse_map(&text.lines().map(|line| quote_handles(line) + "\n").collect::<String>(), first_line),
-        false => Err(why),
-    }
-}
-
-/// Quotes the handles in `key: @a`, `- @a` and `key: [@a, @b]`.
-fn quote_handles(line: &str) -> String {
-    let value = line.trim_start().strip_prefix("- ").or_else(|| Some(line.split_once(": ")?.1));
-    let Some(value) = value.map(str::trim_start).filter(|value| value.starts_with(['@', '['])) else {
-        return line.to_owned();
-    };
-    let start = line.strip_suffix(value).unwrap_or_default();
-    let quote = |text: &str| match text.trim() {
-        handle if handle.starts_with('@') => format!("'{}'", handle.replace('\'', "''")),
-        _ => text.to_owned(),
-    };
-    let bare = value.split(" #").next().unwrap_or(value).trim_end();
-    match bare.strip_prefix('[').map(|rest| rest.strip_suffix(']')) {
-        Some(Some(entries)) => format!("{start}[{}]", entries.split(',').map(quote).collect::<Vec<_>>().join(",")),
-        Some(None) => line.to_owned(),
-        None => format!("{start}{}", quote(bare)),
-    }
 }

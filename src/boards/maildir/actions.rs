@@ -5,7 +5,7 @@ use super::pipeline::{DOING, DONE, FAILED, Phase, TODO};
 use super::task::{self, DEPENDENCIES, LOG, Task};
 use crate::base::error::{Error, Result};
 use crate::base::words::{choose, clip};
-use crate::boards::{Acting, Stage, drafting};
+use crate::boards::{Acting, drafting};
 use crate::document::Unreadable;
 use crate::document::edit::{Editor, Yaml, escape};
 use crate::document::time::show;
@@ -78,9 +78,9 @@ impl<'a> Verbs<'a> {
     fn move_to(&self, verb: &str, to: &str) -> Result<Proposal> {
         let (pipeline, from) = (&self.config.pipeline, self.task.stage());
         let reasoned = |kind: &str, deed: &str| self.entry(kind, Some(deed));
-        // A reviewer may fail what it reviews.
-        let ends_claim = to == TODO || [FAILED, CANCELLED].contains(&to) && Stage::under_way(from) != Stage::InReview;
-        if let Some(refusal) = self.others_claim().filter(|_| ends_claim) {
+        // A reviewer may pass or fail what it reviews.
+        let is_for_holder = to != from && (to == TODO || !pipeline.is_review(from));
+        if is_for_holder && let Some(refusal) = self.others_claim() {
             return Ok(Proposal::Refused(Box::new(refusal)));
         }
         match (pipeline.phase(from), to) {
@@ -104,12 +104,11 @@ impl<'a> Verbs<'a> {
         self.propose(verb, TODO, &[self.entry("failed", Some("released")), retried])
     }
 
-    /// The format lets anyone fail a task, but a command does not, because that frees it under its holder's hands.
+    /// The format lets anyone move a task, but a command does not, because that takes it from under its holder's hands.
     fn others_claim(&self) -> Option<Finding> {
         let claim = self.task.state(self.config).claim.filter(|claim| claim.expires > Some(self.acting.now))?;
         (!same_handle(&claim.holder, self.handle) && !self.acting.author.is_maintainer).then(|| {
-            let message =
-                format!("{} ends the claim on {}, which {} holds", self.handle, self.task.id, clip(&claim.holder));
+            let message = format!("{} moves {}, which {} holds", self.handle, self.task.id, clip(&claim.holder));
             let help = "leave it to its holder. Once it has timed out, `kanban-guard reclaim` takes it over.";
             self.task.finding(Rule::ClaimHeld, message, help)
         })

@@ -76,7 +76,9 @@ pub fn effective_config(
     // A fork that is older than the board, or older than its items being in git, uses the board branch's.
     let is_outdated =
         |board_config: &BoardConfig| context.job.forks.is_some() && board_config.rules().not_judged().is_some();
-    let inherited = match before.config()? {
+    // The commit that brings a board's first files imports them.
+    let parental = if before.contents().is_some() { before.config()? } else { None };
+    let inherited = match parental {
         Some(parental) if !is_outdated(&parental) => Some(parental),
         parental => context.landed_board(after.id)?.map(|landed| landed.config()).transpose()?.flatten().or(parental),
     };

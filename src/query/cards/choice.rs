@@ -9,6 +9,7 @@ use crate::base::error::{Error, Result};
 use crate::base::words::{choose, clip, list, nearest};
 use crate::boards::{Blocker, Stage};
 use crate::document::Time;
+use crate::snapshot::may_mean;
 
 /// Narrows a choice. Names match in any case, and an epic also by its number alone.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -35,7 +36,7 @@ impl Filter {
             }
         }
         if let Some(name) = self.epic.as_ref().filter(|_| !is_used(Self { kind: None, sprint: None, ..self.clone() })) {
-            if !boards.clone().flat_map(Cards::iter).any(|item| means(name, &item.summary.id)) {
+            if !boards.clone().flat_map(Cards::iter).any(|item| may_mean(name, &item.summary.id)) {
                 return unknown("epic", name, "`kanban-guard list --all` shows every id.".into());
             }
         }
@@ -56,14 +57,18 @@ impl Filter {
         };
         let is_in = |wanted: &String| {
             let found = cards.epics_of(item).map(|epic| &epic.summary.id);
-            card.epic.iter().chain(found).any(|id| means(wanted, id))
+            card.epic.iter().chain(found).any(|id| may_mean(wanted, id))
         };
         fits(&self.kind, &card.kind) && fits(&self.sprint, &card.sprint) && self.epic.as_ref().is_none_or(is_in)
     }
 }
 
-fn means(typed: &str, id: &str) -> bool {
-    id.eq_ignore_ascii_case(typed) || typed.parse().is_ok_and(|number| by_number(id).1 == Some(number))
+impl Listed {
+    /// Whether it is assigned, and not to whoever asks. A claim that names no item then passes over it.
+    pub fn is_reserved_for_others(&self, is_me: &dyn Fn(&str) -> bool) -> bool {
+        let card = &self.summary.card;
+        card.is_reserved && !card.assignees.is_empty() && !card.assignees.iter().any(|handle| is_me(handle))
+    }
 }
 
 /// Why an item is not offered.
@@ -105,7 +110,8 @@ impl Cards {
     /// `None` if the item can be claimed now.
     pub fn obstacle<'a>(&'a self, item: &'a Listed) -> Option<Obstacle<'a>> {
         let (summary, card) = (&item.summary, &item.summary.card);
-        match (&summary.holder, &card.blocker, &card.flaw) {
+        let holder = summary.holder.as_ref().or(card.taken.as_ref().map(|taken| &taken.by));
+        match (holder, &card.blocker, &card.flaw) {
             _ if item.is_in_doubt => Some(Obstacle::InDoubt),
             _ if card.stage >= Stage::InReview => Some(Obstacle::Status(&summary.status)),
             (Some(holder), ..) => Some(Obstacle::Held(holder)),
@@ -135,12 +141,17 @@ impl Cards {
         ids
     }
 
-    /// The items that `filter` admits: by priority, then in an open sprint, then most waited on, then by number.
+    /// The items that `filter` admits, in the order of the board's tool. Where there is none, it is by priority, then
+    /// in an open sprint, then most waited on. The rest is by number.
     pub fn best_first(&self, filter: &Filter) -> Vec<&Listed> {
         let mut items: Vec<&Listed> = self.iter().filter(|item| filter.admits(self, item)).collect();
         items.sort_by_key(|item| {
-            let rank = item.summary.card.priority.as_ref().map_or(i64::MAX, |priority| priority.rank);
-            (rank, !item.is_in_open_sprint, Reverse(item.waiting_on_it))
+            let card = &item.summary.card;
+            let rank = card.priority.as_ref().map_or(i64::MAX, |priority| priority.rank);
+            match &card.place {
+                Some(place) => (-place.score, place.key.as_str(), false, Reverse(0)),
+                None => (rank, "", !item.is_in_open_sprint, Reverse(item.waiting_on_it)),
+            }
         });
         items
     }
@@ -157,6 +168,7 @@ impl Cards {
         let mut why = NothingToClaim { is_filtered: *filter != Filter::default(), ..NothingToClaim::default() };
         for item in self.iter().filter(|item| item.summary.card.stage.is_open() && filter.admits(self, item)) {
             let group = match self.obstacle(item) {
+                None if item.is_reserved_for_others(&|_| false) => &mut why.assigned,
                 None => continue,
                 Some(Obstacle::InDoubt) => &mut why.in_doubt,
                 Some(Obstacle::Held(_)) if item.summary.has_expired(now) => &mut why.expired,
@@ -191,6 +203,7 @@ pub struct NothingToClaim {
     /// What those are waiting for.
     pub awaited: Vec<String>,
     pub epics: Vec<String>,
+    pub assigned: Vec<String>,
     pub not_ready: Vec<String>,
     pub in_doubt: Vec<String>,
     pub is_filtered: bool,
@@ -206,6 +219,7 @@ impl fmt::Display for NothingToClaim {
             (&self.blocked, "blocked"),
             (&self.waiting, &waiting),
             (&self.epics, "split into other items"),
+            (&self.assigned, "assigned to someone else"),
             (&self.not_ready, "not ready"),
             (&self.in_doubt, "in doubt"),
         ];

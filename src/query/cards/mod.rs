@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 pub use self::choice::{Filter, Obstacle};
 pub use self::scan::digest_items;
 use crate::base::error::Result;
-use crate::boards::{Board, Card, Ids, Role, Sprint, Stage};
+use crate::boards::{Board, Card, Ids, Related, Role, Sprint, Stage};
 use crate::document::Time;
 use crate::git::{Change, Repo, join};
 use crate::model::item::Item;
@@ -108,7 +108,8 @@ impl<'a> Dependency<'a> {
     }
 
     pub fn is_met(&self) -> bool {
-        self.item.is_some_and(|item| item.summary.card.stage == Stage::Done && !item.is_in_doubt && !item.is_unmerged)
+        let frees = |card: &Card| card.stage == Stage::Done || card.frees_dependents;
+        self.item.is_some_and(|item| frees(&item.summary.card) && !item.is_in_doubt && !item.is_unmerged)
     }
 }
 
@@ -144,6 +145,7 @@ impl Cards {
         for (file, summary) in files.into_iter().zip(summaries) {
             let is_shelved = role(&file) == Role::Shelved;
             match summary {
+                Some(summary) if summary.card.is_prose => {}
                 Some(summary) => cards.items.push(Listed {
                     file,
                     is_unmerged: summary.card.stage == Stage::Done && summary.work.awaits_merge,
@@ -162,6 +164,7 @@ impl Cards {
         cards.sprints = rules.sprints(board)?;
         cards.index();
         cards.turn_blockers_round();
+        cards.relate(rules);
         cards.link_epics();
         cards.place_in_sprints();
         cards.count_waiting();
@@ -172,6 +175,13 @@ impl Cards {
     pub(super) fn doubt(&mut self, id: &str) {
         if let Some(place) = self.place_of(id) {
             self.items[place].is_in_doubt = true;
+        }
+    }
+
+    /// Forgets the claims that were made with the board's own tool and have run out, as that tool does.
+    pub fn expire_taken(&mut self, now: Time) {
+        for item in &mut self.items {
+            item.summary.card.taken.take_if(|taken| taken.until.is_some_and(|until| until <= now.timestamp()));
         }
     }
 
@@ -242,6 +252,14 @@ impl Cards {
                 }
             }
         }
+    }
+
+    fn relate(&mut self, rules: &dyn Board) {
+        let related = self.items.iter_mut().map(|item| {
+            let Summary { id, card, .. } = &mut *item.summary;
+            Related { id, card, is_shelved: item.is_shelved }
+        });
+        rules.relate(&mut related.collect::<Vec<_>>());
     }
 
     /// An item that several sprints committed to was carried over, and is in the last of them.

@@ -22,7 +22,8 @@ pub fn has_all(text: &str, parts: &[&str]) {
 const TASK: &str = backlog_md::FIXTURE[1].0;
 
 fn backlog(more: &[(&str, &str)]) -> Forge {
-    seeded(&[&backlog_md::FIXTURE, &[(SETTINGS, "boards: [{format: backlog-md, claims: true}]")], more])
+    let free = backlog_md::FIXTURE[1].1.replace("assignee:\n  - @agent-a", "assignee: []");
+    seeded(&[&backlog_md::FIXTURE, &[(SETTINGS, "boards: [{format: backlog-md, claims: true}]"), (TASK, &free)], more])
 }
 
 #[test]

@@ -7,6 +7,7 @@ mod generic;
 mod maildir;
 mod pi;
 mod presets;
+mod tools;
 
 use crate::support::{Checkout, Forge, Ran};
 

@@ -38,7 +38,7 @@ fn kanban_md() {
     assert_eq!(path, "kanban/cards/004-zip-it.md");
     has_all(&text, &["id: 4\ntitle: Zip it\nstatus: todo\npriority: medium\ncreated: 2026", "depends_on: [1]"]);
     has_all(&landed(&forge, "kanban/config.yml"), &["next_id: 5"]);
-    has_all(&landed(&forge, SETTINGS), &["finished: [shipped, archived]"]);
+    assert_eq!(item_after(&forge.checkout("agent-a"), &["accept", "1"])["status"], "shipped");
 }
 
 #[test]
@@ -59,7 +59,7 @@ fn beans() {
 fn taskmd() {
     let forge = seeded(&[&[
         (".taskmd.yaml", "dir: ./plan\n"),
-        ("plan/cli/009-one.md", "---\nid: \"009\"\ntitle: One\n---\n"),
+        ("plan/cli/009-one.md", "---\nid: \"009\"\ntitle: One\nstatus: pending\n---\n"),
         ("plan/CLAUDE.md", "-"),
     ]]);
     let (path, text) = adopt_and_work(&forge, "taskmd", "009", "pending");

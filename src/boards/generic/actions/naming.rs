@@ -1,17 +1,18 @@
 //! The id and the path of a new item: as its tool would choose them, else like those of the items before it.
 
 use crate::base::error::Result;
-use crate::boards::generic::backlog_md;
 use crate::boards::generic::board::GenericBoard;
 use crate::boards::generic::description::{Description, file_name, file_stem, folder_of};
-use crate::boards::generic::presets::Tool;
 use crate::boards::generic::read;
 use crate::boards::generic::references::all_items;
+use crate::boards::generic::tool::{IdForm, Strategy};
 use crate::boards::{Acting, View, drafting};
+use crate::document::Time;
 use crate::git::{EntryKind, join};
 use crate::model::item::Item;
 
-const RANDOM_LENGTH: usize = 4;
+const DIGITS: &[u8] = b"0123456789abcdefghijklmnopqrstuvwxyz";
+const ULID_DIGITS: &[u8] = b"0123456789abcdefghjkmnpqrstvwxyz";
 /// How far below the board's folder excluded items are looked for.
 const DEEPEST: usize = 8;
 
@@ -38,15 +39,17 @@ impl Issued {
             fields: item.fields.clone(),
             ..Item::default()
         };
-        let (mut items, shelved): (Vec<Item>, Vec<Item>) =
-            all_items(acting.board)?.iter().map(|item| brief(item)).partition(|item| description.is_item(&item.path));
+        let all = all_items(acting.board)?;
+        let all = all.iter().filter(|item| !description.is_page(item)).map(|item| brief(item));
+        let (mut items, shelved): (Vec<Item>, Vec<Item>) = all.partition(|item| description.is_item(&item.path));
         let (judged, mut paths) = (items.len(), Vec::new());
         items.extend(shelved);
         files_below(acting.board, "", DEEPEST, &mut paths)?;
         paths.retain(|path| description.has_item_name(path));
         for path in paths.iter().filter(|path| !description.is_item(path)) {
             let text = acting.board.text(path)?.and_then(Result::ok);
-            items.extend(text.and_then(|text| read::item(description, path, &text).ok()));
+            let item = text.and_then(|text| read::item(description, path, &text).ok());
+            items.extend(item.filter(|item| !description.is_page(item)));
         }
         paths.extend((acting.former_paths)()?);
         Ok(Self { items, judged, other_names: paths.iter().map(|path| file_name(path).to_owned()).collect() })
@@ -76,10 +79,28 @@ impl Issued {
             .files
             .first()
             .map_or("", |pattern| folder_of(pattern.split(['*', '?', '[']).next().unwrap_or("")));
-        match description.tool {
-            Tool::Unknown => folders.min_by_key(|folder| folder.split_terminator('/').count()).unwrap_or(written),
-            _ => written,
+        if description.tool.writing.follows_latest {
+            return folders.min_by_key(|folder| folder.split_terminator('/').count()).unwrap_or(written);
         }
+        written
+    }
+
+    /// The prefix that most ids have.
+    fn usual_prefix(&self) -> Option<&str> {
+        let mut prefixes: Vec<&str> =
+            self.items.iter().map(|item| item.id.trim_end_matches(char::is_alphanumeric)).collect();
+        prefixes.sort_unstable();
+        prefixes.chunk_by(PartialEq::eq).max_by_key(|same| same.len())?.first().copied()
+    }
+
+    /// The first id of `draw` that nothing has or has had. It gets longer while the short ones are taken.
+    fn free_id(&self, length: usize, draw: impl Fn(usize) -> String) -> String {
+        const TRIES_FOR_EACH_LENGTH: usize = 20;
+        let is_free = |id: &String| {
+            self.items.iter().all(|item| !item.id.eq_ignore_ascii_case(id))
+                && self.other_names.iter().all(|name| !name.starts_with(id.as_str()))
+        };
+        (0..).map(|tries| draw(length + tries / TRIES_FOR_EACH_LENGTH)).find(is_free).unwrap_or_default()
     }
 }
 
@@ -119,44 +140,44 @@ impl<'a> Numbered<'a> {
     }
 }
 
-/// `least` is the lowest number that the tool's own counter allows.
-pub fn name(board: &GenericBoard, issued: &Issued, title: &str, least: u64) -> Name {
-    let (description, cased) = (&*board.description, drafting::slug(title));
-    let (folder, slug) = (issued.folder(description), cased.to_lowercase());
-    let named = |id: String, number, stem: String| Name { id, number, path: join(folder, &format!("{stem}.md")) };
-    let by_number = |width: usize, pads_id: bool| {
-        let number = issued.next_number("", "").max(least);
-        let padded = format!("{number:0width$}");
-        named(if pads_id { padded.clone() } else { number.to_string() }, Some(number), format!("{padded}-{slug}"))
-    };
-    match description.tool {
-        Tool::BacklogMd => {
-            let config = board.config.as_ref();
-            let (prefix, width) = config.map_or((backlog_md::USUAL_PREFIX, 0), |it| (&*it.task_prefix, it.id_width));
-            let prefix = format!("{}-", drafting::slug(prefix));
-            let number = issued.next_number(&prefix, &prefix);
-            let id = format!("{prefix}{number:0width$}");
-            named(id.to_uppercase(), Some(number), format!("{} - {cased}", id.to_lowercase()))
-        }
-        Tool::Beans => {
-            let id = random_id(issued, "beans-");
-            named(id.clone(), None, format!("{id}--{slug}"))
-        }
-        Tool::Ticket => {
-            let id = random_id(issued, "tk-");
-            named(id.clone(), None, id)
-        }
-        Tool::KanbanMd => by_number(3, false),
-        Tool::Madr => by_number(4, true),
-        Tool::Taskmd | Tool::Unknown => match issued.latest() {
-            Some(latest) => {
-                let (id, number, stem) = like(description, issued, latest, &slug);
-                let extension = file_name(&latest.path).strip_prefix(file_stem(&latest.path)).unwrap_or_default();
-                Name { id, number, path: join(folder, &format!("{stem}{extension}")) }
-            }
-            None => by_number(3, true),
-        },
+pub fn name(board: &GenericBoard, issued: &Issued, title: &str, now: Time) -> Name {
+    let (description, config) = (&*board.description, &board.config);
+    let naming = &config.naming;
+    let folder = issued.folder(description);
+    let mut slug = drafting::slug(title);
+    if !naming.keeps_case_of_title {
+        slug = slug.to_lowercase();
     }
+    let prefix = config.id_prefix.as_ref().map(|prefix| {
+        let is_safe = |c: &char| c.is_alphanumeric() || "-_".contains(*c);
+        prefix.chars().filter(is_safe).chain(naming.prefix_end.chars()).collect::<String>()
+    });
+    let counted = |prefix: &str| {
+        let number = issued.next_number(prefix, prefix).max(config.next_id.unwrap_or(0));
+        (format!("{prefix}{number:0width$}", width = naming.width), Some(number))
+    };
+    let (in_name, number) = match (naming.strategy, issued.latest()) {
+        (Strategy::LikeLatest, Some(latest)) => {
+            let (id, number, stem) = like(description, issued, latest, &slug);
+            let extension = file_name(&latest.path).strip_prefix(file_stem(&latest.path)).unwrap_or_default();
+            return Name { id, number, path: join(folder, &format!("{stem}{extension}")) };
+        }
+        (Strategy::LikeLatest, None) => counted(naming.prefix),
+        (Strategy::Counted, _) => counted(prefix.as_deref().unwrap_or(naming.prefix)),
+        (Strategy::Random, _) => (issued.free_id(naming.length, |length| random(DIGITS, length)), None),
+        (Strategy::PrefixedRandom, _) => {
+            let prefix = prefix.as_deref().or(issued.usual_prefix()).unwrap_or(naming.prefix);
+            (issued.free_id(naming.length, |length| prefix.to_owned() + &random(DIGITS, length)), None)
+        }
+        (Strategy::Ulid, _) => (issued.free_id(naming.length, |length| ulid(now, length)), None),
+    };
+    let (id, start) = match (naming.id, number) {
+        (IdForm::Capitals, _) => (in_name.to_uppercase(), in_name.to_lowercase()),
+        (IdForm::Unpadded, Some(number)) => (number.to_string(), in_name),
+        _ => (in_name.clone(), in_name),
+    };
+    let rest = naming.joint.map(|joint| format!("{joint}{slug}")).unwrap_or_default();
+    Name { id, number, path: join(folder, &format!("{start}{rest}.md")) }
 }
 
 /// The id, number and file stem that follow those of `latest`.
@@ -184,14 +205,12 @@ fn like(description: &Description, issued: &Issued, latest: &Item, slug: &str) -
     (if has_own_id { id.with(number) } else { new_stem.clone() }, Some(number), new_stem)
 }
 
-/// The prefix that most ids have, else `usual`, and a few random letters and digits.
-fn random_id(issued: &Issued, usual: &str) -> String {
-    let mut prefixes: Vec<&str> =
-        issued.items.iter().map(|item| item.id.trim_end_matches(char::is_alphanumeric)).collect();
-    prefixes.sort_unstable();
-    let prefix = prefixes.chunk_by(PartialEq::eq).max_by_key(|same| same.len()).map_or(usual, |same| same[0]);
-    let draw =
-        || [prefix.to_owned(), std::iter::repeat_with(|| fastrand::digit(36)).take(RANDOM_LENGTH).collect()].concat();
-    let is_free = |id: &String| !issued.other_names.iter().any(|name| name.starts_with(id.as_str()));
-    std::iter::repeat_with(draw).find(is_free).unwrap_or_default()
+fn random(digits: &[u8], length: usize) -> String {
+    (0..length).filter_map(|_| fastrand::choice(digits)).map(|digit| char::from(*digit)).collect()
+}
+
+/// The first `length` characters of a ULID, whose first ten are the time.
+fn ulid(now: Time, length: usize) -> String {
+    let time = (0..10).rev().map(|at| char::from(ULID_DIGITS[(now.timestamp_millis() >> (5 * at) & 31) as usize]));
+    time.chain(random(ULID_DIGITS, length).chars()).take(length).collect()
 }

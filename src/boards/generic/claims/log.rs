@@ -25,6 +25,10 @@ pub struct Lease {
     pub since: Time,
     pub heartbeat: Time,
     pub until: Time,
+    /// The tool's own field for a claim, if it was written there too.
+    pub also_in: Option<String>,
+    /// Written only where the log has lost the claims before it.
+    pub generation: Option<u64>,
 }
 
 impl Lease {
@@ -77,7 +81,10 @@ impl Event {
             "claimed" | "reclaimed" => {
                 let (holder, via) = (word("by")?, word("via").ok());
                 let id = line.key("claim").ok_or_else(|| lacks("claim"))?.to_owned();
-                let lease = Lease { holder, via, id, since: at, heartbeat: at, until: until()? };
+                let also_in = word("also").ok();
+                let generation = line.key("generation").map(|number| number.parse().map_err(|_| lacks("generation")));
+                let generation = generation.transpose()?;
+                let lease = Lease { holder, via, id, since: at, heartbeat: at, until: until()?, also_in, generation };
                 Ok(Self::Claimed { lease, from: (line.kind == "reclaimed").then(|| word("from")).transpose()? })
             }
             "heartbeat" => Ok(Self::Heartbeat { at, until: until()? }),
@@ -103,7 +110,9 @@ impl Event {
                 let who = [("by", Some(&*lease.holder)), ("via", lease.via.as_deref()), ("from", from.as_deref())];
                 let who: String = who.into_iter().filter_map(|(key, handle)| pair(key, handle)).collect();
                 let kind = if from.is_some() { "reclaimed" } else { "claimed" };
-                format!("{kind}{who} claim={} until={}", lease.id, show(lease.until))
+                let generation = lease.generation.map(|number| format!(" generation={number}")).unwrap_or_default();
+                let also = pair("also", lease.also_in.as_deref()).unwrap_or_default();
+                format!("{kind}{who} claim={}{generation}{also} until={}", lease.id, show(lease.until))
             }
             Self::Heartbeat { until, .. } => format!("heartbeat until={}", show(*until)),
             Self::Released { .. } => "released".into(),
@@ -128,8 +137,9 @@ fn one_word(handle: &str) -> String {
 /// What a log adds up to.
 #[derive(Default)]
 pub struct Ledger {
-    /// The id of every claim so far. Their number is the generation.
+    /// The id of every claim in the log.
     pub issued: Vec<String>,
+    pub generation: u64,
     /// The latest claim, unless an entry has ended it.
     pub open: Option<Lease>,
 }
@@ -146,6 +156,7 @@ impl Ledger {
         match event {
             Event::Claimed { lease, .. } => {
                 self.issued.push(lease.id.clone());
+                self.generation = self.generation.saturating_add(1).max(lease.generation.unwrap_or(0));
                 self.open = Some(lease);
             }
             // A merge may leave two heartbeats in either order.
@@ -177,7 +188,9 @@ mod tests {
         let since = timestamp("2026-06-01T09:00:00Z").unwrap();
         for holder in ["agent-a", "Zoë O'Neil", "a|b until=2099-01-01T00:00:00Z", "<!-- 100%"] {
             let (id, via) = ("c-1".into(), Some("shared bot".into()));
-            let lease = Lease { holder: holder.into(), via, id, since, heartbeat: since, until: since };
+            let (also_in, generation) = (Some("claimed_by".into()), Some(3));
+            let (heartbeat, until) = (since, since);
+            let lease = Lease { holder: holder.into(), via, id, since, heartbeat, until, also_in, generation };
             let event = Event::Claimed { lease, from: Some(holder.into()) };
             let read = Event::read(&LogEntry { line: 1, text: event.written(), node: None }).ok();
             assert_eq!(format!("{read:?}"), format!("{:?}", Some(event)));

@@ -6,11 +6,13 @@
 mod custody;
 mod log;
 mod replay;
+mod with_tool;
 
 use memchr::memmem;
 
 pub use self::log::{Event, LOG, Lease, Ledger, keep_only_entries};
 pub use self::replay::check;
+pub use self::with_tool::made_with_tool;
 use super::board::GenericBoard;
 use super::names::same_name;
 use crate::base::error::Result;
@@ -33,13 +35,12 @@ pub fn state(board: &GenericBoard, item: &Item) -> State {
     if !board.claims.is_on {
         return State::default();
     }
-    let Ledger { mut issued, open } = Ledger::of(item);
+    let Ledger { mut issued, generation, open } = Ledger::of(item);
     let claim = open.filter(|lease| shows(board, item, lease)).map(|lease| Claim {
         holder: lease.holder,
         heartbeat: Some(lease.heartbeat),
         expires: Some(lease.until),
     });
-    let generation = issued.len() as u64;
     State { in_progress: claim.is_some(), claim, generation, claim_id: issued.pop(), ..State::default() }
 }
 
@@ -51,6 +52,7 @@ pub fn held(board: &GenericBoard, item: &Item) -> Option<Lease> {
 /// Whether the item's fields still show this claim.
 fn shows(board: &GenericBoard, item: &Item, lease: &Lease) -> bool {
     has_claimed_status(board, item)
+        && with_tool::agrees(board, item, lease)
         && (board.claims.holder.is_none() || assignees(board, item).any(|handle| is_holder(handle, lease)))
 }
 

@@ -1,17 +1,17 @@
 //! A change to an item with claims. One commit may hold many entries, so they are played in order.
 
 use super::log::{Event, LOG, Lease, Ledger};
-use super::{assignees, has_claimed_status, held, is_holder, shows};
+use super::{assignees, has_claimed_status, held, is_holder, shows, with_tool};
 use crate::base::error::Result;
 use crate::base::words::{clip, list, shell};
 use crate::boards::event_line::Malformed;
 use crate::boards::generic::board::GenericBoard;
+use crate::boards::generic::dependencies::open_dependencies;
 use crate::boards::generic::description::folder_of;
-use crate::boards::generic::links::open_dependencies;
 use crate::boards::leases::{ClaimEvent, LeaseChecker, Notation, Written};
 use crate::boards::{Step, leases, order};
 use crate::document::time::show;
-use crate::model::finding::Finding;
+use crate::model::finding::{Finding, Weight};
 use crate::model::item::Item;
 use crate::model::remedy::Remedy;
 use crate::model::rules::Rule;
@@ -40,6 +40,9 @@ pub fn check(board: &GenericBoard, step: &Step<'_>, out: &mut Vec<Finding>) -> R
         }
         out.extend(order::backdated(step, LOG, |entry| !matches!(Event::read(entry), Ok(Event::Heartbeat { .. }))));
         if is_claimed {
+            if out.len() == start {
+                out.extend(with_tool::taken(board, step));
+            }
             out.extend(replay.ledger.open.and_then(|lease| unshown(board, new, &lease)));
             out.extend(leases::off_branch(step, &board.description.status_field, "item"));
         } else if before.as_ref().zip(held(board, new)).is_some_and(|(old, new)| old.until < new.until) {
@@ -188,7 +191,11 @@ fn intrusion(board: &GenericBoard, step: &Step<'_>, lease: &Lease) -> Option<Fin
         Some(new) if !has_claimed_status(board, new) => (Some(&description.status_field), "moves"),
         Some(new) if holders(new) != holders(old) => (board.claims.holder.as_ref(), "reassigns"),
         Some(new) if folder_of(&new.path) != folder_of(&old.path) => (None, "puts away"),
-        Some(_) => return None,
+        Some(new) => {
+            let field = with_tool::changed_field(board, old, new)?;
+            let finding = by_another(board, step, lease, "takes")?;
+            return Some(new.pointing_at(field, finding).weight(Weight::OnArrival));
+        }
     };
     let finding = by_another(board, step, lease, deed)?;
     let line = key.zip(step.new).and_then(|(key, new)| new.fields.line(key)).or(finding.line);

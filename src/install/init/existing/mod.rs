@@ -9,7 +9,7 @@ use std::path::Path;
 use super::{InitOptions, quoted};
 use crate::base::error::{Error, Result};
 use crate::base::words::shell;
-use crate::boards::{LLM_KANBAN, presets};
+use crate::boards::{LLM_KANBAN, PRESETS};
 use crate::git::inside;
 use crate::judge::Guard;
 use crate::query::overview::{Overview, expected_roots};
@@ -70,7 +70,8 @@ pub fn find(
     let mut found: Vec<Listing> = Vec::new();
     for board in folder.ancestors().flat_map(|folder| tools::boards_in(top, folder)) {
         // Decision records are no place for tasks, so whoever asks for a new board gets one.
-        let is_wanted = options.prefix.is_none() || board.format != presets::MADR.name;
+        let is_wanted =
+            options.prefix.is_none() || PRESETS.iter().any(|tool| tool.name == board.format && tool.layout.holds_tasks);
         if is_wanted && !is_known(&board.root) && found.iter().all(|other| other.root != board.root) {
             found.push(board);
         }
