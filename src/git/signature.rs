@@ -102,7 +102,8 @@ impl Signature {
         if !is_listed(&key) {
             return Self::ByStranger(key);
         }
-        match ssh_key::PublicKey::from(key.0.clone()).verify(NAMESPACE, &signed.to_bstring(), &signature) {
+        let signed = without_other_signature(&signed.to_bstring(), hash);
+        match ssh_key::PublicKey::from(key.0.clone()).verify(NAMESPACE, &signed, &signature) {
             Ok(()) => Self::Valid(key),
             Err(ssh_key::Error::Namespace) => Self::Bad(format!("was not made in the namespace `{NAMESPACE}`")),
             Err(_) => Self::Bad("does not match the commit".into()),
@@ -114,6 +115,23 @@ impl Signature {
     pub fn of_raw(commit: &[u8]) -> [Self; 2] {
         [gix::hash::Kind::Sha1, gix::hash::Kind::Sha256].map(|hash| Self::read(commit, hash, &|_| true))
     }
+}
+
+/// With `extensions.compatObjectFormat` a commit has a signature for each hash, and git makes both over neither.
+fn without_other_signature(commit: &[u8], hash: gix::hash::Kind) -> Vec<u8> {
+    let other: &[u8] = if hash == gix::hash::Kind::Sha1 { b"gpgsig-sha256 " } else { b"gpgsig " };
+    let end_of_headers = memchr::memmem::find(commit, b"\n\n").map_or(commit.len(), |gap| gap + 1);
+    let (headers, message) = commit.split_at(end_of_headers);
+    let mut kept = Vec::with_capacity(commit.len());
+    let mut is_in_other = false;
+    for line in headers.split_inclusive(|byte| *byte == b'\n') {
+        is_in_other = line.starts_with(other) || is_in_other && line.starts_with(b" ");
+        if !is_in_other {
+            kept.extend(line);
+        }
+    }
+    kept.extend(message);
+    kept
 }
 
 #[cfg(test)]
@@ -136,6 +154,14 @@ mod tests {
             changed[at] ^= 1;
             assert!(!is_valid(&changed), "byte {at}");
         }
+    }
+
+    #[test]
+    fn a_signature_for_the_other_hash_is_not_signed() {
+        let with = |added: &str| str::from_utf8(SIGNED).unwrap().replacen("\n\n", added, 1);
+        assert!(is_valid(with("\ngpgsig-sha256 first\n second\n\n").as_bytes()));
+        assert!(!is_valid(with("\ngpgsig-sha256 first\nencoding x\n\n").as_bytes()));
+        assert!(!is_valid(with("\n\ngpgsig-sha256 in the message\n").as_bytes()));
     }
 
     /// No security key is at hand in a test, so these commits were signed once, in that format, by keys in software.
