@@ -18,3 +18,10 @@ pub fn is_debris(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path);
     [".#", "~$", "._"].iter().any(|start| name.starts_with(start))
 }
+
+/// True if Windows takes this file name for a device, whatever its extension. Git there refuses to check it out.
+pub fn is_device_name(name: &str) -> bool {
+    let stem = name.split('.').next().unwrap_or(name).trim_end().to_ascii_lowercase();
+    let port = stem.strip_prefix("com").or_else(|| stem.strip_prefix("lpt"));
+    matches!(stem.as_str(), "aux" | "con" | "nul" | "prn") || matches!(port.map(str::as_bytes), Some([b'0'..=b'9']))
+}

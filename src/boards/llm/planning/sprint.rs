@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::scope::{Sprints, path_of};
 use super::{backlog, whole_ids};
 use crate::base::error::{Error, Result};
+use crate::base::files::is_device_name;
 use crate::base::words::{clip, list, shell};
 use crate::boards::llm::actions::StoryEdit;
 use crate::boards::llm::config::Schema;
@@ -42,7 +43,8 @@ pub fn change(schema: &Schema, acting: &Acting<'_>, typed: &str, change: &Sprint
 
 fn open(acting: &Acting<'_>, sprints: &mut Sprints<'_>, name: &str, plan: &SprintPlan) -> Result<Vec<FileEdit>> {
     let is_file_name = name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c)) && name.len() <= 100;
-    if !is_file_name || !name.starts_with(char::is_alphanumeric) || is_aside(&format!("{name}.md")) {
+    let is_special = is_device_name(name) || is_aside(&format!("{name}.md"));
+    if !is_file_name || !name.starts_with(char::is_alphanumeric) || is_special {
         return Err(Error::usage(format!("`{}` cannot name a sprint's file", clip(name)))
             .hint("use letters, digits and hyphens, as in 2026-S01."));
     }
