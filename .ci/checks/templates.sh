@@ -48,6 +48,8 @@ git push -q origin HEAD:refs/pull/1/head HEAD~:refs/pull/2/head
 git switch -q kanban
 claim WB-001 1 '-2 hours'
 git push -q
+git clone -q --bare ../board.git ../fork.git
+git push -q ../fork.git "$work:refs/heads/main" "$work:refs/heads/topic"
 
 # Stands in for GitHub's client. `pulls` has a number, a commit and a target on each line, `statuses` has a commit and
 # a state, and `requests` a line for each call.
@@ -79,7 +81,7 @@ exports_of() {
 # in_job BRANCH SCRIPT [VARIABLE=VALUE...]: runs it in $job, a new folder with a checkout of that branch alone.
 in_job() {
     rm -rf "$job"
-    git clone -q --no-local --single-branch -b "$1" "$sandbox/board.git" "$job/checkout"
+    git clone -q --no-local --single-branch -b "$1" "$sandbox/${repository:-board}.git" "$job/checkout"
     (cd "$job/checkout" && env PATH="$job_path" "${@:3}" bash -eo pipefail -c "$2")
 }
 job=$sandbox/job
@@ -101,7 +103,10 @@ github_job() {
 
 # gitlab_job SOURCE BRANCH [VARIABLE=VALUE...]
 gitlab_job() {
-    in_job "$2" "$(exports_of gitlab '.[].variables' && jq -r '.[] | .before_script[], .script[]' "$sandbox/gitlab.json")" \
+    local variables
+    variables=$(exports_of gitlab '.[].variables + {KANBAN_GUARD_PROJECT: "board"}')
+    in_job "$2" "$variables"$'\n'"$(jq -r '.[] | .before_script[], .script[]' "$sandbox/gitlab.json")" \
+        CI_SERVER_URL="file://$sandbox" CI_PROJECT_URL="file://$sandbox/${repository:-board}" \
         CI_PIPELINE_SOURCE="$1" CI_COMMIT_BRANCH="$2" CI_DEFAULT_BRANCH=main CI_COMMIT_BEFORE_SHA="${work//?/0}" "${@:3}"
 }
 
@@ -118,6 +123,7 @@ accepted github_job push "$(pushed kanban "${work//?/0}")" judge audit
 accepted github_job push "$(pushed main "$(git rev-parse "$fork~")")" judge audit
 accepted gitlab_job push kanban CI_COMMIT_BEFORE_SHA="$moved"
 accepted gitlab_job push main CI_COMMIT_BEFORE_SHA="$(git rev-parse "$fork~")"
+repository=fork accepted gitlab_job push topic
 passed "the pushes of the recipe pass both jobs"
 
 from_fork="{\"pull_request\": {\"base\": {\"ref\": \"main\"}, \"head\": {\"sha\": \"$work\"}}}"
@@ -149,6 +155,12 @@ accepted jq -e '.[0].check_name == "stale-generation"' "$job/checkout/gl-code-qu
 refused stale-generation gitlab_job merge_request_event salvage/work CI_COMMIT_BRANCH= \
     CI_MERGE_REQUEST_TARGET_BRANCH_NAME=main CI_MERGE_REQUEST_DIFF_BASE_SHA="$fork"
 passed "GitLab: stale work fails in a branch's pipeline and in a merge request's, with a report"
+
+repository=fork refused stale-generation gitlab_job push topic
+repository=fork refused stale-generation gitlab_job push main CI_COMMIT_BEFORE_SHA="$fork"
+repository=fork refused stale-generation gitlab_job merge_request_event topic CI_COMMIT_BRANCH= \
+    CI_MERGE_REQUEST_TARGET_BRANCH_NAME=main CI_MERGE_REQUEST_PROJECT_URL="file://$sandbox/board"
+passed "GitLab: a fork's pipelines are judged by the original's board"
 
 jump
 git commit -qam 'Jump [skip ci]'

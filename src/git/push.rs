@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use super::child::{Finished, Git};
+use super::transport::host_and_path;
 use super::trouble::{Trouble, http_status, is_overloaded, pause_after, says_any};
 use super::{Oid, Repo};
 use crate::base::error::{Error, Result};
@@ -177,14 +178,9 @@ impl Repo {
 
 /// The push URL that is the fetch URL, else the one for the same repository by another protocol, else the first.
 fn nearest<'a>(url: &'a str, push_urls: &'a [String]) -> &'a str {
-    let repository = |address: &str| {
-        let parsed = gix::url::parse(address).ok()?;
-        let path = parsed.path.to_string();
-        Some((parsed.host().map(str::to_lowercase), path.trim_matches('/').trim_end_matches(".git").to_owned()))
-    };
-    let wanted = repository(url);
+    let wanted = host_and_path(url);
     let same = push_urls.iter().find(|other| *other == url);
-    let alike = || push_urls.iter().find(|other| wanted.is_some() && repository(other) == wanted);
+    let alike = || push_urls.iter().find(|other| wanted.is_some() && host_and_path(other) == wanted);
     same.or_else(alike).or(push_urls.first()).map_or(url, String::as_str)
 }
 

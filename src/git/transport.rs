@@ -124,6 +124,12 @@ impl Repo {
         })
     }
 
+    /// The path in a remote's address, as in `team/shop`, unless it is on this machine.
+    pub fn path_on_forge(&self, remote: &str) -> Option<String> {
+        let (host, path) = host_and_path(self.config_list(&format!("remote.{remote}.url")).first()?)?;
+        host.and(Some(path))
+    }
+
     pub(super) fn with_network_hint(&self, error: Error) -> Error {
         let lacks_agent = error.cause.contains("publickey") && self.environment.get("SSH_AUTH_SOCK").is_none();
         match error.hint {
@@ -138,4 +144,11 @@ impl Repo {
 
 pub fn tracking_ref(remote: &str, branch: &str) -> String {
     format!("refs/remotes/{remote}/{branch}")
+}
+
+/// What the ssh and https addresses of one repository have in common.
+pub(super) fn host_and_path(address: &str) -> Option<(Option<String>, String)> {
+    let parsed = gix::url::parse(address).ok()?;
+    let path = parsed.path.to_string();
+    Some((parsed.host().map(str::to_lowercase), path.trim_matches('/').trim_end_matches(".git").to_owned()))
 }

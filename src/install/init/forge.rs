@@ -61,13 +61,18 @@ pub struct Setup<'a> {
     board_branch: Option<String>,
     /// That branch was made without the CI file.
     is_board_branch_bare: bool,
+    /// The repository's path on its forge, as in `team/shop`.
+    project: Option<String>,
 }
 
 impl<'a> Setup<'a> {
     /// `new_branch` is where the board is about to move.
     pub fn new(repo: &Repo, options: &'a ForgeOptions, new_branch: Option<&str>) -> Result<Self> {
         let (mut default_branch, mut own, mut is_board_branch_bare) = ("main".to_owned(), None, false);
-        match BoardBranch::of_clone(repo)? {
+        let found = BoardBranch::of_clone(repo)?;
+        let remote = found.as_ref().and_then(|branch| branch.remote.clone()).or(repo.default_remote()?);
+        let project = remote.and_then(|remote| repo.path_on_forge(&remote));
+        match found {
             Some(BoardBranch { name, tip, default: Some(default), .. }) => {
                 let tree = tip.map(|tip| repo.objects.commit(tip)).transpose()?.map(|tip| tip.tree);
                 let file = tree.map(|tree| repo.objects.file(tree, job_file(options.forge))).transpose()?;
@@ -76,7 +81,8 @@ impl<'a> Setup<'a> {
             Some(branch) => default_branch = branch.name,
             None => {}
         }
-        Ok(Self { options, default_branch, board_branch: new_branch.map(str::to_owned).or(own), is_board_branch_bare })
+        let board_branch = new_branch.map(str::to_owned).or(own);
+        Ok(Self { options, default_branch, board_branch, is_board_branch_bare, project })
     }
 
     pub(super) fn files(&self) -> Vec<NewFile> {
@@ -99,6 +105,9 @@ impl<'a> Setup<'a> {
             }
             Forge::GitLab => {
                 changes.push(("BRANCH: kanban", format!("BRANCH: {}", quoted(&board_branch.replace('$', "$$")))));
+                if let Some(project) = &self.project {
+                    changes.push(("PROJECT: \"\"", format!("PROJECT: {}", quoted(&project.replace('$', "$$")))));
+                }
                 include_str!("../../../hooks/gitlab-ci.yml")
             }
         };
@@ -127,6 +136,9 @@ impl<'a> Setup<'a> {
             steps.push(format!(
                 "Add {GITLAB_FILE} to `include` in {GITLAB_PIPELINE}, and see that `stages` has `test`."
             ));
+        }
+        if files::mentions(&path, "KANBAN_GUARD_PROJECT: \"\"") {
+            steps.push(format!("Set KANBAN_GUARD_PROJECT in {file}, so that forks are judged by this board."));
         }
         if let Some(branch) = self.board_branch.as_ref().filter(|_| self.is_board_branch_bare) {
             steps.push(format!("Once it is committed, put {file} on {branch} too:"));

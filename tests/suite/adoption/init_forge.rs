@@ -37,6 +37,15 @@ fn a_source_is_written_with_its_pin() {
 }
 
 #[test]
+fn gitlabs_job_knows_the_project_that_forks_are_judged_by() {
+    let forge = Forge::llm(&[]);
+    forge.checkout("lead").guard(&["init", "--forge", "gitlab"]).ok().says("Set KANBAN_GUARD_PROJECT");
+    let lead = forge.checkout("lead");
+    lead.run("git remote set-url origin git@gitlab.example:team/web/shop.git; kanban-guard init --forge gitlab");
+    assert!(lead.read(JOB).contains("KANBAN_GUARD_PROJECT: \"team/web/shop\"\n"));
+}
+
+#[test]
 fn a_source_that_is_not_pinned_or_not_a_url_writes_nothing() {
     let forge = Forge::new();
     let lead = forge.checkout("lead");
