@@ -6,7 +6,8 @@ use crate::base::words::duration;
 use crate::document::Time;
 use crate::document::time::show;
 
-const CLOCK_SKEW: TimeDelta = TimeDelta::minutes(5);
+/// How far apart two honest clocks may be.
+pub const CLOCK_SKEW: TimeDelta = TimeDelta::minutes(5);
 
 pub fn in_future(what: &str, time: Time, now: Time) -> Option<(String, String)> {
     (time - now > CLOCK_SKEW).then(|| {

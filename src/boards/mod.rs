@@ -6,7 +6,7 @@
 mod acting;
 mod capabilities;
 mod card;
-mod clock;
+pub mod clock;
 mod dependencies;
 mod drafting;
 mod duplicates;

@@ -4,6 +4,7 @@ use super::spine::{Link, spine};
 use super::{Trail, blame_changes, blame_deletions, obey, rule_files};
 use crate::base::error::{ErrorKind, Result};
 use crate::base::words::clip;
+use crate::boards::clock::CLOCK_SKEW;
 use crate::git::{Entry, Graph, Oid, Tip};
 use crate::judge::Guard;
 use crate::judge::commit::beyond_limit;
@@ -99,7 +100,9 @@ impl Replay<'_> {
     /// Judges the push that takes the branch to `head`. `unchanged` are the rule files that it leaves alone.
     fn push(&mut self, graph: &mut Graph<'_>, head: Tip, unchanged: &[&String]) -> Result<()> {
         let branch = Some(self.branch.to_owned());
-        let scope = Scope { branch, is_audit: true, ..scope_between(self.guard, self.landed, head)? };
+        // A fault is kept for good, so none may rest on this machine's clock being a little slow.
+        let now = self.guard.now + CLOCK_SKEW;
+        let scope = Scope { branch, now, is_audit: true, ..scope_between(self.guard, self.landed, head)? };
         if scope.is_idle() {
             return Ok(());
         }

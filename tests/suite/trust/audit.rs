@@ -205,6 +205,17 @@ fn a_pull_that_undoes_a_claim_is_a_fault_and_giving_way_is_none() {
 }
 
 #[test]
+fn a_slow_clock_makes_no_fault_of_a_legal_reclaim() {
+    let forge = hosted();
+    let lead = forge.checkout("lead");
+    forge.checkout("agent-a").run("kanban-guard claim 1");
+    forge.wait_minutes(61);
+    forge.checkout("agent-b").run("kanban-guard reclaim 1");
+    lead.guard(&["audit", "--now", &forge.time(-4)]).clean();
+    lead.guard(&["note", ONE, "-m", "Seen"]).ok();
+}
+
+#[test]
 fn a_clone_that_saw_an_early_reclaim_keeps_it() {
     let forge = hosted();
     sneak(forge.checkout("agent-a").claim(ONE));
