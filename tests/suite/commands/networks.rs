@@ -170,6 +170,17 @@ fn the_users_push_options_and_configured_hooks_stay_out() {
 }
 
 #[test]
+fn housekeeping_in_the_clone_fails_no_command() {
+    let forge = Forge::llm(&[]);
+    forge.checkout("lead").run(
+        "trap 'touch ~/done; wait' EXIT
+         while [ ! -e ~/done ]; do git gc -q 2>/dev/null || true; done &
+         for number in 1 2 3 4 5; do kanban-guard note 1 -m \"Note $number\"; done",
+    );
+    assert_eq!(landed(&forge, ONE).matches(": Note ").count(), 5);
+}
+
+#[test]
 fn a_partial_clone_keeps_to_the_timeout() {
     let forge = Forge::llm(&[]);
     forge.git(&["config", "uploadpack.allowFilter", "true"]).ok();
