@@ -6,4 +6,5 @@ pub mod error;
 pub mod files;
 pub mod limits;
 pub mod parallel;
+pub mod processes;
 pub mod words;

@@ -5,11 +5,11 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal, WaitOptions, getpid, kill_process, kill_process_group, waitpid};
+use rustix::process::{Pid, Signal, WaitOptions, kill_process, kill_process_group, waitpid};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 use signal_hook::iterator::Handle;
 
-use super::processes::{self, Process};
+use crate::base::processes;
 
 /// How long processes have between SIGTERM and SIGKILL, and again after SIGKILL.
 const GRACE: Duration = Duration::from_secs(5);
@@ -36,7 +36,7 @@ impl Family {
     pub fn start(mut command: Command, Signals(mut signals): Signals, shares_terminal: bool) -> io::Result<Self> {
         // Orphans become this process's children, so that not even a daemon gets away.
         #[cfg(target_os = "linux")]
-        rustix::process::set_child_subreaper(Some(getpid()))?;
+        rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?;
         if !shares_terminal {
             command.process_group(0);
         }
@@ -64,10 +64,10 @@ impl Family {
 
     /// Collects the orphans that have ended. No git command of ours may be running.
     pub fn reap_orphans(&self) {
-        let is_ours =
-            |process: &Process| process.parent == Some(getpid()) && process.id != Pid::from_child(&self.child);
-        for orphan in processes::all().iter().filter(|process| process.has_ended && is_ours(process)) {
-            let _ = waitpid(Some(orphan.id), WaitOptions::NOHANG);
+        let children = processes::all().into_iter().filter(|process| process.parent == Some(std::process::id()));
+        let orphans = children.filter(|process| process.has_ended && process.id != self.child.id());
+        for orphan in orphans.filter_map(|process| pid(process.id)) {
+            let _ = waitpid(Some(orphan), WaitOptions::NOHANG);
         }
     }
 
@@ -93,15 +93,22 @@ impl Family {
 
     /// The descendants of this process, and the members of the command's group.
     fn living(&mut self) -> Vec<Pid> {
-        let (all, leader) = (processes::all(), Pid::from_child(&self.child));
-        let mut family = vec![getpid()];
-        family.extend(matches!(self.child.try_wait(), Ok(None)).then_some(leader));
+        let mut all = processes::all();
+        all.retain(|process| !process.has_ended);
+        let mut family = vec![std::process::id()];
+        family.extend(all.iter().filter(|process| process.group == Some(self.child.id())).map(|process| process.id));
+        if matches!(self.child.try_wait(), Ok(None)) && !family.contains(&self.child.id()) {
+            family.push(self.child.id());
+        }
         while let Some(member) = all.iter().find(|process| {
-            let belongs = process.group == Some(leader) || process.parent.is_some_and(|pid| family.contains(&pid));
-            belongs && !process.has_ended && !family.contains(&process.id)
+            process.parent.is_some_and(|parent| family.contains(&parent)) && !family.contains(&process.id)
         }) {
             family.push(member.id);
         }
-        family.split_off(1)
+        family.into_iter().skip(1).filter_map(pid).collect()
     }
+}
+
+fn pid(id: u32) -> Option<Pid> {
+    Pid::from_raw(i32::try_from(id).ok()?)
 }

@@ -2,8 +2,6 @@
 
 #[cfg_attr(not(unix), path = "family_windows.rs")]
 mod family;
-#[cfg(unix)]
-mod processes;
 mod watch;
 
 use std::ffi::OsString;
