@@ -27,7 +27,7 @@ pub fn objection(cause: impl Display, help: impl Display) -> String {
 pub struct Pairs<K, V>(pub Vec<(K, V)>);
 
 #[derive(Debug, thiserror::Error)]
-enum Fault {
+enum Mismatch {
     #[error("{}", .0.cause)]
     Located(Unreadable),
     /// From a `Deserialize`, which knows no lines.
@@ -35,7 +35,7 @@ enum Fault {
     Custom(String),
 }
 
-impl Fault {
+impl Mismatch {
     fn at(self, key: &str, node: &Node) -> Unreadable {
         match self {
             Self::Located(why) => why,
@@ -47,13 +47,13 @@ impl Fault {
     }
 }
 
-impl From<Unreadable> for Fault {
+impl From<Unreadable> for Mismatch {
     fn from(why: Unreadable) -> Self {
         Self::Located(why)
     }
 }
 
-impl de::Error for Fault {
+impl de::Error for Mismatch {
     fn custom<T: Display>(words: T) -> Self {
         Self::Custom(words.to_string())
     }
@@ -77,7 +77,7 @@ impl<'a> Located<'a> {
         Self { key: &field.key, node: &field.node, in_list: None, besides: &[] }
     }
 
-    fn read<'de, S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, Fault> {
+    fn read<'de, S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, Mismatch> {
         seed.deserialize(self).map_err(|fault| fault.at(self.key, self.node).into())
     }
 
@@ -91,17 +91,17 @@ impl<'a> Located<'a> {
 
 macro_rules! whole_numbers {
     ($($method:ident)*) => {$(
-        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
-            let number = self.node.integer().and_then(|number| visitor.visit_i64::<Fault>(number).ok());
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
+            let number = self.node.integer().and_then(|number| visitor.visit_i64::<Mismatch>(number).ok());
             Ok(number.ok_or_else(|| mistyped(self.key, self.node, "a whole number, 0 or more"))?)
         }
     )*};
 }
 
 impl<'de> de::Deserializer<'de> for Located<'_> {
-    type Error = Fault;
+    type Error = Mismatch;
 
-    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
         match &self.node.value {
             Value::Null => visitor.visit_unit(),
             Value::Text(text) => visitor.visit_str(text),
@@ -110,34 +110,34 @@ impl<'de> de::Deserializer<'de> for Located<'_> {
         }
     }
 
-    fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
         visitor.visit_bool(expect::flag(self.key, self.node)?)
     }
 
     whole_numbers!(deserialize_u32 deserialize_u64);
 
-    fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
         let number = self.node.text().and_then(|text| text.trim().parse().ok());
         visitor.visit_f64(number.ok_or_else(|| mistyped(self.key, self.node, "a number"))?)
     }
 
-    fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
         visitor.visit_str(self.text()?)
     }
 
-    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
         if self.node.is_null() { visitor.visit_none() } else { visitor.visit_some(self) }
     }
 
-    fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &'static str, visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &'static str, visitor: V) -> Result<V::Value, Mismatch> {
         visitor.visit_newtype_struct(self)
     }
 
-    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
         visitor.visit_seq(Entries { list: self, rest: self.node.entries().iter() })
     }
 
-    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
         visitor.visit_map(Fields { rest: expect::map(self.key, self.node)?.0.iter(), current: None })
     }
 
@@ -146,7 +146,7 @@ impl<'de> de::Deserializer<'de> for Located<'_> {
         _: &'static str,
         keys: &'static [&'static str],
         visitor: V,
-    ) -> Result<V::Value, Fault> {
+    ) -> Result<V::Value, Mismatch> {
         let map = expect::map(self.key, self.node)?;
         reject_unknown_keys(map, &[self.besides, keys].concat())?;
         let given = map.0.iter().filter(|field| !field.node.is_null() && keys.contains(&field.key.as_str()));
@@ -158,7 +158,7 @@ impl<'de> de::Deserializer<'de> for Located<'_> {
         _: &'static str,
         variants: &'static [&'static str],
         visitor: V,
-    ) -> Result<V::Value, Fault> {
+    ) -> Result<V::Value, Mismatch> {
         visitor.visit_enum(StrDeserializer::new(expect::one_of(self.key, self.node, variants)?))
     }
 
@@ -173,9 +173,9 @@ struct Entries<'a> {
 }
 
 impl<'de> de::SeqAccess<'de> for Entries<'_> {
-    type Error = Fault;
+    type Error = Mismatch;
 
-    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Fault> {
+    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Mismatch> {
         let entry = self.rest.next().map(|node| Located { node, in_list: Some(self.list.node), ..self.list });
         entry.map(|entry| entry.read(seed)).transpose()
     }
@@ -187,16 +187,16 @@ struct Fields<'a, I> {
 }
 
 impl<'de, 'a, I: Iterator<Item = &'a Field>> de::MapAccess<'de> for Fields<'a, I> {
-    type Error = Fault;
+    type Error = Mismatch;
 
-    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Fault> {
+    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Mismatch> {
         self.current = self.rest.next();
         let Some(Field { key, node }) = self.current else { return Ok(None) };
-        Ok(Some(seed.deserialize(StrDeserializer::<Fault>::new(key)).map_err(|fault| fault.at(key, node))?))
+        Ok(Some(seed.deserialize(StrDeserializer::<Mismatch>::new(key)).map_err(|fault| fault.at(key, node))?))
     }
 
-    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Fault> {
-        Located::of(self.current.ok_or_else(|| Fault::Custom("a map".into()))?).read(seed)
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Mismatch> {
+        Located::of(self.current.ok_or_else(|| Mismatch::Custom("a map".into()))?).read(seed)
     }
 }
 

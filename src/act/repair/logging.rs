@@ -13,7 +13,7 @@ use crate::model::fault::Fault;
 use crate::model::item::State;
 use crate::snapshot::BoardAt;
 
-pub struct Entry<'a> {
+pub struct RepairLine<'a> {
     pub text: &'a str,
     /// From the oldest.
     pub faults: &'a [&'a Fault],
@@ -26,7 +26,7 @@ pub struct Entry<'a> {
 pub fn edits(
     landed: &Landed<'_>,
     draft: &Draft,
-    entry: &Entry<'_>,
+    entry: &RepairLine<'_>,
     notes: &mut Vec<RepairNote>,
 ) -> Result<Vec<FileEdit>> {
     let mut ids: Vec<&String> = entry.faults.iter().flat_map(|fault| &fault.items).collect();
@@ -73,7 +73,7 @@ pub fn edits(
 }
 
 /// The item's state before its first fault, if that is being restored.
-fn good_state(landed: &Landed<'_>, board: BoardAt<'_>, entry: &Entry<'_>, id: &String) -> Result<State> {
+fn good_state(landed: &Landed<'_>, board: BoardAt<'_>, entry: &RepairLine<'_>, id: &String) -> Result<State> {
     let Some(first) = entry.faults.iter().find(|fault| entry.restores && fault.items.contains(id)) else {
         return Ok(State::default());
     };

@@ -85,7 +85,7 @@ fn plan(landed: &Landed<'_>, request: &Repair, notes: &mut Vec<RepairNote>) -> R
     };
     let remark = request.remark.as_deref().map(escape::one_line);
     let entry = remark.as_ref().map_or_else(|| deed.clone(), |remark| format!("{deed}: {remark}"));
-    let entry = logging::Entry { text: &entry, faults: &faults, restores: !request.keep && !fault.is_rewind };
+    let entry = logging::RepairLine { text: &entry, faults: &faults, restores: !request.keep && !fault.is_rewind };
     draft.edits.extend(logging::edits(landed, &draft, &entry, notes)?);
     // With no edits the commit is still made, for its message's sake.
     if landed.tree_after(landed.tip.tree, &draft)? == landed.tip.tree {

@@ -20,9 +20,9 @@ pub enum Verb<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub struct Entry<'a>(EventLine<'a>);
+pub struct LogLine<'a>(EventLine<'a>);
 
-impl<'a> Deref for Entry<'a> {
+impl<'a> Deref for LogLine<'a> {
     type Target = EventLine<'a>;
 
     fn deref(&self) -> &EventLine<'a> {
@@ -30,7 +30,7 @@ impl<'a> Deref for Entry<'a> {
     }
 }
 
-impl<'a> Entry<'a> {
+impl<'a> LogLine<'a> {
     /// `None` for the lines that a note runs on over.
     pub fn read(line: &'a LogEntry) -> Option<Self> {
         Some(Self(EventLine::split(line.line, line.text.strip_prefix("- ")?)))

@@ -4,7 +4,7 @@ use chrono::TimeDelta;
 
 use super::config::{Config, SCRIPT_TIMEOUT};
 use super::content::unknown_stage;
-use super::entry::{Entry, Malformed, Verb};
+use super::entry::{LogLine, Malformed, Verb};
 use super::links::open_dependencies;
 use super::pipeline::{DONE, FAILED, Phase, Pipeline, TODO};
 use super::task::{Claims, DEPENDENCIES, Task};
@@ -20,12 +20,12 @@ use crate::model::rules::Rule;
 const FORWARD_ONLY: &str = "tasks only move forward, a stage at a time. To start over, fail the task and retry it.";
 
 #[derive(Clone, Copy)]
-pub struct Event<'a> {
-    pub entry: Entry<'a>,
+pub struct Deed<'a> {
+    pub entry: LogLine<'a>,
     pub verb: Verb<'a>,
 }
 
-pub fn invalid_entry(task: Task<'_>, entry: Entry<'_>, Malformed(what, help): Malformed) -> Finding {
+pub fn invalid_entry(task: Task<'_>, entry: LogLine<'_>, Malformed(what, help): Malformed) -> Finding {
     task.finding(Rule::InvalidEntry, format!("a new entry of {} {what}", task.id), help).line(entry.line)
 }
 
@@ -33,7 +33,7 @@ pub fn check(
     config: &Config,
     step: &Step<'_>,
     task: Task<'_>,
-    events: &[Event<'_>],
+    events: &[Deed<'_>],
     out: &mut Vec<Finding>,
 ) -> Result<()> {
     let (pipeline, old) = (&config.pipeline, step.old.map(Task));
@@ -91,7 +91,7 @@ type Stop = Box<Finding>;
 
 impl<'a> Replay<'a, '_> {
     /// Tells whether the entry is the claim of an open task.
-    fn play(&mut self, Event { entry, verb }: Event<'a>, timeout: Option<TimeDelta>) -> Result<bool, Stop> {
+    fn play(&mut self, Deed { entry, verb }: Deed<'a>, timeout: Option<TimeDelta>) -> Result<bool, Stop> {
         let phase = self.phase();
         let is_claim =
             matches!(verb, Verb::Advanced { to } if phase == Phase::Open && self.pipeline.phase(to) != Phase::Open);
@@ -131,7 +131,7 @@ impl<'a> Replay<'a, '_> {
     }
 
     /// `timeout` is what a rescue had to wait out, if that is known.
-    fn claim(&mut self, entry: Entry<'a>, timeout: Option<TimeDelta>) {
+    fn claim(&mut self, entry: LogLine<'a>, timeout: Option<TimeDelta>) {
         let (task, holder) = (self.task, self.claims.claimer.map_or_else(|| "its worker".to_owned(), clip));
         let fault = |rule: Rule, (message, help): (String, String)| task.finding(rule, message, help).line(entry.line);
         let end = self.claims.since.zip(timeout).and_then(|(since, timeout)| since.checked_add_signed(timeout));
@@ -191,7 +191,7 @@ impl<'a> Replay<'a, '_> {
         self.stage.map_or(self.pipeline.phase(stage) == Phase::Open, |from| self.pipeline.drifts(from, stage))
     }
 
-    fn out_of_turn(&self, entry: Entry<'_>, help: &str) -> Stop {
+    fn out_of_turn(&self, entry: LogLine<'_>, help: &str) -> Stop {
         let message =
             format!("{} cannot be {} while it is in {}", self.task.id, entry.kind, clip(self.stage.unwrap_or(TODO)));
         Box::new(self.task.finding(Rule::IllegalTransition, message, help))

@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 
 use super::config::{Backend, Config};
-use super::entry::{Entry, Verb};
+use super::entry::{LogLine, Verb};
 use super::pipeline::Phase;
 use super::replay;
-use super::replay::Event;
+use super::replay::Deed;
 use super::task::{LOG, Task};
 use crate::base::error::Result;
 use crate::base::words::clip;
@@ -31,17 +31,17 @@ pub fn check(config: &Config, step: &Step<'_>, out: &mut Vec<Finding>) -> Result
         out.extend(vanished(config, old, new));
     }
     let Some(new) = new else { return Ok(()) };
-    out.extend(order::backdated(step, LOG, |line| Entry::read(line).is_some_and(|entry| entry.kind != "progress")));
+    out.extend(order::backdated(step, LOG, |line| LogLine::read(line).is_some_and(|entry| entry.kind != "progress")));
     let mut lines = step.events(LOG);
     if old.is_none() && config.backend == Backend::Shared {
         lines.drain(..earlier_attempts(&lines));
     }
     let (mut events, mut is_whole, mut is_retried) = (Vec::new(), true, false);
-    for (at, entry) in lines.iter().enumerate().filter_map(|(at, line)| Some((at, Entry::read(line)?))) {
+    for (at, entry) in lines.iter().enumerate().filter_map(|(at, line)| Some((at, LogLine::read(line)?))) {
         is_retried |= entry.kind == "retried";
-        let runs_on = lines.get(at + 1).is_some_and(|next| Entry::read(next).is_none());
+        let runs_on = lines.get(at + 1).is_some_and(|next| LogLine::read(next).is_none());
         match entry.verb(runs_on) {
-            Ok(verb) => events.extend((verb != Verb::Progress).then_some(Event { entry, verb })),
+            Ok(verb) => events.extend((verb != Verb::Progress).then_some(Deed { entry, verb })),
             Err(why) => {
                 is_whole &= entry.kind == "progress";
                 out.push(replay::invalid_entry(new, entry, why));
@@ -57,7 +57,7 @@ pub fn check(config: &Config, step: &Step<'_>, out: &mut Vec<Finding>) -> Result
 }
 
 /// Failing or cancelling a task ends its claim. In review, failing it is how it is sent back.
-fn given_up_by_another(config: &Config, step: &Step<'_>, old: Task<'_>, events: &[Event<'_>]) -> Option<Finding> {
+fn given_up_by_another(config: &Config, step: &Step<'_>, old: Task<'_>, events: &[Deed<'_>]) -> Option<Finding> {
     let end = events.iter().find(|event| matches!(event.verb, Verb::Failed | Verb::Cancelled | Verb::Rescued))?;
     let claim = old.state(config).claim?;
     let is_review = config.pipeline.is_review(old.stage());
@@ -76,7 +76,7 @@ fn given_up_by_another(config: &Config, step: &Step<'_>, old: Task<'_>, events: 
 
 /// How many lines lead up to the last retry of a failed task. It had those before it left git, so they are old.
 fn earlier_attempts(lines: &[&LogEntry]) -> usize {
-    let kinds = lines.iter().enumerate().filter_map(|(at, line)| Some((at, Entry::read(line)?.kind)));
+    let kinds = lines.iter().enumerate().filter_map(|(at, line)| Some((at, LogLine::read(line)?.kind)));
     let moves: Vec<(usize, &str)> = kinds.filter(|(_, kind)| *kind != "progress").collect();
     let retry = |pair: &[(usize, &str)]| match pair {
         [(_, "failed"), (at, "retried")] => Some(at + 1),

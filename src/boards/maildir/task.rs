@@ -6,7 +6,7 @@ use chrono::TimeDelta;
 
 use super::body;
 use super::config::Config;
-use super::entry::Entry;
+use super::entry::LogLine;
 use super::pipeline::{DONE, FAILED, Phase, Pipeline, TODO};
 use crate::base::files::is_debris;
 use crate::boards::{HELD, Index};
@@ -116,7 +116,7 @@ impl<'a> Task<'a> {
 
     pub fn claims(self, pipeline: &Pipeline) -> Claims<'a> {
         let (mut claims, mut is_held) = (Claims::default(), false);
-        for entry in self.0.log(LOG).iter().filter_map(Entry::read) {
+        for entry in self.0.log(LOG).iter().filter_map(LogLine::read) {
             let is_claim = match (entry.kind, entry.key("to")) {
                 // The first advance into flight is the claim, even if the pipeline has changed since.
                 ("advanced", Some(to)) => {

@@ -22,14 +22,14 @@ pub enum Action<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub struct Entry<'a> {
+pub struct HistoryEntry<'a> {
     pub line: u32,
     pub by: &'a str,
     pub action: Action<'a>,
     keys: &'a Map,
 }
 
-impl<'a> Entry<'a> {
+impl<'a> HistoryEntry<'a> {
     /// `None` if it does not say who did what.
     pub fn read(entry: &'a LogEntry) -> Option<Self> {
         let keys = entry.node.as_ref()?.map()?;

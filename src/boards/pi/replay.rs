@@ -1,6 +1,6 @@
 //! New history entries, played from a task's old status and assignee. They must lead to its new ones.
 
-use super::history::{Action, Entry};
+use super::history::{Action, HistoryEntry};
 use super::task::{HISTORY, Task};
 use super::workflow::{Workflow, Workflows};
 use crate::base::words::{clip, list};
@@ -15,7 +15,7 @@ pub fn objection(
     workflows: &Workflows,
     old: Option<Task<'_>>,
     new: Task<'_>,
-    entries: &[Entry<'_>],
+    entries: &[HistoryEntry<'_>],
 ) -> Option<Finding> {
     // Without a workflow nothing can be told, and `config-invalid` refuses the change.
     workflows.newest()?;
@@ -40,7 +40,7 @@ struct Replay<'a> {
 }
 
 impl<'a> Replay<'a> {
-    fn play(&mut self, entry: Entry<'a>) -> Option<Finding> {
+    fn play(&mut self, entry: HistoryEntry<'a>) -> Option<Finding> {
         let is_ending = std::mem::take(&mut self.is_ending);
         let other_holder = self.holder.filter(|holder| *holder != entry.by);
         let id = &self.task.0.id;

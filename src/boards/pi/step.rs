@@ -1,6 +1,6 @@
 //! A change to one task. The tool does not commit, so it may hold any number of calls.
 
-use super::history::{Action, Entry};
+use super::history::{Action, HistoryEntry};
 use super::replay;
 use super::task::{COMMENTS, HISTORY, Task};
 use super::workflow::Workflows;
@@ -15,7 +15,7 @@ pub fn check(workflows: &Workflows, step: &Step<'_>, out: &mut Vec<Finding>) {
     let old = step.old.map(Task);
     out.extend(old.and_then(|old| changed_creation(old, new)));
     // An entry that does not say who did what is an `invalid-field`, and nothing can be replayed past it.
-    let entries: Option<Vec<Entry<'_>>> = step.events(HISTORY).into_iter().map(Entry::read).collect();
+    let entries: Option<Vec<HistoryEntry<'_>>> = step.events(HISTORY).into_iter().map(HistoryEntry::read).collect();
     let Some(entries) = entries else { return };
     out.extend(backdated(step));
     out.extend(replay::objection(workflows, old, new, &entries));
@@ -26,16 +26,21 @@ pub fn check(workflows: &Workflows, step: &Step<'_>, out: &mut Vec<Finding>) {
 
 /// Moves keep their order and so do assignments, but a rebase may leave the two interleaved.
 fn backdated(step: &Step<'_>) -> Option<Finding> {
-    let is_move = |entry: Entry<'_>| matches!(entry.action, Action::Create { .. } | Action::Move { .. });
+    let is_move = |entry: HistoryEntry<'_>| matches!(entry.action, Action::Create { .. } | Action::Move { .. });
     [true, false].into_iter().find_map(|moves| {
-        order::backdated(step, HISTORY, |entry| Entry::read(entry).is_some_and(|entry| is_move(entry) == moves))
+        order::backdated(step, HISTORY, |entry| HistoryEntry::read(entry).is_some_and(|entry| is_move(entry) == moves))
     })
 }
 
 /// The tool lets anyone force a release. Only the entry tells who acted, since a holder need be no git author.
-fn forced_release(workflows: &Workflows, step: &Step<'_>, old: Task<'_>, entries: &[Entry<'_>]) -> Option<Finding> {
+fn forced_release(
+    workflows: &Workflows,
+    step: &Step<'_>,
+    old: Task<'_>,
+    entries: &[HistoryEntry<'_>],
+) -> Option<Finding> {
     let holder = old.assignee()?;
-    let ends_claim = |entry: &&Entry<'_>| match entry.action {
+    let ends_claim = |entry: &&HistoryEntry<'_>| match entry.action {
         Action::Move { to, .. } => workflows.may_be_terminal(to),
         Action::Create { .. } => false,
         _ => true,
@@ -63,7 +68,7 @@ fn changed_creation(old: Task<'_>, new: Task<'_>) -> Option<Finding> {
     })
 }
 
-fn unexplained_takeover(task: Task<'_>, entry: Entry<'_>) -> Option<Finding> {
+fn unexplained_takeover(task: Task<'_>, entry: HistoryEntry<'_>) -> Option<Finding> {
     let Action::ForceAssign { assignee } = entry.action else { return None };
     (!entry.has_reason()).then(|| {
         let message = format!("{} forces {} over to {} without a reason", clip(entry.by), task.id, clip(assignee));
@@ -72,7 +77,7 @@ fn unexplained_takeover(task: Task<'_>, entry: Entry<'_>) -> Option<Finding> {
     })
 }
 
-fn bad_rev(old: Task<'_>, new: Task<'_>, entries: &[Entry<'_>], comments: usize) -> Option<Finding> {
+fn bad_rev(old: Task<'_>, new: Task<'_>, entries: &[HistoryEntry<'_>], comments: usize) -> Option<Finding> {
     let (before, after) = (old.rev()?, new.rev()?);
     let moves = entries.iter().filter(|entry| matches!(entry.action, Action::Move { .. })).count();
     let calls = (moves + comments).max(usize::from(!entries.is_empty()));

@@ -6,7 +6,7 @@ use chrono::TimeDelta;
 use memchr::memmem;
 
 use super::history;
-use super::history::{Action, Entry};
+use super::history::{Action, HistoryEntry};
 use super::workflow::Workflows;
 use crate::boards::{HELD, Index};
 use crate::document::{Document, Time, Unreadable, Value, markdown};
@@ -116,11 +116,12 @@ impl<'a> Task<'a> {
     }
 
     pub fn state(self, workflows: &Workflows) -> State {
-        let assignment = |entry: Entry<'a>| match entry.action {
+        let assignment = |entry: HistoryEntry<'a>| match entry.action {
             Action::Assign { assignee } | Action::ForceAssign { assignee } => Some((assignee, entry.at())),
             _ => None,
         };
-        let assignments: Vec<_> = self.0.log(HISTORY).iter().filter_map(Entry::read).filter_map(assignment).collect();
+        let assignments: Vec<_> =
+            self.0.log(HISTORY).iter().filter_map(HistoryEntry::read).filter_map(assignment).collect();
         let (status, workflow) = (self.status().unwrap_or_default(), workflows.newest());
         let is_worked_in = workflow.is_some_and(|workflow| workflow.is_worked_in(status));
         // The tool calls a claim stale only in an active status.

@@ -13,7 +13,7 @@ use crate::base::error::Result;
 use crate::git::Repo;
 
 #[derive(Default)]
-struct Entry<'a> {
+struct ConfiguredHook<'a> {
     command: &'a str,
     events: Vec<&'a str>,
 }
@@ -21,7 +21,7 @@ struct Entry<'a> {
 /// The state of the configured hook that calls the guard on `event`, if there is one.
 pub fn check(repo: &Repo, event: &'static str) -> Result<Option<Check>> {
     let listed = repo.ask_git(&["config", "-z", "--get-regexp", r"^hook\."])?.unwrap_or_default();
-    let calls_guard = |entry: &Entry<'_>| {
+    let calls_guard = |entry: &ConfiguredHook<'_>| {
         entry.events.contains(&event) && entry.command.contains("kanban-guard") && entry.command.contains(event)
     };
     let mut disabled = None;
@@ -40,8 +40,8 @@ pub fn check(repo: &Repo, event: &'static str) -> Result<Option<Check>> {
 }
 
 /// By name, from the output of `git config -z`. The last command wins, and an empty event clears those before it.
-fn entries(listed: &str) -> BTreeMap<&str, Entry<'_>> {
-    let mut entries = BTreeMap::<_, Entry<'_>>::new();
+fn entries(listed: &str) -> BTreeMap<&str, ConfiguredHook<'_>> {
+    let mut entries = BTreeMap::<_, ConfiguredHook<'_>>::new();
     for (key, value) in listed.split('\0').filter_map(|pair| pair.split_once('\n')) {
         match key.strip_prefix("hook.").and_then(|rest| rest.rsplit_once('.')) {
             Some((name, "command")) => entries.entry(name).or_default().command = value,

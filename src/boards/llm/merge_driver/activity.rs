@@ -13,7 +13,7 @@ use crate::document::reading::reading;
 
 /// A list item, with all that stands between it and the next.
 #[derive(Clone, Default)]
-struct Entry {
+struct Bullet {
     /// Each line that is not blank, after the blank ones before it.
     written: Vec<String>,
     /// The same lines, as logs compare them.
@@ -45,13 +45,13 @@ pub fn unite(base: &str, ours: &str, theirs: &str) -> String {
     [margin].into_iter().chain(united.into_iter().flat_map(|entry| entry.written)).collect()
 }
 
-fn entries(log: &str) -> Vec<Entry> {
-    let (mut entries, mut written) = (Vec::<Entry>::new(), String::new());
+fn entries(log: &str) -> Vec<Bullet> {
+    let (mut entries, mut written) = (Vec::<Bullet>::new(), String::new());
     for line in markdown::lines(log, 1).into_iter().skip_while(|line| line.text.trim().is_empty()) {
         written.extend([line.text, "\n"]);
         let Some(form) = markdown::comparable(line.text) else { continue };
         if entries.is_empty() || starts_entry(&line) {
-            entries.push(Entry::default());
+            entries.push(Bullet::default());
         }
         if let Some(entry) = entries.last_mut() {
             entry.written.push(take(&mut written));
@@ -67,7 +67,7 @@ fn starts_entry(line: &Line<'_>) -> bool {
 }
 
 /// Both logs in order, with the entries that may be one side by side.
-fn align(left: Vec<Entry>, right: Vec<Entry>) -> Vec<(Option<Entry>, Option<Entry>)> {
+fn align(left: Vec<Bullet>, right: Vec<Bullet>) -> Vec<(Option<Bullet>, Option<Bullet>)> {
     let (left_keys, right_keys) = (keys(&left, &right), keys(&right, &left));
     let patch = DiffOptions::new().set_context_len(left.len() + right.len()).create_patch(&left_keys, &right_keys);
     let (mut left, mut right) = (left.into_iter(), right.into_iter());
@@ -83,9 +83,9 @@ fn align(left: Vec<Entry>, right: Vec<Entry>) -> Vec<(Option<Entry>, Option<Entr
 }
 
 /// A line for each entry. One that `other` lacks goes by its first line, because a side may have added to it.
-fn keys(log: &[Entry], other: &[Entry]) -> String {
+fn keys(log: &[Bullet], other: &[Bullet]) -> String {
     let other: HashSet<&Vec<String>> = other.iter().map(|entry| &entry.forms).collect();
-    let key = |entry: &Entry| {
+    let key = |entry: &Bullet| {
         let telling = if other.contains(&entry.forms) { entry.forms.len() } else { 1 };
         entry.forms[..telling].join("\r") + "\n"
     };
@@ -93,7 +93,7 @@ fn keys(log: &[Entry], other: &[Entry]) -> String {
 }
 
 /// The entry that both are versions of, unless they only start alike.
-fn as_one(base: &[Entry], left: &Entry, right: &Entry) -> Option<Entry> {
+fn as_one(base: &[Bullet], left: &Bullet, right: &Bullet) -> Option<Bullet> {
     if left.forms == right.forms {
         let only_right_is_respelt = left.written != right.written && base.iter().any(|old| old.written == left.written);
         return Some(if only_right_is_respelt { right } else { left }.clone());
@@ -101,17 +101,17 @@ fn as_one(base: &[Entry], left: &Entry, right: &Entry) -> Option<Entry> {
     if let Some((fuller, _)) = [(left, right), (right, left)].into_iter().find(|(a, b)| a.includes(b)) {
         return Some(fuller.clone());
     }
-    let is_stem = |old: &&Entry| left.forms.starts_with(&old.forms) && right.forms.starts_with(&old.forms);
+    let is_stem = |old: &&Bullet| left.forms.starts_with(&old.forms) && right.forms.starts_with(&old.forms);
     let stem = base.iter().filter(is_stem).map(|old| old.forms.len()).max()?;
     let (first, second) = if left.forms < right.forms { (left, right) } else { (right, left) };
-    Some(Entry {
+    Some(Bullet {
         written: [&first.written, &second.written[stem..]].concat(),
         forms: [&first.forms, &second.forms[stem..]].concat(),
     })
 }
 
 /// By their text, which starts with their time.
-fn interleave(left: Vec<Entry>, right: Vec<Entry>) -> Vec<Entry> {
+fn interleave(left: Vec<Bullet>, right: Vec<Bullet>) -> Vec<Bullet> {
     let (mut right, mut both) = (right.into_iter().peekable(), Vec::new());
     for entry in left {
         both.extend(std::iter::from_fn(|| right.next_if(|other| other.forms < entry.forms)));
@@ -121,7 +121,7 @@ fn interleave(left: Vec<Entry>, right: Vec<Entry>) -> Vec<Entry> {
     both
 }
 
-impl Entry {
+impl Bullet {
     fn includes(&self, other: &Self) -> bool {
         let mut own = self.forms.iter();
         other.forms.iter().all(|form| own.any(|candidate| candidate == form))
@@ -134,8 +134,8 @@ mod tests {
 
     use super::*;
 
-    fn whole(log: &str) -> Entry {
-        Entry { forms: log.lines().filter_map(markdown::comparable).collect(), ..Entry::default() }
+    fn whole(log: &str) -> Bullet {
+        Bullet { forms: log.lines().filter_map(markdown::comparable).collect(), ..Bullet::default() }
     }
 
     fn any_log() -> impl Strategy<Value = String> {
