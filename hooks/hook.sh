@@ -31,7 +31,7 @@ here=$(CDPATH='' cd -P -- "$here" && pwd)
 kept=${here%/*}/$kept
 for sibling in "$here"/*; do
     case ${sibling##*/} in
-        pre-commit | commit-msg | pre-push | pre-receive | *.sample) ;;
+        pre-commit | prepare-commit-msg | commit-msg | pre-push | pre-receive | *.sample) ;;
         *) [ -e "$kept/${sibling##*/}" ] || command -p ln -s "../${here##*/}/${sibling##*/}" "$kept/" 2>/dev/null ;;
     esac
 done

@@ -1,12 +1,11 @@
 //! What changes something for the user: board commands, and the claim that a work tree remembers and stamps.
 
+pub mod claims;
 pub mod notes;
 mod outcome;
-mod own_claim;
 mod perform;
 mod planning;
 pub mod reading;
-mod remembered;
 mod repair;
 mod run;
 mod salvage;
@@ -15,14 +14,12 @@ mod stamp;
 mod transaction;
 
 pub use outcome::{ChangedFile, Ending, ItemAfter, Outcome};
-pub use own_claim::{OwnClaim, own_claim};
-pub use perform::{Request, Target, claim_in_new_work_tree, due_heartbeat, perform};
+pub use perform::{Request, Target, claim_in_new_work_tree, due_heartbeat, perform, perform_all};
 pub use planning::{EditRequest, close_sprint, edit, plan, render};
-pub use remembered::{RememberedClaim, adopt};
 pub use repair::{Repair, repair};
 pub use run::{Job, run};
 use salvage::salvaged_branches;
 pub use salvage::{Handover, adopt_from, salvage};
-pub use session::Session;
-pub use stamp::commit_msg;
+pub use session::{Effort, Session};
+pub use stamp::{commit_msg, pre_commit, prepare_commit_msg};
 pub use transaction::{Draft, Landed, Options, Plan, fetch_board, fetch_board_to_read, fetch_whole_board, transact};

@@ -21,7 +21,8 @@ pub struct Outcome {
     pub subject: Option<String>,
     /// Only for a dry run.
     pub diff: Vec<ChangedFile>,
-    pub item: Option<Box<ItemAfter>>,
+    /// One for each request that was about an item.
+    pub items: Vec<ItemAfter>,
     /// What else was done or found.
     pub notes: Vec<Note>,
     /// What is wrong, though no rule covers it.
@@ -67,7 +68,7 @@ impl Outcome {
             tree: None,
             subject: None,
             diff: Vec::new(),
-            item: None,
+            items: Vec::new(),
             notes: Vec::new(),
             warnings: Vec::new(),
         }
@@ -80,6 +81,11 @@ impl Outcome {
 
     pub fn failed(error: Error) -> Self {
         Self::of(Ending::Failed(error))
+    }
+
+    /// The item, for a command that was about one.
+    pub fn item(&self) -> Option<&ItemAfter> {
+        self.items.first()
     }
 
     pub fn is_ok(&self) -> bool {

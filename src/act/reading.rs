@@ -3,9 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::own_claim::claim_in_hand;
-use super::perform::own_item;
-use super::{Landed, Session, fetch_board_to_read, own_claim};
+use super::claims::Workplace;
+use super::perform::item_in_hand;
+use super::{Landed, Session, fetch_board_to_read};
 use crate::base::error::{Error, Result};
 use crate::model::identity::same_handle;
 use crate::model::item::Item;
@@ -45,27 +45,27 @@ impl<'a> Reading<'a> {
         self.boards.iter().map(|board| self.landed.open(*board)).collect()
     }
 
-    /// The item whose id is `typed`, or else that of this work tree's claim.
+    /// The item whose id is `typed`, or else that of the claim in hand.
     pub fn item(&self, typed: Option<&str>) -> Result<(BoardAt<'a>, Arc<Item>)> {
         if let Some(typed) = typed {
             return find_item(&self.boards, typed).map_err(|error| self.landed.blaming_faults(error));
         }
-        let own = claim_in_hand(self.landed)?.ok_or_else(|| {
-            Error::usage("this work tree has no claim").hint("name an item; `kanban-guard list` shows their ids.")
-        })?;
-        own_item(&self.boards, Some(&own), "show")
+        let in_hand = Workplace::with(self.landed, None, |place, memory| place.claim_in_hand(memory))?;
+        if let Some(unclear) = in_hand.objection() {
+            return Err(Error::usage(unclear.message).hint("name the item."));
+        }
+        item_in_hand(&self.boards, in_hand.claim(), "show")
     }
 
     /// The same item, with the commands that whoever asks may run next.
     pub fn details(&self, typed: Option<&str>) -> Result<Details> {
-        let ((board, item), own) = (self.item(typed)?, own_claim(self.landed.guard.repo)?);
-        let (board, handle) = (self.landed.open(board)?, own.as_ref().and_then(|own| own.handle.as_deref()));
-        let state = board.rules().state(&item);
-        let line = own.as_ref().map(|own| &own.line).filter(|line| line.item == item.id);
-        let is_overtaken = line.is_some_and(|line| state.replaces(line.generation, line.claim.as_deref()));
-        self.landed.with_author(|author| {
-            let is = |other: &str| author.is(other) || handle.is_some_and(|handle| same_handle(handle, other));
-            let viewer = Viewer { is: &is, is_maintainer: author.is_maintainer, is_overtaken };
+        let (board, item) = self.item(typed)?;
+        let board = self.landed.open(board)?;
+        Workplace::with(self.landed, None, |place, memory| {
+            let is_overtaken = place.claim_on(memory, &item.id)?.is_some_and(|held| held.fate.standing.is_lost());
+            let agent = place.agent(memory)?;
+            let actor = place.actor(agent.as_deref());
+            let viewer = Viewer { is: &|other| actor.is(other), is_maintainer: actor.is_maintainer, is_overtaken };
             details(&board, &item, &viewer, self.landed.guard.now)
         })
     }
@@ -77,11 +77,13 @@ impl<'a> Reading<'a> {
         query: &Query,
         handle: Option<&str>,
     ) -> Result<Vec<Matches<'b>>> {
-        let own = query.mine.then(|| own_claim(self.landed.guard.repo)).transpose()?.flatten();
-        match handle.or(own.as_ref().and_then(|own| own.handle.as_deref())) {
-            Some(handle) => query.run(boards, &|other| same_handle(handle, other)),
-            None => self.landed.with_author(|author| query.run(boards, &|other| author.is(other))),
+        if !query.mine {
+            return query.run(boards, &|_| false);
         }
+        Workplace::with(self.landed, handle, |place, memory| match place.agent(memory)? {
+            Some(agent) => query.run(boards, &|other| same_handle(&agent, other)),
+            None => query.run(boards, &|other| place.actor(None).is(other)),
+        })
     }
 
     /// What happened to one item, or to all.

@@ -1,8 +1,9 @@
 //! What a command knows from outside the repository. It outlives any one look at the repository.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::claims::open_repository;
 use crate::base::environment::Environment;
 use crate::base::error::Result;
 use crate::document::Time;
@@ -18,12 +19,23 @@ pub struct Session {
     /// The administrator's settings, which override the repository's.
     pub overlay: Option<Settings>,
     pub threads: Option<usize>,
+    /// The agent that `--as` or the environment names.
+    pub agent: Option<String>,
+    /// Sees to it that a work tree's commits will be stamped. Gives the folder in which it had to install hooks.
+    pub keep_hooks: fn(&Guard<'_>, Effort) -> Result<Option<PathBuf>>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Effort {
+    /// Fail if it could not be done, and change nothing.
+    Check,
+    Install,
 }
 
 impl Session {
     /// The repository as it is now. It goes on showing the refs that it has read once.
     pub fn open(&self) -> Result<Repo> {
-        Repo::open(&self.environment)
+        open_repository(&self.environment)
     }
 
     pub fn now(&self) -> Time {
@@ -33,7 +45,7 @@ impl Session {
     /// The judge, with its clock set now.
     pub fn guard<'a>(&self, repo: &'a Repo) -> Guard<'a> {
         let (now, overlay, threads) = (self.now(), self.overlay.clone(), self.threads);
-        Guard { repo, now, overlay, threads, remembered: None, progress: &|_, _| {} }
+        Guard { repo, now, overlay, threads, agent: self.agent.clone(), remembered: None, progress: &|_, _| {} }
     }
 
     pub fn with_guard<T>(&self, look: impl FnOnce(&Guard<'_>) -> Result<T>) -> Result<T> {

@@ -1,90 +1,161 @@
-//! Adding the work tree's claim to the message of a commit that is being made.
+//! Adding the claim in hand, and the agent that acts, to the message of a commit that is being made.
+//!
+//! Git runs `commit-msg` for no revert, cherry-pick, rebase or `commit --no-verify`, so `prepare-commit-msg` stamps those.
 
-use super::remembered::{BranchClaims, RememberedClaim};
+use std::collections::HashSet;
+
+use super::claims::{InHand, Memory, Workplace, follow_commit};
 use crate::base::error::Result;
-use crate::base::words::clip;
-use crate::git::Repo;
-use crate::judge::{Context, Guard, Invocation, PendingCommit, Verdict, within_limits};
+use crate::git::{Oid, Repo};
+use crate::judge::{Guard, Invocation, PendingCommit, Verdict, apply_levels, within_limits};
+use crate::model::finding::Finding;
 use crate::model::rules::Level;
-use crate::model::trailers::{self, CLAIM_KEY, ClaimLine, OVERRIDE_KEY};
+use crate::model::trailers::{self, AGENT_KEY, ClaimLine, OVERRIDE_KEY};
 
-/// What a commit's work is stamped with.
-#[derive(Default)]
-struct Choice {
-    claim: Option<ClaimLine>,
-    /// Which claim was taken, where the branch and the work tree have different ones.
-    note: Option<String>,
+/// Judges the index, as the agent that acts here.
+pub fn pre_commit(guard: &Guard<'_>, invocation: &Invocation) -> Result<Verdict> {
+    within_limits(|| {
+        let Some(pending) = PendingCommit::for_files(guard, invocation)? else { return Ok(Verdict::default()) };
+        // `commit-msg` reports a damaged file.
+        let memory = Memory::load(guard.repo).ok().filter(Memory::has_agent);
+        let agent = match memory {
+            Some(memory) => pending
+                .inspect(guard, "", |context| {
+                    Workplace::of_commit(guard.repo, context, guard.agent.as_deref())?.agent(&memory)
+                })?
+                .flatten(),
+            None => guard.agent.clone(),
+        };
+        // A revert's message is ready before the hook runs, and its remedy differs.
+        let subject = if guard.repo.commit_in_progress("REVERT_HEAD").is_some() { "Revert \"\"" } else { "" };
+        let lines: Vec<String> = other_lines(agent.as_deref(), invocation).collect();
+        pending.judge(guard, &format!("{subject}\n\n{}\n", lines.join("\n")))
+    })
 }
 
-/// Stamps `message` and judges it. It also gives a note for the user, if it had two claims to choose from.
-pub fn commit_msg(
-    guard: &Guard<'_>,
-    invocation: &Invocation,
-    message: &mut Vec<u8>,
-) -> Result<(Verdict, Option<String>)> {
-    let mut note = None;
-    let verdict = within_limits(|| {
+/// Stamps `message` if `commit-msg` may not get to. It refuses nothing.
+pub fn prepare_commit_msg(guard: &Guard<'_>, invocation: &Invocation, message: &mut Vec<u8>) -> Result<()> {
+    let Some(pending) = PendingCommit::for_message(guard, invocation)? else { return Ok(()) };
+    let mut memory = Memory::load(guard.repo)?;
+    stamp(guard, &pending, invocation, &mut memory, message)?;
+    memory.save()
+}
+
+/// Stamps `message` and judges it.
+pub fn commit_msg(guard: &Guard<'_>, invocation: &Invocation, message: &mut Vec<u8>) -> Result<Verdict> {
+    within_limits(|| {
         let Some(pending) = PendingCommit::for_message(guard, invocation)? else { return Ok(Verdict::default()) };
-        let (repo, is_merge, has_work) = (guard.repo, pending.is_merge(), pending.has_work(guard)?);
-        let (mut remembered, mut branches) = (RememberedClaim::load(repo)?, BranchClaims::load(repo)?);
-        let choice = pending.inspect(guard, |context| {
-            let is_claiming = remembered.follow(context, is_merge, has_work)?;
-            let branch = repo.branch_in_hand()?.filter(|branch| Some(branch) != context.scope.branch.as_ref());
-            if let Some(branch) = branch.as_ref().filter(|_| is_claiming) {
-                branches.set(branch, None);
-            }
-            match has_work && pending.settings().stamp {
-                true => choose(repo, context, branch, remembered.clone().into_claim(), &mut branches),
-                false => Ok(Choice::default()),
-            }
-        })?;
-        let choice = choice.unwrap_or_default();
-        note = choice.note;
-        stamp(repo, message, choice.claim, invocation);
-        let mut verdict = pending.judge(guard, &String::from_utf8_lossy(message))?;
-        // `pre-commit` has shown a merge's warnings already.
-        verdict.findings.retain(|finding| finding.level == Level::Error || !(is_merge && invocation.ran_pre_commit));
+        let mut memory = Memory::load(guard.repo)?;
+        let objection = stamp(guard, &pending, invocation, &mut memory, message)?;
+        let mut verdict =
+            Verdict { findings: apply_levels(pending.settings(), Vec::from_iter(objection)), ..Verdict::default() };
         if verdict.is_accepted() {
-            remembered.save(repo)?;
-            branches.save(repo)?;
+            let unclear = std::mem::take(&mut verdict.findings);
+            verdict = pending.judge(guard, &String::from_utf8_lossy(message))?;
+            verdict.findings.extend(unclear);
+        }
+        if pending.is_merge() && invocation.runs_hooks {
+            // `pre-commit` has shown a merge's warnings already.
+            verdict.findings.retain(|finding| finding.level == Level::Error);
+        }
+        if verdict.is_accepted() {
+            memory.save()?;
         }
         Ok(verdict)
-    })?;
-    Ok((verdict, note))
+    })
 }
 
-/// The branch's own claim while that is current, else the work tree's `latest`. `branch` is none on the board branch.
-fn choose(
-    repo: &Repo,
-    context: &Context<'_>,
-    branch: Option<String>,
-    latest: Option<ClaimLine>,
-    branches: &mut BranchClaims,
-) -> Result<Choice> {
-    let Some(branch) = branch else { return Ok(Choice { claim: latest, note: None }) };
-    let choice = match (branches.differing(repo, context, &branch, latest.as_ref())?, latest) {
-        (Some((own, true)), latest) => {
-            let note = latest.map(|latest| {
-                let (own, latest) = (clip(&own.item), clip(&latest.item));
-                format!(
-                    "stamped with {own}, the claim of the branch {branch}. \
-                     For work on {latest}, start a new branch or run `kanban-guard adopt {latest}`."
-                )
-            });
-            Choice { claim: Some(own), note }
-        }
-        (Some((own, false)), Some(latest)) if own.item != latest.item => {
-            let (own, item) = (clip(&own.item), clip(&latest.item));
-            let note = format!("stamped with {item}, because the claim of the branch {branch} on {own} is over.");
-            Choice { claim: Some(latest), note: Some(note) }
-        }
-        (_, latest) => Choice { claim: latest, note: None },
+/// Gives the objection if the guard cannot tell which claim the work belongs to. It then stamps both.
+fn stamp(
+    guard: &Guard<'_>,
+    pending: &PendingCommit<'_>,
+    invocation: &Invocation,
+    memory: &mut Memory<'_>,
+    message: &mut Vec<u8>,
+) -> Result<Option<Finding>> {
+    let repo = guard.repo;
+    let written: Vec<ClaimLine> = trailers::claim_lines(&String::from_utf8_lossy(message)).collect();
+    let is_copy = match Replay::of(repo, invocation) {
+        Replay::No => false,
+        Replay::CherryPick => !written.is_empty(),
+        Replay::Rebase(original) => !written.is_empty() || !has_more_files_than(guard, original)?,
     };
-    branches.set(&branch, choice.claim.clone());
-    Ok(choice)
+    if is_copy {
+        add_lines(repo, message, other_lines(None, invocation), invocation);
+        return Ok(None);
+    }
+    let has_work = pending.has_work(guard)?;
+    let agent_line = trailers::with_agent("Commit", guard.agent.as_deref());
+    let looked = pending.inspect(guard, &agent_line, |context| {
+        let place = Workplace::of_commit(repo, context, guard.agent.as_deref())?;
+        follow_commit(&place, memory, context, pending.is_merge(), has_work)?;
+        let agent = place.agent(memory)?;
+        if !has_work || !pending.settings().stamp {
+            return Ok((agent, InHand::Nothing));
+        }
+        let in_hand = place.claim_in_hand(memory)?;
+        if let InHand::Claim(held) = &in_hand {
+            if held.is_guess {
+                memory.remember(held.own.clone())?;
+            }
+            if let Some(branch) = &place.topic {
+                memory.keep_on(branch, held.own.clone());
+            }
+        }
+        Ok((agent, in_hand))
+    })?;
+    let (agent, in_hand) = looked.unwrap_or((None, InHand::Nothing));
+    let mut claims = match &in_hand {
+        InHand::Nothing => Vec::new(),
+        InHand::Claim(held) => vec![held.line()],
+        InHand::Unclear { of_branch, latest, .. } => vec![of_branch.line(), latest.line()],
+    };
+    // An amend does not make one item's work another's.
+    let keeps_its_lines = |claim: &ClaimLine| invocation.amends && written.iter().any(|line| line.item != claim.item);
+    claims.retain(|claim| !written.iter().any(|line| line.names(claim)) && !keeps_its_lines(claim));
+    let lines = claims.iter().map(ClaimLine::to_string).chain(other_lines(agent.as_deref(), invocation));
+    add_lines(repo, message, lines, invocation);
+    Ok(if invocation.amends && !written.is_empty() { None } else { in_hand.objection() })
 }
 
-fn stamp(repo: &Repo, message: &mut Vec<u8>, claim: Option<ClaimLine>, invocation: &Invocation) {
+/// Whether git is making a commit again.
+enum Replay {
+    No,
+    CherryPick,
+    /// With the commit at which it stopped. Where it did not stop, nobody could add anything.
+    Rebase(Option<Oid>),
+}
+
+impl Replay {
+    fn of(repo: &Repo, invocation: &Invocation) -> Self {
+        let has = |path: &str| repo.git_dir().join(path).exists();
+        if !has("rebase-merge") && !has("rebase-apply") {
+            return if repo.commit_in_progress("CHERRY_PICK_HEAD").is_some() { Self::CherryPick } else { Self::No };
+        }
+        let original = repo.commit_in_progress("REBASE_HEAD");
+        // After `edit` or `break`, the user's own commits are new ones.
+        let is_paused = original.is_none() || has("rebase-merge/amend");
+        if invocation.runs_hooks && is_paused { Self::No } else { Self::Rebase(original) }
+    }
+}
+
+/// True if the index changes a file that the commit `original` did not.
+fn has_more_files_than(guard: &Guard<'_>, original: Option<Oid>) -> Result<bool> {
+    let objects = &guard.repo.objects;
+    let Some((original, head)) = original.zip(guard.repo.find_ref("HEAD")?) else { return Ok(false) };
+    let original = objects.commit(original)?;
+    let parent = original.parents.first().map_or(Ok(objects.empty_tree()), |id| guard.tip(*id).map(|tip| tip.tree))?;
+    let own: HashSet<String> = objects.diff(parent, original.tree)?.into_iter().map(|change| change.path).collect();
+    Ok(objects.diff(guard.tip(head)?.tree, guard.repo.index_tree()?)?.iter().any(|change| !own.contains(&change.path)))
+}
+
+fn other_lines(agent: Option<&str>, invocation: &Invocation) -> impl Iterator<Item = String> {
+    let agent = agent.map(|handle| format!("{AGENT_KEY}: {handle}"));
+    agent.into_iter().chain(invocation.override_line.as_ref().map(|line| format!("{OVERRIDE_KEY}: {line}")))
+}
+
+/// Adds those of `lines` that the message lacks.
+fn add_lines(repo: &Repo, message: &mut Vec<u8>, lines: impl Iterator<Item = String>, invocation: &Invocation) {
     let text = String::from_utf8_lossy(message).into_owned();
     let mark = repo.config("core.commentString").or_else(|| repo.config("core.commentChar"));
     let mark = mark.as_deref().filter(|mark| *mark != "auto").unwrap_or("#");
@@ -95,16 +166,7 @@ fn stamp(repo: &Repo, message: &mut Vec<u8>, claim: Option<ClaimLine>, invocatio
     if invocation.template.as_ref().is_some_and(|template| trailers::is_untouched(&text, template, mark)) {
         return;
     }
-    let lines = || trailers::values(&text, CLAIM_KEY).filter_map(ClaimLine::parse);
-    // An amend does not make one item's work another's.
-    let is_named =
-        |claim: &ClaimLine| lines().any(|line| line.names(claim) || invocation.amends && line.item != claim.item);
-    let claim = claim.filter(|claim| !is_named(claim)).map(|claim| claim.to_string());
-    let lifting = invocation
-        .override_line
-        .as_ref()
-        .filter(|line| !trailers::values(&text, OVERRIDE_KEY).any(|known| known == *line));
-    for trailer in claim.into_iter().chain(lifting.map(|line| format!("{OVERRIDE_KEY}: {line}"))) {
+    for trailer in lines.filter(|line| !text.lines().any(|known| known.trim_end() == line)) {
         let stamped = trailers::with_trailer(message, &trailer, mark);
         let stays_empty = stamped == *message && invocation.allows_empty_message;
         *message = if stays_empty { [trailer.as_bytes(), b"\n", message].concat() } else { stamped };

@@ -2,8 +2,9 @@
 
 use super::Outcome;
 use super::change::ChangeArgs;
+use crate::act::claims::{Memory, adopt};
 use crate::act::notes::{ClaimNote, Note};
-use crate::act::{self, RememberedClaim, Session, adopt};
+use crate::act::{self, Landed, Session};
 use crate::base::error::{Error, Result};
 
 #[derive(clap::Args)]
@@ -25,13 +26,18 @@ pub fn run(Args { id, from, change, .. }: &Args) -> Result<Outcome> {
     change.run(|session| match from {
         Some(from) => Ok(act::adopt_from(session, &change.handover(id.clone()), from, &change.options())),
         None if change.dry_run => Err(Error::usage("`adopt` has a dry run only with `--from`")),
-        None => Ok(act::Outcome::noting(Note::Claim(stamp(session, id.as_deref())?))),
+        None => Ok(act::Outcome::noting(Note::Claim(stamp(session, id.as_deref(), change.board.as_deref())?))),
     })
 }
 
-fn stamp(session: &Session, id: Option<&str>) -> Result<ClaimNote> {
-    session.with_guard(|guard| match id {
-        Some(id) => adopt(guard, id).map(|(claim, holder)| ClaimNote::Adopted { claim, holder }),
-        None => RememberedClaim::decline(guard.repo).map(|()| ClaimNote::StampsNothing),
+fn stamp(session: &Session, id: Option<&str>, board: Option<&str>) -> Result<ClaimNote> {
+    session.with_guard(|guard| {
+        let mut memory = Memory::load_or_blank(guard.repo);
+        let Some(id) = id else {
+            memory.decline()?;
+            return memory.save().map(|()| ClaimNote::StampsNothing);
+        };
+        let claim = Landed::with(guard, |landed| adopt(landed, id, board))?;
+        Ok(ClaimNote::Adopted { claim: claim.line, holder: claim.holder })
     })
 }

@@ -100,7 +100,9 @@ pub enum Command {
     Man,
     /// Hook: judge the index as the commit about to be made
     PreCommit(JudgeArgs),
-    /// Hook: stamp the author's claim on a message, and judge its claims
+    /// Hook: stamp the commits for which git runs no commit-msg
+    PrepareCommitMsg(commit_hooks::PrepareArgs),
+    /// Hook: stamp the claim in hand on a message, and judge its claims
     CommitMsg(commit_hooks::MessageArgs),
     /// Hook: judge a push as the server would, from what has been fetched
     PrePush(push_hooks::PrePushArgs),

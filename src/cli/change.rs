@@ -6,6 +6,7 @@ use super::session::GuardArgs;
 use super::{Outcome, output};
 use crate::act::{self, Handover, Options, Request, Session, Target};
 use crate::base::error::Result;
+use crate::document::edit::escape;
 use crate::model::action::Action;
 use crate::report::outcome;
 
@@ -46,7 +47,11 @@ impl ChangeArgs {
     }
 
     pub fn handle(&self) -> Option<String> {
-        self.handle.as_deref().map(str::trim).filter(|handle| !handle.is_empty()).map(str::to_owned)
+        self.handle.as_deref().map(str::trim).filter(|handle| !handle.is_empty()).map(escape::one_line)
+    }
+
+    pub fn session(&self) -> Result<Session> {
+        Ok(Session { agent: self.handle(), ..self.guard_args.session()? })
     }
 
     pub fn request(&self, action: Action, target: Target) -> Request {
@@ -63,9 +68,7 @@ impl ChangeArgs {
 
     /// Runs a command and reports it. An error is reported like any other ending, so that JSON is always written.
     pub fn run(&self, command: impl FnOnce(&Session) -> Result<act::Outcome>) -> Result<Outcome> {
-        self.report(
-            &self.guard_args.session().and_then(|session| command(&session)).unwrap_or_else(act::Outcome::failed),
-        )
+        self.report(&self.session().and_then(|session| command(&session)).unwrap_or_else(act::Outcome::failed))
     }
 
     pub fn report(&self, ended: &act::Outcome) -> Result<Outcome> {

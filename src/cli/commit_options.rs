@@ -17,7 +17,9 @@ const TAKES_VALUE: [(&str, Option<char>); 14] = [
     ("--unified", None),
     ("--inter-hunk-context", None),
 ];
-/// The same for git's own options, before the command.
+/// The rest of such a letter's word is its value. `-S` and `-u` never take the next word.
+const LETTERS_WITH_VALUES: [char; 7] = ['m', 'F', 'C', 'c', 't', 'S', 'u'];
+/// The options that take the next word among git's own options, before the command.
 const GIT_TAKES_VALUE: [&str; 7] =
     ["-c", "-C", "--git-dir", "--work-tree", "--namespace", "--config-env", "--attr-source"];
 /// Aliases may name each other in a circle.
@@ -26,6 +28,7 @@ const ALIASES_FOLLOWED: usize = 12;
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct CommitOptions {
     pub amends: bool,
+    pub skips_hooks: bool,
     /// The message comes from an option, so git uses no template.
     pub has_message: bool,
     pub template: Option<String>,
@@ -55,6 +58,11 @@ impl CommitOptions {
     pub fn of_commit(words: &[String]) -> Self {
         let (mut words, mut options) = (words.iter().map(String::as_str), Self::default());
         while let Some(word) = words.next().filter(|word| *word != "--") {
+            if abbreviates(word, "--no-verify", 9) || flag_letters(word).contains('n') {
+                options.skips_hooks = true;
+            } else if abbreviates(word, "--verify", 6) {
+                options.skips_hooks = false;
+            }
             if let Some((option, attached)) = with_value(word) {
                 let value = attached.or_else(|| words.next()).map(str::to_owned);
                 match option {
@@ -81,11 +89,16 @@ fn with_value(word: &str) -> Option<(&'static str, Option<&str>)> {
         let (name, value) = word.split_once('=').map_or((word, None), |(name, value)| (name, Some(value)));
         return TAKES_VALUE.iter().find(|(option, _)| abbreviates(name, option, 4)).map(|(option, _)| (*option, value));
     }
-    // `-S` and `-u` may have a value too, but never in the next word.
     let letters = word.strip_prefix('-')?;
-    let (letter, value) = letters[letters.find(['m', 'F', 'C', 'c', 't', 'S', 'u'])?..].split_at(1);
+    let (letter, value) = letters[letters.find(LETTERS_WITH_VALUES)?..].split_at(1);
     let (option, _) = TAKES_VALUE.iter().find(|(_, short)| *short == letter.chars().next())?;
     Some((option, Some(value).filter(|value| !value.is_empty())))
+}
+
+/// The flags in a word such as `-anm`.
+fn flag_letters(word: &str) -> &str {
+    let letters = word.strip_prefix('-').filter(|letters| !letters.starts_with('-')).unwrap_or_default();
+    letters.split(LETTERS_WITH_VALUES).next().unwrap_or_default()
 }
 
 fn abbreviates(word: &str, option: &str, shortest: usize) -> bool {
@@ -121,6 +134,16 @@ mod tests {
             assert!(!read(line).unwrap().amends, "{line}");
         }
         assert_eq!(read("merge --amend"), None);
+    }
+
+    #[test]
+    fn skipped_hooks_are_seen_however_written() {
+        for line in ["commit -n", "commit -anm text", "commit --no-veri"] {
+            assert!(read(line).unwrap().skips_hooks, "{line}");
+        }
+        for line in ["commit -m -n", "commit -mnone", "commit -uno", "commit -n --verify", "commit --no-verbose"] {
+            assert!(!read(line).unwrap().skips_hooks, "{line}");
+        }
     }
 
     #[test]

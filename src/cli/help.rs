@@ -40,7 +40,14 @@ const GROUPS: [(&str, &[&str]); 7] = [
     ("Set up", &["init", "install", "uninstall", "doctor", "completions bash", "man"]),
     (
         "Called by git",
-        &["pre-commit", "commit-msg .git/COMMIT_EDITMSG", "pre-push origin", "pre-receive", "merge-file %O %A %B"],
+        &[
+            "pre-commit",
+            "prepare-commit-msg .git/COMMIT_EDITMSG",
+            "commit-msg .git/COMMIT_EDITMSG",
+            "pre-push origin",
+            "pre-receive",
+            "merge-file %O %A %B",
+        ],
     ),
 ];
 

@@ -5,9 +5,11 @@ use std::path::PathBuf;
 
 use super::session::GuardArgs;
 use super::{Outcome, output};
+use crate::act::Effort;
 use crate::base::error::{Error, Result};
 use crate::install;
 use crate::install::Side;
+use crate::judge::Guard;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -34,6 +36,10 @@ pub fn uninstall() -> Result<Outcome> {
     }
     output::lines(&steps)?;
     Ok(Outcome::Accepted)
+}
+
+pub fn keep_hooks(guard: &Guard<'_>, effort: Effort) -> Result<Option<PathBuf>> {
+    install::keep_hooks(guard.repo, &own_path, effort)
 }
 
 /// Every `kanban-guard` that a shell would find, first to last.

@@ -91,6 +91,7 @@ fn dispatch(command: Command) -> Result<Outcome> {
         Command::Completions(args) => manual::completions(&args),
         Command::Man => manual::man(),
         Command::PreCommit(args) => commit_hooks::pre_commit(&args),
+        Command::PrepareCommitMsg(args) => commit_hooks::prepare_commit_msg(&args),
         Command::CommitMsg(args) => commit_hooks::commit_msg(&args),
         Command::PrePush(args) => push_hooks::pre_push(&args),
         Command::PreReceive(args) => push_hooks::pre_receive(&args),

@@ -43,7 +43,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
             Layout::Json => outcome::as_json(step),
         });
     };
-    let session = args.change.guard_args.session();
+    let session = args.change.session();
     let code = session.and_then(|session| act::run(&session, &job, &args.change.options(), &tell));
     Ok(Outcome::Exit(code.unwrap_or_else(|error| {
         let failed = act::Outcome::failed(error);

@@ -7,9 +7,11 @@ use std::sync::OnceLock;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::{Outcome, output};
-use crate::act::{RememberedClaim, Session};
+use crate::act::Session;
+use crate::act::claims::{self, Memory};
 use crate::base::environment::Environment;
 use crate::base::error::{Error, Result};
+use crate::document::edit::escape;
 use crate::document::{Time, time};
 use crate::git::Repo;
 use crate::judge::{Guard, Verdict};
@@ -66,8 +68,8 @@ impl GuardArgs {
         let overlay = self.overlay_path(&repo).map(|path| read_overlay(&path)).transpose();
         let (overlay, fault) = overlay.map_or_else(|fault| (None, Some(fault)), |overlay| (overlay, None));
         let (now, threads) = (self.fixed_time()?.unwrap_or_else(chrono::Utc::now), threads()?);
-        let remembered = RememberedClaim::load(&repo).ok().and_then(RememberedClaim::into_claim);
-        let guard = Guard { repo: &repo, now, overlay, threads, remembered, progress: &progress };
+        let remembered = Memory::load(&repo).ok().and_then(|memory| Some(memory.of_work_tree()?.line.clone()));
+        let guard = Guard { repo: &repo, now, overlay, threads, agent: agent(), remembered, progress: &progress };
         let result = act(&guard, fault);
         bar.get().inspect(|bar| bar.finish_and_clear());
 
@@ -80,7 +82,14 @@ impl GuardArgs {
         let overlay = self.overlay_path(&repo).map(|path| read_overlay(&path)).transpose()?;
         let has_terminal = std::io::stdin().is_terminal() && std::io::stderr().is_terminal();
         let environment = Environment { has_terminal, ..repo.environment.clone() };
-        Ok(Session { environment, fixed_time: self.fixed_time()?, overlay, threads: threads()? })
+        Ok(Session {
+            environment,
+            fixed_time: self.fixed_time()?,
+            overlay,
+            threads: threads()?,
+            agent: agent(),
+            keep_hooks: super::install::keep_hooks,
+        })
     }
 
     /// The administrator's settings file. In git config, a relative path starts at the git directory.
@@ -118,12 +127,16 @@ impl JudgeArgs {
 pub fn open_repository() -> Result<Repo> {
     let here = std::env::current_dir().map_err(|error| Error::io("find the current folder", error))?;
     let (home, variables) = (std::env::home_dir(), std::env::vars_os().collect());
-    Repo::open(&Environment { here, home, variables, ..Environment::default() })
+    claims::open_repository(&Environment { here, home, variables, ..Environment::default() })
 }
 
 /// An environment variable, unless it is unset or empty.
 pub fn variable(name: &str) -> Option<String> {
     std::env::var_os(name).map(|value| value.to_string_lossy().into_owned()).filter(|value| !value.is_empty())
+}
+
+fn agent() -> Option<String> {
+    variable("KANBAN_GUARD_AS").map(|handle| escape::one_line(handle.trim())).filter(|handle| !handle.is_empty())
 }
 
 fn threads() -> Result<Option<usize>> {

@@ -64,7 +64,7 @@ pub struct AcceptArgs {
 
 #[derive(clap::Args)]
 pub struct ItemArgs {
-    /// The item [default: this work tree's claim]
+    /// The item [default: that of the claim in hand]
     id: Option<String>,
     #[command(flatten)]
     pub change: ChangeArgs,
@@ -155,7 +155,7 @@ fn take(change: &ChangeArgs, action: Action, target: Target, work_tree: Option<P
 
 pub fn heartbeat(args: &HeartbeatArgs) -> Result<Outcome> {
     let ItemArgs { id, change } = &args.item;
-    let due = || act::due_heartbeat(&change.guard_args.session()?, id.as_deref());
+    let due = || act::due_heartbeat(&change.session()?, id.as_deref());
     match args.if_due.then(due) {
         None => args.item.perform(Action::Heartbeat),
         Some(Ok(Some(target))) => change.perform(Action::Heartbeat, target),

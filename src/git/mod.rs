@@ -10,6 +10,7 @@ mod commit;
 mod diff;
 mod editor;
 mod graph;
+mod logs;
 mod objects;
 mod packs;
 #[allow(dead_code)]

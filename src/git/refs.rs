@@ -141,7 +141,7 @@ impl Repo {
         Ok(self.ask_git(&["rev-parse", "-q", "--verify", "--end-of-options", revision])?.and_then(|id| parse_id(&id)))
     }
 
-    fn uses_reftable(&self) -> bool {
+    pub(super) fn uses_reftable(&self) -> bool {
         self.config("extensions.refStorage").is_some_and(|storage| storage.starts_with("reftable"))
     }
 }

@@ -11,6 +11,7 @@ mod kept;
 mod merge_driver;
 mod script;
 mod site;
+mod stamping;
 
 use std::fs::File;
 use std::path::Path;
@@ -21,7 +22,8 @@ pub use self::init::forge::{Download, Forge, ForgeOptions};
 pub use self::init::{InitOptions, Moved, init, init_branch};
 pub use self::site::Side;
 use self::site::Site;
-use crate::act::RememberedClaim;
+pub use self::stamping::keep_hooks;
+use crate::act::claims::Memory;
 use crate::base::error::{Error, Result};
 use crate::base::words::shell;
 use crate::boards::LLM_KANBAN;
@@ -42,28 +44,17 @@ pub fn install(guard: &Guard<'_>, side: Side, binary: &Path, with_merge_driver: 
         return Err(Error::usage("this repository has no work tree, so nobody commits in it")
             .hint("to judge the pushes that it receives:\n    kanban-guard install --server"));
     }
-    let binary = binary.to_str().filter(|path| !path.contains(char::is_control)).ok_or_else(|| {
-        Error::usage(format!("a hook cannot name {binary:?}")).hint("move the binary to a path of plain UTF-8 text.")
-    })?;
-    let _turn = wait_for_turn(repo);
+    let binary_text = as_text(binary)?;
     let site = Site::of(repo, side)?.owned(side)?;
     let hooks: Vec<Hook> = site.hooks(side).into_iter().map(Hook::behind_framework).collect();
     // Whatever can be foreseen fails before the first file changes.
     hooks.iter().try_for_each(Hook::check_replaceable)?;
     let story_folders = with_merge_driver.then(|| expected_roots(guard, LLM_KANBAN)).transpose()?;
 
-    if site.in_work_tree {
-        set_config(repo, PATH_KEY, binary)?;
-    }
-    // All are kept before any is replaced, because one may be a link to another.
-    hooks.iter().try_for_each(Hook::keep_earlier)?;
-    let mut steps = Steps::new();
-    for hook in &hooks {
-        steps.push(hook.install((!site.in_work_tree).then_some(binary))?);
-    }
+    let mut steps = install_hooks(repo, &site, &hooks, binary)?;
     match story_folders {
-        Some(roots) => steps.push(merge_driver::install(repo, binary, &roots)?),
-        None => steps.extend(merge_driver::follow_binary(repo, binary)?),
+        Some(roots) => steps.push(merge_driver::install(repo, binary_text, &roots)?),
+        None => steps.extend(merge_driver::follow_binary(repo, binary_text)?),
     }
     if site.in_work_tree {
         steps.extend(advice_for_other_clones(repo, &site.folder));
@@ -81,6 +72,23 @@ pub fn install(guard: &Guard<'_>, side: Side, binary: &Path, with_merge_driver: 
         );
     }
     Ok(steps)
+}
+
+fn install_hooks(repo: &Repo, site: &Site, hooks: &[Hook], binary: &Path) -> Result<Steps> {
+    let binary = as_text(binary)?;
+    let _turn = wait_for_turn(repo);
+    if site.in_work_tree {
+        set_config(repo, PATH_KEY, binary)?;
+    }
+    // All are kept before any is replaced, because one may be a link to another.
+    hooks.iter().try_for_each(Hook::keep_earlier)?;
+    hooks.iter().map(|hook| hook.install((!site.in_work_tree).then_some(binary))).collect()
+}
+
+fn as_text(binary: &Path) -> Result<&str> {
+    binary.to_str().filter(|path| !path.contains(char::is_control)).ok_or_else(|| {
+        Error::usage(format!("a hook cannot name {binary:?}")).hint("move the binary to a path of plain UTF-8 text.")
+    })
 }
 
 /// For hooks that were written to `folder`, in a work tree.
@@ -118,7 +126,9 @@ pub fn uninstall(repo: &Repo) -> Result<Steps> {
     }
     steps.extend(merge_driver::uninstall(repo)?);
     unset_config(repo, PATH_KEY)?;
-    RememberedClaim::Blank.save(repo)?;
+    let mut memory = Memory::load_or_blank(repo);
+    memory.forget_all();
+    memory.save()?;
     Ok(steps)
 }
 

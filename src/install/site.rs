@@ -19,7 +19,7 @@ pub enum Side {
 impl Side {
     pub fn hook_names(self) -> &'static [&'static str] {
         match self {
-            Self::Clone => &["pre-commit", "commit-msg", "pre-push"],
+            Self::Clone => &["pre-commit", "prepare-commit-msg", "commit-msg", "pre-push"],
             Self::Server => &["pre-receive"],
         }
     }

@@ -18,13 +18,14 @@ mod verdict;
 pub use code_branch::{headed_for, is_code};
 pub use commit::Context;
 pub use entry::check::{Source, check, load_source};
-pub use entry::pending::{Invocation, PendingCommit, pre_commit};
+pub use entry::pending::{Invocation, PendingCommit};
 pub use entry::push::{Update, check_push};
 pub use entry::range::{Range, check_range, check_request};
 pub use entry::squash::SquashForecast;
 pub use entry::within_limits;
 pub use fence::has_work;
 pub use scope::scope_under;
+pub use verdict::apply_levels;
 
 use crate::base::error::Result;
 use crate::document::Time;
@@ -42,6 +43,8 @@ pub struct Guard<'a> {
     pub overlay: Option<Settings>,
     /// The most threads to use, if not as many as there are cores.
     pub threads: Option<usize>,
+    /// The agent that `--as` or the environment names, for the commits that are made here.
+    pub agent: Option<String>,
     /// The claim that the work tree remembers. It changes the advice, never the verdict.
     pub remembered: Option<ClaimLine>,
     /// Told how many commits have been judged, and how many there are.

@@ -46,7 +46,7 @@ pub struct Scope<'a> {
     /// The commits are pushed to another branch than the board branch.
     pub off_branch: bool,
     pub pusher: Option<&'a str>,
-    /// The claim of the work tree that pushes, if this is its hook.
+    /// The claim of the work tree in which the judge runs.
     pub remembered: Option<ClaimLine>,
     pub pending: Option<Pending>,
     /// There is no old tip, so maintainers and actors are read from each commit's parent.
@@ -104,7 +104,7 @@ pub fn scope_under<'a>(guard: &'a Guard<'_>, ruling: Oid, others: &[Oid]) -> Res
         landed: None,
         off_branch: false,
         pusher: None,
-        remembered: None,
+        remembered: guard.remembered.clone(),
         pending: None,
         authority_from_parents: false,
         board_tree: None,

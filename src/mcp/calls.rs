@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::tools::{Arguments, Tool};
 use crate::act::reading::{Freshness, Reading};
-use crate::act::{self, Handover, Landed, Options, Outcome, OwnClaim, Request, Session, Target};
+use crate::act::{self, Handover, Options, Outcome, Request, Session, Target};
 use crate::base::error::{Error, Result};
 use crate::boards::Stage;
 use crate::model::action::{Action, Proof};
@@ -15,7 +15,6 @@ use crate::model::planning::NewItem;
 use crate::query::cards::{Filter, Listed};
 use crate::query::list::Query;
 use crate::report::{outcome, reading};
-use crate::snapshot::claims_named;
 
 const USUAL_LIMIT: u32 = 20;
 const HIGHEST_LIMIT: u32 = 200;
@@ -58,17 +57,6 @@ fn plain(coloured: &str) -> String {
     anstream::adapter::strip_str(coloured).to_string().trim_end().to_owned()
 }
 
-/// Whether the board, as it was last fetched, has another claim in place of this work tree's.
-fn is_overtaken(session: &Session) -> Result<bool> {
-    session.with_guard(|guard| {
-        let Some(OwnClaim { line, .. }) = act::own_claim(guard.repo)? else { return Ok(false) };
-        Landed::with(guard, |landed| {
-            let seen = claims_named(landed.reader, landed.tip.tree, &line.item)?;
-            Ok(seen.iter().any(|seen| seen.state.replaces(line.generation, line.claim.as_deref())))
-        })
-    })
-}
-
 impl Agent {
     pub fn call(&self, tool: &Tool, arguments: JsonObject) -> CallToolResult {
         let lease = self.renew_lease();
@@ -86,8 +74,7 @@ impl Agent {
     /// Gives the reason if the lease could not be renewed. A claim that was replaced is tried too, for its refusal.
     fn renew_lease(&self) -> Option<String> {
         let session = (self.session)().ok()?;
-        let due = act::due_heartbeat(&session, None).ok()?;
-        let target = due.or_else(|| is_overtaken(&session).ok()?.then_some(Target::OwnClaim))?;
+        let target = act::due_heartbeat(&session, None).ok()??;
         let ended = act::perform(&session, &self.request(Action::Heartbeat, target, None), &self.options());
         (!ended.is_ok()).then(|| format!("Your lease was not renewed.\n{}", plain(&outcome::complaints(&ended))))
     }
@@ -195,14 +182,14 @@ pub fn move_to(agent: &Agent, arguments: Arguments) -> Result<Reply> {
     let request = agent.request(action, Target::named_or_own(arguments.id.as_ref()), arguments.message);
     let session = (agent.session)()?;
     let trial = act::perform(&session, &request, &Options { dry_run: true, ..agent.options() });
-    let closed = trial.item.as_ref().filter(|item| item.card.stage == Stage::Done && !trial.diff.is_empty());
+    let closed = trial.item().filter(|item| item.card.stage == Stage::Done && !trial.diff.is_empty());
     if let Some((item, owner)) = closed.and_then(|item| Some((&item.view.id, item.card.acceptance_owner.as_ref()?))) {
         return Err(Error::usage(format!("closing {item} is an acceptance, which no tool offers"))
             .hint(format!("leave it in review for {owner}, and `claim` another story.")));
     }
     match trial.is_ok() {
         true => Ok(Reply::of(&act::perform(&session, &request, &agent.options()))),
-        false => Ok(Reply::of(&Outcome { diff: Vec::new(), item: None, ..trial })),
+        false => Ok(Reply::of(&Outcome { diff: Vec::new(), items: Vec::new(), ..trial })),
     }
 }
 

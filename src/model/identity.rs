@@ -5,7 +5,8 @@ use super::finding::Finding;
 use super::remedy::Remedy;
 use super::rules::Rule;
 use super::signing::Proof;
-use crate::git::Person;
+use super::trailers;
+use crate::git::{Commit, Person};
 
 /// A handle, and the names, e-mail addresses and forge logins that stand for it.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
@@ -31,6 +32,19 @@ pub struct Roster<'a> {
 impl<'a> Roster<'a> {
     pub fn author(&self, person: &'a Person) -> Identity<'a> {
         self.identify(&person.name, &person.email)
+    }
+
+    /// Who made `commit`: the agent that it names, else its author.
+    pub fn actor_of(&self, commit: &'a Commit) -> Identity<'a> {
+        self.actor(&commit.author, trailers::agent(&commit.message))
+    }
+
+    /// `person`, acting as `agent` if one is named. An agent has no authority, and cannot act as another.
+    pub fn actor(&self, person: &'a Person, agent: Option<&'a str>) -> Identity<'a> {
+        let author = self.author(person);
+        let Some(agent) = agent else { return author };
+        let handle = if author.is_registered && !author.is_maintainer { author.handle } else { Some(agent) };
+        Identity { handle, is_agent: true, ..Identity::OTHER_AGENT }
     }
 
     pub fn pusher(&self, login: &'a str) -> Identity<'a> {
@@ -74,6 +88,7 @@ impl<'a> Roster<'a> {
             login,
             handle,
             is_namesake: vouched.is_none() && handle.is_some(),
+            is_agent: false,
             is_maintainer: vouched.is_some() && self.maintainers.iter().any(is),
             is_registered: self.registry.iter().any(|agent| is(&agent.handle)),
         }
@@ -100,6 +115,8 @@ pub struct Identity<'a> {
     pub handle: Option<&'a str>,
     /// Only a forge login links it to that handle. Anyone may have taken the login, so it carries no authority.
     is_namesake: bool,
+    /// It acts under a handle that it was given, so the git identity's authority is not its own.
+    pub is_agent: bool,
     pub is_maintainer: bool,
     pub is_registered: bool,
 }
@@ -113,6 +130,7 @@ impl<'a> Identity<'a> {
         login: None,
         handle: Some("\0"),
         is_namesake: false,
+        is_agent: false,
         is_maintainer: false,
         is_registered: true,
     };
@@ -127,9 +145,10 @@ impl<'a> Identity<'a> {
 
     /// Whether this is `handle` surely enough to use its authority, as in accepting a story.
     pub fn speaks_for(&self, handle: &str) -> bool {
-        match self.handle.filter(|_| !self.is_namesake) {
-            Some(own) => same_handle(own, handle),
-            None => same_handle(self.name, handle) || same_handle(self.local_part, handle),
+        match self.handle {
+            _ if self.is_agent => false,
+            Some(own) if !self.is_namesake => same_handle(own, handle),
+            _ => same_handle(self.name, handle) || same_handle(self.local_part, handle),
         }
     }
 

@@ -26,6 +26,8 @@ pub enum Remedy {
     AdoptCommit(String),
     /// Have the work tree stamp the item's current claim.
     Adopt,
+    /// Start a branch of this name.
+    NewBranch(String),
     Salvage(Box<Salvage>),
     GiveWay(Box<GiveWay>),
     /// Put the commits on top of the board branch.
@@ -35,7 +37,7 @@ pub enum Remedy {
 impl Remedy {
     /// Whether it is a git recipe, whose commands depend on where the commit at fault stands.
     pub fn rewrites_commit(&self) -> bool {
-        !matches!(self, Self::None | Self::Adopt | Self::Salvage(_))
+        !matches!(self, Self::None | Self::Adopt | Self::NewBranch(_) | Self::Salvage(_))
     }
 
     /// True for the remedies that a `stale-generation` has when it is about work, and not about the item's state.

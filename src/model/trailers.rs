@@ -1,4 +1,4 @@
-//! The lines of a commit message that speak to the guard: claims and overrides.
+//! The lines of a commit message that speak to the guard: claims, overrides and the agent that acted.
 
 use std::fmt;
 
@@ -7,10 +7,11 @@ use crate::base::words::clip;
 
 pub const CLAIM_KEY: &str = "Kanban-Claim";
 pub const OVERRIDE_KEY: &str = "Kanban-Override";
+pub const AGENT_KEY: &str = "Kanban-As";
 const SCISSORS: &str = " ------------------------ >8 ------------------------";
 
 /// `Kanban-Claim: WB-001 generation=2 claim=c-91f2`
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct ClaimLine {
     pub item: String,
     pub generation: u64,
@@ -53,6 +54,29 @@ impl fmt::Display for ClaimLine {
         // An id that would not read back the same is left out; the generation alone still fences.
         let fits = |id: &&String| !id.contains(|c: char| c.is_whitespace() || c.is_control());
         self.claim.as_ref().filter(fits).map_or(Ok(()), |id| write!(out, " claim={id}"))
+    }
+}
+
+/// The well-formed claim lines of a message.
+pub fn claim_lines(message: &str) -> impl Iterator<Item = ClaimLine> {
+    values(message, CLAIM_KEY).filter_map(ClaimLine::parse)
+}
+
+/// The handle in `Kanban-As: agent-a`. An indented line does not count: a squash quotes it from someone else's commit.
+pub fn agent(message: &str) -> Option<&str> {
+    let own =
+        message.lines().take_while(|line| !is_scissors(line.as_bytes())).filter(|line| !line.starts_with([' ', '\t']));
+    own.filter_map(|line| values(line, AGENT_KEY).next()).filter(|handle| !handle.is_empty()).last()
+}
+
+/// `message` with a line that says which agent acted, unless it has one.
+pub fn with_agent(message: &str, handle: Option<&str>) -> String {
+    match handle {
+        Some(handle) if agent(message).is_none() => {
+            String::from_utf8_lossy(&with_trailer(message.as_bytes(), &format!("{AGENT_KEY}: {handle}"), ""))
+                .into_owned()
+        }
+        _ => message.to_owned(),
     }
 }
 

@@ -40,7 +40,7 @@ impl<'a> Report<'a> {
             attempts: outcome.attempts,
             findings: outcome.findings.iter().map(Entry::of).collect(),
             error: outcome.error().map(Failure::of),
-            item: outcome.item.as_ref().map(|item| &item.view),
+            item: outcome.item().map(|item| &item.view),
             notes: notes::lines(&outcome.notes),
             warnings: notes::lines(&outcome.warnings),
             diff: outcome.diff.iter().map(unified_diff).collect(),
@@ -79,7 +79,7 @@ pub fn complaints(outcome: &Outcome) -> String {
 
 fn headline(outcome: &Outcome) -> Option<String> {
     let subject = outcome.subject.as_deref().unwrap_or_default();
-    let about_item = |is_new| outcome.item.as_ref().and_then(|item| about_item(item, is_new));
+    let about_item = |is_new| outcome.item().and_then(|item| about_item(item, is_new));
     match outcome.ending {
         Ending::Landed(_) => {
             about_item(true).or_else(|| outcome.subject.as_ref().map(|_| format!("Landed: {subject}")))

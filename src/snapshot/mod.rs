@@ -10,6 +10,7 @@ mod lookup;
 mod patch;
 mod reader;
 mod removals;
+mod standing;
 mod upstream;
 mod work;
 
@@ -22,5 +23,6 @@ pub use lookup::{boards_meant, find_item, may_mean, only_board};
 pub use patch::{Patch, have_same_lines, is_listed_in, picked_from};
 pub use reader::{Reader, read_text};
 pub use removals::{Removal, removed_items};
+pub use standing::{ClaimHistory, End, Fate, Loss, Standing};
 pub use upstream::Upstream;
 pub use work::{any_work, same_boards};

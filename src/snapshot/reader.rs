@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::index::Indexes;
-use super::{BoardAt, BoardConfig, BoardId};
+use super::{BoardAt, BoardConfig, BoardId, Fate};
 use crate::base::cache::Cache;
 use crate::base::error::Result;
 use crate::base::limits::{FILE_BYTES, mebibytes};
@@ -15,6 +15,7 @@ use crate::document::Unreadable;
 use crate::git::{Entry, EntryKind, Objects, Oid};
 use crate::model::SETTINGS_FILE;
 use crate::model::item::Item;
+use crate::model::trailers::ClaimLine;
 use crate::settings::Settings;
 
 const ITEM_CACHE_BYTES: usize = 4 << 20;
@@ -37,6 +38,7 @@ pub struct Reader<'a> {
     pub(super) items: RefCell<Cache<(BoardId, Entry, String), ReadItem>>,
     pub(super) configs: RefCell<Cache<(BoardId, ConfigEntries), Rc<BoardConfig>>>,
     settings: RefCell<Cache<Option<Entry>, ReadSettings>>,
+    pub(super) fates: RefCell<Cache<(BoardId, Oid, ClaimLine), Fate>>,
     pub(super) indexes: Indexes,
 }
 
@@ -50,6 +52,7 @@ impl<'a> Reader<'a> {
             items: RefCell::new(Cache::new(ITEM_CACHE_BYTES)),
             configs: RefCell::new(Cache::new(CONFIG_CACHE_BYTES)),
             settings: RefCell::new(Cache::new(CONFIG_CACHE_BYTES)),
+            fates: RefCell::new(Cache::new(ITEM_CACHE_BYTES)),
             indexes: Indexes::default(),
         }
     }
@@ -60,7 +63,11 @@ impl<'a> Reader<'a> {
 
     /// The folder of the board `id`, in the commit whose tree is `root`. It is empty if there is no such folder.
     pub fn board(&self, id: BoardId, root: Oid) -> Result<BoardAt<'_>> {
-        let root = self.board_tree.unwrap_or(root);
+        self.board_in(id, self.board_tree.unwrap_or(root))
+    }
+
+    /// The same in that very tree, as the board branch's own history needs it.
+    pub(super) fn board_in(&self, id: BoardId, root: Oid) -> Result<BoardAt<'_>> {
         let format = &*self.formats[id.0];
         let folder = self.objects.folder(root, format.root())?;
         let top_config = match config_at_top(format) {

@@ -23,6 +23,9 @@ pub enum ClaimNote {
         holder: String,
     },
     StampsNothing,
+    HooksInstalled(PathBuf),
+    /// The agent that a refused command acted as.
+    ActsAs(String),
     /// `run` could not release the item of the work tree at `folder`.
     NotReleased {
         id: String,

@@ -1,18 +1,21 @@
 //! An action from start to end: which item is meant, its format's edits, the transaction, and what the work tree
 //! remembers afterwards.
 
+mod acting_as;
 mod aftermath;
+mod checks;
 mod choice;
-mod holding;
+mod due;
 mod planning;
 mod work_tree;
 
 use std::path::PathBuf;
 
-pub use self::holding::{due_heartbeat, own_item};
+pub use self::due::due_heartbeat;
+use self::planning::Progress;
+pub use self::planning::item_in_hand;
+use super::notes::Note;
 use super::{Options, Outcome, Session, transact};
-use crate::act::notes::Note;
-use crate::base::error::Result;
 use crate::model::action::Action;
 use crate::query::cards::Filter;
 
@@ -22,7 +25,7 @@ pub struct Request {
     pub target: Target,
     /// The folder of the board, where there are several.
     pub board: Option<String>,
-    /// The registered agent to act as. It gives no authority.
+    /// The agent to act as. The git identity's authority is then set aside.
     pub handle: Option<String>,
     pub remark: Option<String>,
 }
@@ -32,7 +35,10 @@ pub struct Request {
 pub enum Target {
     /// An id, as it was typed.
     Named(String),
+    /// The item of the claim in hand.
     OwnClaim,
+    /// The item whose work is being salvaged. That is the one change that a lost claim may make.
+    Salvaged(String),
     /// The best item that can be claimed.
     Best(Filter),
     /// No item that exists.
@@ -46,40 +52,57 @@ impl Target {
 }
 
 pub fn perform(session: &Session, request: &Request, options: &Options) -> Outcome {
-    perform_for(session, request, options, None)
+    perform_all(session, std::slice::from_ref(request), options)
+}
+
+/// Plans each request on the board as the one before leaves it. They land in one push, or none does.
+pub fn perform_all(session: &Session, requests: &[Request], options: &Options) -> Outcome {
+    run_errands(session, requests.iter().map(|request| Errand::new(request, None)).collect(), options)
 }
 
 /// A claim that is remembered in a new work tree at `folder`, and not in this one.
 pub fn claim_in_new_work_tree(session: &Session, request: &Request, options: &Options, folder: PathBuf) -> Outcome {
     let folder = session.environment.here.join(folder);
     match work_tree::require_vacant(&folder) {
-        Ok(()) => perform_for(session, request, options, Some(folder)),
+        Ok(()) => run_errands(session, vec![Errand::new(request, Some(folder))], options),
         Err(error) => Outcome::failed(error),
     }
 }
 
-/// One run of a request, which may take several attempts.
-struct Performance<'a> {
-    session: &'a Session,
+/// One request, through all the attempts that it may take.
+struct Errand<'a> {
     request: &'a Request,
-    options: Options,
     /// The same in every attempt, so that a claim is recognised whichever of its pushes landed.
     claim_id: String,
     new_work_tree: Option<PathBuf>,
 }
 
-fn perform_for(session: &Session, request: &Request, options: &Options, new_work_tree: Option<PathBuf>) -> Outcome {
+impl<'a> Errand<'a> {
+    fn new(request: &'a Request, new_work_tree: Option<PathBuf>) -> Self {
+        Self { request, claim_id: format!("c-{:08x}", fastrand::u32(..)), new_work_tree }
+    }
+}
+
+/// Errands that land together.
+struct Performance<'a> {
+    session: &'a Session,
+    errands: Vec<Errand<'a>>,
+    options: Options,
+}
+
+fn run_errands(session: &Session, errands: Vec<Errand<'_>>, options: &Options) -> Outcome {
+    let mut options = *options;
     // A heartbeat comes from a timer, at any moment of the agent's work.
-    let options = match request.action {
-        Action::Heartbeat => Options { updates_checkout: false, keeps_pages_current: false, ..*options },
-        _ => *options,
-    };
-    let claim_id = format!("c-{:08x}", fastrand::u32(..));
-    let performance = Performance { session, request, options, claim_id, new_work_tree };
-    let mut subject = None;
-    let mut outcome = transact(session, &options, &mut |landed| planning::plan(&performance, landed, &mut subject));
-    let finished: Result<()> = aftermath::finish(&performance, subject, &mut outcome);
-    // What has landed has landed, so this is no failure.
-    outcome.warnings.extend(finished.err().map(Note::Trouble));
+    if errands.iter().all(|errand| errand.request.action == Action::Heartbeat) {
+        options.updates_checkout = false;
+        options.keeps_pages_current = false;
+    }
+    let performance = Performance { session, errands, options };
+    let mut progress = Progress::default();
+    let mut outcome = transact(session, &options, &mut |landed| planning::plan(&performance, landed, &mut progress));
+    if let Err(error) = aftermath::finish(&performance, progress, &mut outcome) {
+        // What has landed has landed, so this is no failure.
+        outcome.warnings.push(Note::Trouble(error));
+    }
     outcome
 }

@@ -1,189 +1,311 @@
-//! One attempt's plan for a request.
+//! One attempt's plan: the edits for each request, on the board as the one before leaves it.
 
+use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::{Performance, Request, Target, choice, holding, work_tree};
-use crate::act::own_claim::{claim_in_hand, recover_proposal};
+use super::acting_as::ActingAs;
+use super::checks::{self, Case};
+use super::{Errand, Performance, Target, choice, work_tree};
+use crate::act::claims::{Held, Memory, Origin, OwnClaim, Workplace};
 use crate::act::transaction::in_doubt;
-use crate::act::{Draft, Landed, OwnClaim, Plan, own_claim};
+use crate::act::{Draft, Effort, Landed, Plan};
 use crate::base::error::{Error, Result};
-use crate::base::words::{clip, list};
 use crate::boards::Acting;
 use crate::document::Time;
 use crate::document::edit::escape;
-use crate::git::join;
+use crate::git::{Oid, join};
+use crate::judge::apply_levels;
 use crate::model::action::{Action, FileEdit, Proposal};
 use crate::model::finding::Finding;
-use crate::model::identity::{Identity, same_handle};
 use crate::model::item::Item;
-use crate::model::remedy::Remedy;
-use crate::model::rules::Rule;
-use crate::model::trailers::ClaimLine;
+use crate::model::rules::Level;
+use crate::model::trailers;
 use crate::snapshot::{BoardAt, BoardConfig, claims_named, find_item, may_mean, only_board, removed_items};
 
-/// The item that the last attempt was about, and who acted on it.
-#[derive(Debug, Clone)]
+/// What planning has found out, for the aftermath.
+#[derive(Default)]
+pub struct Progress {
+    /// What the last attempt's errands were about, each with the errand's place.
+    pub subjects: Vec<(usize, Subject)>,
+    /// The objections that the settings let pass.
+    pub warnings: Vec<Finding>,
+    /// Where the hooks were installed, in any attempt.
+    pub hooks: Option<PathBuf>,
+}
+
+/// The item that an errand is about, and who acts on it.
 pub struct Subject {
     /// The board's folder.
     pub root: String,
     pub id: String,
-    /// The item's generation before the change.
-    pub generation: u64,
     pub acting_as: ActingAs,
+    /// This clone's claim on it before the change.
+    pub own: Option<OwnClaim>,
+    /// The claim that the change makes.
+    pub new_claim: Option<OwnClaim>,
 }
 
-#[derive(Debug, Clone)]
-pub struct ActingAs {
-    pub handle: String,
-    /// It comes from `--as`, now or when the claim was made, and not from the git identity.
-    pub is_chosen: bool,
+pub(super) fn plan(performance: &Performance<'_>, landed: &Landed<'_>, progress: &mut Progress) -> Result<Plan> {
+    progress.subjects.clear();
+    progress.warnings.clear();
+    let (mut tree, mut drafts, mut refusals) = (landed.tip.tree, Vec::new(), Vec::new());
+    for (at, errand) in performance.errands.iter().enumerate() {
+        let mut subject = None;
+        let step = Workplace::with(landed, errand.request.handle.as_deref(), |place, memory| {
+            let mut attempt = Attempt { performance, errand, landed, place, memory, tree, progress };
+            attempt.recover_proposal()?;
+            attempt.step(&mut subject)
+        })?;
+        progress.subjects.extend(subject.map(|subject| (at, subject)));
+        match step {
+            Step::Commit(draft, after) => {
+                drafts.push(draft);
+                tree = after;
+            }
+            Step::AlreadySo => {}
+            Step::Refused(findings) => refusals.extend(findings),
+            Step::NothingToClaim(why) => return Ok(Plan::NothingToClaim(why)),
+        }
+    }
+    Ok(if refusals.is_empty() { Plan::Commits(drafts) } else { Plan::Refused(refusals) })
 }
 
-impl ActingAs {
-    pub fn chosen(&self) -> Option<String> {
-        self.is_chosen.then(|| self.handle.clone())
-    }
+/// The item of the claim in hand, for a `command` that names none.
+pub fn item_in_hand<'a>(
+    boards: &[BoardAt<'a>],
+    held: Option<&Held>,
+    command: &str,
+) -> Result<(BoardAt<'a>, Arc<Item>)> {
+    let held = held.ok_or_else(|| {
+        Error::usage("this work tree holds no claim").hint(format!(
+            "name the item, as in `kanban-guard {command} ID`. `kanban-guard list --mine` shows what you hold."
+        ))
+    })?;
+    // Two boards may have an item of one id.
+    let own_board = boards.iter().find(|board| board.id == held.fate.board);
+    find_item(own_board.map_or(boards, std::slice::from_ref), held.id())
 }
 
-pub(super) fn plan(performance: &Performance<'_>, landed: &Landed<'_>, subject: &mut Option<Subject>) -> Result<Plan> {
-    let request = performance.request;
-    *subject = None;
-    if !performance.options.dry_run {
-        recover_proposal(landed)?;
-    }
-    let own = match request.target {
-        _ if performance.new_work_tree.is_some() => None,
-        Target::OwnClaim => claim_in_hand(landed)?,
-        _ => own_claim(landed.guard.repo)?,
-    };
-    // A fault may have deleted the item, or the whole board.
-    if let Target::Named(typed) = &request.target
-        && let Some(id) = landed.audit.items_in_doubt().find(|id| may_mean(typed, id))
-        && claims_named(landed.reader, landed.tip.tree, id)?.is_empty()
-    {
-        return Ok(Plan::Refused(Vec::from_iter(in_doubt(landed, id))));
-    }
-    let boards = landed.boards(request.board.as_deref())?;
-    let handle = request.handle.as_deref().or(own.as_ref().and_then(|own| own.handle.as_deref()));
-    let with_item = |(board, item)| (board, Some(item));
-    let (board, item) = match &request.target {
-        Target::Named(id) => with_item(find_item(&boards, id)?),
-        Target::OwnClaim => with_item(holding::own_item(&boards, own.as_ref(), request.action.command())?),
-        Target::Best(filter) => match choice::best(landed, &boards, filter, handle)? {
-            Ok(found) => with_item(found),
-            Err(why) => return Ok(Plan::NothingToClaim(why)),
-        },
-        Target::Board => (only_board(&boards)?, None),
-    };
-    if let Some(refusal) = item.as_ref().and_then(|item| in_doubt(landed, &item.id)) {
-        return Ok(Plan::Refused(vec![refusal]));
-    }
-    let config = usable_config(&board)?;
-    landed.with_author(|author| {
-        let acting_as = match acting_as(request, own.as_ref(), author, &config) {
-            Ok(acting_as) => acting_as,
-            Err(unknown) => return Ok(Plan::Refused(vec![*unknown])),
-        };
-        let turn = Attempt { performance, landed, board, config: &config, item: item.as_ref(), author, acting_as };
-        turn.plan(own.as_ref(), subject)
-    })
+/// The plan for one errand.
+enum Step {
+    /// With the tree that it leaves.
+    Commit(Draft, Oid),
+    AlreadySo,
+    Refused(Vec<Finding>),
+    NothingToClaim(Error),
 }
 
-struct Attempt<'a> {
+struct Attempt<'a, 'm> {
     performance: &'a Performance<'a>,
+    errand: &'a Errand<'a>,
     landed: &'a Landed<'a>,
-    board: BoardAt<'a>,
-    config: &'a BoardConfig,
-    item: Option<&'a Arc<Item>>,
-    author: Identity<'a>,
-    acting_as: ActingAs,
+    place: &'a Workplace<'a>,
+    memory: &'a mut Memory<'m>,
+    /// The board branch's tree after the errands before this one.
+    tree: Oid,
+    progress: &'a mut Progress,
 }
 
-impl Attempt<'_> {
-    fn plan(&self, own: Option<&OwnClaim>, subject: &mut Option<Subject>) -> Result<Plan> {
-        let (request, root) = (self.performance.request, self.board.format().root());
-        let about = |id: &str, generation: u64| {
-            Some(Subject { root: root.to_owned(), id: id.to_owned(), generation, acting_as: self.acting_as.clone() })
+/// What an errand's target comes to.
+struct Found<'a> {
+    board: BoardAt<'a>,
+    item: Option<Arc<Item>>,
+    own: Option<Held>,
+}
+
+impl<'a> Attempt<'a, '_> {
+    fn step(&mut self, subject: &mut Option<Subject>) -> Result<Step> {
+        let (request, landed) = (self.errand.request, self.landed);
+        let Found { board, item, own } = match self.find()? {
+            Ok(found) => found,
+            Err(step) => return Ok(step),
         };
+        if let Some(refusal) = self.refusal(item.as_ref().and_then(|item| in_doubt(landed, &item.id))) {
+            return Ok(refusal);
+        }
+        let config = usable_config(&board)?;
+        let agent = self.place.agent(self.memory)?;
+        let (acting_as, objection) = ActingAs::of(self.place.actor(None), agent.as_deref(), config.rules());
+        if let Some(refusal) = self.refusal(objection) {
+            return Ok(refusal);
+        }
         // The format is asked first, so that a command that it lacks is reported as such.
-        let proposal = self.proposal()?;
-        if let Some(item) = self.item {
-            let (rules, now) = (self.config.rules(), self.landed.guard.now);
-            let state = rules.state(item);
-            *subject = about(&item.id, state.generation);
-            let hold = holding::Hold { item, state: &state, own, acting_as: &self.acting_as, now };
-            match hold.objection(&request.action)? {
-                Some(Plan::Refused(findings)) => return Ok(self.refused(findings)),
-                Some(plan) => return Ok(plan),
-                None if state.worker().is_none() || request.action == Action::Reclaim => {
-                    self.record_intent(item, state.generation)?;
-                }
-                None => {}
+        let proposal = self.proposal(board, &config, item.as_deref(), &acting_as)?;
+        let about = |id: &str| Subject {
+            root: board.format().root().to_owned(),
+            id: id.to_owned(),
+            acting_as: acting_as.clone(),
+            own: own.as_ref().map(|held| OwnClaim { line: held.line(), ..held.own.clone() }),
+            new_claim: None,
+        };
+        if let Some(item) = &item {
+            *subject = Some(about(&item.id));
+            let state = &config.rules().state(item);
+            let case = Case { request, item, state, own: own.as_ref(), acting_as: &acting_as, now: landed.guard.now };
+            if case.is_so_already() {
+                return Ok(Step::AlreadySo);
+            }
+            if let Some(refusal) = self.refusal(case.objection()?.map(|finding| board.rooted(finding))) {
+                return Ok(refusal);
             }
         }
-        Ok(match proposal {
+        let (edits, title) = match proposal {
             Proposal::Edits { edits, subject: title, created } => {
                 if let Some(id) = created {
-                    *subject = about(&id, 0);
+                    *subject = Some(about(&id));
                 }
-                let edits = edits.into_iter().map(|edit| FileEdit { path: join(root, &edit.path), ..edit }).collect();
-                Plan::Commits(vec![Draft::new(escape::subject(&title), edits)])
+                (edits, title)
             }
-            Proposal::AlreadySo => Plan::AlreadySo,
-            Proposal::Refused(finding) => self.refused(vec![*finding]),
-        })
+            Proposal::AlreadySo => return Ok(Step::AlreadySo),
+            Proposal::Refused(finding) => return Ok(Step::Refused(vec![board.rooted(*finding)])),
+        };
+        let rooted = |edit: FileEdit| FileEdit { path: join(board.format().root(), &edit.path), ..edit };
+        let message = trailers::with_agent(&escape::subject(&title), acting_as.agent());
+        let draft = Draft::new(message, edits.into_iter().map(rooted).collect());
+        let tree = landed.tree_after(self.tree, &draft)?;
+        if let Some(subject) = subject.as_mut()
+            && item.is_some()
+        {
+            subject.new_claim = self.claim_made(board, tree, subject)?;
+            if let Some(refusal) =
+                subject.new_claim.as_ref().map(|claim| self.prepare_for(claim)).transpose()?.flatten()
+            {
+                return Ok(refusal);
+            }
+        }
+        Ok(Step::Commit(draft, tree))
     }
 
-    fn proposal(&self) -> Result<Proposal> {
-        let (request, now) = (self.performance.request, self.landed.guard.now);
-        self.config.rules().act(&Acting {
-            action: &request.action,
-            item: self.item.map(Arc::as_ref),
-            board: &self.board,
-            bytes: &|path| self.landed.bytes(self.board.tree, path),
-            whole_id: &|typed| {
-                find_item(&[self.board], typed).map_or_else(|_| typed.into(), |(_, item)| item.id.clone())
+    /// The inner error ends the errand.
+    fn find(&mut self) -> Result<Result<Found<'a>, Step>> {
+        let (request, landed) = (self.errand.request, self.landed);
+        // A fault may have deleted the item, or the whole board.
+        if let Target::Named(typed) = &request.target
+            && let Some(id) = landed.audit.items_in_doubt().find(|id| may_mean(typed, id))
+            && claims_named(landed.reader, self.tree, id)?.is_empty()
+        {
+            return Ok(Err(Step::Refused(Vec::from_iter(in_doubt(landed, id)))));
+        }
+        let boards = landed.boards_in(self.tree, request.board.as_deref())?;
+        let (board, item) = match &request.target {
+            Target::Board => return Ok(Ok(Found { board: only_board(&boards)?, item: None, own: None })),
+            Target::OwnClaim => {
+                let in_hand = self.place.claim_in_hand(self.memory)?;
+                if let Some(refusal) = self.refusal(in_hand.objection()) {
+                    return Ok(Err(refusal));
+                }
+                let (board, item) = item_in_hand(&boards, in_hand.claim(), request.action.command())?;
+                return Ok(Ok(Found { board, item: Some(item), own: in_hand.claim().cloned() }));
+            }
+            Target::Named(id) | Target::Salvaged(id) => find_item(&boards, id)?,
+            Target::Best(filter) => match choice::best(landed, &boards, filter, self.place.agent(self.memory)?.as_deref())? {
+                Ok(found) => found,
+                Err(why) => return Ok(Err(Step::NothingToClaim(why))),
             },
+        };
+        let own = match self.errand.new_work_tree {
+            None => self.place.claim_on(self.memory, &item.id)?.filter(|held| held.fate.board == board.id),
+            Some(_) => None,
+        };
+        Ok(Ok(Found { board, item: Some(item), own }))
+    }
+
+    /// `None` if there is no objection, or the settings let it pass.
+    fn refusal(&mut self, objections: impl IntoIterator<Item = Finding>) -> Option<Step> {
+        let findings = apply_levels(self.landed.settings, Vec::from_iter(objections));
+        if findings.iter().any(|finding| finding.level == Level::Error) {
+            return Some(Step::Refused(findings));
+        }
+        self.progress.warnings.extend(findings);
+        None
+    }
+
+    fn proposal(
+        &self,
+        board: BoardAt<'_>,
+        config: &BoardConfig,
+        item: Option<&Item>,
+        acting_as: &ActingAs,
+    ) -> Result<Proposal> {
+        let (landed, request) = (self.landed, self.errand.request);
+        let (repo, now) = (landed.guard.repo, landed.guard.now);
+        let branch = match item {
+            Some(item) if self.errand.new_work_tree.is_some() => {
+                Some(work_tree::branch_for(repo, &item.id, config.rules().state(item).generation.saturating_add(1))?)
+            }
+            _ => repo.branch_in_hand()?,
+        };
+        config.rules().act(&Acting {
+            action: &request.action,
+            item,
+            board: &board,
+            bytes: &|path| landed.bytes(board.tree, path),
+            whole_id: &|typed| find_item(&[board], typed).map_or_else(|_| typed.into(), |(_, item)| item.id.clone()),
             former_paths: &|| {
-                let removals = removed_items(self.landed.reader, self.board.id, &[self.landed.tip.commit], &|_| false)?;
+                let removals = removed_items(landed.reader, board.id, &[landed.tip.commit], &|_| false)?;
                 Ok(removals.into_iter().map(|removal| removal.file.path).collect())
             },
-            handle: &self.acting_as.handle,
-            author: self.author,
-            branch: self.branch_of_work()?.as_deref(),
+            handle: &acting_as.handle,
+            author: self.place.actor(None),
+            branch: branch.as_deref(),
             records: &[],
             remark: request.remark.as_deref(),
             now: Time::from_timestamp(now.timestamp(), 0).unwrap_or(now),
-            claim_id: &self.performance.claim_id,
+            claim_id: &self.errand.claim_id,
         })
     }
 
-    fn branch_of_work(&self) -> Result<Option<String>> {
-        let repo = self.landed.guard.repo;
-        let Some(item) = self.item.filter(|_| self.performance.new_work_tree.is_some()) else {
-            return repo.branch_in_hand();
-        };
-        let generation = self.config.rules().state(item).generation.saturating_add(1);
-        work_tree::branch_for(repo, &item.id, generation).map(Some)
-    }
-
-    fn record_intent(&self, item: &Item, generation: u64) -> Result<()> {
-        let Performance { request, options, claim_id, new_work_tree, .. } = self.performance;
-        let may_claim = matches!(request.action, Action::Claim | Action::Reclaim | Action::Move { .. });
-        if !may_claim || options.dry_run || new_work_tree.is_some() {
-            return Ok(());
+    /// The claim that whoever acts has in `tree`, if it is a new one. A move into progress makes one too.
+    fn claim_made(&self, before: BoardAt<'_>, tree: Oid, subject: &Subject) -> Result<Option<OwnClaim>> {
+        if !matches!(self.errand.request.action, Action::Claim | Action::Reclaim | Action::Move { .. }) {
+            return Ok(None);
         }
-        let line = ClaimLine {
-            item: item.id.clone(),
-            generation: generation.saturating_add(1),
-            claim: Some(claim_id.clone()),
-        };
-        OwnClaim { line, handle: self.acting_as.chosen() }.propose(self.landed.guard.repo)
+        let generation = before.claim_on(&subject.id)?.map_or(0, |item| item.state.generation);
+        let Some(item) = self.landed.reader.board(before.id, tree)?.claim_on(&subject.id)? else { return Ok(None) };
+        let acting_as = &subject.acting_as;
+        if item.state.generation <= generation || !item.state.worker().is_some_and(|holder| acting_as.is(holder)) {
+            return Ok(None);
+        }
+        let origin = Some(Origin::here(self.landed.guard.repo, self.landed.guard.now)?);
+        let line = item.state.line(&item.id);
+        Ok(Some(OwnClaim { line, holder: acting_as.handle.clone(), is_agent: acting_as.is_agent, origin }))
     }
 
-    fn refused(&self, findings: Vec<Finding>) -> Plan {
-        Plan::Refused(findings.into_iter().map(|finding| self.board.rooted(finding)).collect())
+    /// Sees to it that the work under `claim`, and no other, will be stamped with it.
+    fn prepare_for(&mut self, claim: &OwnClaim) -> Result<Option<Step>> {
+        let (landed, is_here) = (self.landed, self.errand.new_work_tree.is_none());
+        if is_here {
+            let objection = checks::stale_work_in_the_way(landed, self.place, self.memory, &claim.line.item)?;
+            if let Some(refusal) = self.refusal(objection) {
+                return Ok(Some(refusal));
+            }
+        }
+        let is_real = is_here && !self.performance.options.dry_run;
+        if landed.settings.stamp {
+            let effort = if is_real { Effort::Install } else { Effort::Check };
+            let installed = (self.performance.session.keep_hooks)(landed.guard, effort)?;
+            self.progress.hooks = installed.or(self.progress.hooks.take());
+        }
+        // Without an id of its own, the claim could not be told from one that a twin made instead.
+        if is_real && claim.line.claim.as_ref() == Some(&self.errand.claim_id) {
+            self.memory.propose(Some(claim.clone()));
+            self.memory.save()?;
+        }
+        Ok(None)
+    }
+
+    /// Remembers a claim that landed after its command had died or given up.
+    fn recover_proposal(&mut self) -> Result<()> {
+        let Some(proposed) = self.memory.proposed().cloned() else { return Ok(()) };
+        let seen = claims_named(self.landed.reader, self.landed.tip.tree, &proposed.line.item)?;
+        if seen.iter().any(|seen| seen.state.line(&seen.id) == proposed.line) {
+            self.memory.remember(proposed)?;
+            if !self.performance.options.dry_run {
+                self.memory.save()?;
+            }
+        }
+        Ok(())
     }
 }
 
@@ -192,38 +314,4 @@ fn usable_config(board: &BoardAt<'_>) -> Result<Rc<BoardConfig>> {
         |why: &str| Error::usage(format!("the board at {}/ takes no commands: {why}", board.format().root()));
     let config = board.config()?.ok_or_else(|| unusable("it is empty"))?;
     config.rules().not_judged().map_or(Ok(config), |why| Err(unusable(&why)))
-}
-
-fn acting_as(
-    request: &Request,
-    own: Option<&OwnClaim>,
-    author: Identity<'_>,
-    config: &BoardConfig,
-) -> Result<ActingAs, Box<Finding>> {
-    let chosen = request.handle.as_deref().or(own.and_then(|own| own.handle.as_deref()));
-    // An acceptance is always the git identity's own.
-    let Some(chosen) = chosen.filter(|_| request.action != Action::Accept) else {
-        let label =
-            if config.rules().capabilities().has_one_word_handles { author.short_label() } else { author.label() };
-        return Ok(ActingAs { handle: escape::one_line(label), is_chosen: false });
-    };
-    let handles = config.rules().registry().iter().map(|agent| agent.handle.as_str());
-    let is_claiming = matches!(request.action, Action::Claim | Action::Reclaim);
-    let is_other_agent = !author.is_maintainer && !author.is(chosen) && handles.clone().any(|handle| author.is(handle));
-    match handles.clone().find(|handle| same_handle(handle, chosen)) {
-        None if handles.len() > 0 => {
-            let help = format!(
-                "ask a maintainer to register it, with `kanban-guard edit agents.yaml`. The agents so far are {}.",
-                list(handles.map(clip), "and")
-            );
-            Err(Box::new(Finding::new(Rule::UnknownAgent, format!("{} is no registered agent", clip(chosen)), help)))
-        }
-        // The claim would land, but the judge would refuse every later step under it.
-        Some(other) if is_claiming && is_other_agent => {
-            let message = format!("{} is a registered agent, so it cannot hold a claim as {other}", author.label());
-            let help = "leave out `--as` and `KANBAN_GUARD_AS`, or share a git identity that is no registered agent.";
-            Err(Box::new(Finding::new(Rule::NotHolder, message, help).remedy(Remedy::None)))
-        }
-        registered => Ok(ActingAs { handle: escape::one_line(registered.unwrap_or(chosen)), is_chosen: true }),
-    }
 }

@@ -3,7 +3,9 @@
 use std::io::ErrorKind;
 use std::path::Path;
 
-use crate::act::{Landed, OwnClaim, Session};
+use crate::act::claims::{Memory, Origin, OwnClaim};
+use crate::act::notes::ClaimNote;
+use crate::act::{Effort, Landed, Session};
 use crate::base::error::{Error, Result};
 use crate::base::words::slug;
 use crate::git::Repo;
@@ -19,14 +21,19 @@ pub fn require_vacant(folder: &Path) -> Result<()> {
     }
 }
 
-/// Makes the work tree on a new branch from the default branch, has it remember `claim`, and gives the branch's name.
-pub fn add(session: &Session, landed: &Landed<'_>, folder: &Path, claim: &OwnClaim) -> Result<String> {
+/// Makes the work tree on a new branch from the default branch, and has it remember and stamp `claim`.
+pub fn add(session: &Session, landed: &Landed<'_>, folder: &Path, claim: &OwnClaim) -> Result<Vec<ClaimNote>> {
     let repo = landed.guard.repo;
     let branch = branch_for(repo, &claim.line.item, claim.line.generation)?;
     let command = repo.git(["worktree", "add", "-q", "--no-track", "-b", &branch, "--"]).args([folder]);
     command.args([landed.code_tip().to_string()]).run(&format!("make a work tree at {}", folder.display()))?;
-    claim.remember(&session.moved_to(folder).open()?)?;
-    Ok(branch)
+    let hooks = session.moved_to(folder).with_guard(|guard| {
+        let origin = Some(Origin::here(guard.repo, guard.now)?);
+        Memory::update(guard.repo, |memory| memory.remember(OwnClaim { origin, ..claim.clone() }))?;
+        if landed.settings.stamp { (session.keep_hooks)(guard, Effort::Install) } else { Ok(None) }
+    })?;
+    let folder = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
+    Ok([ClaimNote::WorkTreeMade { folder, branch }].into_iter().chain(hooks.map(ClaimNote::HooksInstalled)).collect())
 }
 
 pub fn branch_for(repo: &Repo, id: &str, generation: u64) -> Result<String> {

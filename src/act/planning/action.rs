@@ -25,7 +25,7 @@ pub fn plan(session: &Session, request: &Request, options: &Options) -> Outcome 
                 "\n`kanban-guard new` takes `--points` and `--criterion`. Only `--status ready` needs them.";
         }
     }
-    let own_sprint = outcome.item.as_ref().and_then(|item| item.card.sprint.clone());
+    let own_sprint = outcome.item().and_then(|item| item.card.sprint.clone());
     let name = match &request.action {
         Action::Sprint { name, .. } => Some(name.clone()),
         _ => own_sprint,

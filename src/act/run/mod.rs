@@ -10,8 +10,9 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use self::family::{Family, Signals};
-use self::watch::{Standing, Watch};
-use super::{Handover, Options, Outcome, Request, Session, claim_in_new_work_tree, own_claim, perform, salvage};
+use self::watch::{Watch, Watched};
+use super::claims::Memory;
+use super::{Handover, Options, Outcome, Request, Session, claim_in_new_work_tree, perform, salvage};
 use crate::act::notes::{ClaimNote, Note};
 use crate::base::error::{Error, Result};
 use crate::model::action::Action;
@@ -44,13 +45,14 @@ pub fn run(session: &Session, job: &Job, options: &Options, tell: &dyn Fn(&Outco
         return Ok(claimed.exit_code());
     }
     let inside = job.work_tree.as_ref().map_or_else(|| session.clone(), |folder| session.moved_to(folder));
-    let claim = own_claim(&inside.open()?)?.ok_or_else(|| Error::usage("the claim has not been remembered"))?;
+    let claim = Memory::load(&inside.open()?)?.of_work_tree().cloned();
+    let claim = claim.ok_or_else(|| Error::usage("the claim has not been remembered"))?;
     let board = job.claim.board.as_deref();
     let watch = Watch { session: &inside, claim: &claim, board, options, tell, last_read: Default::default() };
     let supervisor = Supervisor { job, watch: &watch };
 
     let mut command = command_for(job, &session.environment.here, &inside);
-    command.env("KANBAN_ITEM", &claim.line.item).envs(claim.handle.iter().map(|handle| ("KANBAN_GUARD_AS", handle)));
+    command.env("KANBAN_ITEM", &claim.line.item).env("KANBAN_GUARD_AS", &claim.holder);
     let mut family = match Family::start(command, signals, job.shares_terminal) {
         Ok(family) => family,
         Err(error) => {
@@ -63,7 +65,7 @@ pub fn run(session: &Session, job: &Job, options: &Options, tell: &dyn Fn(&Outco
     let standing = watch.look();
     let (code, why) = match (ended, &standing) {
         (Ok(Err(lost)), _) => (1, supervisor.report_loss(&lost)),
-        (_, Standing::Lost(lost)) => (1, supervisor.report_loss(lost)),
+        (_, Watched::Lost(lost)) => (1, supervisor.report_loss(lost)),
         (Ok(Ok(code)), _) => (code, format!("its command exited with status {code}")),
         (Err(error), _) => {
             tell(&Outcome::failed(error));
@@ -71,8 +73,8 @@ pub fn run(session: &Session, job: &Job, options: &Options, tell: &dyn Fn(&Outco
         }
     };
     // Some formats have several statuses for work. A command that has moved its item on and succeeded has done its part.
-    let first_status = claimed.item.as_ref().map(|item| &item.view.status);
-    if code != 0 || !matches!(&standing, Standing::Held { status, .. } if Some(status) != first_status) {
+    let first_status = claimed.item().map(|item| &item.view.status);
+    if code != 0 || !matches!(&standing, Watched::Held { status, .. } if Some(status) != first_status) {
         supervisor.hand_back(&standing, &why);
     }
     Ok(code)
@@ -107,10 +109,10 @@ impl Supervisor<'_> {
             }
             family.reap_orphans();
             // Whatever others do with the item afterwards is no loss.
-            if !matches!(standing, Standing::GivenUp | Standing::Finished) {
+            if !matches!(standing, Watched::GivenUp | Watched::Finished) {
                 standing = self.watch.keep_alive();
             }
-            if let Standing::Lost(how) = standing {
+            if let Watched::Lost(how) = standing {
                 return Ok(Err(how));
             }
         }
@@ -123,13 +125,13 @@ impl Supervisor<'_> {
     }
 
     /// Releases the item if it is still in progress, and then sees to the work that is left over.
-    fn hand_back(&self, standing: &Standing, why: &str) {
+    fn hand_back(&self, standing: &Watched, why: &str) {
         let Watch { session, claim, board, options, tell, .. } = *self.watch;
         let (id, options) = (&claim.line.item, Options { updates_checkout: self.job.work_tree.is_none(), ..*options });
         let say = |note: ClaimNote| tell(&Outcome::noting(Note::Claim(note)));
         match standing {
-            Standing::Waiting | Standing::Finished | Standing::Held { is_blocked: true, .. } => return,
-            Standing::Held { .. } => {
+            Watched::Waiting | Watched::Finished | Watched::Held { is_blocked: true, .. } => return,
+            Watched::Held { .. } => {
                 let release = Request { remark: Some(why.to_owned()), ..self.watch.request(Action::Release) };
                 let released = perform(session, &release, &options);
                 tell(&released);
@@ -137,12 +139,12 @@ impl Supervisor<'_> {
                     return say(ClaimNote::NotReleased { id: id.clone(), folder: session.environment.here.clone() });
                 }
             }
-            Standing::GivenUp | Standing::Lost(_) => {}
+            Watched::GivenUp | Watched::Lost(_) => {}
         }
         if self.job.work_tree.is_none() {
             return say(ClaimNote::NotSalvaged { id: id.clone() });
         }
-        let (id, board, handle) = (Some(id.clone()), board.map(str::to_owned), claim.handle.clone());
+        let (id, board, handle) = (Some(id.clone()), board.map(str::to_owned), claim.agent().map(str::to_owned));
         tell(&salvage(session, &Handover { id, board, handle, remark: None }, &options));
     }
 }

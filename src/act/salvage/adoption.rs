@@ -3,21 +3,25 @@
 use std::collections::HashSet;
 use std::time::Instant;
 
-use super::holder::Asker;
 use super::{Handover, head_of, with_item};
+use crate::act::claims::{Workplace, adopt, adoptable};
 use crate::act::notes::{Note, SalvageNote};
 use crate::act::transaction::deadline_after;
-use crate::act::{Ending, Landed, Options, Outcome, OwnClaim, Session, adopt};
+use crate::act::{Ending, Landed, Options, Outcome, Session};
 use crate::base::error::{Error, Result};
 use crate::base::words::{clip, shell};
 use crate::document::edit::escape;
 use crate::git::{Graph, NewCommit, Oid, tracking_ref};
+use crate::model::trailers;
 use crate::snapshot::{ClaimAtCommit, any_work};
 
 /// `from` is a branch of the board's remote, or else anything that names a commit here.
 pub fn adopt_from(session: &Session, handover: &Handover, from: &str, options: &Options) -> Outcome {
-    let adopted = with_item(session, handover, options, "adopt", |landed, item, own| {
-        require_holder(landed, item, own, handover)?;
+    let adopted = with_item(session, handover, options, "adopt", |landed, item, _| {
+        let Handover { handle, board, .. } = handover;
+        Workplace::with(landed, handle.as_deref(), |place, memory| {
+            adoptable(landed, place, memory, &item.id, board.as_deref())
+        })?;
         let deadline = deadline_after(options.timeout);
         let source = fetch_source(landed, from, deadline)?;
         // What the fetch brought shows only in a fresh view.
@@ -26,22 +30,6 @@ pub fn adopt_from(session: &Session, handover: &Handover, from: &str, options: &
         })
     });
     adopted.unwrap_or_else(Outcome::failed)
-}
-
-fn require_holder(
-    landed: &Landed<'_>,
-    item: &ClaimAtCommit,
-    own: Option<&OwnClaim>,
-    handover: &Handover,
-) -> Result<()> {
-    // Like `adopt ID`, it takes up a newer claim of the same handle.
-    let current = own.filter(|own| own.line.names(&item.state.line(&item.id)));
-    if item.is_open() && (Asker { landed, item, own: current, handle: handover.handle.as_deref() }).is_holder()? {
-        return Ok(());
-    }
-    let command = if item.state.in_progress { "reclaim" } else { "claim" };
-    Err(Error::usage(format!("you do not hold {}: {}", item.id, item.state.whereabouts()))
-        .hint(format!("take it first, with `kanban-guard {command} {}`.", shell(&item.id))))
 }
 
 /// The revision that stands for `from`.
@@ -76,13 +64,13 @@ impl Adoption<'_> {
         let tree = tree.ok_or_else(|| self.conflict())?;
         let files = repo.objects.diff(head.tree, tree)?.len();
         if !options.dry_run {
-            adopt(guard, &self.item.id)?;
+            adopt(self.landed, &self.item.id, self.handover.board.as_deref())?;
         }
         let (ending, note) = match options.dry_run {
             _ if tree == head.tree => (Ending::AlreadySo, SalvageNote::AlreadyAdopted { source: self.name() }),
             true => (Ending::WouldLand, SalvageNote::WouldAdopt { source: self.name(), files }),
             false => {
-                let message = self.message(&split.ours)?;
+                let message = trailers::with_agent(&self.message(&split.ours)?, self.landed.agent()?.as_deref());
                 let new =
                     NewCommit { tree, parents: &[head.commit], message: &message, sign: self.landed.must_sign()? };
                 let commit = repo.write_commit(new, self.deadline)?;

@@ -1,6 +1,7 @@
 //! Whether an item is, or ever was, this work tree's to work on.
 
-use crate::act::{Landed, OwnClaim};
+use crate::act::Landed;
+use crate::act::claims::OwnClaim;
 use crate::base::error::Result;
 use crate::git::Oid;
 use crate::model::identity::same_handle;

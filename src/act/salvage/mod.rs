@@ -14,11 +14,10 @@ pub use self::adoption::adopt_from;
 pub use self::branch::salvaged_branches;
 use self::history::{History, Kind, Unstamped};
 use self::holder::Asker;
-use super::own_claim::forget;
-use super::perform::own_item;
-use super::remembered::BranchClaims;
+use super::claims::{Memory, OwnClaim, Workplace};
+use super::perform::item_in_hand;
 use super::transaction::deadline_after;
-use super::{Ending, Landed, Options, Outcome, OwnClaim, Request, Session, Target, fetch_board, own_claim, perform};
+use super::{Ending, Landed, Options, Outcome, Request, Session, Target, fetch_board, perform};
 use crate::act::notes::{Note, SalvageNote};
 use crate::base::error::{Error, Result};
 use crate::base::words::shell;
@@ -59,11 +58,15 @@ fn with_item(
     session.with_guard(|guard| {
         Landed::with(guard, |landed| {
             let boards = boards_meant(landed.reader, landed.tip.tree, handover.board.as_deref())?;
-            let own = own_claim(guard.repo)?;
-            let (board, item) = match &handover.id {
-                Some(id) if own.as_ref().is_none_or(|own| own.line.item != *id) => find_item(&boards, id)?,
-                _ => own_item(&boards, own.as_ref(), command)?,
-            };
+            let (board, item, own) = Workplace::with(landed, handover.handle.as_deref(), |place, memory| {
+                let in_hand = place.claim_in_hand(memory)?;
+                let (board, item) = match &handover.id {
+                    Some(id) if in_hand.claim().is_none_or(|held| held.id() != id) => find_item(&boards, id)?,
+                    _ => item_in_hand(&boards, in_hand.claim(), command)?,
+                };
+                let held = place.claim_on(memory, &item.id)?.map(|held| OwnClaim { line: held.line(), ..held.own });
+                Ok((board, item, held.or_else(|| memory.of_work_tree().cloned())))
+            })?;
             let seen = board.claim_on(&item.id)?.ok_or_else(|| Error::usage(format!("{} cannot be read", item.id)))?;
             act(landed, &seen, own.as_ref())
         })
@@ -112,8 +115,8 @@ impl Salvage<'_> {
         let left_out = left_out.map(|paths| Note::Salvage(SalvageNote::LeftOnDisk(paths.to_vec())));
 
         if history.stale().next().is_none() && !history.has_pushed_stale_work {
-            self.forget_claim()?;
             let notes = [self.nothing_here(unstamped)?].into_iter().chain(left_out).collect();
+            self.forget_claim()?;
             return Ok(Outcome { notes, ..Outcome::of(Ending::AlreadySo) });
         }
         // Stale work that needs the other commits takes them along.
@@ -149,9 +152,10 @@ impl Salvage<'_> {
 
     fn nothing_here(&self, unstamped: Unstamped) -> Result<Note> {
         let (repo, id) = (self.landed.guard.repo, &self.item.id);
-        let (claims, in_hand) = (BranchClaims::load(repo)?, repo.branch_in_hand()?);
-        let elsewhere = claims.iter().find(|(branch, line)| line.item == *id && Some(*branch) != in_hand.as_ref());
-        let elsewhere = elsewhere.map(|(branch, _)| branch.clone());
+        let (memory, in_hand) = (Memory::load(repo)?, repo.branch_in_hand()?);
+        let mut branches = memory.branches_with(&|claim| claim.line.item == *id).into_iter();
+        let elsewhere =
+            branches.find(|(branch, _)| Some(*branch) != in_hand.as_deref()).map(|(branch, _)| branch.to_owned());
         Ok(Note::Salvage(SalvageNote::NoWork {
             id: id.clone(),
             elsewhere,
@@ -203,11 +207,11 @@ impl Salvage<'_> {
         }
         let remark = remark.map(|remark| format!(": {remark}")).unwrap_or_default();
         let remark = Some(format!("salvaged unfinished work to {branch}{remark}"));
-        let (action, target) = (Action::Note(Proof::default()), Target::Named(self.item.id.clone()));
+        let (action, target) = (Action::Note(Proof::default()), Target::Salvaged(self.item.id.clone()));
         let options = Options { updates_checkout: false, ..*self.options };
         let mut outcome = perform(self.session, &Request { action, target, board, handle, remark }, &options);
         // The listing tells what was done, so the note needs no sentence of its own.
-        outcome.item.iter_mut().for_each(|item| item.action = None);
+        outcome.items.iter_mut().for_each(|item| item.action = None);
         Outcome { subject: None, ..outcome }
     }
 
@@ -232,8 +236,10 @@ impl Salvage<'_> {
     }
 
     fn forget_claim(&self) -> Result<()> {
-        let is_its = self.own.is_none_or(|own| own.line.item == self.item.id);
-        if is_its && !self.options.dry_run { forget(self.landed.guard.repo) } else { Ok(()) }
+        if self.options.dry_run {
+            return Ok(());
+        }
+        Memory::update(self.landed.guard.repo, |memory| memory.salvaged(&self.item.id))
     }
 
     fn still_held(&self) -> Error {

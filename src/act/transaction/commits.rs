@@ -45,8 +45,10 @@ pub struct Commits {
 impl Commits {
     /// `None` if the drafts change nothing. A draft that has no edits at all is a commit for its message's sake.
     pub fn write(landed: &Landed<'_>, drafts: &[Draft], with_pages: bool, deadline: Instant) -> Result<Option<Self>> {
+        let agent = landed.agent()?;
         let commit = |parent: Tip, tree: Oid, message: &str, more_parents: &[Oid]| -> Result<Tip> {
             let parents = [&[parent.commit], more_parents].concat();
+            let message = &trailers::with_agent(message, agent.as_deref());
             let new = NewCommit { tree, parents: &parents, message, sign: landed.must_sign()? };
             Ok(Tip { commit: landed.guard.repo.write_commit(new, deadline)?, tree })
         };

@@ -3,8 +3,10 @@
 use super::Landed;
 use crate::base::error::Result;
 use crate::git::Oid;
+use crate::judge::apply_levels;
 use crate::judge::audit::rule_files;
 use crate::model::finding::Finding;
+use crate::model::rules::Level;
 use crate::snapshot::BoardAt;
 
 /// The refusal of any command on the item `id`, if it is in doubt.
@@ -29,6 +31,8 @@ pub fn objections(landed: &Landed<'_>, tree: Oid) -> Result<Vec<Finding>> {
     for after in landed.reader.boards(tree) {
         found.extend(on_board(landed, after?)?);
     }
+    let mut found = apply_levels(landed.settings, found);
+    found.retain(|finding| finding.level == Level::Error);
     Ok(found)
 }
 

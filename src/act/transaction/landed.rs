@@ -1,14 +1,15 @@
 //! The board branch as it was last fetched, which is all that a change is worked out from.
 
 use super::Draft;
+use crate::act::claims::Workplace;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::limits::{FILE_BYTES, mebibytes};
 use crate::document::Unreadable;
-use crate::git::{Oid, Person, PublicKey, Tip};
+use crate::git::{Oid, PublicKey, Tip};
 use crate::judge::{Guard, scope_under};
 use crate::model::SETTINGS_FILE;
 use crate::model::action::FileEdit;
-use crate::model::identity::Identity;
+use crate::model::identity::{Identity, Roster};
 use crate::query::audit::{Audit, Reach};
 use crate::query::board::OpenBoard;
 use crate::settings::Settings;
@@ -56,7 +57,12 @@ impl<'a> Landed<'a> {
 
     /// All the boards, or the one in the folder `only`.
     pub fn boards(&self, only: Option<&str>) -> Result<Vec<BoardAt<'a>>> {
-        let boards = boards_meant(self.reader, self.tip.tree, only);
+        self.boards_in(self.tip.tree, only)
+    }
+
+    /// The same in a tree that a plan has made.
+    pub fn boards_in(&self, tree: Oid, only: Option<&str>) -> Result<Vec<BoardAt<'a>>> {
+        let boards = boards_meant(self.reader, tree, only);
         // The defaults do for a board that needs no settings. Any other would seem to be missing, or to have no claims.
         if let Some(why) = self.broken_settings {
             let has_claims = |board: &BoardAt<'_>| {
@@ -92,15 +98,21 @@ impl<'a> Landed<'a> {
 
     /// Shows `look` who the git author is to the settings and the boards' registries.
     pub fn with_author<T>(&self, look: impl FnOnce(Identity<'_>) -> Result<T>) -> Result<T> {
-        self.with_identity(&self.guard.repo.author(), look)
+        let person = self.guard.repo.author();
+        self.with_roster(|roster| look(roster.author(&person)))
     }
 
-    pub fn with_identity<T>(&self, person: &Person, look: impl FnOnce(Identity<'_>) -> Result<T>) -> Result<T> {
+    /// The agent that acts here, if it is not the git identity itself.
+    pub fn agent(&self) -> Result<Option<String>> {
+        Workplace::with(self, None, |place, memory| place.agent(memory))
+    }
+
+    pub fn with_roster<T>(&self, look: impl FnOnce(&Roster<'_>) -> Result<T>) -> Result<T> {
         let boards = self.reader.boards(self.tip.tree);
         let configs: Vec<_> =
             boards.filter_map(|board| board.and_then(|board| board.config()).transpose()).collect::<Result<_>>()?;
         let registry = configs.iter().flat_map(|board_config| board_config.rules().registry()).collect();
-        look(self.settings.roster(registry).author(person))
+        look(&self.settings.roster(registry))
     }
 
     /// The bytes of the file at `path` under `tree`, as they were committed.

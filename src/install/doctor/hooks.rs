@@ -28,9 +28,14 @@ pub fn check(repo: &Repo, side: Side, on_path: &[PathBuf]) -> Result<Vec<Check>>
             Ok(found) => skipped_by_lefthook(repo, hook)
                 .unwrap_or_else(|| Check::sound(hook.name, format!("{} {found}", hook.path.display()))),
             // The guard's own script refuses everything when it is at fault, whatever else is set.
-            Err(fault) => configured::check(repo, hook.name)?
-                .filter(|_| !hook.is_ours())
-                .unwrap_or_else(|| Check::broken(hook.name, format!("{} {fault}", hook.path.display()), &mend)),
+            Err(fault) => configured::check(repo, hook.name)?.filter(|_| !hook.is_ours()).unwrap_or_else(|| {
+                let found = format!("{} {fault}", hook.path.display());
+                if hook.name == "prepare-commit-msg" && !hook.is_ours() {
+                    Check::weak(hook.name, format!("{found}, so a revert or a cherry-pick gets no stamp"), &mend)
+                } else {
+                    Check::broken(hook.name, found, &mend)
+                }
+            }),
         })
     };
     let doubts = |hook: &Hook| {
@@ -43,6 +48,12 @@ pub fn check(repo: &Repo, side: Side, on_path: &[PathBuf]) -> Result<Vec<Check>>
     };
     let states = hooks.iter().map(check).collect::<Result<Vec<_>>>()?;
     Ok(states.into_iter().chain(checks).chain(hooks.iter().flat_map(doubts)).collect())
+}
+
+/// Whether git will run the guard for this hook, by any means.
+pub fn runs_guard(repo: &Repo, hook: &Hook) -> Result<bool> {
+    let is_called = is_executable(&hook.path) && (hook.is_ours() || caller(repo, hook).is_some());
+    Ok(is_called || configured::check(repo, hook.name)?.is_some_and(|check| check.health == Health::Sound))
 }
 
 fn missing_spare(spare: &Hook) -> Check {

@@ -8,8 +8,9 @@ mod signers;
 
 use std::path::PathBuf;
 
+pub(super) use self::hooks::runs_guard;
 use super::Side;
-use crate::act::RememberedClaim;
+use crate::act::claims::Memory;
 use crate::base::error::{Error, Result};
 use crate::base::words::{count, list, shell};
 use crate::boards::LLM_KANBAN;
@@ -194,11 +195,9 @@ fn author(repo: &Repo, here: &Overview) -> Check {
 }
 
 fn claim(repo: &Repo) -> Check {
-    match RememberedClaim::load(repo) {
-        Ok(RememberedClaim::Claim(line)) => Check::sound("claim", format!("this work tree remembers {line}")),
-        Ok(RememberedClaim::Blank | RememberedClaim::Declined) => {
-            Check::sound("claim", "this work tree remembers none")
-        }
+    match Memory::load(repo).map(|memory| memory.of_work_tree().cloned()) {
+        Ok(Some(claim)) => Check::sound("claim", format!("this work tree remembers {}", claim.line)),
+        Ok(None) => Check::sound("claim", "this work tree remembers none"),
         Err(error) => Check::of_error(Health::Broken, "claim", error),
     }
 }

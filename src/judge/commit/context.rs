@@ -14,7 +14,7 @@ use crate::model::rules::{Level, Rule};
 use crate::model::signing::{Proof, Signing};
 use crate::model::trailers;
 use crate::settings::Settings;
-use crate::snapshot::{BoardAt, BoardConfig, BoardId, Reader};
+use crate::snapshot::{BoardAt, BoardConfig, BoardId, ClaimHistory, Reader};
 
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
@@ -32,6 +32,18 @@ pub struct Context<'a> {
 impl<'a> Context<'a> {
     pub fn landed_board(&self, id: BoardId) -> Result<Option<BoardAt<'a>>> {
         self.scope.landed.map(|landed| self.reader.board(id, landed.tree)).transpose()
+    }
+
+    /// The commit whose history is that of the boards in `commit`. A code branch has none of its own.
+    pub fn board_commit(&self, commit: Oid) -> Oid {
+        match (self.scope.board_tree, &self.scope.destination) {
+            (Some(_), Some(board_branch)) => board_branch.tip.unwrap_or(commit),
+            _ => commit,
+        }
+    }
+
+    pub fn claim_history(&self) -> ClaimHistory<'a> {
+        ClaimHistory { reader: self.reader, roster: self.roster }
     }
 
     /// The audit comes late, and a fault against a live lease must not pass once that lease has run out.
@@ -91,7 +103,7 @@ pub fn in_context<T>(
     let is_enforced = scope.settings.level(Rule::SignatureRequired) == Level::Error;
     let proof = &Proof::new(&committed.as_deref().unwrap_or(settings).signers, signing, is_enforced);
     let strict_pusher = scope.settings.strict_pusher;
-    let actor = Actor { author: roster.author(&commit.author), pusher, strict_pusher, proof };
+    let actor = Actor { author: roster.actor_of(commit), pusher, strict_pusher, proof };
     act(&Context { scope, plan, reader, job, commit, parent, roster: &roster, actor })
 }
 

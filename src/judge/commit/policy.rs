@@ -149,7 +149,7 @@ fn policy_objection(context: &Context<'_>, path: &str, is_first: bool) -> Result
     let roster = committed
         .as_deref()
         .map_or_else(|| context.roster.clone(), |settings| settings.roster(context.roster.registry.clone()));
-    let actor = Actor { author: roster.author(&context.commit.author), ..context.actor };
+    let actor = Actor { author: roster.actor_of(context.commit), ..context.actor };
     let (author, maintainers) = (actor.author, roster.maintainers);
     if maintainers.is_empty() {
         let message = format!("{} changes the rules in {path}, which no maintainers guard", author.label());

@@ -1,7 +1,6 @@
 //! The commit that is about to be made. It is built in memory and judged like any other.
 
 use super::range::judge_plan;
-use super::within_limits;
 use crate::base::error::{ErrorKind, Result};
 use crate::git::{Graph, Oid, OidSet, Tip};
 use crate::judge::code_branch::{code_scope, destination};
@@ -11,7 +10,6 @@ use crate::judge::plan::Plan;
 use crate::judge::scope::{Pending, Scope, scope_under};
 use crate::judge::verdict::{AlreadyPushed, conclude};
 use crate::judge::{Guard, Verdict, has_work};
-use crate::model::trailers::OVERRIDE_KEY;
 use crate::settings::Settings;
 use crate::snapshot::{BoardBranch, any_work};
 
@@ -19,8 +17,8 @@ use crate::snapshot::{BoardBranch, any_work};
 #[derive(Debug, Default)]
 pub struct Invocation {
     pub amends: bool,
-    /// It is `git commit`, so `pre-commit` has already run.
-    pub ran_pre_commit: bool,
+    /// It is `git commit` without `--no-verify`, so `pre-commit` and `commit-msg` both run.
+    pub runs_hooks: bool,
     /// No editor was opened, so git keeps the lines that look like comments.
     pub is_unedited: bool,
     /// The text of the commit template, if git will abort unless the message adds to it.
@@ -38,20 +36,12 @@ pub struct PendingCommit<'a> {
     is_unguarded: bool,
 }
 
-pub fn pre_commit(guard: &Guard<'_>, invocation: &Invocation) -> Result<Verdict> {
-    within_limits(|| match pending_commit(guard, invocation, Pending::Files)? {
-        Some(pending) if !pending.is_unguarded => {
-            let message =
-                invocation.override_line.iter().map(|line| format!("{OVERRIDE_KEY}: {line}\n")).collect::<String>();
-            // A revert's message is ready before the hook runs, and its remedy differs.
-            let subject = if guard.repo.git_dir().join("REVERT_HEAD").exists() { "Revert \"\"" } else { "" };
-            judge_pending(guard, &pending, &format!("{subject}\n\n{message}"))
-        }
-        _ => Ok(Verdict::default()),
-    })
-}
-
 impl<'a> PendingCommit<'a> {
+    /// The commit that `pre-commit` is called for, unless there is nothing to guard.
+    pub fn for_files(guard: &'a Guard<'_>, invocation: &Invocation) -> Result<Option<Self>> {
+        pending_commit(guard, invocation, Pending::Files)
+    }
+
     /// The commit that `commit-msg` is called for, unless there is nothing to guard.
     pub fn for_message(guard: &'a Guard<'_>, invocation: &Invocation) -> Result<Option<Self>> {
         let mut pending = pending_commit(guard, invocation, Pending::Message)?;
@@ -95,9 +85,14 @@ impl<'a> PendingCommit<'a> {
     }
 
     /// Shows `look` the commit as a change to its first parent.
-    pub fn inspect<T>(&self, guard: &Guard<'_>, look: impl FnOnce(&Context<'_>) -> Result<T>) -> Result<Option<T>> {
+    pub fn inspect<T>(
+        &self,
+        guard: &Guard<'_>,
+        message: &str,
+        look: impl FnOnce(&Context<'_>) -> Result<T>,
+    ) -> Result<Option<T>> {
         let (objects, parent) = (&guard.repo.objects, self.parents.get(..1).unwrap_or_default());
-        let commit = objects.commit_in_memory(self.tree, parent, &guard.repo.author(), "")?;
+        let commit = objects.commit_in_memory(self.tree, parent, &guard.repo.author(), message)?;
         let plan = Plan::new(&mut Graph::new(objects), commit, &OidSet::from_iter([commit]), None, &|_| true)?;
         let (reader, commit) = (self.scope.reader(objects, guard.threads), objects.commit(commit)?);
         plan.jobs.first().map(|job| in_context(&self.scope, &plan, &reader, job, &commit, look)).transpose()

@@ -7,10 +7,12 @@ use crate::base::error::Result;
 use crate::git::{Graph, Oid, OidSet, Tip};
 use crate::judge::code_branch::{code_scope, destination};
 use crate::judge::commit::Judged;
+use crate::judge::fence::stale_squashes;
 use crate::judge::scope::{Destination, Scope, scope_between, scope_under};
-use crate::judge::verdict::{AlreadyPushed, apply_levels, conclude};
+use crate::judge::verdict::{AlreadyPushed, RawFindings, apply_levels, conclude};
 use crate::judge::{Guard, Verdict};
 use crate::model::finding::Finding;
+use crate::model::rules::Rule;
 use crate::snapshot::{BoardBranch, Remote};
 
 /// One ref of a push.
@@ -103,11 +105,27 @@ impl<'a> Push<'a> {
             return Ok(scope.verdict(apply_levels(&scope.settings, vec![force_push::deletion(&scope)]), 0));
         }
         let scope = with_past_boards(self.guard, Scope { destination: self.destination(head)?, ..scope }, graph, head)?;
-        let raw = judge_update(self.guard, &scope, graph, head)?;
+        let raw = self.judge_arrival(&scope, graph, head)?;
         let mut verdict = conclude(self.guard, &scope, graph, raw, &AlreadyPushed::ExcusesPusher(self.remote))?;
         let notice = displaced.map(|(former, _)| force_push::succession(&former, &update.name));
         verdict.findings.extend(apply_levels(&scope.settings, Vec::from_iter(notice)));
         Ok(verdict)
+    }
+
+    /// `head` as the new tip of the branch that work is merged into.
+    fn judge_arrival(&self, scope: &Scope<'_>, graph: &mut Graph<'_>, head: Tip) -> Result<RawFindings> {
+        let mut raw = judge_update(self.guard, scope, graph, head)?;
+        if !raw.is_forced {
+            let reader = scope.reader(&self.guard.repo.objects, self.guard.threads);
+            let is_stale = |commit: Oid| {
+                let judged = raw.judged.iter().filter(|judged| judged.commit == commit);
+                judged.flat_map(|judged| &judged.findings).any(|finding| finding.rule == Rule::StaleGeneration)
+            };
+            let mut squashes = stale_squashes(&reader, scope, &raw.plan, self.remote)?;
+            squashes.retain(|squash| !is_stale(squash.commit));
+            raw.judged.extend(squashes);
+        }
+        Ok(raw)
     }
 
     /// A clone of one branch cannot tell whether that is the board branch, so it judges only the commits it adds.
@@ -178,11 +196,12 @@ impl<'a> Push<'a> {
         };
         let Some(scope) = code_scope(self.guard, Some(&board), from, landed)? else { return Ok(None) };
         let board_tree = self.tip(moved)?.map(|tip| tip.tree).or(scope.board_tree);
-        let scope = Scope { branch: scope.branch.clone(), board_tree, ..self.scope(String::new(), scope) };
+        let destination = Some(Destination { name: board.name.clone(), tip: moved.or(board.tip) });
+        let scope = Scope { branch: scope.branch.clone(), board_tree, destination, ..self.scope(String::new(), scope) };
         Ok(Some(match self.tip(update.new)? {
             _ if self.is_exempt(&scope) => Verdict::default(),
             Some(head) if is_default => {
-                let raw = judge_update(self.guard, &scope, graph, head)?;
+                let raw = self.judge_arrival(&scope, graph, head)?;
                 conclude(self.guard, &scope, graph, raw, &AlreadyPushed::ExcusesPusher(self.remote))?
             }
             Some(head) if !scope.is_unguarded(&update.name) => self.side_branch(graph, &scope, update, head)?,

@@ -1,6 +1,7 @@
 //! The fence: work must come from the claim that is current.
 
 mod copies;
+mod squashed;
 mod stale;
 mod unstamped;
 mod validity;
@@ -8,6 +9,7 @@ mod validity;
 use std::collections::HashSet;
 
 pub use copies::excuse_copies;
+pub use squashed::stale_squashes;
 pub use unstamped::has_work;
 
 use self::stale::stale_work;

@@ -2,34 +2,34 @@
 
 use crate::base::words::clip;
 use crate::judge::commit::Context;
-use crate::model::finding::Finding;
+use crate::model::finding::{Finding, Weight};
 use crate::model::item::State;
 use crate::model::remedy::{Remedy, Salvage};
 use crate::model::rules::Rule;
 use crate::model::trailers::ClaimLine;
-use crate::snapshot::ClaimAtCommit;
+use crate::snapshot::{ClaimAtCommit, Fate, Loss, Standing};
 
-pub fn stale_work(context: &Context<'_>, line: &ClaimLine, current: &ClaimAtCommit) -> Finding {
-    let (id, state) = (&current.id, &current.state);
+pub fn stale_work(context: &Context<'_>, line: &ClaimLine, fate: &Fate) -> Finding {
+    let ClaimAtCommit { id, state, path, .. } = &fate.item;
+    let is_replaced = matches!(fate.standing, Standing::Lost(Loss::Replaced(_)));
     let has_lost_race = line.generation > state.generation;
     let (rule, own) = match &line.claim {
         _ if has_lost_race => (Rule::ClaimRace, format!("a claim on {id} that lost the race;")),
-        Some(claim) if line.generation == state.generation => {
+        Some(claim) if is_replaced && line.generation == state.generation => {
             (Rule::StaleGeneration, format!("claim {} of {id}, but", clip(claim)))
         }
         _ => (Rule::StaleGeneration, format!("generation {} of {id}, but", line.generation)),
     };
-    let message = format!("this work was done under {own} {}", state.whereabouts());
-    let finding = |help: String| Finding::new(rule, message, help).path(&current.path).item(id);
-    // Agents that share a git identity are told apart by what their work trees remember.
-    let is_remembered = context.scope.remembered.as_ref() == Some(&state.line(id));
-    let holder = state.claim.as_ref().filter(|_| state.in_progress || context.scope.pending.is_none());
-    let (author, pusher) = (context.actor.author, context.actor.pusher);
-    let is_author = holder.is_some_and(|claim| author.is(&claim.holder));
-    let is_pusher = holder.zip(pusher).is_some_and(|(claim, pusher)| pusher.is(&claim.holder));
-    let holds_it_now = is_author || is_pusher || holder.is_some() && is_remembered;
+    let message = format!("this work was done under {own} {}", fate.whereabouts());
+    // Earlier releases knew only the losses that the item itself shows.
+    let weight = if is_replaced && (!fate.item.is_under(line) || state.claim.is_some()) { Weight::Full } else { Weight::OnArrival };
+    let finding = |help: String| Finding::new(rule, message, help).path(path).item(id).weight(weight);
+    // A handle says too little: the work may come from a twin of the holder, which was overtaken.
+    let holder = state.claim.as_ref().filter(|_| fate.item.is_open());
+    let holds_it_now = holder.is_some() && context.scope.remembered.as_ref() == Some(&state.line(id));
+    let author = context.actor.author;
     // A cherry-pick or a merge keeps the old holder as the author, whose line for the new claim would adopt nothing.
-    let is_anothers = author.handle.is_some() && !is_author;
+    let is_anothers = author.handle.is_some() && !holder.is_some_and(|claim| author.is(&claim.holder));
     match context.scope.pending {
         _ if has_lost_race || !holds_it_now => {
             let salvage = Salvage { item: line.item.clone(), branch: None };

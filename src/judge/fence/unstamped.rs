@@ -3,16 +3,16 @@
 use std::rc::Rc;
 
 use super::stale::stale_work;
-use super::validity::{FencePoint, claim_in, fence_points, has_lost, is_excused};
+use super::validity::{FencePoint, claim_in, fence_points, has_lost_race, is_excused, loss};
 use crate::base::error::Result;
-use crate::boards::Role;
+use crate::boards::{Role, Stage};
 use crate::git::{Change, Oid};
 use crate::judge::commit::Context;
 use crate::model::finding::Finding;
 use crate::model::remedy::Remedy;
 use crate::model::rules::{Level, Rule};
 use crate::model::trailers::{CLAIM_KEY, ClaimLine};
-use crate::snapshot::{BoardAt, ClaimAtCommit, any_work, only_claim_of};
+use crate::snapshot::{BoardAt, ClaimAtCommit, Fate, any_work, only_claim_of};
 
 pub fn fence_unstamped(context: &Context<'_>, out: &mut Vec<Finding>) -> Result<()> {
     // If the commit already contains the board branch's tip, that tip cannot have replaced any of its claims.
@@ -26,9 +26,9 @@ pub fn fence_unstamped(context: &Context<'_>, out: &mut Vec<Finding>) -> Result<
     for own in context.reader.boards(context.commit.tree) {
         let own = own?;
         for point in &points {
-            for (held, current) in replaced_claims(context, own, *point)? {
+            for (held, fate) in lost_claims(context, own, *point)? {
                 if !stale.iter().any(|known| known.item.as_ref() == Some(&held.item)) {
-                    stale.push(stale_work(context, &held, &current));
+                    stale.push(stale_work(context, &held, &fate));
                 }
             }
         }
@@ -40,33 +40,34 @@ pub fn fence_unstamped(context: &Context<'_>, out: &mut Vec<Finding>) -> Result<
     Ok(())
 }
 
-/// The author's claims in `own` that `point` has replaced, each with the claim that replaced it.
-fn replaced_claims(
-    context: &Context<'_>,
-    own: BoardAt<'_>,
-    point: FencePoint<'_>,
-) -> Result<Vec<(ClaimLine, ClaimAtCommit)>> {
-    let mut replaced = Vec::new();
+/// The claims that the author has live in `own`, and that are lost at `point`.
+fn lost_claims(context: &Context<'_>, own: BoardAt<'_>, point: FencePoint<'_>) -> Result<Vec<(ClaimLine, Fate)>> {
+    let mut lost = Vec::new();
     let Some(board_config) = own.config()?.filter(|board_config| board_config.rules().capabilities().has_claims())
     else {
-        return Ok(replaced);
+        return Ok(lost);
     };
     let there = context.reader.board(own.id, point.tip.tree)?;
     for Change { path, old, .. } in context.reader.objects.diff(own.tree, there.tree)? {
         let Some(entry) = old.filter(|entry| own.format().role(&path, entry.kind) == Role::Item) else { continue };
         let Ok(item) = own.version(&path, entry)?.item else { continue };
         let seen = ClaimAtCommit::of(&item, path, Rc::clone(&board_config));
-        let held = &seen.state;
-        if held.worker().is_some_and(|worker| context.actor.author.is(worker))
-            && let Some(current) = claim_in(context, point, own.id, &item.id, Some(&seen))?
-            && (has_lost(context, held, point, own.id, &current)?
-                || current.state.replaces(held.generation, held.claim_id.as_deref())
-                    && !is_excused(context, point, own.id, &current)?)
+        if !seen.state.worker().is_some_and(|worker| context.actor.author.is(worker)) || seen.stage() == Stage::InReview
         {
-            replaced.push((held.line(&item.id), current));
+            continue;
+        }
+        let line = seen.state.line(&item.id);
+        let Some(current) = claim_in(context, point, own.id, &line, Some(&seen))? else { continue };
+        if has_lost_race(context, &seen.state, point, own.id, &current)? {
+            lost.push((line, Fate::replaced(own.id, current)));
+        } else if current.state.generation >= line.generation
+            && let Some(fate) = loss(context, own.id, point.tip.commit, &current, &line)?
+            && !is_excused(context, point, own.id, &current)?
+        {
+            lost.push((line, fate));
         }
     }
-    Ok(replaced)
+    Ok(lost)
 }
 
 /// Whether the commit changes files outside the boards. What a merge takes from its parents is not its own work.

@@ -13,8 +13,8 @@ use crate::judge::commit::Context;
 use crate::judge::plan::{EnclosingMerge, Job, Plan};
 use crate::judge::scope::Scope;
 use crate::model::item::State;
-use crate::model::trailers::ClaimLine;
-use crate::snapshot::{BoardId, ClaimAtCommit, ItemHistory, claims_named};
+use crate::model::trailers::{self, ClaimLine};
+use crate::snapshot::{BoardId, ClaimAtCommit, Fate, ItemHistory, claims_named};
 
 /// Only this many of the innermost merges around a commit are fence points, and the outermost one.
 const NESTED_MERGES: usize = 32;
@@ -31,7 +31,7 @@ pub struct FencePoint<'a> {
 
 pub enum ClaimValidity {
     Current(Vec<ClaimAtCommit>),
-    Stale(ClaimAtCommit),
+    Stale(Box<Fate>),
     /// The highest generation that the item has, if it exists.
     Unknown(Option<ClaimAtCommit>),
 }
@@ -42,7 +42,9 @@ pub fn claim_validity(context: &Context<'_>, line: &ClaimLine) -> Result<ClaimVa
     for board_id in context.reader.board_ids() {
         worst = match (validity_on(context, board_id, line)?, worst) {
             (current @ ClaimValidity::Current(_), _) => return Ok(current),
-            (ClaimValidity::Stale(new), ClaimValidity::Stale(old)) if new.likeness_to(line) > old.likeness_to(line) => {
+            (ClaimValidity::Stale(new), ClaimValidity::Stale(old))
+                if new.item.likeness_to(line) > old.item.likeness_to(line) =>
+            {
                 ClaimValidity::Stale(new)
             }
             (ClaimValidity::Unknown(None), known) | (_, known @ ClaimValidity::Stale(_)) | (known, _) => known,
@@ -56,36 +58,55 @@ fn validity_on(context: &Context<'_>, board_id: BoardId, line: &ClaimLine) -> Re
     let named = own.as_ref().map(|own| &own.state).filter(|own| own.generation == line.generation);
     let claim_id = line.claim.clone().or_else(|| named?.claim_id.clone());
     let named = named.filter(|own| own.claim_id.is_none() || own.claim_id == claim_id);
-    let mut claims_seen = Vec::new();
+    let line = &ClaimLine { claim: claim_id, ..line.clone() };
+    let mut views = Vec::new();
     for point in fence_points(context, true) {
-        let Some(seen) = claim_in(context, point, board_id, &line.item, own.as_ref())? else { continue };
-        if named.map(|own| has_lost(context, own, point, board_id, &seen)).transpose()? == Some(true) {
-            return Ok(ClaimValidity::Stale(seen));
+        let Some(seen) = claim_in(context, point, board_id, line, own.as_ref())? else { continue };
+        if named.map(|own| has_lost_race(context, own, point, board_id, &seen)).transpose()? == Some(true) {
+            return Ok(ClaimValidity::Stale(Box::new(Fate::replaced(board_id, seen))));
         }
-        if !seen.state.replaces(line.generation, claim_id.as_deref()) || !is_excused(context, point, board_id, &seen)? {
-            claims_seen.push(seen);
+        if !seen.state.replaces(line.generation, line.claim.as_deref()) || !is_excused(context, point, board_id, &seen)?
+        {
+            views.push((point.tip.commit, seen));
         }
     }
-    claims_seen.extend(own);
-    let highest = claims_seen.iter().map(|seen| seen.state.generation).max();
-    claims_seen.retain(|seen| Some(seen.state.generation) == highest);
+    views.extend(own.map(|own| (context.commit.id, own)));
+    let highest = views.iter().map(|(_, seen)| seen.state.generation).max();
+    views.retain(|(_, seen)| Some(seen.state.generation) == highest);
+    if line.generation == 0 || highest < Some(line.generation) {
+        return Ok(ClaimValidity::Unknown(views.into_iter().next().map(|(_, seen)| seen)));
+    }
     // If one generation was issued twice, the board branch's claim wins. It comes first in the list.
-    let current = claims_seen.iter().find(|seen| seen.state.claim_id.is_some()).or(claims_seen.first());
-    Ok(match current {
-        Some(current) if line.generation > 0 && current.state.replaces(line.generation, claim_id.as_deref()) => {
-            ClaimValidity::Stale(current.clone())
+    let winner = views.iter().position(|(_, seen)| seen.state.claim_id.is_some()).unwrap_or(0);
+    for (at, (commit, seen)) in views.iter().enumerate() {
+        let decides =
+            if seen.is_under(line) { seen.state.claim.is_none() || seen.is_superseded() } else { at == winner };
+        if decides && let Some(fate) = loss(context, board_id, *commit, seen, line)? {
+            return Ok(ClaimValidity::Stale(Box::new(fate)));
         }
-        Some(current) if line.generation > 0 && current.state.generation == line.generation => {
-            ClaimValidity::Current(claims_seen)
-        }
-        current => ClaimValidity::Unknown(current.cloned()),
+    }
+    Ok(ClaimValidity::Current(views.into_iter().map(|(_, seen)| seen).collect()))
+}
+
+/// How the claim `line` was lost, if it is lost in `commit`, which has the item as `seen`.
+pub fn loss(
+    context: &Context<'_>,
+    board_id: BoardId,
+    commit: Oid,
+    seen: &ClaimAtCommit,
+    line: &ClaimLine,
+) -> Result<Option<Fate>> {
+    let fate = context.claim_history().fate_on(board_id, context.board_commit(commit), line)?;
+    Ok(match fate {
+        Some(fate) => Some(fate).filter(|fate| fate.standing.is_lost()),
+        None => (!seen.is_under(line)).then(|| Fate::replaced(board_id, seen.clone())),
     })
 }
 
 /// The claim in the commit's own tree. In a format that replays a log, one commit can both do work under a claim and
 /// hand the item on. The claim that the line names is then given, not the final one.
 fn own_claim(context: &Context<'_>, board_id: BoardId, line: &ClaimLine) -> Result<Option<ClaimAtCommit>> {
-    let Some(mut own) = context.reader.board(board_id, context.commit.tree)?.claim_on(&line.item)? else {
+    let Some(mut own) = context.reader.board(board_id, context.commit.tree)?.claim_named(line)? else {
         return Ok(None);
     };
     let is_replayed = own.board_config.rules().capabilities().replays_log() && context.job.merge.is_none();
@@ -98,16 +119,18 @@ fn own_claim(context: &Context<'_>, board_id: BoardId, line: &ClaimLine) -> Resu
     Ok(Some(own))
 }
 
-/// The claim on `id` at `point`. `None` if the two sides gave that id to different items, whose claims are unrelated.
+/// The item of `line` at `point`. `None` if the two sides gave that id to different items, whose claims are unrelated.
 pub fn claim_in(
     context: &Context<'_>,
     point: FencePoint<'_>,
     board_id: BoardId,
-    id: &str,
+    line: &ClaimLine,
     own: Option<&ClaimAtCommit>,
 ) -> Result<Option<ClaimAtCommit>> {
-    let (FencePoint { tip, forks, .. }, board) = (point, context.reader.board(board_id, point.tip.tree)?);
-    let Some(there) = board.claim_on(id)? else { return Ok(None) };
+    let FencePoint { tip, forks, .. } = point;
+    let id = &line.item;
+    let board = context.reader.board(board_id, tip.tree)?;
+    let Some(there) = board.claim_named(line)? else { return Ok(None) };
     let mut is_other = !forks.is_empty() && own.is_some_and(|own| own.identity() != there.identity());
     for fork in forks {
         is_other = is_other && context.reader.board(board_id, *fork)?.claim_on(id)?.is_none();
@@ -126,7 +149,7 @@ pub fn claim_in(
 ///  \
 ///   R---W    R reclaims as generation 2, and can no longer land. W is work under it
 /// ```
-pub fn has_lost(
+pub fn has_lost_race(
     context: &Context<'_>,
     own: &State,
     point: FencePoint<'_>,
@@ -186,15 +209,14 @@ pub fn is_excused(
     there: &ClaimAtCommit,
 ) -> Result<bool> {
     let Some(enclosing) = point.of_merge else { return Ok(false) };
-    let merger = context.reader.objects.commit(enclosing.merge)?.author;
-    if there.state.claim.as_ref().is_some_and(|claim| context.roster.author(&merger).is(&claim.holder)) {
+    let merger = context.reader.objects.commit(enclosing.merge)?;
+    if there.state.claim.as_ref().is_some_and(|claim| context.roster.actor_of(&merger).is(&claim.holder)) {
         return Ok(true);
     }
     // Agents that share a git identity map to no holder, but the claim's commit has the merge's author.
-    let Tip { commit, tree } = enclosing.first_parent;
-    let trail = ItemHistory::of(context.reader.board(board_id, tree)?, &there.id)
-        .under_generation(commit, there.state.generation)?;
-    trail.last().map_or(Ok(false), |(claiming, _)| Ok(context.reader.objects.commit(*claiming)?.author == merger))
+    let tip = context.board_commit(enclosing.first_parent.commit);
+    let claiming = context.claim_history().claiming_commit(board_id, tip, &there.state.line(&there.id))?;
+    Ok(claiming.author == merger.author && trailers::agent(&claiming.message) == trailers::agent(&merger.message))
 }
 
 /// True if a later merge pulls in the claim that `line` names. No fence point has it when a branch is older than its

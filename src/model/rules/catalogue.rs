@@ -330,11 +330,13 @@ catalogue! {
         name: "stale-generation",
         level: Level::Error,
         formats: "llm-kanban, pi-kanban, maildir",
-        summary: "Work or state comes from a claim that has been replaced",
-        when: "A claim line's generation is lower than the current one, or equal with another claim id. A commit \
-            without a line changes files outside the board while its author holds, in its own tree, a claim that \
-            has since been replaced. A commit lowers a generation; or a merge or an unmerged branch carries \
-            state from an older generation than the board branch's.",
+        summary: "Work or state comes from a claim that is lost",
+        when: "A claim line names a claim that is lost: there is a newer or a rival one, or someone else superseded \
+            the item, or released it in review or while its lease ran. A commit without a line changes files \
+            outside the board while its author holds such a claim in its own tree, or is a squash of a stale branch. \
+            A command changes an item under a lost claim, or claims another while its work is in the checkout. A \
+            commit lowers a generation; or a merge or an unmerged branch carries state from an older generation \
+            than the board branch's.",
         why: "An agent that wakes after its lease is gone must not land work over the new holder's.",
         bad: "pushing work stamped `generation=1` after a reclaim made it 2",
         good: "pushing it to `salvage/…`, for the new holder to adopt",
@@ -360,6 +362,18 @@ catalogue! {
         why: "A line that names nothing fences nothing.",
         bad: "`Kanban-Claim: WB-001 generation=7` on a story at generation 1",
         good: "`Kanban-Claim: WB-001 generation=1`",
+    }
+    ClaimUnclear {
+        name: "claim-unclear",
+        level: Level::Error,
+        formats: "every format that has claims",
+        summary: "The guard cannot tell which of two claims is meant",
+        when: "An item was claimed while the branch of another was checked out, and the checkout has stayed on that \
+            branch. A commit of work there is refused, and so is a command that names no item. Only the clone \
+            knows this, so the hooks and the commands apply it.",
+        why: "Work with the wrong stamp is fenced as another item's, and a move could hand in the wrong one.",
+        bad: "`kanban-guard claim`, and then a commit on the last story's branch",
+        good: "a new branch for the new story, or `kanban-guard adopt ID` to go on with the old one",
     }
     ClaimRequired {
         name: "claim-required",

@@ -1,5 +1,5 @@
 use crate::act::notes::ClaimNote;
-use crate::base::words::{count, shell};
+use crate::base::words::{clip, count, shell};
 
 pub fn sentence(note: &ClaimNote) -> String {
     match note {
@@ -18,6 +18,14 @@ pub fn sentence(note: &ClaimNote) -> String {
         ClaimNote::Adopted { claim, holder } => {
             format!("Work committed here is now stamped with the claim of {holder}: {claim}")
         }
+        ClaimNote::HooksInstalled(folder) => {
+            format!("Installed the guard's hooks in {}, so that your commits name the claim.", folder.display())
+        }
+        ClaimNote::ActsAs(handle) => format!(
+            "commands here act as {}, and an agent has none of the git identity's authority. \
+             Whoever has it uses a work tree of their own.",
+            clip(handle)
+        ),
         ClaimNote::StampsNothing => "Work committed here is stamped with no claim, until the next one.".into(),
         ClaimNote::NotReleased { id, folder } => {
             let id = shell(id);

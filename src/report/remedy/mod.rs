@@ -29,6 +29,7 @@ pub fn help(finding: &Finding) -> String {
         Remedy::Adopt => {
             indented(&[format!("kanban-guard adopt {}", shell(finding.item.as_deref().unwrap_or_default()))])
         }
+        Remedy::NewBranch(name) => indented(&[format!("git switch -c {}", shell(name))]),
         Remedy::Salvage(salvage) => {
             let switch = salvage.branch.iter().map(|branch| format!("git switch {}", shell(branch)));
             indented(&chained(switch.chain([format!("kanban-guard salvage {}", shell(&salvage.item))]).collect()))

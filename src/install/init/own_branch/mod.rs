@@ -22,6 +22,7 @@ use crate::git::{BranchUpdate, NewCommit, Oid, Push, Repo, Tip, is_branch_name};
 use crate::install::Steps;
 use crate::judge::{Range, Verdict, check_range};
 use crate::model::remedy::Remedy;
+use crate::model::trailers;
 use crate::snapshot::{BoardBranch, Reader};
 
 pub enum Moved {
@@ -51,7 +52,7 @@ pub fn init_branch(session: &Session, name: &str, options: &InitOptions) -> Resu
                 let commit = NewCommit {
                     tree: next.tree,
                     parents: &next.parents,
-                    message: &next.message,
+                    message: &trailers::with_agent(&next.message, landed.agent()?.as_deref()),
                     sign: landed.must_sign()?,
                 };
                 let new = guard.repo.write_commit(commit, deadline)?;

@@ -1,0 +1,172 @@
+//! A squash that has lost its claim lines, as a forge's does when it keeps only the title. The repository still has the
+//! branch that was squashed, with its stamps.
+//!
+//! ```text
+//! o---R---S    main: R reclaims. S has no claim line, but adds just what A and B add
+//!  \
+//!   A---B      a branch, stamped with the claim that R replaced
+//! ```
+
+use super::unstamped::has_work;
+use super::validity::loss;
+use crate::base::error::Result;
+use crate::base::words::{clip, shell};
+use crate::boards::Stage;
+use crate::git::{Graph, Oid, Person};
+use crate::judge::commit::{Context, Judged, in_context};
+use crate::judge::plan::Plan;
+use crate::judge::scope::Scope;
+use crate::model::finding::{Finding, Weight};
+use crate::model::remedy::Remedy;
+use crate::model::rules::Rule;
+use crate::model::trailers::{self, ClaimLine};
+use crate::snapshot::{Fate, Patch, Reader, Remote};
+
+/// How far below a branch's tip a stamp is looked for. Merges and changes to the board have none.
+const COMMITS_GLANCED_AT: usize = 8;
+
+/// A branch whose latest stamp is `line`.
+struct Stamped {
+    name: String,
+    tip: Oid,
+    line: ClaimLine,
+}
+
+/// Refuses each commit of `plan` that brings the work of a stale branch of `remote` without a claim line.
+pub fn stale_squashes(reader: &Reader<'_>, scope: &Scope<'_>, plan: &Plan, remote: &Remote<'_>) -> Result<Vec<Judged>> {
+    let (mut branches, mut judged) = (None, Vec::new());
+    let Some(landed) = scope.landed else { return Ok(judged) };
+    for job in plan.jobs.iter().filter(|job| job.parents.len() == 1) {
+        let commit = reader.objects.commit(job.commit)?;
+        if trailers::claim_lines(&commit.message).next().is_some() {
+            continue;
+        }
+        let finding = in_context(scope, plan, reader, job, &commit, |context| {
+            if !has_work(context)? || !has_claims(context)? {
+                return Ok(None);
+            }
+            let branches = match &branches {
+                Some(branches) => branches,
+                None => branches.insert(stamped_branches(context, remote)?),
+            };
+            objection(context, landed.commit, branches)
+        })?;
+        judged.extend(finding.map(|finding| Judged::new(&commit, vec![finding], Vec::new())));
+    }
+    Ok(judged)
+}
+
+fn has_claims(context: &Context<'_>) -> Result<bool> {
+    for board in context.reader.boards(context.commit.tree) {
+        if board?.config()?.is_some_and(|config| config.rules().capabilities().has_claims()) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+fn stamped_branches(context: &Context<'_>, remote: &Remote<'_>) -> Result<Vec<Stamped>> {
+    let (objects, mut found) = (context.reader.objects, Vec::new());
+    let mut branches = remote.branches()?;
+    branches.retain(|(name, _)| Some(name) != context.scope.branch.as_ref());
+    branches.dedup_by_key(|(_, tip)| *tip);
+    for (name, tip) in branches {
+        let mut next = Some(tip);
+        for _ in 0..COMMITS_GLANCED_AT {
+            let Some(commit) = next.filter(|id| objects.contains(*id)).map(|id| objects.commit(id)).transpose()? else {
+                break;
+            };
+            if let Some(line) = trailers::claim_lines(&commit.message).max_by_key(|line| line.generation) {
+                found.push(Stamped { name, tip, line });
+                break;
+            }
+            next = commit.parents.first().copied();
+        }
+    }
+    Ok(found)
+}
+
+fn objection(context: &Context<'_>, landed: Oid, branches: &[Stamped]) -> Result<Option<Finding>> {
+    let mut squash = None;
+    for branch in branches {
+        let Some(fate) = lost(context, landed, &branch.line)? else { continue };
+        let squash = match &squash {
+            Some(patch) => patch,
+            None => squash.insert(Patch::of(context.reader, context.commit, &|_| true)?),
+        };
+        let work = Work::of(context, landed, branch)?;
+        // Anyone may happen to make a part of the same change.
+        let is_whole = || squash.is_copy_of(&[&work.patch], context.reader.objects, context.parent);
+        if !work.is_in(context, squash)? || !work.authors.contains(&context.commit.author) && !is_whole()? {
+            continue;
+        }
+        let mut is_adopted = fate.item.state.claim.as_ref().is_some_and(|claim| {
+            context.actor.author.is(&claim.holder) && !work.authors.contains(&context.commit.author)
+        });
+        for other in branches.iter().filter(|other| other.line.item == branch.line.item) {
+            is_adopted = is_adopted
+                || lost(context, landed, &other.line)?.is_none()
+                    && Work::of(context, landed, other)?.is_in(context, squash)?;
+        }
+        if !is_adopted {
+            return Ok(Some(refusal(branch, &fate)));
+        }
+    }
+    Ok(None)
+}
+
+fn lost(context: &Context<'_>, landed: Oid, line: &ClaimLine) -> Result<Option<Fate>> {
+    for board in context.reader.boards(context.reader.objects.commit(landed)?.tree) {
+        let board = board?;
+        let Some(seen) = board.claim_named(line)?.filter(|seen| seen.state.generation >= line.generation) else {
+            continue;
+        };
+        // Most old branches are of finished items, whose history is not worth a walk.
+        let has_ended_well = seen.stage() == Stage::Done && !seen.is_superseded();
+        if seen.is_under(line) && has_ended_well {
+            return Ok(None);
+        }
+        return loss(context, board.id, landed, &seen, line);
+    }
+    Ok(None)
+}
+
+/// What a branch's commits under its claim add up to, as far as they have not landed.
+struct Work {
+    patch: Patch,
+    authors: Vec<Person>,
+}
+
+impl Work {
+    fn of(context: &Context<'_>, landed: Oid, branch: &Stamped) -> Result<Self> {
+        let (reader, mut work) = (context.reader, Self { patch: Patch::default(), authors: Vec::new() });
+        for id in Graph::new(reader.objects).exclusive(&[branch.tip], &[landed])? {
+            let commit = reader.objects.commit(id)?;
+            if trailers::claim_lines(&commit.message).any(|line| line.item == branch.line.item) {
+                work.patch.extend(&Patch::of(reader, &commit, &|_| true)?);
+                work.authors.push(commit.author);
+            }
+        }
+        Ok(work)
+    }
+
+    fn is_in(&self, context: &Context<'_>, squash: &Patch) -> Result<bool> {
+        self.patch.is_copy_of(&[squash], context.reader.objects, context.commit.tree)
+    }
+}
+
+fn refusal(branch: &Stamped, fate: &Fate) -> Finding {
+    let (id, name) = (&fate.item.id, clip(&branch.name));
+    let message = format!(
+        "this commit has the work of the branch {name}, which was done under generation {} of {id}, but {}",
+        branch.line.generation,
+        fate.whereabouts()
+    );
+    let help = format!(
+        "leave that branch unmerged. Whoever holds {id} may take its work up, with `kanban-guard adopt {} --from {}`.",
+        shell(id),
+        shell(&branch.name)
+    );
+    let finding = Finding::new(Rule::StaleGeneration, message, help).path(&fate.item.path).item(id);
+    finding.remedy(Remedy::None).weight(Weight::OnArrival)
+}
