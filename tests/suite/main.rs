@@ -6,6 +6,7 @@
 mod support;
 
 mod adoption;
+mod claims;
 mod commands;
 mod formats;
 mod guard;

@@ -4,6 +4,7 @@ mod ci_events;
 mod ci_formats;
 mod doctor;
 mod earlier_hooks;
+mod format_two;
 mod init;
 mod init_forge;
 mod install;
