@@ -43,9 +43,9 @@ impl Session {
     }
 
     /// The judge, with its clock set now.
-    pub fn guard<'a>(&self, repo: &'a Repo) -> Guard<'a> {
+    pub fn guard<'a>(&'a self, repo: &'a Repo) -> Guard<'a> {
         let (now, overlay, threads) = (self.now(), self.overlay.clone(), self.threads);
-        Guard { repo, now, overlay, threads, agent: self.agent.clone(), remembered: None, progress: &|_, _| {} }
+        Guard { repo, now, overlay, threads, agent: self.agent.as_deref(), remembered: None, progress: &|_, _| {} }
     }
 
     pub fn with_guard<T>(&self, look: impl FnOnce(&Guard<'_>) -> Result<T>) -> Result<T> {

@@ -20,11 +20,9 @@ pub fn pre_commit(guard: &Guard<'_>, invocation: &Invocation) -> Result<Verdict>
         let memory = Memory::load(guard.repo).ok().filter(Memory::has_agent);
         let agent = match memory {
             Some(memory) => pending
-                .inspect(guard, "", |context| {
-                    Workplace::of_commit(guard.repo, context, guard.agent.as_deref())?.agent(&memory)
-                })?
+                .inspect(guard, "", |context| Workplace::of_commit(guard.repo, context, guard.agent)?.agent(&memory))?
                 .flatten(),
-            None => guard.agent.clone(),
+            None => guard.agent.map(str::to_owned),
         };
         // A revert's message is ready before the hook runs, and its remedy differs.
         let subject = if guard.repo.commit_in_progress("REVERT_HEAD").is_some() { "Revert \"\"" } else { "" };
@@ -85,9 +83,9 @@ fn stamp(
         return Ok(None);
     }
     let has_work = pending.has_work(guard)?;
-    let agent_line = trailers::with_agent("Commit", guard.agent.as_deref());
+    let agent_line = trailers::with_agent("Commit", guard.agent);
     let looked = pending.inspect(guard, &agent_line, |context| {
-        let place = Workplace::of_commit(repo, context, guard.agent.as_deref())?;
+        let place = Workplace::of_commit(repo, context, guard.agent)?;
         follow_commit(&place, memory, context, pending.is_merge(), has_work)?;
         let agent = place.agent(memory)?;
         if !has_work || !pending.settings().stamp {

@@ -69,7 +69,9 @@ impl GuardArgs {
         let (overlay, fault) = overlay.map_or_else(|fault| (None, Some(fault)), |overlay| (overlay, None));
         let (now, threads) = (self.fixed_time()?.unwrap_or_else(chrono::Utc::now), threads()?);
         let remembered = Memory::load(&repo).ok().and_then(|memory| Some(memory.of_work_tree()?.line.clone()));
-        let guard = Guard { repo: &repo, now, overlay, threads, agent: agent(), remembered, progress: &progress };
+        let agent = agent();
+        let guard =
+            Guard { repo: &repo, now, overlay, threads, agent: agent.as_deref(), remembered, progress: &progress };
         let result = act(&guard, fault);
         bar.get().inspect(|bar| bar.finish_and_clear());
 

@@ -44,7 +44,7 @@ pub struct Guard<'a> {
     /// The most threads to use, if not as many as there are cores.
     pub threads: Option<usize>,
     /// The agent that `--as` or the environment names, for the commits that are made here.
-    pub agent: Option<String>,
+    pub agent: Option<&'a str>,
     /// The claim that the work tree remembers. It changes the advice, never the verdict.
     pub remembered: Option<ClaimLine>,
     /// Told how many commits have been judged, and how many there are.

@@ -118,7 +118,7 @@ impl<'a> Workplace<'a> {
                 tips,
                 topic: repo.branch_in_hand()?.filter(is_topic),
                 author: repo.author(),
-                handle: handle.or(landed.guard.agent.as_deref()),
+                handle: handle.or(landed.guard.agent),
             };
             look(&place, &mut Memory::load(repo)?)
         })

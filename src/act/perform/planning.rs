@@ -199,10 +199,12 @@ impl<'a> Attempt<'a, '_> {
                 return Ok(Ok(Found { board, item: Some(item), own: in_hand.claim().cloned() }));
             }
             Target::Named(id) | Target::Salvaged(id) => find_item(&boards, id)?,
-            Target::Best(filter) => match choice::best(landed, &boards, filter, self.place.agent(self.memory)?.as_deref())? {
-                Ok(found) => found,
-                Err(why) => return Ok(Err(Step::NothingToClaim(why))),
-            },
+            Target::Best(filter) => {
+                match choice::best(landed, &boards, filter, self.place.agent(self.memory)?.as_deref())? {
+                    Ok(found) => found,
+                    Err(why) => return Ok(Err(Step::NothingToClaim(why))),
+                }
+            }
         };
         let own = match self.errand.new_work_tree {
             None => self.place.claim_on(self.memory, &item.id)?.filter(|held| held.fate.board == board.id),

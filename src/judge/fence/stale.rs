@@ -22,7 +22,11 @@ pub fn stale_work(context: &Context<'_>, line: &ClaimLine, fate: &Fate) -> Findi
     };
     let message = format!("this work was done under {own} {}", fate.whereabouts());
     // Earlier releases knew only the losses that the item itself shows.
-    let weight = if is_replaced && (!fate.item.is_under(line) || state.claim.is_some()) { Weight::Full } else { Weight::OnArrival };
+    let weight = if is_replaced && (!fate.item.is_under(line) || state.claim.is_some()) {
+        Weight::Full
+    } else {
+        Weight::OnArrival
+    };
     let finding = |help: String| Finding::new(rule, message, help).path(path).item(id).weight(weight);
     // A handle says too little: the work may come from a twin of the holder, which was overtaken.
     let holder = state.claim.as_ref().filter(|_| fate.item.is_open());

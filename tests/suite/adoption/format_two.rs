@@ -29,7 +29,10 @@ fn remembered_claims_and_hooks_go_on_working() {
     fleet.guard(&["heartbeat"]).clean().says("agent-a holds WB-005");
     // The next claim adds the hook that they lack.
     fleet.run("kanban-guard release; kanban-guard claim 3 --as agent-b; git switch -qc three");
-    fleet.sh("git revert --no-edit $(git log -1 --format=%H -- src/export); git log -1").ok().says("Kanban-Claim: WB-003");
+    fleet
+        .sh("git revert --no-edit $(git log -1 --format=%H -- src/export); git log -1")
+        .ok()
+        .says("Kanban-Claim: WB-003");
 }
 
 #[test]
@@ -38,7 +41,10 @@ fn its_history_puts_nothing_more_in_doubt() {
     for clone in [old_clone(&forge), forge.checkout("lead")] {
         let audit = clone.guard(&["audit", "--format", "json"]).json();
         let findings = audit["findings"].as_array().unwrap();
-        assert!(!findings.is_empty() && findings.iter().all(|it| it["item"] == "WB-006" || it["level"] == "warning"), "{audit}");
+        assert!(
+            !findings.is_empty() && findings.iter().all(|it| it["item"] == "WB-006" || it["level"] == "warning"),
+            "{audit}"
+        );
         clone.run("kanban-guard note 2 -m Seen; kanban-guard note 3 -m Seen");
     }
     let history = forge.checkout("lead").guard(&["check-range", "HEAD"]);

@@ -18,7 +18,8 @@ fn an_agent_under_the_leads_identity_has_no_authority() {
     in_tree(&loosen).refused(&["policy-change"]);
     in_tree("git commit -qanm Loosen; git pull -q --rebase origin main; git push -q --no-verify origin HEAD:main")
         .refused(&["policy-change"]);
-    in_tree(&format!("GIT_EDITOR=\"sed -i 's/lead/agent-a/'\" kanban-guard edit {SETTINGS}")).refused(&["policy-change"]);
+    in_tree(&format!("GIT_EDITOR=\"sed -i 's/lead/agent-a/'\" kanban-guard edit {SETTINGS}"))
+        .refused(&["policy-change"]);
     lead.guard(&["accept", "1", "--as", "lead"]).refused(&["acceptance-required"]);
     lead.guard(&["accept", "1"]).clean();
     lead.guard(&["log", "1", "--format", "json"]).says("\"actor\":\"agent-a\"");
@@ -26,7 +27,10 @@ fn an_agent_under_the_leads_identity_has_no_authority() {
 
 #[test]
 fn run_sets_the_authority_aside_even_without_a_handle() {
-    let forge = crate::support::Forge::llm(&[(SETTINGS, "maintainers: [lead]\n"), ("kanban/agents.yaml", "agents: [{id: lead}]\n")]);
+    let forge = crate::support::Forge::llm(&[
+        (SETTINGS, "maintainers: [lead]\n"),
+        ("kanban/agents.yaml", "agents: [{id: lead}]\n"),
+    ]);
     let script = "echo 'mode: warn' >>.kanban-guard.yaml; git commit -qam Loosen";
     forge.checkout("lead").guard(&["run", "1", "--", "sh", "-c", script]).says("error[policy-change]");
 }
@@ -39,6 +43,9 @@ fn the_line_lets_a_shared_identity_act_for_an_agent_but_no_agent_for_another() {
         forge.wait_minutes(5);
         let clone = forge.checkout(author);
         assert_eq!(clone.guard(&["note", "1", "-m", "Seen", "--as", "agent-a"]).rules("error"), refusal);
-        assert_eq!(clone.sync().heartbeat(ONE).commit("Heartbeat\n\nKanban-As: agent-a").land().rules("error"), refusal);
+        assert_eq!(
+            clone.sync().heartbeat(ONE).commit("Heartbeat\n\nKanban-As: agent-a").land().rules("error"),
+            refusal
+        );
     }
 }

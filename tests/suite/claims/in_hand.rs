@@ -9,7 +9,8 @@ impl Checkout<'_> {
     #[track_caller]
     fn in_hand(&self, name: &str) -> String {
         let shown = self.guard(&["show", "--format", "json"]);
-        let meant = if shown.code == 0 { shown.json()["item"]["id"].as_str().unwrap().to_owned() } else { String::new() };
+        let meant =
+            if shown.code == 0 { shown.json()["item"]["id"].as_str().unwrap().to_owned() } else { String::new() };
         assert_eq!(self.stamp_of(name), meant);
         meant
     }
@@ -19,26 +20,32 @@ impl Checkout<'_> {
 fn a_branch_keeps_its_claim_through_pulls_rebases_and_a_new_name() {
     let forge = board();
     let a = at_work(&forge, "agent-a");
-    a.code("x").ok();
+    a.add_file("x").ok();
     assert_eq!(a.hand_in().run("kanban-guard claim 2").start("two").in_hand("y"), "WB-002");
     forge.checkout("lead").run("git merge -q --no-ff --no-edit origin/one; git push -q");
-    for (step, name) in [("git switch -q one", "a"), ("git pull -q --rebase origin main", "b"), ("git branch -m renamed", "c")] {
+    for (step, name) in
+        [("git switch -q one", "a"), ("git pull -q --rebase origin main", "b"), ("git branch -m renamed", "c")]
+    {
         assert_eq!(a.run(step).in_hand(name), "WB-001", "{step}");
     }
-    for (step, name) in [("git switch -q main", "d"), ("git switch -q --detach", "e"), ("git switch -qC renamed origin/main", "f")] {
+    for (step, name) in
+        [("git switch -q main", "d"), ("git switch -q --detach", "e"), ("git switch -qC renamed origin/main", "f")]
+    {
         assert_eq!(a.run(step).in_hand(name), "WB-002", "{step}");
     }
 }
 
 #[test]
 fn the_next_story_on_the_old_branch_stops_and_asks() {
-    for (way_on, meant) in [("git switch -qc wb-002", "WB-002"), ("kanban-guard adopt 1", "WB-001"), ("kanban-guard adopt 2", "WB-002")] {
+    for (way_on, meant) in
+        [("git switch -qc wb-002", "WB-002"), ("kanban-guard adopt 1", "WB-001"), ("kanban-guard adopt 2", "WB-002")]
+    {
         let forge = board();
         let a = at_work(&forge, "agent-a");
-        a.code("x").ok();
+        a.add_file("x").ok();
         a.hand_in().run("kanban-guard claim 2; git switch -q one");
         a.sh(HAND_IN).refused(&["claim-unclear"]);
-        a.run("kanban-guard heartbeat 2").code("y").refused(&["claim-unclear"]).snapshot("claim-unclear");
+        a.run("kanban-guard heartbeat 2").add_file("y").refused(&["claim-unclear"]).snapshot("claim-unclear");
         assert_eq!(a.run(way_on).in_hand("y"), meant);
         assert_eq!(a.start("next").in_hand("z"), "WB-002");
     }
@@ -48,7 +55,7 @@ fn the_next_story_on_the_old_branch_stops_and_asks() {
 fn a_commit_that_cannot_be_refused_carries_both_claims() {
     let forge = board();
     let a = at_work(&forge, "agent-a");
-    a.code("x").ok();
+    a.add_file("x").ok();
     assert_eq!(a.hand_in().run("kanban-guard claim 2").work("Hurry").stamped(), "WB-001 WB-002");
 }
 
@@ -56,7 +63,7 @@ fn a_commit_that_cannot_be_refused_carries_both_claims() {
 fn a_hot_fix_beside_a_story_in_review_has_no_stamp() {
     let forge = board();
     let a = at_work(&forge, "agent-a");
-    a.code("x").ok();
+    a.add_file("x").ok();
     assert_eq!(a.start("more").in_hand("y"), "WB-001");
     assert_eq!(a.run("git push -q origin one").hand_in().start("hotfix").in_hand("typo"), "");
     forge.checkout("lead").run("kanban-guard release 1");
@@ -74,13 +81,14 @@ fn a_work_tree_that_made_no_claim_goes_by_its_author() {
     };
     assert_eq!(beside("live", "agent-a").in_hand("x"), "WB-001");
     overtake(&forge, "agent-b");
-    beside("lost", "agent-a").code("x").refused(STALE);
+    beside("lost", "agent-a").add_file("x").refused(STALE);
     assert_eq!(beside("other", "lead").in_hand("x"), "");
 }
 
 #[test]
 fn stale_work_must_be_salvaged_before_the_next_claim() {
-    let leftovers = ["echo x >src/x", "echo x >>src/app", "echo x >>src/app; git stash -q", "echo x >>src/app; git commit -qam X"];
+    let leftovers =
+        ["echo x >src/x", "echo x >>src/app", "echo x >>src/app; git stash -q", "echo x >>src/app; git commit -qam X"];
     for left in leftovers {
         let forge = board();
         let a = at_work(&forge, "agent-a");
@@ -100,7 +108,7 @@ fn stale_work_must_be_salvaged_before_the_next_claim() {
 fn only_the_holder_adopts_and_a_twin_is_not_told_to() {
     let forge = board();
     let a = at_work(&forge, "agent-a");
-    a.code("x").ok();
+    a.add_file("x").ok();
     a.run("git push -q origin HEAD");
     let twin = overtake(&forge, "agent-a");
     forge.checkout("agent-b").guard(&["adopt", "1"]).unjudged("you do not hold WB-001");

@@ -39,20 +39,24 @@ impl Checkout<'_> {
     }
 
     /// Commits a new file through the hooks.
-    fn code(&self, name: &str) -> Ran {
+    fn add_file(&self, name: &str) -> Ran {
         self.forge.wait(chrono::TimeDelta::seconds(1));
         self.write(&format!("src/{name}"), format!("{name}\n")).sh(&format!("git add -A; git commit -qm 'Add {name}'"))
     }
 
     /// The items that the last commit is stamped with.
     fn stamped(&self) -> String {
-        self.sh("git log -1 --format=%B | sed -n 's/^Kanban-Claim: \\([^ ]*\\).*/\\1/p' | xargs").ok().stdout.trim().to_owned()
+        self.sh("git log -1 --format=%B | sed -n 's/^Kanban-Claim: \\([^ ]*\\).*/\\1/p' | xargs")
+            .ok()
+            .stdout
+            .trim()
+            .to_owned()
     }
 
     /// The items that new work is stamped with.
     #[track_caller]
     fn stamp_of(&self, name: &str) -> String {
-        self.code(name).ok();
+        self.add_file(name).ok();
         self.stamped()
     }
 

@@ -9,7 +9,9 @@ fn reverts_cherry_picks_and_unverified_commits_are_stamped() {
     let forge = board();
     forge.checkout("lead").run("git switch -qc side").work("Side").run("git push -q origin side");
     let a = at_work(&forge, "agent-a");
-    for commit in ["git cherry-pick origin/side", "git revert --no-edit HEAD", "echo x >>src/app; git commit -qanm Hurry"] {
+    for commit in
+        ["git cherry-pick origin/side", "git revert --no-edit HEAD", "echo x >>src/app; git commit -qanm Hurry"]
+    {
         assert_eq!(a.run(commit).stamped(), "WB-001", "{commit}");
     }
     assert_eq!(a.sh("echo y >>src/app; git commit -qan").code, 1, "an empty message must still abort");
@@ -19,7 +21,7 @@ fn reverts_cherry_picks_and_unverified_commits_are_stamped() {
 fn a_replayed_commit_keeps_the_line_that_it_has() {
     let forge = board();
     let b = forge.checkout("agent-b");
-    b.run("kanban-guard claim 2").start("two").code("theirs").ok();
+    b.run("kanban-guard claim 2").start("two").add_file("theirs").ok();
     b.run("git push -q origin HEAD");
     assert_eq!(at_work(&forge, "agent-a").run("git cherry-pick origin/two").stamped(), "WB-002");
 }

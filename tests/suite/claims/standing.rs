@@ -21,7 +21,7 @@ fn a_release_by_someone_else_loses_the_claim_only_while_its_lease_runs() {
     for (minutes, releaser, refusal) in [(30, "lead", STALE), (90, "lead", &[]), (30, "agent-a", &[])] {
         let forge = board();
         let a = at_work(&forge, "agent-a");
-        a.code("x").ok();
+        a.add_file("x").ok();
         forge.wait_minutes(minutes);
         forge.checkout(releaser).run("kanban-guard release 1");
         forge.wait_minutes(600);
@@ -43,15 +43,17 @@ fn an_ended_claim_is_stamped_until_the_next_one_stops_it() {
 
 #[test]
 fn work_is_lost_with_a_story_that_is_taken_out_of_review_or_superseded() {
-    for (deed, said) in [("release 1", "lead released it"), ("move 1 --to done --superseded-by WB-002", "lead closed it")] {
+    for (deed, said) in
+        [("release 1", "lead released it"), ("move 1 --to done --superseded-by WB-002", "lead closed it")]
+    {
         let forge = board();
         let a = at_work(&forge, "agent-a");
-        a.code("x").ok();
+        a.add_file("x").ok();
         a.hand_in();
         forge.wait_minutes(600);
         forge.checkout("lead").run(&format!("kanban-guard {deed}"));
         a.arrive().refused(STALE).says(said);
-        a.code("y").refused(STALE);
+        a.add_file("y").refused(STALE);
     }
 }
 
@@ -60,7 +62,9 @@ fn an_overtaken_agent_changes_nothing_on_its_story() {
     let forge = board();
     let a = at_work(&forge, "agent-a");
     overtake(&forge, "agent-b");
-    for command in ["note --tick all", "note 1 --evidence Works", "block --owner lead --action Decide", "set 1 points=1"] {
+    for command in
+        ["note --tick all", "note 1 --evidence Works", "block --owner lead --action Decide", "set 1 points=1"]
+    {
         a.sh(&format!("kanban-guard {command}")).refused(STALE).says("kanban-guard salvage WB-001");
     }
     a.run("kanban-guard note 2 -m Seen; kanban-guard salvage; kanban-guard note 1 -m Sorry");
@@ -71,14 +75,14 @@ fn a_task_that_is_sent_back_keeps_its_work_unless_another_claims_it() {
     for (between, refusal) in [(None, &[][..]), (Some("agent-b"), STALE)] {
         let forge = backlog();
         let a = at_work(&forge, "agent-a");
-        a.code("x").ok();
+        a.add_file("x").ok();
         a.run("git push -q origin HEAD; kanban-guard move --to Review");
         forge.checkout("lead").run("kanban-guard move 1 --to 'In Progress' -m Again");
         if let Some(other) = between {
             forge.checkout(other).run("kanban-guard claim 1; kanban-guard release");
         }
         assert_eq!(a.guard(&["claim", "1"]).rules("error"), refusal);
-        assert_eq!(a.code("fix").rules("error"), refusal);
+        assert_eq!(a.add_file("fix").rules("error"), refusal);
         assert_eq!(a.run("git reset -q --hard").arrive().rules("error"), refusal);
     }
 }
@@ -87,7 +91,7 @@ fn a_task_that_is_sent_back_keeps_its_work_unless_another_claims_it() {
 fn a_task_that_was_taken_back_cannot_be_handed_in_even_after_someone_moves_it() {
     let forge = backlog();
     let (a, lead) = (at_work(&forge, "agent-a"), forge.checkout("lead"));
-    a.code("x").ok();
+    a.add_file("x").ok();
     lead.run("kanban-guard move 1 --to 'To Do'");
     a.guard(&["move", "--to", "Review"]).refused(STALE);
     lead.sync().replace(TASK, "status: To Do", "status: Review").submit("Review").clean();
@@ -98,7 +102,7 @@ fn a_task_that_was_taken_back_cannot_be_handed_in_even_after_someone_moves_it() 
 fn an_archived_task_answers_for_its_last_claim() {
     let forge = backlog();
     let a = at_work(&forge, "agent-a");
-    a.code("x").ok();
+    a.add_file("x").ok();
     a.run("git push -q origin HEAD; kanban-guard move --to Review");
     let lead = forge.checkout("lead");
     lead.replace(TASK, "status: Review", "status: Done").submit("Done").clean();
@@ -111,23 +115,24 @@ fn an_archived_task_answers_for_its_last_claim() {
 fn a_repair_gives_the_victim_of_a_theft_its_work_back() {
     let forge = Forge::llm(&[(SETTINGS, "maintainers: [lead]\naudit: true\n")]);
     let a = at_work(&forge, "agent-a");
-    a.code("x").ok();
+    a.add_file("x").ok();
     let thief = forge.checkout("agent-b").with_hooks();
     thief.claim("WB-001").commit("Steal");
     forge.unguarded(|| thief.push().ok());
     thief.work("Loot\n\nKanban-Claim: WB-001 generation=2 claim=agent-b.2");
     forge.checkout("lead").guard(&["repair", &forge.tip("main")]).ok();
-    a.run("kanban-guard heartbeat").code("y").ok();
+    a.run("kanban-guard heartbeat").add_file("y").ok();
     a.arrive().clean();
     thief.arrive().refused(STALE);
 }
 
 #[test]
 fn a_squash_that_drops_the_stamps_is_known_by_its_branch() {
-    let squash = |branch: &str| format!("git fetch -q; git merge -q --squash origin/{branch}; git commit -qm 'Export (#1)'");
+    let squash =
+        |branch: &str| format!("git fetch -q; git merge -q --squash origin/{branch}; git commit -qm 'Export (#1)'");
     let forge = board();
     let (a, lead) = (at_work(&forge, "agent-a"), forge.checkout("lead"));
-    a.code("x").ok();
+    a.add_file("x").ok();
     a.run("git push -q origin HEAD");
     let b = overtake(&forge, "agent-b");
     lead.sync().run(&squash("one")).push().refused(STALE).says("kanban-guard adopt WB-001 --from one");
@@ -140,7 +145,7 @@ fn a_squash_that_drops_the_stamps_is_known_by_its_branch() {
 fn a_squash_of_a_live_branch_needs_no_stamp() {
     let forge = board();
     let a = at_work(&forge, "agent-a");
-    a.code("x").ok();
+    a.add_file("x").ok();
     a.run("git push -q origin HEAD");
     forge.checkout("lead").run("git merge -q --squash origin/one; git commit -qm Export").push().clean();
 }

@@ -77,7 +77,7 @@ fn a_takeover_stops_even_a_grandchild_that_ignores_sigterm() {
          sh -c 'trap \"\" TERM; echo $$ >~/stubborn; exec sleep 600' &
          (setsid sleep 600 & echo $! >~/daemon)
          await 'test -s ~/stubborn'
-         cd '{}'; GIT_AUTHOR_NAME=agent-b GIT_AUTHOR_EMAIL=b@x kanban-guard reclaim 1 --now {}
+         cd '{}'; KANBAN_GUARD_AS= GIT_AUTHOR_NAME=agent-b GIT_AUTHOR_EMAIL=b@x kanban-guard reclaim 1 --now {}
          await false",
         rival.dir.display(),
         forge.time(61),

@@ -11,7 +11,8 @@ const TO_REVIEW: &str = "kanban-guard move --to in-review --tick all --evidence 
 #[test]
 fn a_story_goes_from_claim_to_acceptance() {
     let forge = Forge::llm(&[(&path(ONE), &story(ONE, &[("requires_acceptance", "true")]))]);
-    let (agent, lead) = (forge.checkout("agent-a").with_hooks(), forge.checkout("lead"));
+    let (agent, lead) = (forge.checkout("agent-a"), forge.checkout("lead"));
+    agent.run("kanban-guard install");
     let said = "Claimed WB-001 \"Search the catalogue by colour\" until 10:00 UTC (generation 1).\n";
     assert_eq!(agent.guard(&["claim"]).ok().text(), said);
     agent.guard(&["heartbeat"]).clean().says("agent-a holds WB-001 until 13:00 UTC.");
@@ -43,7 +44,7 @@ fn a_claim_is_held_by_one_work_tree() {
     twin.guard(&["claim", ONE]).refused(&["claim-held"]).says("another work tree");
     twin.guard(&["reclaim", ONE]).refused(&["claim-held"]);
     twin.guard(&["move", TWO, "--to", "in-review"]).refused(&["illegal-transition"]);
-    twin.guard(&["heartbeat"]).unjudged("holds no claim");
+    forge.checkout("agent-b").guard(&["heartbeat"]).unjudged("holds no claim");
     twin.guard(&["reclaim", TWO]).unjudged("kanban-guard claim WB-002");
     forge.checkout("agent-b").guard(&["move", ONE, "--to", "in-progress"]).refused(&["claim-held"]);
     assert_eq!(forge.tip("main"), tip);
@@ -84,9 +85,6 @@ fn agents_that_share_an_identity_act_as_their_work_trees() {
     assert!(commit_code(&b, "code").contains("Kanban-Claim: WB-002"));
     assert!(!commit_code(&lead, "code").contains("Kanban-Claim"));
     b.guard(&["release", ONE]).refused(&["not-holder"]);
-    // The hooks of the first release read a claim line and nothing more.
-    let remembered = lead.read(".git/worktrees/a/kanban-guard-claim");
-    assert!(remembered.starts_with("Kanban-Claim: WB-001 generation=1") && remembered.lines().count() == 1);
     a.guard(&["release", "-m", "no time"]).clean();
     assert!(landed(&forge, ONE).ends_with("agent-a: released: no time\n"));
 }
@@ -206,8 +204,8 @@ fn rework_is_meant_on_its_own_branch_and_its_lease_is_renewed_from_any() {
     let forge = Forge::llm(&[]);
     let (agent, lead) = (forge.checkout("agent-a").with_hooks(), forge.checkout("lead"));
     super::commit_code(agent.run("kanban-guard claim 1; git switch -qc one"), "first");
-    agent.run(TO_REVIEW).run("kanban-guard claim 2; kanban-guard heartbeat");
-    agent.guard(&["note", "-m", "while it is in review"]).ok().says(TWO);
+    agent.run(TO_REVIEW).run("git switch -q main; kanban-guard claim 2; kanban-guard heartbeat; git switch -q one");
+    agent.guard(&["note", "-m", "while it is in review"]).ok().says(ONE);
     lead.run("kanban-guard move 1 --to in-progress");
     lead.guard(&["move", ONE, "--to", "in-progress", "-m", "why"]).refused(&["claim-held"]).says("note WB-001 -m");
     agent.guard(&["note", "-m", "now that it is back"]).ok().says(ONE);

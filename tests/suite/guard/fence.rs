@@ -190,11 +190,12 @@ fn a_claimant_who_shares_an_identity_may_pull_work_that_landed_in_time() {
 }
 
 #[test]
-fn once_a_release_has_erased_the_claim_id_only_the_generation_counts() {
+fn a_rival_stays_stale_once_a_release_has_erased_the_claim_id() {
     let forge = held();
     let a = forge.checkout("agent-a");
     a.set(ONE, &NO_CLAIM).set(ONE, &[("status", "ready")]).submit("Release WB-001").clean();
-    a.work_under("Kanban-Claim: WB-001 generation=1 claim=another").land().clean();
+    a.work_under("Kanban-Claim: WB-001 generation=1 claim=another").land().refused(&STALE);
+    a.sync().work_under(FIRST_CLAIM).land().clean();
     a.by("agent-b").claim(ONE).submit("Claim WB-001").clean();
     a.work_under(FIRST_CLAIM).land().refused(&STALE);
 }

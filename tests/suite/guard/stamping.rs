@@ -79,7 +79,8 @@ fn work_trees_that_share_an_identity_each_remember_their_own_claim() {
     second.run("git fetch -q; git reset -q --hard origin/main").by("agent-b").claim(ONE);
     second.sh("git commit -qam Reclaim; git push -q origin HEAD:main").clean();
     first.pull().save_work().refused(&["stale-generation"]);
-    assert_eq!(second.stamp(), SECOND_CLAIM);
+    second.save_work().refused(&["claim-unclear"]);
+    assert_eq!(second.run("kanban-guard adopt 1").stamp(), SECOND_CLAIM);
 }
 
 #[test]
@@ -140,7 +141,7 @@ fn a_branch_keeps_its_claim_while_that_is_current() {
         assert_eq!(a.run(&format!("git switch -qc {branch} main")).stamp(), FIRST_CLAIM);
     }
     a.run("git switch -q main").review(ONE).run("git commit -qam Review").claim(TWO).run("git commit -qam Claim");
-    a.run("git push -q; git switch -q one").save_work().ok().says("stamped with WB-001, the claim of the branch one");
+    a.run("git push -q; git switch -q one").save_work().clean();
     assert_eq!(a.trailers(), FIRST_CLAIM);
     for start in
         ["git switch -qc two", "git switch -qC reused main", "git switch -q adopted; kanban-guard adopt WB-002"]
@@ -148,7 +149,7 @@ fn a_branch_keeps_its_claim_while_that_is_current() {
         assert_eq!(a.run(start).stamp(), next, "{start}");
     }
     forge.checkout("lead").close(ONE).commit("Close").push().ok();
-    a.run("git fetch -q; git switch -q one").save_work().ok().says("stamped with WB-002, because");
+    assert_eq!(a.run("git fetch -q; git switch -q one").stamp(), next);
 }
 
 #[test]
@@ -216,8 +217,9 @@ fn adopt_sets_the_claim_by_hand() {
     let forge = held();
     let bot = forge.checkout(SHARED).with_hooks();
     assert_eq!(bot.stamp(), "");
-    bot.guard(&["adopt", ONE]).ok().says(FIRST_CLAIM);
-    assert_eq!(bot.stamp(), FIRST_CLAIM);
+    bot.guard(&["adopt", ONE]).unjudged("say so with `--as`");
+    bot.guard(&["adopt", ONE, "--as", "agent-a"]).ok().says(FIRST_CLAIM);
+    assert_eq!(bot.stamp(), format!("{FIRST_CLAIM}\nKanban-As: agent-a"));
     bot.guard(&["adopt", "--none"]).ok();
     assert_eq!(bot.by("agent-a").stamp(), "");
     bot.guard(&["adopt", TWO]).unjudged("no claim in progress");

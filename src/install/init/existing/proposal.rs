@@ -235,7 +235,7 @@ fn settings_with(board: &Listing) -> Result<Settings> {
 
 fn is_history_clean(guard: &Guard<'_>, board: &Listing) -> Result<bool> {
     let Some(head) = guard.repo.find_ref("HEAD")? else { return Ok(true) };
-    let guard = Guard { overlay: Some(settings_with(board)?), agent: None, remembered: None, ..*guard };
+    let guard = Guard { overlay: Some(settings_with(board)?), remembered: None, ..*guard };
     let verdict = check_range(&guard, Range { base: None, head, is_update: false })?;
     Ok(verdict.findings.iter().all(|finding| finding.level != Level::Error))
 }
