@@ -1,10 +1,18 @@
 #!/usr/bin/env bash
-# Makes docs/report.png from a generated board, after `cargo build`.
-# shellcheck source=.ci/browser.sh
-. "$(dirname "$0")/browser.sh"
+# Makes docs/desk.png from a board that the commands make, and docs/report.png from a generated one, after `cargo build`.
+# shellcheck source=.ci/desk.sh
+. "$(dirname "$0")/desk.sh"
 need_debian pngquant:pngquant
 
+# picture NAME WIDTH,HEIGHT ADDRESS
+picture() {
+    chromium --headless --no-sandbox --disable-background-networking --hide-scrollbars --window-size="$2" \
+        --user-data-dir="$sandbox/profile" --screenshot="$sandbox/$1.png" "$3" 2>/dev/null
+    pngquant --force --strip --nofs --output "$project/docs/$1.png" 128 "$sandbox/$1.png"
+}
+
+open_desk
+picture desk 1200,860 "${address/\/\?//story/WB-003?}"
+cd "$sandbox"
 write_page demo 60
-chromium --headless --no-sandbox --disable-background-networking --hide-scrollbars --window-size=1200,1120 \
-    --user-data-dir="$sandbox/profile" --screenshot=demo.png "file://$sandbox/demo.html" 2>/dev/null
-pngquant --force --strip --nofs --output "$project/docs/report.png" 128 demo.png
+picture report 1200,1120 "file://$sandbox/demo.html"

@@ -16,6 +16,7 @@ mod mcp;
 mod model;
 mod query;
 mod report;
+mod serve;
 mod settings;
 mod snapshot;
 

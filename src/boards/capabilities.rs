@@ -1,6 +1,7 @@
 //! What a board can do and how it keeps its claims, as data that the judge, the commands and their callers ask for.
 
 use super::Index;
+use crate::model::planning::Estimates;
 
 /// What holds for a format, whatever a board's configuration says.
 #[derive(Debug, Clone, Copy, Default)]
@@ -27,6 +28,10 @@ pub struct Capabilities {
     pub hides_claims: bool,
     /// Fields that gate an item. An old fork must pass under the board branch's values of them too.
     pub gates: &'static [&'static str],
+    /// Where `set` changes an item's priority and points.
+    pub estimates: Option<Estimates>,
+    /// It answers `Action::NewAll`. Other boards are asked for one item after another.
+    pub creates_in_bulk: bool,
     /// The file that tells agents how to work, if that is no part of the configuration.
     pub instructions: Option<&'static str>,
     /// What a holder should do about a lease that has run out.

@@ -26,6 +26,7 @@ pub use capabilities::{Capabilities, Conventions, Generation};
 pub use card::{Blocker, Card, Place, Priority, Related, Sprint, Stage, Taken};
 pub use dependencies::Cycles;
 pub use generic::{PRESETS, Project, Tool, file_stem, folder_of, frontmatter_of, is_never_an_item, recognise};
+pub use leases::Custody;
 pub use llm::{GENERATED_MARK, NAME as LLM_KANBAN, merge_story};
 pub use traits::*;
 

@@ -83,6 +83,8 @@ pub enum Command {
     Log(LogArgs),
     /// Measure how work flows, as text or as a page with charts
     Report(flow::Args),
+    /// Review, accept and plan in a browser
+    Serve(super::serve::Args),
     /// List the faults that have landed on the board branch and are not settled
     #[command(after_help = UNDER_GITHUB)]
     Audit(super::audit::AuditArgs),

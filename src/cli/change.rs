@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+pub use super::input::text;
 use super::session::GuardArgs;
 use super::{Outcome, output};
 use crate::act::{self, Handover, Options, Request, Session, Target};
@@ -81,11 +82,6 @@ impl ChangeArgs {
         }
         Ok(Outcome::Exit(ended.exit_code()))
     }
-}
-
-/// Text that says something.
-pub fn text(given: &str) -> Result<String, &'static str> {
-    if given.trim().is_empty() { Err("it is empty") } else { Ok(given.trim().to_owned()) }
 }
 
 pub fn seconds(given: &str) -> Result<Duration, &'static str> {

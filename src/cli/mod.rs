@@ -16,6 +16,7 @@ mod flow;
 mod help;
 pub(crate) mod hook_input;
 mod init;
+mod input;
 mod install;
 mod manual;
 mod mcp;
@@ -25,6 +26,7 @@ mod planning;
 mod push_hooks;
 mod reading;
 mod run;
+mod serve;
 mod session;
 mod status;
 mod working;
@@ -103,6 +105,7 @@ fn dispatch(command: Command) -> Result<Outcome> {
         Command::Show(args) => reading::show(&args),
         Command::Log(args) => reading::log(&args),
         Command::Report(args) => flow::run(&args),
+        Command::Serve(args) => serve::run(args),
         Command::Status(args) => status::run(&args),
         Command::MergeFile(args) => merge_file::run(&args),
         Command::Adopt(args) => adopt::run(&args),

@@ -1,14 +1,12 @@
 //! The commands for planning, from `new` to `render`.
 
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use super::Outcome;
 use super::change::{ChangeArgs, text};
+use super::{Outcome, input};
 use crate::act::{self, EditRequest, Target};
-use crate::base::error::{Error, Result};
-use crate::base::limits::{FILE_BYTES, mebibytes};
-use crate::document::{self, Time, time};
+use crate::base::error::Result;
+use crate::document::{Time, time};
 use crate::model::action::Action;
 use crate::model::planning::{Assignment, Changes, NewItem, SprintChange, SprintPlan};
 
@@ -233,7 +231,7 @@ pub fn sprint(args: &SprintArgs) -> Result<Outcome> {
         SprintCommand::Close(CloseArgs { name, retro, change }) => change.run(|session| {
             let request = |action: Action| change.request(action, Target::Board);
             let Some(file) = retro else { return act::close_sprint(session, name, &request, &change.options()) };
-            let close = action(name, SprintChange::Close(read_retro(file)?));
+            let close = action(name, SprintChange::Close(input::read(file, "the retro")?));
             Ok(act::plan(session, &request(close), &change.options()))
         }),
     }
@@ -241,23 +239,6 @@ pub fn sprint(args: &SprintArgs) -> Result<Outcome> {
 
 fn plan(change: &ChangeArgs, action: Action, target: Target) -> Result<Outcome> {
     change.run(|session| Ok(act::plan(session, &change.request(action, target), &change.options())))
-}
-
-fn read_retro(file: &Path) -> Result<String> {
-    let (name, mut bytes) = (file.display(), Vec::new());
-    let most = FILE_BYTES as u64 + 1;
-    let read = match file == Path::new("-") {
-        true => std::io::stdin().take(most).read_to_end(&mut bytes),
-        false => std::fs::File::open(file).and_then(|file| file.take(most).read_to_end(&mut bytes)),
-    };
-    if read.map_err(|error| Error::io(format_args!("read the retro in {name}"), error))? > FILE_BYTES {
-        return Err(Error::usage(format!("the retro in {name} is over {}", mebibytes(FILE_BYTES))));
-    }
-    match document::decode(&bytes) {
-        Ok(text) if text.trim().is_empty() => Err(Error::usage(format!("the retro in {name} is empty"))),
-        Ok(text) => Ok(text),
-        Err(why) => Err(Error::usage(format!("{name}:{} cannot be read: {}", why.line, why.cause)).hint(why.help)),
-    }
 }
 
 fn date(given: &str) -> Result<Time, &'static str> {

@@ -15,6 +15,8 @@ pub struct Line<'a> {
     pub commented: bool,
     /// Whether the checklist item that starts on this line is ticked.
     pub checkbox: Option<bool>,
+    /// A list item with a box such as `[~]` starts on it. It has a number, but no rule looks at it.
+    pub has_other_box: bool,
 }
 
 /// A heading and the lines under it. The text before the first heading has an empty title.
@@ -105,6 +107,12 @@ pub fn list_item(line: &str) -> Option<&str> {
     rest?.strip_prefix([' ', '\t'])
 }
 
+/// Whether a list item starts with a box that Markdown does not know, such as `[~]`. A reader counts it all the same.
+fn has_other_box(item: &str) -> bool {
+    let text = list_item(item.trim_start()).unwrap_or_default().trim_start_matches([' ', '\t']);
+    matches!(text.as_bytes(), [b'[', mark, b']', b' ' | b'\t', ..] if b"~-/?!>*".contains(mark))
+}
+
 /// Whether `text` says nothing: it is blank but for HTML comments, as in a template.
 pub fn is_placeholder(mut text: &str) -> bool {
     while let Some((_, rest)) = text.trim_start().strip_prefix("<!--").and_then(|comment| comment.split_once("-->")) {
@@ -172,8 +180,16 @@ fn parse<'a>(body: &'a str, markup: &str, first_line: u32) -> Outline<'a> {
     let starts: Vec<usize> = memchr::memchr_iter(b'\n', body.as_bytes()).map(|at| at + 1).collect();
     let index_of = |offset: usize| starts.partition_point(|start| *start <= offset);
     let numbered = body.lines().zip(first_line..);
-    let mut lines: Vec<Line<'_>> =
-        numbered.map(|(text, number)| Line { number, text, fenced: false, commented: false, checkbox: None }).collect();
+    let mut lines: Vec<Line<'_>> = numbered
+        .map(|(text, number)| Line {
+            number,
+            text,
+            fenced: false,
+            commented: false,
+            checkbox: None,
+            has_other_box: false,
+        })
+        .collect();
     let (mut headings, mut has_tag_block) = (Vec::new(), false);
     let mut open: Option<Heading> = None;
     let mut containers = 0_usize;
@@ -201,6 +217,10 @@ fn parse<'a>(body: &'a str, markup: &str, first_line: u32) -> Outline<'a> {
                 if containers == 0 && is_placeholder(body.get(range.clone()).unwrap_or_default()) {
                     lines.get_mut(first..=last).into_iter().flatten().for_each(|line| line.commented = true);
                 }
+            }
+            Event::Start(Tag::Item) if has_other_box(source(&range)) => {
+                let marker = range.end - source(&range).trim_start().len();
+                lines.get_mut(index_of(marker)).into_iter().for_each(|line| line.has_other_box = true);
             }
             Event::TaskListMarker(ticked) => {
                 lines.get_mut(span().1).into_iter().for_each(|line| line.checkbox = Some(ticked));

@@ -5,6 +5,7 @@ mod agreement;
 pub mod edit;
 pub mod expect;
 pub mod flat;
+pub mod html;
 pub mod markdown;
 pub mod reading;
 mod text;

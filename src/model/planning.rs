@@ -3,6 +3,16 @@
 use crate::base::error::Error;
 use crate::document::Time;
 
+/// The field that names who alone may accept an item, on a board that has such a gate.
+pub const ACCEPTANCE_OWNER: &str = "acceptance_owner";
+
+/// The values that `set` takes for an item's priority and its points.
+#[derive(Debug, Clone, Copy)]
+pub struct Estimates {
+    pub priorities: &'static [&'static str],
+    pub points: &'static [i64],
+}
+
 /// An item to create. What is left out takes the format's default.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct NewItem {

@@ -32,6 +32,16 @@ pub enum Need {
     },
 }
 
+impl Need {
+    /// Who must act, if it is one person.
+    pub fn owner(&self) -> Option<&str> {
+        match self {
+            Self::Review { owner } | Self::Blocked { owner, .. } => owner.as_deref(),
+            _ => None,
+        }
+    }
+}
+
 /// The longest wait first. `head` is the commit that has the board.
 pub fn waits(board: &OpenBoard<'_>, head: Oid, now: Time) -> Result<Vec<Wait>> {
     let status = board_status(board, Some(head), now)?;

@@ -84,7 +84,8 @@ fn concerned(item: &Listed) -> impl Iterator<Item = &str> {
     [item.summary.holder.as_deref(), accepter, unblocker].into_iter().flatten().chain(assignees)
 }
 
-fn mentions(item: &Listed, words: &[String]) -> bool {
+/// `words` are in lower case.
+pub fn mentions(item: &Listed, words: &[String]) -> bool {
     words.is_empty() || {
         let text = format!("{} {}", item.summary.id, item.summary.card.title).to_lowercase();
         words.iter().all(|word| text.contains(word))

@@ -9,6 +9,7 @@ pub mod flow;
 pub mod history;
 pub mod item;
 pub mod list;
+pub mod offers;
 pub mod overview;
 pub mod pages;
 pub mod show;

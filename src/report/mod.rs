@@ -1,6 +1,7 @@
 //! Verdicts as text. Each file is one output format.
 
 mod ci;
+pub mod desk;
 pub mod doctor;
 pub mod flow;
 mod github;

@@ -178,7 +178,7 @@ pub fn minute(time: Time) -> String {
     time.format("%Y-%m-%d %H:%M").to_string()
 }
 
-fn step(event: &Event) -> (&'static str, String) {
+pub fn step(event: &Event) -> (&'static str, String) {
     let (before, after) = (event.before.as_deref(), event.after.as_deref());
     let status = |item: Option<&Summary>| item.map_or_else(|| "off the board".to_owned(), |item| item.status.clone());
     let holder = |item: Option<&Summary>| item.and_then(|item| item.holder.clone()).unwrap_or_default();

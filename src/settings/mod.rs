@@ -31,6 +31,8 @@ pub struct Settings {
     pub maintainers: Vec<String>,
     #[serde(deserialize_with = "members")]
     pub actors: Vec<Member>,
+    /// Whose acceptance every new item waits for.
+    pub acceptance_owner: Option<String>,
     pub unguarded: Vec<String>,
     pub stamp: bool,
     pub squash: bool,
@@ -63,6 +65,7 @@ impl Default for Settings {
             since: None,
             maintainers: Vec::new(),
             actors: Vec::new(),
+            acceptance_owner: None,
             unguarded: vec!["salvage/*".into()],
             stamp: true,
             squash: false,

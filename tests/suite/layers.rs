@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 /// A layer may use only itself and those before it.
-const LAYERS: [&str; 14] = [
+const LAYERS: [&str; 15] = [
     "base", "document", "git", "model", "boards", "settings", "snapshot", "judge", "query", "act", "install", "report",
-    "mcp", "cli",
+    "mcp", "serve", "cli",
 ];
-const OUTERMOST: [&str; 2] = ["mcp", "cli"];
+const OUTERMOST: [&str; 3] = ["mcp", "serve", "cli"];
 const SURROUNDINGS: [&str; 13] = [
     "std::env",
     "env::var",

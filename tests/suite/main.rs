@@ -8,6 +8,7 @@ mod support;
 mod adoption;
 mod claims;
 mod commands;
+mod desk;
 mod formats;
 mod guard;
 mod layers;

@@ -9,7 +9,7 @@ use crate::model::finding::Finding;
 use crate::model::remedy::Remedy;
 use crate::model::rules::Rule;
 
-const POINTS: [i64; 6] = [1, 2, 3, 5, 8, 13];
+pub const POINTS: [i64; 6] = [1, 2, 3, 5, 8, 13];
 const READY_POINTS: i64 = 8;
 
 pub fn check(schema: &Schema, story: Story<'_>, out: &mut Vec<Finding>) {

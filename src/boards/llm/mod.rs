@@ -34,6 +34,7 @@ use crate::model::action::Proposal;
 use crate::model::finding::Finding;
 use crate::model::identity::Member;
 use crate::model::item::{Item, State};
+use crate::model::planning::Estimates;
 use crate::model::rules::Rule;
 
 pub const NAME: &str = "llm-kanban";
@@ -118,6 +119,8 @@ impl Board for LlmBoard {
             generation: Generation::InField("claim_generation"),
             has_heartbeats: true,
             gates: &["requires_acceptance", "acceptance_owner", "depends_on"],
+            estimates: Some(Estimates { priorities: &story::PRIORITIES, points: &content::POINTS }),
+            creates_in_bulk: true,
             instructions: Some("AGENTS.md"),
             renewal_advice: "if you hold it, push a heartbeat now: set `heartbeat_at` to now and extend `lease_until`.\n\
                              Until then anyone may reclaim it, and unpushed work would go stale.",

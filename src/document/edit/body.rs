@@ -59,7 +59,10 @@ impl<'a> Body<'a> {
 
     /// Where the mark of each checklist item under `heading` stands, and whether it is ticked.
     pub fn checklist(&self, heading: &str) -> Vec<(usize, bool)> {
-        let mark = |line: &Line<'_>| Some((self.start_of(line.number) + line.text.find('[')? + 1, line.checkbox?));
+        let mark = |line: &Line<'_>| {
+            let is_ticked = if line.has_other_box { false } else { line.checkbox? };
+            Some((self.start_of(line.number) + line.text.find('[')? + 1, is_ticked))
+        };
         self.named(heading).flat_map(|(_, section)| &section.lines).filter_map(mark).collect()
     }
 

@@ -3,6 +3,7 @@
 use std::ops::ControlFlow;
 
 use super::Context;
+use super::default_gate::missing_gate;
 use super::gates::under_newer_gates;
 use super::passing_duplicates::is_mended_later;
 use super::respelling::respelt;
@@ -122,6 +123,7 @@ impl<'a> ItemJudge<'a> {
                     out.extend(self.fallen_generation(self.board.state(old).generation, new));
                 }
             }
+            (None, Some(new)) => out.extend(missing_gate(self, new)?),
             _ => {}
         }
         self.format_step(self.board, old, new, None, out)?;

@@ -3,6 +3,7 @@
 pub mod board;
 mod board_move;
 mod context;
+mod default_gate;
 mod gates;
 pub mod item;
 mod overrides;

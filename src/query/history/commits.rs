@@ -24,6 +24,21 @@ pub struct Dated {
     pub is_on_board_branch: bool,
 }
 
+impl Dated {
+    fn of(commit: Commit, is_on_board_branch: bool) -> Self {
+        Self {
+            id: commit.id,
+            tree: commit.tree,
+            parent_trees: Vec::new(),
+            time: time_of(&commit),
+            subject: commit.subject().into(),
+            stamps: stamps(&commit.message),
+            author: commit.author,
+            is_on_board_branch,
+        }
+    }
+}
+
 /// A date before 1970 or beyond the calendar reads as 1970.
 pub fn time_of(commit: &Commit) -> Time {
     Time::from_timestamp(commit.author_date.max(0), 0).unwrap_or_default()
@@ -46,16 +61,7 @@ pub fn oldest_first(objects: &Objects, tip: Oid, code_tip: Option<Oid>) -> Resul
             pending.extend(&present);
             places.insert(id, commits.len());
             parents.push(present);
-            commits.push(Dated {
-                id,
-                tree: commit.tree,
-                parent_trees: Vec::new(),
-                time: time_of(&commit),
-                subject: commit.subject().into(),
-                stamps: stamps(&commit.message),
-                author: commit.author,
-                is_on_board_branch,
-            });
+            commits.push(Dated::of(commit, is_on_board_branch));
         }
     }
     let parents: Vec<Vec<usize>> =
@@ -66,6 +72,23 @@ pub fn oldest_first(objects: &Objects, tip: Oid, code_tip: Option<Oid>) -> Resul
     let order = parents_first(&parents, |at| commits[at].time);
     let mut commits: Vec<Option<Dated>> = commits.into_iter().map(Some).collect();
     Ok((order.into_iter().filter_map(|at| commits[at].take()).collect(), is_partial))
+}
+
+/// The commits after `base`, oldest first, if a short line without merges leads from it to `tip`.
+pub fn line_after(objects: &Objects, base: Oid, tip: Oid) -> Result<Option<Vec<Dated>>> {
+    const LONGEST: usize = 500;
+    let mut line = Vec::new();
+    let mut commit = objects.commit(tip)?;
+    while commit.id != base {
+        let parent = match commit.parents[..] {
+            [parent] if line.len() < LONGEST && objects.contains(parent) => objects.commit(parent)?,
+            _ => return Ok(None),
+        };
+        line.push(Dated { parent_trees: vec![parent.tree], ..Dated::of(commit, true) });
+        commit = parent;
+    }
+    line.reverse();
+    Ok(Some(line))
 }
 
 fn stamps(message: &str) -> Vec<String> {

@@ -13,6 +13,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use self::changes::Change;
+use self::commits::Dated;
 pub use self::lives::Life;
 use self::lives::Lives;
 use super::cards::Summary;
@@ -83,16 +84,34 @@ pub struct History {
     pub records: Vec<(usize, RecordChange)>,
     /// The clone is shallow, so items seem to be created where its history ends.
     pub is_partial: bool,
+    /// The commit that it ends at.
+    pub tip: Option<Oid>,
+    /// For each board.
+    lives: Vec<Lives>,
 }
 
 pub fn history(question: &Question<'_>) -> Result<History> {
     let Some(first) = question.boards.first() else { return Ok(History::default()) };
     let code_tip = question.code_tip.filter(|_| question.with_work);
     let (commits, is_partial) = commits::oldest_first(first.reader.objects, question.tip, code_tip)?;
-    let mut lives: Vec<Lives> = question.boards.iter().map(|_| Lives::default()).collect();
-    let mut events = Vec::new();
-    let mut records = Vec::new();
-    for (commit, deeds) in commits.iter().zip(changes::of_commits(question, &commits)?) {
+    extended(History { is_partial, ..History::default() }, question, &commits)
+}
+
+/// The same, reading only what is new where it can. `earlier` answers the same question, without work, at an older tip.
+pub fn history_after(earlier: History, question: &Question<'_>) -> Result<History> {
+    if let Some((base, board)) = earlier.tip.zip(question.boards.first())
+        && !earlier.is_partial
+        && let Some(commits) = commits::line_after(board.reader.objects, base, question.tip)?
+    {
+        return extended(earlier, question, &commits);
+    }
+    history(question)
+}
+
+fn extended(earlier: History, question: &Question<'_>, commits: &[Dated]) -> Result<History> {
+    let History { mut events, mut records, is_partial, mut lives, .. } = earlier;
+    lives.resize_with(question.boards.len(), Lives::default);
+    for (commit, deeds) in commits.iter().zip(changes::of_commits(question, commits)?) {
         for (board, path) in deeds.records {
             records.push((board, RecordChange { path, time: commit.time, tree: commit.tree }));
         }
@@ -132,7 +151,7 @@ pub fn history(question: &Question<'_>) -> Result<History> {
             events.push((board, event(id, life, kind_of(before.as_deref(), after.as_deref()), before, after)));
         }
     }
-    Ok(History { events, records, is_partial })
+    Ok(History { events, records, is_partial, tip: Some(question.tip), lives })
 }
 
 /// What must differ for a change to be a step, and not only an edit.

@@ -3,6 +3,7 @@
 mod editing;
 mod epics;
 mod manual;
+mod many;
 mod pages;
 mod sprints;
 mod stories;

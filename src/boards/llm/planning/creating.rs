@@ -6,7 +6,7 @@ use crate::base::error::{Error, Result};
 use crate::boards::Acting;
 use crate::boards::llm::actions::{FIELDS, HEADINGS, log_entry};
 use crate::boards::llm::config::Schema;
-use crate::boards::llm::story::{ACTIVITY, prefix_of};
+use crate::boards::llm::story::{ACTIVITY, is_aside, prefix_of};
 use crate::document::Unreadable;
 use crate::document::edit::{Editor, Yaml, escape};
 use crate::model::action::{FileEdit, Proposal};
@@ -30,7 +30,7 @@ fn next_id(schema: &Schema, acting: &Acting<'_>) -> Result<String> {
     let mut highest: Option<(u128, usize, String)> = None;
     let mut see = |path: &str| {
         let name = path.rsplit('/').next().unwrap_or(path);
-        let id = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+        let Some(id) = name.strip_suffix(".md").filter(|_| !is_aside(name)) else { return };
         let Some(prefix) = prefix_of(id) else { return };
         let digits = &id[prefix.len() + 1..];
         let number = digits.parse().unwrap_or(u128::MAX);

@@ -1,0 +1,114 @@
+// Follows the board, and keeps the reader's place and what they have typed. The desk works without it.
+"use strict";
+
+const SECONDS_BETWEEN_LOOKS = 2;
+const FIELDS = "textarea, select, input:not([type=hidden], [type=checkbox])";
+
+/** @typedef {HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement} Field */
+
+/** @param {string} selector */
+const one = (selector) => /** @type {HTMLElement} */ (document.querySelector(selector));
+
+/** @param {ParentNode} within */
+const expectations = (within) => /** @type {HTMLInputElement[]} */ ([...within.querySelectorAll("[name=expect]")]);
+
+/** @param {ParentNode} within */
+const storyIn = (within) => within.querySelector("[data-story]")?.getAttribute("data-story");
+
+/** What identifies an element from one version of the page to the next. @param {Element} element */
+const identity = (element) =>
+  [element.tagName, ...["id", "name", "href"].map((name) => element.getAttribute(name))].join() +
+  (element.matches("button, summary") ? element.textContent : "");
+
+/** @param {Field} field */
+function isTyped(field) {
+  const isChanged =
+    field instanceof HTMLSelectElement
+      ? field.selectedIndex !== Math.max(0, [...field.options].findIndex((option) => option.defaultSelected))
+      : field.value !== field.defaultValue;
+  return isChanged || (field.value !== "" && field.matches("textarea, [data-kept]"));
+}
+
+/** The version of the story that the reader has seen, and the commit that had it. */
+let seen = { story: storyIn(document), commit: expectations(document)[0]?.value ?? "" };
+let latestCommit = seen.commit;
+let isPointerDown = false;
+
+/** @param {HTMLElement} next */
+function replaceMain(next) {
+  const main = one("main");
+  const twins = new Map([...next.querySelectorAll("a, button, details, summary, " + FIELDS)].map((it) => [identity(it), it]));
+  const focused = document.activeElement;
+  const caret = focused instanceof HTMLTextAreaElement || focused instanceof HTMLInputElement ? focused : null;
+  const [start, end] = [caret?.selectionStart ?? null, caret?.selectionEnd ?? null];
+  for (const field of /** @type {NodeListOf<Field>} */ (main.querySelectorAll(FIELDS))) {
+    if (!isTyped(field)) continue;
+    const twin = /** @type {Field | undefined} */ (twins.get(identity(field)));
+    if (twin) twin.value = field.value;
+    // The story has moved on and has no such form any more, but the words are not thrown away.
+    else if (field instanceof HTMLTextAreaElement) next.querySelector("#decisions")?.append(field.closest("label") ?? field);
+  }
+  for (const details of main.querySelectorAll("details")) {
+    twins.get(identity(details))?.toggleAttribute("open", details.open);
+  }
+  // A button must not accept a version that arrived a moment before the click.
+  latestCommit = expectations(next)[0]?.value ?? "";
+  const isUnseen = storyIn(next) !== seen.story;
+  if (isUnseen && seen.commit) for (const field of expectations(next)) field.value = seen.commit;
+  if (!isUnseen) seen.commit = latestCommit;
+
+  const [x, y] = [scrollX, scrollY];
+  main.replaceWith(next);
+  one("#changed").hidden = !isUnseen;
+  scrollTo(x, y);
+  const focus = focused && (twins.get(identity(focused)) ?? focused);
+  if (focus instanceof HTMLElement && next.contains(focus)) focus.focus({ preventScroll: true });
+  if (start !== null && (focus instanceof HTMLTextAreaElement || focus instanceof HTMLInputElement)) {
+    focus.setSelectionRange(start, end);
+  }
+}
+
+const isInUse = () => isPointerDown || Boolean(document.querySelector("[aria-busy]"));
+
+async function look() {
+  const answer = await fetch("/version");
+  if (!answer.ok) throw new Error("refused");
+  if ((await answer.text()) === one("main").dataset.version || isInUse()) return;
+  const page = new DOMParser().parseFromString(await (await fetch(location.href)).text(), "text/html");
+  const next = page.querySelector("main");
+  if (!next || isInUse()) return;
+  document.title = page.title;
+  replaceMain(document.adoptNode(next));
+}
+
+async function follow() {
+  // The inbox's title counts what waits, so that page keeps looking from a tab in the background.
+  if (!document.hidden || location.pathname === "/") {
+    one("#gone").hidden = await look().then(() => true, () => false);
+  }
+  setTimeout(follow, SECONDS_BETWEEN_LOOKS * 1000 * (document.hidden && location.pathname === "/" ? 15 : 1));
+}
+
+one("#changed button").addEventListener("click", () => {
+  seen = { story: storyIn(document), commit: latestCommit };
+  for (const field of expectations(document)) field.value = latestCommit;
+  one("#changed").hidden = true;
+});
+document.addEventListener("submit", (event) => {
+  if (document.querySelector("[aria-busy]")) event.preventDefault();
+  else /** @type {Element} */ (event.target).setAttribute("aria-busy", "true");
+});
+document.addEventListener("visibilitychange", () => {
+  if (!document.hidden) look().catch(() => {});
+});
+document.addEventListener("pointerdown", () => (isPointerDown = true));
+for (const name of ["pointerup", "pointercancel", "pointermove"]) {
+  document.addEventListener(name, (event) => (isPointerDown = /** @type {PointerEvent} */ (event).buttons !== 0));
+}
+window.addEventListener("pageshow", () => document.querySelector("[aria-busy]")?.removeAttribute("aria-busy"));
+
+// The key and the reply are for this visit. What is left is an address to keep.
+const address = new URL(location.href);
+for (const name of ["key", "reply"]) address.searchParams.delete(name);
+history.replaceState(null, "", address);
+follow();

@@ -1,0 +1,118 @@
+//! The desk's forms. Each button is one action.
+
+use maud::{Markup, html};
+
+use super::{Frame, Story, address};
+use crate::model::planning::Estimates;
+use crate::report::html::text;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Button {
+    Accept,
+    Unblock,
+    Release,
+    Move,
+    Set,
+    New,
+}
+
+impl Button {
+    const NAMES: [(Self, &str); 6] = [
+        (Self::Accept, "accept"),
+        (Self::Unblock, "unblock"),
+        (Self::Release, "release"),
+        (Self::Move, "move"),
+        (Self::Set, "set"),
+        (Self::New, "new"),
+    ];
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::NAMES.iter().find(|(_, own)| *own == name).map(|(button, _)| *button)
+    }
+
+    fn render(self, label: &str, is_main: bool) -> Markup {
+        let name = Self::NAMES.iter().find(|(button, _)| *button == self).map(|(_, name)| *name);
+        html! { button.main[is_main] name="do" value=[name] { (label) } }
+    }
+}
+
+/// `id` is the item that it is about.
+fn form(frame: &Frame<'_>, id: Option<&str>, content: &Markup) -> Markup {
+    html! {
+        form.action method="post" action=(address::ACT) {
+            // It tells a double click from a second try.
+            input type="hidden" name="once" value=(fastrand::u64(..));
+            @if let Some(id) = id {
+                input type="hidden" name="id" value=(id);
+                input type="hidden" name="expect" value=(frame.commit.to_string());
+            }
+            (content)
+        }
+    }
+}
+
+fn text_area(frame: &Frame<'_>, label: &str, name: &str) -> Markup {
+    html! { label.wide { (label) textarea id=(name) name=(name) rows="3" { (frame.typed(name).unwrap_or_default()) } } }
+}
+
+pub(super) fn decisions(frame: &Frame<'_>, story: &Story<'_>) -> Markup {
+    let (offers, id) = (&story.offers, Some(story.item.id.as_str()));
+    let has_buttons = offers.accept || offers.unblock || offers.release;
+    let card = &story.listed.summary.card;
+    html! {
+        // What was typed stays in sight even if the story has moved on, and has no buttons left.
+        @if has_buttons || frame.typed("remark").is_some() {
+            (form(frame, id, &html! {
+                (text_area(frame, "Reason, answer or remark", "remark"))
+                @if offers.accept { (Button::Accept.render("Accept", true)) }
+                @if offers.unblock { (Button::Unblock.render("Unblock", true)) }
+                @if offers.release { (Button::Release.render("Release", false)) }
+            }))
+        }
+        @if let Some(scales) = frame.board.rules().capabilities().estimates && offers.estimate {
+            (form(frame, id, &html! {
+                (estimates(frame, scales, card.priority.as_ref().map(|priority| priority.name.as_str()), card.points))
+                (Button::Set.render("Save", false))
+            }))
+        }
+        @if let Some(status) = &offers.move_to {
+            (form(frame, id, &html! {
+                input type="hidden" name="to" value=(status);
+                (Button::Move.render(&format!("Move to {}", text(status)), false))
+            }))
+        }
+    }
+}
+
+pub(super) fn new_story(frame: &Frame<'_>) -> Markup {
+    let fields = html! {
+        label.wide { "Title" input #title name="title" required value=[frame.typed("title")] data-kept; }
+        (text_area(frame, "Story", "story"))
+        (text_area(frame, "Criteria, one on each line", "criteria"))
+        @if let Some(scales) = frame.board.rules().capabilities().estimates { (estimates(frame, scales, None, None)) }
+        (Button::New.render("Add", true))
+    };
+    html! {
+        details #new .panel open[frame.reply.is_some()] { summary { "New story" } (form(frame, None, &fields)) }
+    }
+}
+
+fn estimates(frame: &Frame<'_>, scales: Estimates, priority: Option<&str>, points: Option<i64>) -> Markup {
+    let select = |label: &str, name: &str, mut values: Vec<String>, own: Option<String>| {
+        let typed = frame.typed(name).map(str::to_owned);
+        let is_kept = typed.is_some();
+        let chosen = typed.or(own);
+        values.extend(chosen.clone().filter(|chosen| !values.contains(chosen)));
+        html! {
+            label { (label) select id=(name) name=(name) data-kept[is_kept] {
+                option value="" { "–" }
+                @for value in &values { option value=(value) selected[Some(value) == chosen.as_ref()] { (text(value)) } }
+            } }
+        }
+    };
+    let priorities = scales.priorities.iter().map(|name| (*name).to_owned()).collect();
+    html! {
+        (select("Priority", "priority", priorities, priority.map(str::to_owned)))
+        (select("Points", "points", scales.points.iter().map(i64::to_string).collect(), points.map(|it| it.to_string())))
+    }
+}

@@ -1,0 +1,101 @@
+//! From a form to an action, and what came of it for the page that follows.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex};
+
+use anstream::adapter::strip_str;
+
+use super::{Desk, locked};
+use crate::act::{self, Options, Outcome, Request, Target};
+use crate::base::error::{Error, Result};
+use crate::model::action::{Action, Proof};
+use crate::model::planning::{Assignment, Changes, NewItem};
+use crate::report::desk::Reply;
+use crate::report::desk::address::{Fields, Place};
+use crate::report::desk::forms::Button;
+use crate::report::outcome::{complaints, result};
+
+const REPLIES_KEPT: usize = 64;
+
+#[derive(Default)]
+pub struct Replies {
+    /// Held while an action runs, so that the second of a double click finds the reply to the first.
+    acting: Mutex<()>,
+    latest: Mutex<VecDeque<Arc<Reply>>>,
+}
+
+impl Replies {
+    pub fn get(&self, token: &str) -> Option<Arc<Reply>> {
+        self.find(|reply| reply.token == token)
+    }
+
+    /// The address of the page that tells how it went. An error means that no page of the desk sent this form.
+    pub fn perform_once(&self, desk: &Desk, form: Fields) -> Result<String> {
+        let button = form.get("do").and_then(Button::named).ok_or_else(|| missing("do"))?;
+        let _turn = locked(&self.acting);
+        if let Some(reply) = self.find(|reply| reply.form == form) {
+            return Ok(next_page(&reply));
+        }
+        let target = if button == Button::New { Target::Board } else { Target::Named(required(&form, "id")?) };
+        let outcome = match action(button, &form) {
+            Ok(action) => {
+                let remark = form.get("remark").map(str::to_owned);
+                let request = Request { action, target, board: desk.board.clone(), handle: None, remark };
+                // The person's checkout is not what they are looking at.
+                let options = Options { timeout: desk.timeout, updates_checkout: false, ..Options::default() };
+                act::plan(&desk.session, &request, &options)
+            }
+            Err(error) => Outcome::failed(error),
+        };
+        let words = strip_str(&(result(&outcome) + &complaints(&outcome))).to_string();
+        let reply = Arc::new(Reply { token: format!("{:016x}", fastrand::u64(..)), form, outcome, words });
+        let mut latest = locked(&self.latest);
+        latest.truncate(REPLIES_KEPT - 1);
+        latest.push_front(Arc::clone(&reply));
+        Ok(next_page(&reply))
+    }
+
+    fn find(&self, is_it: impl Fn(&Reply) -> bool) -> Option<Arc<Reply>> {
+        locked(&self.latest).iter().find(|reply| is_it(reply)).cloned()
+    }
+}
+
+fn next_page(reply: &Reply) -> String {
+    let created = reply.outcome.item().filter(|_| reply.outcome.is_ok()).map(|item| item.view.id.as_str());
+    let place = reply.form.get("id").or(created).map_or(Place::Board, |id| Place::Story(id.to_owned()));
+    place.address_with(&Fields::default().with("reply", &reply.token))
+}
+
+fn action(button: Button, form: &Fields) -> Result<Action> {
+    let owned = |name: &str| form.get(name).map(str::to_owned);
+    Ok(match button {
+        Button::Accept => Action::Accept,
+        Button::Unblock => Action::Unblock,
+        Button::Release => Action::Release,
+        Button::Move => Action::Move { to: required(form, "to")?, proof: Proof::default(), superseded_by: None },
+        Button::Set => {
+            let assignment = |key: &str| Assignment { key: key.to_owned(), value: owned(key).unwrap_or_default() };
+            Action::Set(Changes { fields: vec![assignment("priority"), assignment("points")], ..Changes::default() })
+        }
+        Button::New => {
+            let points = form.get("points").map(str::parse).transpose();
+            let criteria = form.get("criteria").unwrap_or_default().lines().map(str::trim);
+            Action::New(Box::new(NewItem {
+                title: required(form, "title")?,
+                story: owned("story"),
+                criteria: criteria.filter(|line| !line.is_empty()).map(str::to_owned).collect(),
+                priority: owned("priority"),
+                points: points.map_err(|_| Error::usage("the points are no whole number"))?,
+                ..NewItem::default()
+            }))
+        }
+    })
+}
+
+fn required(form: &Fields, name: &str) -> Result<String> {
+    form.get(name).map(str::to_owned).ok_or_else(|| missing(name))
+}
+
+fn missing(name: &str) -> Error {
+    Error::usage(format!("the form has no `{name}`"))
+}

@@ -1,0 +1,107 @@
+//! Keeping up with the board. Only a request starts a fetch, so a desk that nobody looks at does nothing.
+
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use super::{Desk, locked};
+use crate::act::Landed;
+use crate::act::reading::Freshness;
+use crate::base::error::Result;
+use crate::document::Time;
+use crate::git::Oid;
+use crate::query::attention::{Wait, waits};
+use crate::query::board::OpenBoard;
+use crate::query::history::{History, Question, history_after};
+use crate::report::desk::Outage;
+
+#[derive(Default)]
+pub struct Follower {
+    /// When the last fetch ended. It is locked while one runs.
+    last_try: Mutex<Option<Instant>>,
+    contact: Mutex<Contact>,
+    /// With the rules that it was read under.
+    history: Mutex<Option<(String, History)>>,
+    waits: Mutex<Option<(Moment, Vec<Wait>)>>,
+}
+
+#[derive(Default)]
+struct Contact {
+    fetched: Option<Time>,
+    failure: Option<String>,
+}
+
+/// All that a page depends on. Ages are shown in minutes.
+#[derive(PartialEq)]
+struct Moment {
+    board: Oid,
+    code: Oid,
+    minute: i64,
+}
+
+impl Moment {
+    fn of(landed: &Landed<'_>) -> Self {
+        Self { board: landed.tip.commit, code: landed.code_tip(), minute: landed.guard.now.timestamp() / 60 }
+    }
+}
+
+impl Follower {
+    /// It does not wait for a fetch that another request has started.
+    pub fn fetch_if_older(&self, desk: &Desk, age: Duration) {
+        let Ok(mut last_try) = self.last_try.try_lock() else { return };
+        if last_try.is_some_and(|last| last.elapsed() < age) {
+            return;
+        }
+        let freshness = Freshness::after_fetch(&desk.session, desk.timeout);
+        *last_try = Some(Instant::now());
+        let mut contact = locked(&self.contact);
+        match freshness {
+            Freshness::FetchFailed(error) => contact.failure = Some(error.cause),
+            _ => *contact = Contact { fetched: Some(desk.session.now()), failure: None },
+        }
+    }
+
+    pub fn outage(&self) -> Option<Outage> {
+        let contact = locked(&self.contact);
+        Some(Outage { cause: contact.failure.clone()?, fetched: contact.fetched })
+    }
+
+    /// It changes whenever a page would.
+    pub fn version(&self, landed: &Landed<'_>) -> String {
+        let Moment { board, code, minute } = Moment::of(landed);
+        format!("{board} {code} {minute} {}", self.outage().is_some())
+    }
+
+    pub fn has_history_of(&self, landed: &Landed<'_>) -> bool {
+        locked(&self.history).as_ref().is_some_and(|(_, history)| history.tip == Some(landed.tip.commit))
+    }
+
+    pub fn with_history<T>(
+        &self,
+        landed: &Landed<'_>,
+        board: &OpenBoard<'_>,
+        look: impl FnOnce(&History) -> Result<T>,
+    ) -> Result<T> {
+        let rules = format!("{} {:?}", landed.settings.written.canonical(), board.at.config_entries()?);
+        let roster = &landed.settings.roster(board.rules().registry().iter().collect());
+        let question = Question {
+            boards: &[board.at],
+            tip: landed.tip.commit,
+            code_tip: None,
+            roster,
+            item: None,
+            with_work: false,
+        };
+        let mut kept = locked(&self.history);
+        let earlier = kept.take().filter(|(known, _)| *known == rules).map(|(_, history)| history);
+        look(&kept.insert((rules, history_after(earlier.unwrap_or_default(), &question)?)).1)
+    }
+
+    pub fn waits(&self, landed: &Landed<'_>, board: &OpenBoard<'_>) -> Result<Vec<Wait>> {
+        let moment = Moment::of(landed);
+        let mut kept = locked(&self.waits);
+        if let Some((_, waits)) = kept.as_ref().filter(|(known, _)| *known == moment) {
+            return Ok(waits.clone());
+        }
+        Ok(kept.insert((moment, waits(board, landed.tip.commit, landed.guard.now)?)).1.clone())
+    }
+}

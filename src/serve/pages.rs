@@ -1,0 +1,112 @@
+//! From an address to the queries that its page needs.
+
+use oxhttp::model::StatusCode;
+
+use super::{Desk, Server};
+use crate::act::Landed;
+use crate::act::reading::Reading;
+use crate::base::error::{Error, Result};
+use crate::query::board::OpenBoard;
+use crate::query::flow::flows;
+use crate::query::history::Event;
+use crate::query::offers::Offers;
+use crate::report::desk::address::{Fields, Place};
+use crate::report::desk::{self, Frame, Story};
+use crate::snapshot::only_board;
+
+/// An open page keeps the board fresher than this many rounds, so only the first page after a pause waits for a fetch.
+const ROUNDS_UNTIL_STALE: u32 = 3;
+
+impl Desk {
+    /// Shows `look` the board as it was last fetched.
+    pub(super) fn read<T>(&self, look: impl FnOnce(&Reading<'_>, &OpenBoard<'_>) -> Result<T>) -> Result<T> {
+        Reading::with(&self.session, self.board.as_deref(), |reading| {
+            let board = only_board(&reading.landed.boards(self.board.as_deref())?)?;
+            look(reading, &reading.landed.open(board)?)
+        })
+    }
+}
+
+/// What an open page asks every few seconds. It also reads ahead, so that the next page is quick.
+pub fn look_for_news(server: &Server) -> String {
+    let Server { desk, follower, .. } = server;
+    follower.fetch_if_older(desk, desk.every);
+    let version = desk.session.with_guard(|guard| {
+        Landed::with(guard, |landed| {
+            if !follower.has_history_of(landed) {
+                desk.read(|reading, board| follower.with_history(reading.landed, board, |_| Ok(())))?;
+            }
+            Ok(follower.version(landed))
+        })
+    });
+    version.unwrap_or_default()
+}
+
+pub fn page(server: &Server, path: &str, query: &Fields) -> (StatusCode, String) {
+    let Server { desk, follower, replies, .. } = server;
+    if follower.outage().is_none() {
+        follower.fetch_if_older(desk, desk.every.saturating_mul(ROUNDS_UNTIL_STALE));
+    }
+    let reply = query.get("reply").and_then(|token| replies.get(token));
+    let page = desk.read(|reading, board| {
+        reading.landed.with_author(|author| {
+            let landed = reading.landed;
+            let frame = Frame {
+                board,
+                viewer: author,
+                branch: &landed.branch.name,
+                commit: landed.tip.commit,
+                now: landed.guard.now,
+                version: follower.version(landed),
+                outage: follower.outage(),
+                is_read_only: desk.is_read_only,
+                reply: reply.as_deref(),
+            };
+            let Some(place) = Place::at(path) else {
+                return Ok((StatusCode::NOT_FOUND, frame.missing(&Error::usage("the desk has no such page"))));
+            };
+            fill(server, reading, &frame, &place, query)
+        })
+    });
+    page.unwrap_or_else(|error| (StatusCode::INTERNAL_SERVER_ERROR, desk::failure(&error, reply.as_deref())))
+}
+
+fn fill(
+    server: &Server,
+    reading: &Reading<'_>,
+    frame: &Frame<'_>,
+    place: &Place,
+    query: &Fields,
+) -> Result<(StatusCode, String)> {
+    let (follower, board) = (&server.follower, frame.board);
+    let page = match place {
+        Place::Inbox => desk::inbox(frame, &follower.waits(reading.landed, board)?, query),
+        Place::Board => desk::board(frame, query),
+        Place::Flow => follower.with_history(reading.landed, board, |history| {
+            Ok(desk::flow(frame, &flows(std::slice::from_ref(board), history, None, frame.now)?, history.is_partial))
+        })?,
+        Place::Story(typed) => match story(server, reading, frame, typed) {
+            Ok(page) => page,
+            Err(error) => return Ok((StatusCode::NOT_FOUND, frame.missing(&error))),
+        },
+    };
+    Ok((StatusCode::OK, page))
+}
+
+fn story(server: &Server, reading: &Reading<'_>, frame: &Frame<'_>, typed: &str) -> Result<String> {
+    let board = frame.board;
+    let (_, item) = reading.item(Some(typed))?;
+    let listed = board.cards.iter().find(|listed| listed.file.path == item.path);
+    let listed = listed.ok_or_else(|| Error::usage("this item is not read").hint("`kanban-guard check` says why."))?;
+    let offers = if frame.is_read_only {
+        Offers::default()
+    } else {
+        Offers::of(board, listed, frame.viewer, reading.landed.settings, frame.now)
+    };
+    server.follower.with_history(reading.landed, board, |history| {
+        let all = || history.events.iter().map(|(_, event)| event);
+        let life = all().rfind(|event| event.item == item.id).map(|event| event.life);
+        let events: Vec<&Event> = all().filter(|event| Some(event.life) == life).collect();
+        Ok(desk::story(frame, &Story { item: &item, listed, offers, events: &events }))
+    })
+}
