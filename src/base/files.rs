@@ -1,16 +1,32 @@
-//! Files in a user's work tree.
+//! Writing a file in one step, so that neither a reader nor a full disk finds half of it.
 
+use std::fs::Permissions;
 use std::io::{self, Write};
 use std::path::Path;
 
-/// Gives an existing file new content in one step, so that a full disk cannot leave it half written. It keeps
-/// its permissions, and a link to it stays a link.
+use tempfile::TempPath;
+
+/// Puts `content` at `path`, for this user only. A link there is replaced, not followed.
+pub fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
+    Ok(prepare(path, content, None)?.persist(path)?)
+}
+
+/// Gives an existing file new content. It keeps its permissions, and a link to it stays a link.
 pub fn overwrite(path: &Path, content: &[u8]) -> io::Result<()> {
     let real = path.canonicalize()?;
-    let mut next = tempfile::NamedTempFile::new_in(real.parent().unwrap_or(&real))?;
-    next.write_all(content)?;
-    next.as_file().set_permissions(real.metadata()?.permissions())?;
-    Ok(next.into_temp_path().persist(real)?)
+    Ok(prepare(&real, content, Some(real.metadata()?.permissions()))?.persist(real)?)
+}
+
+/// A temporary file beside `path`, ready to take its place. Its name starts with a dot, so a forge that runs every file
+/// of a folder skips it.
+pub fn prepare(path: &Path, content: &[u8], permissions: Option<Permissions>) -> io::Result<TempPath> {
+    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
+    file.write_all(content)?;
+    if let Some(permissions) = permissions {
+        file.as_file().set_permissions(permissions)?;
+    }
+    // Closed first, because a file that is open for writing cannot be run.
+    Ok(file.into_temp_path())
 }
 
 /// Whether an editor or a file system put this beside the real file: `.#a.md`, `~$a.md`, `._a.md`.

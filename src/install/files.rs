@@ -1,7 +1,7 @@
 //! Changing files so that nobody sees half a change.
 
 use std::fs;
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
@@ -59,15 +59,9 @@ pub fn create(path: &Path, content: &str) -> Result<bool> {
     prepare(path, content.as_bytes(), mode).and_then(place).map(|()| true).map_err(cannot("write", path))
 }
 
-/// A temporary file beside `path`. Its name starts with a dot, so a forge that runs every file of the folder skips it.
 fn prepare(path: &Path, content: &[u8], mode: u32) -> io::Result<TempPath> {
-    let folder = path.parent().unwrap_or(Path::new("."));
-    fs::create_dir_all(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(content)?;
-    set_mode(file.as_file(), mode)?;
-    // Closed first, because a file that is open for writing cannot be run.
-    Ok(file.into_temp_path())
+    fs::create_dir_all(path.parent().unwrap_or(Path::new(".")))?;
+    crate::base::files::prepare(path, content, platform::permissions(mode))
 }
 
 #[cfg(unix)]
@@ -75,10 +69,10 @@ mod platform {
     use std::os::unix::fs::PermissionsExt;
     pub use std::os::unix::fs::symlink;
 
-    use super::{Path, fs, io};
+    use super::{Path, fs};
 
-    pub fn set_mode(file: &fs::File, mode: u32) -> io::Result<()> {
-        file.set_permissions(fs::Permissions::from_mode(mode))
+    pub fn permissions(mode: u32) -> Option<fs::Permissions> {
+        Some(fs::Permissions::from_mode(mode))
     }
 
     pub fn is_executable(path: &Path) -> bool {
@@ -90,10 +84,10 @@ mod platform {
 mod platform {
     pub use std::os::windows::fs::symlink_file as symlink;
 
-    use super::{Path, fs, io};
+    use super::{Path, fs};
 
-    pub fn set_mode(_: &fs::File, _: u32) -> io::Result<()> {
-        Ok(())
+    pub fn permissions(_: u32) -> Option<fs::Permissions> {
+        None
     }
 
     pub fn is_executable(path: &Path) -> bool {
@@ -101,5 +95,4 @@ mod platform {
     }
 }
 
-use platform::set_mode;
 pub use platform::{is_executable, symlink};

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::{ErrorKind, Result};
+use crate::base::files;
 use crate::git::{Graph, Oid, OidSet, Repo};
 use crate::judge::audit::{Trail, obey, replay, rewind_from};
 use crate::judge::{Guard, Verdict};
@@ -197,11 +198,7 @@ impl Ledger {
         {
             return;
         }
-        if let Ok(file) = tempfile::NamedTempFile::new_in(repo.common_dir())
-            && std::fs::write(&file, text).is_ok()
-        {
-            drop(file.persist(Self::path(repo)));
-        }
+        drop(files::replace(&Self::path(repo), text.as_bytes()));
     }
 
     fn path(repo: &Repo) -> PathBuf {

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::act::notes::{Note, PlanningNote};
 use crate::act::{Ending, Outcome};
 use crate::base::error::{Error, Result};
+use crate::base::files;
 use crate::base::words::shell;
 use crate::git::{Repo, cannot_write};
 
@@ -51,9 +52,7 @@ impl Scratch {
 
     /// In one step, so that a full disk loses nothing.
     pub fn write(&self, content: &[u8]) -> Result<()> {
-        let new = self.companion("new").path;
-        fs::write(&new, content)
-            .and_then(|()| fs::rename(&new, &self.path))
+        files::replace(&self.path, content)
             .map_err(|error| Error::io(format_args!("write {}", self.path.display()), error))
     }
 
