@@ -64,7 +64,7 @@ impl Host {
 
 pub fn check_server(repo: &Repo, settings: &Settings) -> Result<[Check; 2]> {
     let host = Host::of(repo);
-    Ok([pusher(repo, host, settings)?, force_pushes(repo, host)])
+    Ok([pusher(repo, host, settings)?, force_pushes(repo, host, settings)])
 }
 
 fn pusher(repo: &Repo, host: Host, settings: &Settings) -> Result<Check> {
@@ -97,11 +97,14 @@ fn pusher(repo: &Repo, host: Host, settings: &Settings) -> Result<Check> {
     })
 }
 
-fn force_pushes(repo: &Repo, host: Host) -> Check {
+fn force_pushes(repo: &Repo, host: Host, settings: &Settings) -> Check {
     let topic = "force-pushes";
     match (repo.config_flag("receive.denyNonFastForwards"), host.forge()) {
         (Err(error), _) => Check::of_error(Health::Broken, topic, error),
         (Ok(true), _) => Check::sound(topic, "git refuses them"),
+        (Ok(false), _) if !settings.maintainers.is_empty() => {
+            Check::sound(topic, "need a maintainer's override, on the board branch and the default branch")
+        }
         (Ok(false), Some((forge, _))) => Check::sound(
             topic,
             format!("are up to {forge}'s rules for the board branch, which cannot be seen from here"),
@@ -109,7 +112,7 @@ fn force_pushes(repo: &Repo, host: Host) -> Check {
         (Ok(false), None) => Check::weak(
             topic,
             "are allowed, and one that keeps the board may still rewrite the rest of the history",
-            "deny them, on every branch:\n    git config receive.denyNonFastForwards true",
+            "name `maintainers` in the settings, or deny them on every branch:\n    git config receive.denyNonFastForwards true",
         ),
     }
 }

@@ -142,6 +142,8 @@ fn a_plain_server_is_told_that_it_names_no_pusher_and_allows_force_pushes() {
     let admin = forge.checkout("admin");
     let said = on_server(&forge, &["doctor"]).ok().says("warning pusher: nothing here names the pusher");
     let said = said.says("warning force-pushes: are allowed").stdout;
+    admin.write("../admin.yaml", "maintainers: [lead]\n");
+    on_server(&forge, &["doctor", "--config", "../admin.yaml"]).ok().says("need a maintainer's override");
     let help = said.lines().find(|line| line.trim_start().starts_with("git config receive.")).unwrap();
     admin.run(&format!("cd ~/server.git; {help}"));
     let key = admin.sh("ssh-keygen -q -t ed25519 -N '' -f ~/key; cat ~/key.pub").ok().stdout;
