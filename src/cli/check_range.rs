@@ -1,7 +1,7 @@
 //! `check-range`.
 
 use super::Outcome;
-use super::ci::{Event, JobArgs};
+use super::ci::{JobArgs, Trigger};
 use super::session::{Audience, JudgeArgs};
 use crate::base::error::{Error, Result};
 use crate::git::{Oid, Repo};
@@ -30,7 +30,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
     args.judge_args.judge(Audience::Command, |guard| {
         let repo = guard.repo;
         if args.revisions.is_empty()
-            && let Some(event) = Event::of_this_job()?
+            && let Some(event) = Trigger::of_this_job()?
         {
             let range = event.range(guard, &args.job_args)?;
             let range = Range { is_update: range.is_update || args.update, ..range };

@@ -16,7 +16,7 @@ pub struct Finding {
     pub former_path: Option<String>,
     pub line: Option<u32>,
     pub item: Option<String>,
-    /// What is wrong. Two findings with one rule and message are the same fault, so it holds no line number.
+    /// What is wrong. It is a part of the [`FindingKey`], so it holds no line number.
     pub message: String,
     /// What to do, in words. `report::help` adds the commands of the remedy.
     pub help: String,
@@ -33,6 +33,14 @@ pub struct Finding {
     pub weight: Weight,
     /// It blames the pusher, so it holds only if no guarded branch had the commit before.
     pub blames_pusher: bool,
+}
+
+/// Equal for two findings of one run that report the same thing, wherever in the file it stands. It is never stored, so
+/// wording may change from one release to the next.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct FindingKey<'a> {
+    rule: Rule,
+    message: &'a str,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -128,8 +136,12 @@ impl Finding {
         self
     }
 
+    pub fn key(&self) -> FindingKey<'_> {
+        FindingKey { rule: self.rule, message: &self.message }
+    }
+
     pub fn is_same_fault(&self, other: &Self) -> bool {
-        self.rule == other.rule && self.message == other.message
+        self.key() == other.key()
     }
 
     /// Whether it refuses under the default levels.

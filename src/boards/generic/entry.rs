@@ -18,7 +18,7 @@ use crate::document::{Map, Node, Unreadable, Value, yaml};
 /// Each field is a key. One that is given replaces a preset's value, except that `required` and `references` add to it.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Entry {
+struct Keys {
     files: Option<Few>,
     exclude: Option<Few>,
     id_field: Option<String>,
@@ -115,10 +115,10 @@ pub fn preset(tool: &'static Tool) -> Result<Description, Unreadable> {
 
 /// `board` with the entry `keys` applied to it.
 pub fn apply(mut board: Description, keys: &Map) -> Result<Description, Unreadable> {
-    let entry: Entry = typed::from_map(keys, &[&["format", "path", "claims"][..], &Terms::KEYS].concat())?;
+    let entry: Keys = typed::from_map(keys, &[&["format", "path", "claims"][..], &Terms::KEYS].concat())?;
     let mut reading = Reading { keys, named: Vec::new() };
     // No `..` here, so that a new key cannot be forgotten.
-    let Entry {
+    let Keys {
         files,
         exclude,
         id_field,

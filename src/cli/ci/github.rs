@@ -2,12 +2,12 @@
 
 use serde_json::Value;
 
-use super::{Change, Event, Request, SquashMessage, commit_id};
+use super::{Change, Request, SquashMessage, Trigger, commit_id};
 use crate::base::error::{Error, Result};
 use crate::cli::session::variable;
 use crate::git::Person;
 
-pub fn event() -> Result<Option<Event>> {
+pub fn event() -> Result<Option<Trigger>> {
     let Some((name, path)) = variable("GITHUB_EVENT_NAME").zip(variable("GITHUB_EVENT_PATH")) else { return Ok(None) };
     let unreadable = |cause: &dyn std::fmt::Display| {
         Error::io(format_args!("read the {name} event in {path}"), cause).hint("name a range, such as `main..HEAD`.")
@@ -49,7 +49,7 @@ pub fn event() -> Result<Option<Event>> {
         title: text("/pull_request/title").unwrap_or_default(),
         usual_message: SquashMessage::Commits,
     });
-    Ok(Some(Event { change, head, default_branch: text("/repository/default_branch"), request }))
+    Ok(Some(Trigger { change, head, default_branch: text("/repository/default_branch"), request }))
 }
 
 /// An event has no name or address for a user, so the login and the private address stand in.

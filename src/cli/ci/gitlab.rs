@@ -1,10 +1,10 @@
 //! The variables of a GitLab CI job.
 
-use super::{Change, Event, Request, SquashMessage, commit_id};
+use super::{Change, Request, SquashMessage, Trigger, commit_id};
 use crate::cli::session::variable;
 use crate::git::Person;
 
-pub fn event() -> Option<Event> {
+pub fn event() -> Option<Trigger> {
     let commit = |name: &str| commit_id(variable(name));
     let target = variable("CI_MERGE_REQUEST_TARGET_BRANCH_NAME");
     let base = commit("CI_MERGE_REQUEST_TARGET_BRANCH_SHA").or_else(|| commit("CI_MERGE_REQUEST_DIFF_BASE_SHA"));
@@ -27,5 +27,5 @@ pub fn event() -> Option<Event> {
         title: variable("CI_MERGE_REQUEST_TITLE").unwrap_or_default(),
         usual_message: SquashMessage::Title,
     };
-    Some(Event { change, head, default_branch: variable("CI_DEFAULT_BRANCH"), request: Some(request) })
+    Some(Trigger { change, head, default_branch: variable("CI_DEFAULT_BRANCH"), request: Some(request) })
 }

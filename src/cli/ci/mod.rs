@@ -40,7 +40,7 @@ struct Request {
 }
 
 /// What started the job. Commits are as the service names them; one that is absent or all zeros is `None`.
-pub struct Event {
+pub struct Trigger {
     change: Change,
     head: Option<String>,
     default_branch: Option<String>,
@@ -64,7 +64,7 @@ enum Change {
     None,
 }
 
-impl Event {
+impl Trigger {
     pub fn of_this_job() -> Result<Option<Self>> {
         Ok(github::event()?.or_else(gitlab::event))
     }

@@ -4,7 +4,7 @@ use super::style::{HEADINGS, note_into, time_value};
 use crate::base::error::{Error, Result};
 use crate::base::words::{clip, shell};
 use crate::boards::generic::board::{GenericBoard, UPDATED};
-use crate::boards::generic::claims::{self, Event, Lease};
+use crate::boards::generic::claims::{self, ClaimEntry, Lease};
 use crate::boards::generic::frontmatter::{glued_fence, quoted};
 use crate::boards::generic::tool::Reached;
 use crate::boards::{Acting, Stage, drafting};
@@ -102,7 +102,7 @@ impl<'a> ItemEdit<'a> {
     pub fn finish(&mut self) -> Result<()> {
         self.clear_claim_of_tool()?;
         match self.lease {
-            Some(_) => self.log(&Event::Finished { at: self.acting.now }),
+            Some(_) => self.log(&ClaimEntry::Finished { at: self.acting.now }),
             None => Ok(()),
         }
     }
@@ -117,7 +117,7 @@ impl<'a> ItemEdit<'a> {
             }
         }
         match self.lease {
-            Some(_) => self.log(&Event::Released { at: self.acting.now }),
+            Some(_) => self.log(&ClaimEntry::Released { at: self.acting.now }),
             None => self.note(&Proof::default()),
         }
     }
@@ -128,7 +128,7 @@ impl<'a> ItemEdit<'a> {
         self.remove(fields.since)
     }
 
-    pub fn log(&mut self, event: &Event) -> Result<()> {
+    pub fn log(&mut self, event: &ClaimEntry) -> Result<()> {
         let line = event.written() + &self.take_remark().map(|remark| format!(" | {remark}")).unwrap_or_default();
         self.change(|editor| editor.append(claims::LOG, &line))
     }

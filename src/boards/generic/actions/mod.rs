@@ -12,7 +12,7 @@ use chrono::TimeDelta;
 use self::edit::ItemEdit;
 use self::style::holder_value;
 use super::board::GenericBoard;
-use super::claims::{self, Event, Lease};
+use super::claims::{self, ClaimEntry, Lease};
 use super::names::same_name;
 use crate::base::error::{Error, Result};
 use crate::base::words::clip;
@@ -72,7 +72,7 @@ fn claim(mut edit: ItemEdit<'_>) -> Result<Proposal> {
         edit.set(field, holder_value(&board.tool.writing, edit.item.fields.get(field), acting.handle))?;
     }
     edit.show_claim_to_tool(acting.handle)?;
-    edit.log(&Event::Claimed { lease, from })?;
+    edit.log(&ClaimEntry::Claimed { lease, from })?;
     edit.propose(verb, "")
 }
 
@@ -88,7 +88,7 @@ fn heartbeat(mut edit: ItemEdit<'_>) -> Result<Proposal> {
         at = at.max(lease.heartbeat);
         edit.show_claim_to_tool(&lease.holder)?;
     }
-    edit.log(&Event::Heartbeat { at, until })?;
+    edit.log(&ClaimEntry::Heartbeat { at, until })?;
     edit.propose("Heartbeat on", "")
 }
 

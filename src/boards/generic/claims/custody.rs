@@ -1,6 +1,6 @@
 //! Steps that end a claim without its holder, beyond those that a running lease forbids.
 
-use super::log::{Event, LOG, Lease};
+use super::log::{ClaimEntry, LOG, Lease};
 use super::{assignees, held, is_holder};
 use crate::boards::generic::board::GenericBoard;
 use crate::boards::leases::{Seizure, Tenure};
@@ -32,9 +32,9 @@ pub fn check(board: &GenericBoard, step: &Step<'_>) -> Option<Finding> {
 
 /// The item's last claim, unless that was released or the item has gone to someone else since.
 fn handed_in(board: &GenericBoard, item: &Item) -> Option<Lease> {
-    let mut events = item.log(LOG).iter().rev().filter_map(|entry| Event::read(entry).ok());
-    match events.find(|event| matches!(event, Event::Claimed { .. } | Event::Released { .. }))? {
-        Event::Claimed { lease, .. } if names(board, item, &lease) => Some(lease),
+    let mut events = item.log(LOG).iter().rev().filter_map(|entry| ClaimEntry::read(entry).ok());
+    match events.find(|event| matches!(event, ClaimEntry::Claimed { .. } | ClaimEntry::Released { .. }))? {
+        ClaimEntry::Claimed { lease, .. } if names(board, item, &lease) => Some(lease),
         _ => None,
     }
 }

@@ -47,7 +47,7 @@ impl Lease {
 }
 
 #[derive(Debug, Clone)]
-pub enum Event {
+pub enum ClaimEntry {
     /// `from` is the holder whom it replaces, in a reclaim.
     Claimed {
         lease: Lease,
@@ -65,7 +65,7 @@ pub enum Event {
     },
 }
 
-impl Event {
+impl ClaimEntry {
     pub fn read(entry: &LogEntry) -> Result<Self, Malformed> {
         let line = EventLine::split(entry.line, entry.text.trim_start_matches("- "));
         let at = line.valid_time()?;
@@ -148,24 +148,24 @@ impl Ledger {
     /// A malformed entry counts for nothing; the commit that adds one is refused.
     pub fn of(item: &Item) -> Self {
         let mut ledger = Self::default();
-        item.log(LOG).iter().filter_map(|entry| Event::read(entry).ok()).for_each(|event| ledger.record(event));
+        item.log(LOG).iter().filter_map(|entry| ClaimEntry::read(entry).ok()).for_each(|event| ledger.record(event));
         ledger
     }
 
-    pub fn record(&mut self, event: Event) {
+    pub fn record(&mut self, event: ClaimEntry) {
         match event {
-            Event::Claimed { lease, .. } => {
+            ClaimEntry::Claimed { lease, .. } => {
                 self.issued.push(lease.id.clone());
                 self.generation = self.generation.saturating_add(1).max(lease.generation.unwrap_or(0));
                 self.open = Some(lease);
             }
             // A merge may leave two heartbeats in either order.
-            Event::Heartbeat { at, until } => {
+            ClaimEntry::Heartbeat { at, until } => {
                 if let Some(lease) = self.open.as_mut().filter(|lease| lease.heartbeat <= at) {
                     (lease.heartbeat, lease.until) = (at, until);
                 }
             }
-            Event::Released { .. } | Event::Finished { .. } => self.open = None,
+            ClaimEntry::Released { .. } | ClaimEntry::Finished { .. } => self.open = None,
         }
     }
 }
@@ -191,8 +191,8 @@ mod tests {
             let (also_in, generation) = (Some("claimed_by".into()), Some(3));
             let (heartbeat, until) = (since, since);
             let lease = Lease { holder: holder.into(), via, id, since, heartbeat, until, also_in, generation };
-            let event = Event::Claimed { lease, from: Some(holder.into()) };
-            let read = Event::read(&LogEntry { line: 1, text: event.written(), node: None }).ok();
+            let event = ClaimEntry::Claimed { lease, from: Some(holder.into()) };
+            let read = ClaimEntry::read(&LogEntry { line: 1, text: event.written(), node: None }).ok();
             assert_eq!(format!("{read:?}"), format!("{:?}", Some(event)));
         }
     }

@@ -10,7 +10,7 @@ mod with_tool;
 
 use memchr::memmem;
 
-pub use self::log::{Event, LOG, Lease, Ledger, keep_only_entries};
+pub use self::log::{ClaimEntry, LOG, Lease, Ledger, keep_only_entries};
 pub use self::replay::check;
 pub use self::with_tool::made_with_tool;
 use super::board::GenericBoard;
@@ -75,7 +75,7 @@ pub fn is_release(board: &GenericBoard, step: &Step<'_>) -> bool {
     let is_back = step.new.and_then(|new| board.written_status(new)).is_some_and(|to| board.claims.from.has(to));
     is_back
         && step.old.and_then(|old| held(board, old)).is_some()
-        && step.events(LOG).into_iter().any(|entry| matches!(Event::read(entry), Ok(Event::Released { .. })))
+        && step.events(LOG).into_iter().any(|entry| matches!(ClaimEntry::read(entry), Ok(ClaimEntry::Released { .. })))
 }
 
 /// Objects if the change makes a claim active, by claiming or by a late heartbeat, whose holder has enough already.

@@ -1,6 +1,6 @@
 //! A change to an item with claims. One commit may hold many entries, so they are played in order.
 
-use super::log::{Event, LOG, Lease, Ledger};
+use super::log::{ClaimEntry, LOG, Lease, Ledger};
 use super::{assignees, has_claimed_status, held, is_holder, shows, with_tool};
 use crate::base::error::Result;
 use crate::base::words::{clip, list, shell};
@@ -27,9 +27,9 @@ pub fn check(board: &GenericBoard, step: &Step<'_>, out: &mut Vec<Finding>) -> R
         let ledger = step.old.map(Ledger::of).unwrap_or_default();
         let mut replay = Replay { board, step, new, ledger, is_held: before.is_some(), is_first: true };
         for entry in entries {
-            let fault = match Event::read(entry) {
+            let fault = match ClaimEntry::read(entry) {
                 Ok(event) => {
-                    is_claimed |= matches!(event, Event::Claimed { .. });
+                    is_claimed |= matches!(event, ClaimEntry::Claimed { .. });
                     replay.play(event)?
                 }
                 Err(Malformed(what, help)) => {
@@ -38,7 +38,9 @@ pub fn check(board: &GenericBoard, step: &Step<'_>, out: &mut Vec<Finding>) -> R
             };
             out.extend(fault.map(|fault| fault.line(entry.line)));
         }
-        out.extend(order::backdated(step, LOG, |entry| !matches!(Event::read(entry), Ok(Event::Heartbeat { .. }))));
+        out.extend(order::backdated(step, LOG, |entry| {
+            !matches!(ClaimEntry::read(entry), Ok(ClaimEntry::Heartbeat { .. }))
+        }));
         if is_claimed {
             if out.len() == start {
                 out.extend(with_tool::taken(board, step));
@@ -72,14 +74,14 @@ struct Replay<'a> {
 
 impl Replay<'_> {
     /// Gives the first thing that is wrong with the entry.
-    fn play(&mut self, event: Event) -> Result<Option<Finding>> {
+    fn play(&mut self, event: ClaimEntry) -> Result<Option<Finding>> {
         let terms = self.board.claims.terms;
         let checker = LeaseChecker { step: self.step, item: self.new, terms, notation: Notation::Entry };
         let (misplaced, claim_event) = self.read(&event)?;
         let mut found = Vec::from_iter(misplaced);
         found.extend(claim_event.iter().flat_map(|event| checker.check(event)));
         found.extend(checker.in_future("", event.time()));
-        if let Event::Claimed { lease, .. } = &event {
+        if let ClaimEntry::Claimed { lease, .. } = &event {
             if self.ledger.issued.contains(&lease.id) {
                 found.push(checker.reused_id(&lease.id));
             }
@@ -93,30 +95,34 @@ impl Replay<'_> {
     }
 
     /// Why the entry is out of place, if it is, and what it does to the lease.
-    fn read<'e>(&'e self, event: &'e Event) -> Result<(Option<Finding>, Option<ClaimEvent<'e>>)> {
+    fn read<'e>(&'e self, event: &'e ClaimEntry) -> Result<(Option<Finding>, Option<ClaimEvent<'e>>)> {
         let current = if self.is_held { self.ledger.open.as_ref() } else { None };
         let intrusion = |lease: &Lease, deed: &str| by_another(self.board, self.step, lease, deed);
         Ok(match (event, current) {
-            (Event::Claimed { lease, from }, Some(old)) => {
+            (ClaimEntry::Claimed { lease, from }, Some(old)) => {
                 let is_recorded = from.as_deref().is_some_and(|from| is_holder(from, old));
-                let record = || Event::Claimed { lease: lease.clone(), from: Some(old.holder.clone()) }.written();
+                let record = || ClaimEntry::Claimed { lease: lease.clone(), from: Some(old.holder.clone()) }.written();
                 let missing_record = (!is_recorded).then(record);
                 (None, Some(ClaimEvent::Reclaimed { old: old.written(), new: lease.written(), missing_record }))
             }
-            (Event::Claimed { lease, from: None }, None) => {
+            (ClaimEntry::Claimed { lease, from: None }, None) => {
                 let claimed = ClaimEvent::Claimed { new: lease.written(), waits_for: self.open_dependencies()? };
                 (self.unclaimable(lease), Some(claimed))
             }
-            (Event::Heartbeat { at, until }, Some(lease)) => {
+            (ClaimEntry::Heartbeat { at, until }, Some(lease)) => {
                 let old = lease.written();
                 let new = Written { heartbeat: Some(*at), until: Some(*until), ..old };
                 (intrusion(lease, "changes the lease on"), Some(ClaimEvent::Renewed { old, new }))
             }
-            (Event::Released { .. } | Event::Finished { .. }, Some(lease)) if self.step.arrived < lease.until => {
+            (ClaimEntry::Released { .. } | ClaimEntry::Finished { .. }, Some(lease))
+                if self.step.arrived < lease.until =>
+            {
                 (intrusion(lease, "ends the claim on"), None)
             }
             // The lease has run out, or the entry records an end that the board's own tool brought about.
-            (Event::Released { .. } | Event::Finished { .. }, _) if self.ledger.open.is_some() => (None, None),
+            (ClaimEntry::Released { .. } | ClaimEntry::Finished { .. }, _) if self.ledger.open.is_some() => {
+                (None, None)
+            }
             _ => {
                 let message = format!("a new claim entry of {} needs a claim, but nobody holds it", self.new.id);
                 (Some(self.fault(Rule::InvalidEntry, message, "remove the entry, and claim the item.".into())), None)
