@@ -12,6 +12,20 @@ pub struct Conventions {
     pub follows_either_configuration: bool,
     /// It may be a board while its folder has no file.
     pub may_be_empty: bool,
+    /// How a page that the commands generate begins, if the format has such pages.
+    pub page_mark: Option<&'static str>,
+    /// Merges two versions of an item field by field. An edit of such an item is a command, which is logged.
+    pub merge_item: Option<MergeItem>,
+    /// The file that lists the agents.
+    pub registry_file: Option<&'static str>,
+}
+
+/// Takes the base, ours and theirs.
+pub type MergeItem = fn(&[u8], &[u8], &[u8]) -> Merged;
+
+pub struct Merged {
+    pub bytes: Vec<u8>,
+    pub has_conflict: bool,
 }
 
 /// What holds for one board, under its configuration.

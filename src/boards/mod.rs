@@ -11,6 +11,7 @@ mod dependencies;
 mod drafting;
 mod duplicates;
 mod event_line;
+mod field_merge;
 mod generic;
 mod leases;
 mod llm;
@@ -22,12 +23,13 @@ mod traits;
 use std::sync::Arc;
 
 pub use acting::Acting;
-pub use capabilities::{Capabilities, Conventions, Generation};
+pub use capabilities::{Capabilities, Conventions, Generation, MergeItem, Merged};
 pub use card::{Blocker, Card, Place, Priority, Related, Sprint, Stage, Taken};
 pub use dependencies::Cycles;
+pub use field_merge::{FieldMerge, FieldSource, Group};
 pub use generic::{PRESETS, Project, Tool, file_stem, folder_of, frontmatter_of, is_never_an_item, recognise};
 pub use leases::Custody;
-pub use llm::{GENERATED_MARK, NAME as LLM_KANBAN, merge_story};
+pub use llm::{NAME as LLM_KANBAN, merge_story};
 pub use traits::*;
 
 use crate::document::expect::{map, mistyped, one_of, reject_unknown_keys, word};

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Acting, Capabilities, Card, Conventions, Cycles, Related, Sprint};
+use super::{Acting, Capabilities, Card, Conventions, Cycles, Group, Related, Sprint};
 use crate::base::error::Result;
 use crate::document::{Time, Unreadable};
 use crate::git::EntryKind;
@@ -159,7 +159,7 @@ pub trait Board: Send + Sync {
         Ok(())
     }
 
-    /// Which fields a merge must take from the same side. An item's path goes with its status.
+    /// Which fields a merge must take from the same side.
     fn group(&self, _key: &str) -> Group {
         Group::Alone
     }
@@ -172,15 +172,6 @@ pub trait Board: Send + Sync {
     fn not_judged(&self) -> Option<String> {
         None
     }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Group {
-    Status,
-    Claim,
-    /// A counter or date that every change touches, so that losing one side's value loses nothing.
-    Bookkeeping,
-    Alone,
 }
 
 /// One change to one item. In a merge, `old` is what the parents' changes add up to.

@@ -7,7 +7,7 @@ use crate::act::{Draft, Ending, Landed, Options, Outcome, Plan, Request, Session
 use crate::act::{fetch_board, perform, transact};
 use crate::base::error::{Error, Result};
 use crate::base::words::{clip, shell};
-use crate::boards::{LLM_KANBAN, Role, merge_story};
+use crate::boards::{MergeItem, Role};
 use crate::document::edit::escape;
 use crate::git::{EntryKind, inside, join};
 use crate::model::SETTINGS_FILE;
@@ -36,8 +36,15 @@ struct Subject {
     path: String,
     /// Empty if there is no such file yet.
     bytes: Vec<u8>,
-    /// The board's folder and the id, if it is a story. A story is merged field by field, and logs the edit.
-    story: Option<(String, String)>,
+    story: Option<Story>,
+}
+
+/// An item that is merged field by field, and logs the edit.
+struct Story {
+    /// The board's folder.
+    root: String,
+    id: String,
+    merge: MergeItem,
 }
 
 pub fn edit(session: &Session, asked: &EditRequest<'_>, options: &Options) -> Result<Outcome> {
@@ -51,7 +58,7 @@ pub fn edit(session: &Session, asked: &EditRequest<'_>, options: &Options) -> Re
     };
     scratch.companion(PATH).write(subject.path.as_bytes())?;
     scratch.companion(BASE).write(&subject.bytes)?;
-    let edited = scratch.edit(&repo, "or, on an llm-kanban board, change fields with `kanban-guard set`.")?;
+    let edited = scratch.edit(&repo, "or, where the board has that command, change fields with `kanban-guard set`.")?;
     let revision = Revision { base: subject.bytes.clone(), edited };
     let has_marker = |bytes: &[u8]| bytes.split(|byte| *byte == b'\n').any(|line| line.starts_with(b"<<<<<<< ours"));
     let outcome = match subject.story {
@@ -59,7 +66,7 @@ pub fn edit(session: &Session, asked: &EditRequest<'_>, options: &Options) -> Re
         _ if has_marker(&revision.edited) && !has_marker(&revision.base) => {
             Outcome::failed(Error::usage("the edit still holds a conflict marker"))
         }
-        Some((root, id)) => {
+        Some(Story { root, id, .. }) => {
             let (action, target) = (Action::Revise(Box::new(revision)), Target::Named(id));
             let (handle, remark) = (asked.handle.clone(), asked.remark.clone());
             perform(session, &Request { action, target, board: Some(root), handle, remark }, options)
@@ -86,8 +93,8 @@ fn resumed(scratch: Scratch, subject: &Subject) -> Result<Scratch> {
     }
     let (base, edited) = (scratch.companion(BASE).read()?, scratch.read()?);
     if base != subject.bytes {
-        scratch.write(&match subject.story {
-            Some(_) => merge_story(&base, &edited, &subject.bytes).bytes,
+        scratch.write(&match &subject.story {
+            Some(story) => (story.merge)(&base, &edited, &subject.bytes).bytes,
             None => diffy::merge_bytes(&base, &edited, &subject.bytes).unwrap_or_else(|marked| marked),
         })?;
     }
@@ -132,12 +139,13 @@ fn subject(landed: &Landed<'_>, typed: &str, only: Option<&str>) -> Result<Subje
 
 fn at(landed: &Landed<'_>, boards: &[BoardAt<'_>], path: &str) -> Result<Subject> {
     let mut story = None;
-    if let Some((board, inner)) = owner(boards, path).filter(|(board, _)| board.format().name() == LLM_KANBAN)
+    if let Some((board, inner)) = owner(boards, path)
+        && let Some(merge) = board.format().conventions().merge_item
         && let Some(entry) = landed.reader.objects.file(board.tree, inner)?
         && board.format().role(inner, entry.kind) == Role::Item
         && let Ok(item) = board.version(inner, entry)?.item
     {
-        story = Some((board.format().root().to_owned(), item.id.clone()));
+        story = Some(Story { root: board.format().root().to_owned(), id: item.id.clone(), merge });
     }
     Ok(Subject { path: path.to_owned(), bytes: landed.bytes(landed.tip.tree, path)?.unwrap_or_default(), story })
 }

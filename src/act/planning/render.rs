@@ -19,7 +19,7 @@ pub fn render(session: &Session, only: Option<&str>, check: bool, options: &Opti
         let mut boards = boards_meant(landed.reader, landed.tip.tree, only)?;
         boards.retain(|board| !Page::all_of(board).is_empty());
         if boards.is_empty() {
-            return Err(Error::usage("only an llm-kanban board has pages to render")
+            return Err(Error::usage("this board's format has no pages to render")
                 .hint("`kanban-guard status` shows any board."));
         }
         let mut edits = Vec::new();

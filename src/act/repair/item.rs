@@ -3,10 +3,13 @@
 
 use super::merged_lines;
 use crate::base::error::Result;
-use crate::boards::{Board, Format, Group};
+use crate::boards::{Board, FieldMerge, FieldSource, Format};
 use crate::document::edit::{Editor, Yaml};
 use crate::document::{Node, Unreadable, Value};
 use crate::model::item::{Item, Log, LogEntry};
+
+const GOOD: usize = 0;
+const CURRENT: usize = 1;
 
 pub struct Versions<'a> {
     pub good: &'a Item,
@@ -47,20 +50,28 @@ fn starting_text(Versions { good, bad, current, .. }: &Versions<'_>) -> String {
 
 fn restore_fields(editor: &mut Editor<'_>, rules: &dyn Board, versions: &Versions<'_>) -> Result<(), Unreadable> {
     let Versions { good, bad, keeps_state, .. } = *versions;
-    let (current, written) = (versions.current.unwrap_or(good), editor.fields()?);
-    let is_broken = |key: &str| bad.iter().any(|bad| !Node::same(bad.fields.get(key), good.fields.get(key)));
-    let is_state_broken = bad.iter().any(|bad| rules.state(bad) != rules.state(good));
-    let all = || [good, current].into_iter().chain(bad.iter().copied());
-    let highest = all().max_by_key(|item| rules.state(item).generation).unwrap_or(good);
+    let current = versions.current.unwrap_or(good);
+    let written = editor.fields()?;
+    // It is a merge of the good version and the current one, from the bad ones. Where both differ, the good one wins.
+    let sides = [good, current];
+    let state = if keeps_state {
+        Some(CURRENT)
+    } else {
+        bad.iter().any(|bad| rules.state(bad) != rules.state(good)).then_some(GOOD)
+    };
+    let merge = FieldMerge { status: state, claim: state, bookkeeping: Some(CURRENT) };
+    let highest = sides.iter().chain(bad).max_by_key(|item| rules.state(item).generation).unwrap_or(&good);
     for (key, _) in good.fields.iter().chain(current.fields.iter()).chain(written.iter()) {
-        let source = match rules.group(key) {
-            _ if good.logs.iter().any(|log| log.name == key) => continue,
+        if good.logs.iter().any(|log| log.name == key) {
+            continue;
+        }
+        let form = |item: &Item| item.fields.get(key).map(Node::canonical).unwrap_or_default();
+        let bases: Vec<String> = bad.iter().map(|bad| form(bad)).collect();
+        let source = match merge.source(rules.group(key), &bases, &sides.map(form)) {
             _ if Some(key) == rules.capabilities().generation.field() => highest,
-            Group::Bookkeeping => current,
-            Group::Status | Group::Claim if keeps_state => current,
-            Group::Status | Group::Claim if is_state_broken => good,
-            _ if is_broken(key) => good,
-            _ => current,
+            FieldSource::WithGroup(side) => sides[side],
+            FieldSource::Changed(changers) if changers.contains(&GOOD) && !bad.is_empty() => good,
+            FieldSource::Changed(_) => current,
         };
         match source.fields.get(key) {
             wanted if Node::same(wanted, written.get(key)) => {}

@@ -21,8 +21,7 @@ use std::sync::Arc;
 
 use self::config::Schema;
 pub use self::merge_driver::merge_story;
-pub use self::records::GENERATED_MARK;
-use self::story::{ACTIVITY, CLAIM_FIELDS, SECTIONS, Story};
+use self::story::{ACTIVITY, SECTIONS, Story};
 use super::{
     Acting, Board, Capabilities, Card, ConfigFiles, Configured, Conventions, Format, Generation, Group, Links,
     Placement, Records, Role, Sprint, Step, Values, View,
@@ -57,7 +56,13 @@ impl Format for LlmKanban {
     }
 
     fn conventions(&self) -> Conventions {
-        Conventions { never_reissues_ids: true, ..Conventions::default() }
+        Conventions {
+            never_reissues_ids: true,
+            page_mark: Some(records::GENERATED_MARK),
+            merge_item: Some(merge_story),
+            registry_file: Some(config::AGENTS),
+            ..Conventions::default()
+        }
     }
 
     fn is_present(&self, files: &dyn View, config: &ConfigFiles) -> Result<bool> {
@@ -181,12 +186,7 @@ impl Board for LlmBoard {
     }
 
     fn group(&self, key: &str) -> Group {
-        match key {
-            "status" | "completed" | "superseded_by" => Group::Status,
-            "updated" => Group::Bookkeeping,
-            _ if key == "claim_generation" || CLAIM_FIELDS.contains(&key) => Group::Claim,
-            _ => Group::Alone,
-        }
+        story::group(key)
     }
 
     fn registry(&self) -> &[Member] {

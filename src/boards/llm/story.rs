@@ -3,6 +3,7 @@
 use std::ops::Deref;
 
 use crate::base::files::is_debris;
+use crate::boards::Group;
 use crate::document::{Map, Node, Time};
 use crate::model::item::{Claim, Item, State};
 
@@ -26,6 +27,15 @@ pub const SECTIONS: [(&str, &str); 4] = [
     (EVIDENCE, "Evidence"),
     ("activity", ACTIVITY),
 ];
+
+pub fn group(key: &str) -> Group {
+    match key {
+        "status" | "completed" | "superseded_by" => Group::Status,
+        "updated" => Group::Bookkeeping,
+        _ if key == "claim_generation" || CLAIM_FIELDS.contains(&key) => Group::Claim,
+        _ => Group::Alone,
+    }
+}
 
 /// `PREFIX-123`.
 pub fn is_id(text: &str) -> bool {

@@ -8,7 +8,7 @@ use super::state::Sources;
 use super::three_way::Side;
 use crate::base::error::Result;
 use crate::base::words::clip;
-use crate::boards::{Board, Group};
+use crate::boards::{Board, FieldMerge, FieldSource, Group};
 use crate::document::{Field, Map, Node};
 use crate::judge::commit::item::rewritten_log;
 use crate::model::finding::Finding;
@@ -80,19 +80,15 @@ impl Parts<'_> {
         let forms = |item: &Item| item.fields.iter().map(|(key, node)| (key.to_owned(), node.canonical())).collect();
         let nodes: Vec<HashMap<&str, &Node>> = self.sides.iter().map(|side| side.value.fields.by_key()).collect();
         let (own, mut fields) = (self.merged.fields.by_key(), Vec::new());
-        for (key, choice) in self.choose(&forms, false)? {
-            let group = self.board.group(&key);
-            let source = match (group, sources) {
-                (Group::Status, Some(sources)) => Some(sources.status),
-                (Group::Claim, Some(sources)) => Some(sources.claim),
-                _ => {
-                    expected.undone.extend(choice.undone.then(|| format!("`{}`", clip(&key))));
-                    expected
-                        .dropped
-                        .extend((choice.dropped && group != Group::Bookkeeping).then(|| format!("`{}`", clip(&key))));
-                    choice.source
-                }
-            };
+        let grouping =
+            FieldMerge { status: sources.map(|it| it.status), claim: sources.map(|it| it.claim), bookkeeping: None };
+        for (key, Choice { source, undone, dropped }) in self.choose(&forms, Some(grouping))? {
+            if undone {
+                expected.undone.push(format!("`{}`", clip(&key)));
+            }
+            if dropped && self.board.group(&key) != Group::Bookkeeping {
+                expected.dropped.push(format!("`{}`", clip(&key)));
+            }
             let node = source.map_or(&own, |side| &nodes[side]).get(key.as_str());
             fields.extend(node.map(|node| Field { node: (*node).clone(), key: key.into() }));
         }
@@ -104,11 +100,15 @@ impl Parts<'_> {
         let forms =
             |item: &Item| item.all_prose().iter().map(|prose| (prose.title.clone(), prose.text.clone())).collect();
         let mut replaced = HashMap::new();
-        for (title, choice) in self.choose(&forms, true)? {
+        for (title, choice) in self.choose(&forms, None)? {
             let name =
                 || if title.is_empty() { "the text".to_owned() } else { format!("the section \"{}\"", clip(&title)) };
-            expected.undone.extend(choice.undone.then(name));
-            expected.dropped.extend(choice.dropped.then(name));
+            if choice.undone {
+                expected.undone.push(name());
+            }
+            if choice.dropped {
+                expected.dropped.push(name());
+            }
             replaced.extend(choice.source.map(|side| (title, side)));
         }
         expected.item.prose.retain(|prose| !replaced.contains_key(&prose.title));
@@ -121,29 +121,36 @@ impl Parts<'_> {
         Ok(())
     }
 
-    /// Merges each named part three ways. With `by_line`, a part that several sides changed may mix their lines.
-    fn choose(&self, forms: &dyn Fn(&Item) -> Forms, by_line: bool) -> Result<Vec<(String, Choice)>> {
+    /// Merges each named part three ways. Fields have a `grouping`. Sections have none, and one that several sides
+    /// changed may mix their lines.
+    fn choose(&self, forms: &dyn Fn(&Item) -> Forms, grouping: Option<FieldMerge>) -> Result<Vec<(String, Choice)>> {
         fn form<'a>(forms: &'a Forms, name: &str) -> &'a str {
             forms.get(name).map_or("", String::as_str)
         }
         let fork = self.fork.try_map(&|item| Ok(item.as_deref().map(forms)))?;
-        let (merged, sides) =
-            (forms(self.merged), self.sides.iter().map(|side| forms(&side.value)).collect::<Vec<Forms>>());
+        let merged = forms(self.merged);
+        let sides: Vec<Forms> = self.sides.iter().map(|side| forms(&side.value)).collect();
         let names: BTreeSet<&String> = sides.iter().chain([&merged]).flat_map(Forms::keys).collect();
         let choose = |name: &str| {
-            let (own, forked) =
-                (form(&merged, name), fork.aspect(&|forms| forms.as_ref().map(|forms| form(forms, name))).flatten());
-            let value = |side: &usize| form(&sides[*side], name);
-            let changers: Vec<usize> = (0..sides.len()).filter(|side| Some(value(side)) != forked).collect();
+            let own = form(&merged, name);
+            let forked = fork.aspect(&|forms| forms.as_ref().map(|forms| form(forms, name))).flatten();
+            let values: Vec<&str> = sides.iter().map(|side| form(side, name)).collect();
+            let value = |side: &usize| values[*side];
+            let changers = match grouping.unwrap_or_default().source(self.board.group(name), forked.as_slice(), &values)
+            {
+                FieldSource::WithGroup(side) => return Choice { source: Some(side), undone: false, dropped: false },
+                FieldSource::Changed(changers) => changers,
+            };
             let (binding, free): (Vec<usize>, Vec<usize>) =
                 changers.iter().partition(|side| self.sides[**side].binding);
-            let is_mixture = by_line && changers.len() > 1 && {
+            let is_mixture = grouping.is_none() && changers.len() > 1 && {
                 let lines: HashSet<&str> = changers.iter().flat_map(|side| value(side).lines()).collect();
                 own.lines().all(|line| lines.contains(line))
             };
-            let is_inherited = match binding.is_empty() {
-                true => Some(own) == forked || free.iter().any(|side| value(side) == own),
-                false => binding.iter().any(|side| value(side) == own),
+            let is_inherited = if binding.is_empty() {
+                Some(own) == forked || free.iter().any(|side| value(side) == own)
+            } else {
+                binding.iter().any(|side| value(side) == own)
             };
             Choice {
                 source: (!is_inherited && !is_mixture).then(|| binding.first().or(free.first()).copied().unwrap_or(0)),
@@ -167,8 +174,9 @@ impl Parts<'_> {
                     logs.iter().map(|log| rewritten_log(merged, shared(log, &logs).into_iter(), self.merged)).collect();
                 faults?.into_iter().next()
             });
-        let drops = lost.is_none() && logs.iter().any(|log| !LogEntry::surplus(log, &merged.entries).is_empty());
-        expected.dropped.extend(drops.then(|| format!("the {}", merged.name)));
+        if lost.is_none() && logs.iter().any(|log| !LogEntry::surplus(log, &merged.entries).is_empty()) {
+            expected.dropped.push(format!("the {}", merged.name));
+        }
         expected.lost_entries.extend(lost);
     }
 

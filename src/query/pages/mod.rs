@@ -1,4 +1,4 @@
-//! `board.md` and `status.md`: an llm-kanban board as a forge shows it.
+//! `board.md` and `status.md`: a board as a forge shows it.
 //!
 //! Neither page says when it was written or when a live lease ends, so a heartbeat leaves both current.
 
@@ -11,7 +11,7 @@ use super::cards::Listed;
 use super::sprint::points;
 use crate::base::error::Result;
 use crate::base::words::count;
-use crate::boards::{GENERATED_MARK, LLM_KANBAN, View};
+use crate::boards::View;
 use crate::document::Time;
 use crate::document::edit::escape::literal;
 use crate::git::Repo;
@@ -30,16 +30,20 @@ pub enum Page {
 impl Page {
     /// The pages that a board of this format has.
     pub fn all_of(board: &BoardAt<'_>) -> &'static [Self] {
-        if board.format().name() == LLM_KANBAN { &[Self::Board, Self::Status] } else { &[] }
+        if board.format().conventions().page_mark.is_some() { &[Self::Board, Self::Status] } else { &[] }
     }
 
     /// Those that are there and carry the mark. Any other belongs to another generator.
     pub fn marked_in(board: &BoardAt<'_>) -> Result<Vec<Self>> {
         let mut marked = Vec::new();
-        let is_known = board.config()?.is_some_and(|config| !config.meaning.from_future);
-        for page in Self::all_of(board).iter().filter(|_| is_known) {
-            let text = board.text(page.path())?.and_then(Result::ok);
-            marked.extend(text.filter(|text| text.starts_with(GENERATED_MARK)).map(|_| *page));
+        let Some(mark) = board.format().conventions().page_mark else { return Ok(marked) };
+        if board.config()?.is_none_or(|config| config.meaning.from_future) {
+            return Ok(marked);
+        }
+        for page in Self::all_of(board) {
+            if board.text(page.path())?.and_then(Result::ok).is_some_and(|text| text.starts_with(mark)) {
+                marked.push(*page);
+            }
         }
         Ok(marked)
     }
@@ -58,10 +62,11 @@ pub fn render(repo: &Repo, settings: &Settings, board: &BoardAt<'_>, pages: &[Pa
     if pages.is_empty() {
         return Ok(Vec::new());
     }
+    let mark = board.format().conventions().page_mark.unwrap_or_default();
     // Every clone must write the same pages, so what one clone's audit doubts is left out.
     let Some(board) = OpenBoard::read(repo, settings, *board, &Audit::default())? else { return Ok(Vec::new()) };
     let text = |page: &Page| {
-        let mut sheet = Sheet(format!("{GENERATED_MARK}. Do not edit: `kanban-guard render` writes it again. -->\n"));
+        let mut sheet = Sheet(format!("{mark}. Do not edit: `kanban-guard render` writes it again. -->\n"));
         match page {
             Page::Board => columns::write(&mut sheet, &board.cards, board.rules().columns()),
             Page::Status => situation::write(&mut sheet, &board.cards, now),

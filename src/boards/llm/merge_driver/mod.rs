@@ -10,16 +10,15 @@ use std::collections::{HashMap, HashSet};
 use diffy::{ConflictStyle, MergeOptions};
 
 use super::actions::HEADINGS;
-use super::story::{ACTIVITY, CLAIM_FIELDS, Story};
+use super::story::{ACTIVITY, CLAIM_FIELDS, Story, group};
+use crate::boards::{FieldMerge, FieldSource, Group, Merged};
 use crate::document;
-use crate::document::Document;
 use crate::document::edit::Editor;
+use crate::document::{Document, Node};
 use crate::model::item::{Item, State};
 
-pub struct Merged {
-    pub bytes: Vec<u8>,
-    pub has_conflict: bool,
-}
+const OURS: usize = 0;
+const THEIRS: usize = 1;
 
 /// Files that are not stories are merged line by line, as git would.
 pub fn merge_story(base: &[u8], ours: &[u8], theirs: &[u8]) -> Merged {
@@ -65,7 +64,9 @@ struct Pieces {
 impl Pieces {
     fn cut(bytes: &[u8]) -> Option<Self> {
         let mut text = document::decode(bytes).ok()?;
-        text.extend((!text.ends_with('\n')).then_some('\n'));
+        if !text.ends_with('\n') {
+            text.push('\n');
+        }
         let document = Document::with_frontmatter(&text).ok()?;
         let item = Item { fields: document.fields().ok()?, ..Item::default() };
         let lines: Vec<&str> = text.split_inclusive('\n').collect();
@@ -125,8 +126,7 @@ impl<'a> Merge<'a> {
             .map(|(key, _)| key)
             .filter(|key| seen.insert(*key))
             .collect();
-        let is_state =
-            |key: &&str| ["status", "blocked", "claim_generation"].contains(key) || CLAIM_FIELDS.contains(key);
+        let is_state = |key: &&str| ["status", "blocked"].contains(key) || group(key) == Group::Claim;
         // One conflict for the whole state, so that nobody resolves it half each way.
         let are_rivals = self.are_rivals();
         let contested: Vec<&str> = keys
@@ -134,8 +134,9 @@ impl<'a> Merge<'a> {
             .copied()
             .filter(|key| are_rivals && is_state(key) && ours.story().differs(theirs.story(), key))
             .collect();
+        let merge = FieldMerge { claim: self.side_with_claim(), ..FieldMerge::default() };
         for key in keys {
-            match self.source_of(key) {
+            match self.source_of(merge, key) {
                 _ if contested.first() == Some(&key) => self.conflict(&contested),
                 _ if contested.contains(&key) => {}
                 Some(side) => self.text += side.field(key),
@@ -144,30 +145,37 @@ impl<'a> Merge<'a> {
         }
     }
 
-    fn source_of(&self, key: &str) -> Option<&'a Pieces> {
-        let (base, ours, theirs) = (self.base, self.ours, self.theirs);
-        let later = |time: &str| {
-            let at = |side: &Pieces| side.item.fields.get(time).and_then(|node| node.date());
-            if at(theirs) > at(ours) { theirs } else { ours }
+    /// If both sides changed the claim, the one whose claim stands. Giving it up outlasts a heartbeat.
+    fn side_with_claim(&self) -> Option<usize> {
+        let sides = [self.ours, self.theirs];
+        let changes = |side: &&Pieces| CLAIM_FIELDS.iter().any(|key| side.story().differs(self.base.story(), key));
+        let released = sides.iter().position(|side| side.story().holder().is_none());
+        sides.iter().all(changes).then(|| released.unwrap_or_else(|| self.later("heartbeat_at")))
+    }
+
+    /// The side with the later date in this field, or ours.
+    fn later(&self, key: &str) -> usize {
+        let date = |side: &Pieces| side.item.fields.get(key).and_then(Node::date);
+        if date(self.theirs) > date(self.ours) { THEIRS } else { OURS }
+    }
+
+    /// `None` for a conflict.
+    fn source_of(&self, merge: FieldMerge, key: &str) -> Option<&'a Pieces> {
+        let sides = [self.ours, self.theirs];
+        let form = |side: &Pieces| side.item.fields.get(key).map(Node::canonical).unwrap_or_default();
+        let forms = sides.map(form);
+        let side = match merge.source(group(key), &[form(self.base)], &forms) {
+            FieldSource::WithGroup(side) => side,
+            // Theirs may have changed only the spelling, or a comment.
+            FieldSource::Changed(_) if self.ours.field(key) == self.base.field(key) => THEIRS,
+            FieldSource::Changed(changers) => match changers[..] {
+                [only] => only,
+                _ if forms[OURS] == forms[THEIRS] => OURS,
+                _ if group(key) == Group::Bookkeeping => self.later(key),
+                _ => return None,
+            },
         };
-        let changes_claim = |side: &Pieces| CLAIM_FIELDS.iter().any(|key| side.story().differs(base.story(), key));
-        if CLAIM_FIELDS.contains(&key) && changes_claim(ours) && changes_claim(theirs) {
-            // Giving the claim up outlasts a heartbeat.
-            return Some(
-                [ours, theirs]
-                    .into_iter()
-                    .find(|side| side.story().holder().is_none())
-                    .unwrap_or_else(|| later("heartbeat_at")),
-            );
-        }
-        let same = |a: &Pieces, b: &Pieces| a.field(key) == b.field(key) || !a.story().differs(b.story(), key);
-        match key {
-            _ if ours.field(key) == base.field(key) => Some(theirs),
-            _ if same(theirs, base) || same(theirs, ours) => Some(ours),
-            _ if same(ours, base) => Some(theirs),
-            "updated" => Some(later(key)),
-            _ => None,
-        }
+        Some(sides[side])
     }
 
     /// Whether one side's claim was made without knowing what the other side did to the story's state.
