@@ -9,7 +9,7 @@ use crate::document::{Document, Time, Unreadable, flat, markdown, time};
 use crate::git::{EntryKind, Person, PublicKey, Signature};
 use crate::model::identity::Actor;
 use crate::model::item::Item;
-use crate::model::signing::{Proof, Signing};
+use crate::model::signing::{Attestation, Signing};
 use crate::model::trailers;
 use crate::model::trailers::{CLAIM_KEY, ClaimLine, OVERRIDE_KEY};
 use crate::settings::Settings;
@@ -83,7 +83,7 @@ fn judge(
     let (old, new, now) =
         (before.item.as_deref(), after.item.as_deref(), Time::UNIX_EPOCH + chrono::TimeDelta::days(20_605));
     let author = Person { name: "agent-a".into(), email: String::new() };
-    let proof = &Proof::new(&[], Signing::ToCome { git_signs: false }, true);
+    let proof = &Attestation::new(&[], Signing::ToCome { git_signs: false }, true);
     let actor =
         Actor { author: settings.roster(Vec::new()).author(&author), pusher: None, strict_pusher: false, proof };
     let (other_paths, out) = (&|_: &str| Ok(Vec::new()), &mut Vec::new());

@@ -10,7 +10,7 @@ use crate::git::EntryKind;
 use crate::model::action::Proposal;
 use crate::model::finding::Finding;
 use crate::model::identity::{Actor, Identity, Member, Roster};
-use crate::model::item::{Item, LogEntry, State};
+use crate::model::item::{Fingerprint, Item, LogEntry, State};
 use crate::model::rules::Rule;
 
 /// A kind of board at one place in the repository. It is fixed for a run.
@@ -120,10 +120,12 @@ pub trait Board: Send + Sync {
         None
     }
 
-    /// Title, creation time or whatever else tells two items apart that were issued one id.
-    fn identity(&self, item: &Item) -> String {
-        let created = item.fields.get("created").and_then(|node| node.date()).map(|time| time.date_naive());
-        format!("{:?} {created:?}", item.fields.text("title").map(str::trim))
+    fn identity(&self, item: &Item) -> Fingerprint {
+        let created = item.fields.get("created").and_then(|node| node.date());
+        Fingerprint {
+            name: item.fields.text("title").map(|title| title.trim().to_owned()),
+            created: created.map(|time| time.date_naive().to_string()),
+        }
     }
 
     fn card(&self, item: &Item) -> Card;

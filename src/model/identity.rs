@@ -4,7 +4,7 @@ use super::SETTINGS_FILE;
 use super::finding::Finding;
 use super::remedy::Remedy;
 use super::rules::Rule;
-use super::signing::Proof;
+use super::signing::Attestation;
 use super::trailers;
 use crate::git::{Commit, Person};
 
@@ -182,7 +182,7 @@ pub struct Actor<'a> {
     pub author: Identity<'a>,
     pub pusher: Option<Identity<'a>>,
     pub strict_pusher: bool,
-    pub proof: &'a Proof<'a>,
+    pub proof: &'a Attestation<'a>,
 }
 
 impl Actor<'_> {

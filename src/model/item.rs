@@ -53,6 +53,15 @@ pub struct LogEntry {
     pub node: Option<Node>,
 }
 
+/// What tells apart two items that were issued one id.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Fingerprint {
+    /// Its title, or what stands in for one.
+    pub name: Option<String>,
+    /// When it was created, in one spelling.
+    pub created: Option<String>,
+}
+
 /// The part of an item that a claim protects. Of two rival claims, a merge must keep one side's state whole.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct State {

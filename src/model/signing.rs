@@ -30,7 +30,7 @@ pub enum Signing<'a> {
 }
 
 /// What a commit's signature proves. It is read on first use, so a commit that uses no authority costs nothing.
-pub struct Proof<'a> {
+pub struct Attestation<'a> {
     signers: &'a [Signer],
     signing: Signing<'a>,
     signature: OnceCell<Signature>,
@@ -42,7 +42,7 @@ pub fn has_keys(signers: &[Signer], handle: &str) -> bool {
     signers.iter().any(|signer| same_handle(&signer.handle, handle) && !signer.keys.is_empty())
 }
 
-impl<'a> Proof<'a> {
+impl<'a> Attestation<'a> {
     pub fn new(signers: &'a [Signer], signing: Signing<'a>, is_enforced: bool) -> Self {
         Self { signers, signing, signature: OnceCell::new(), is_enforced }
     }

@@ -13,14 +13,14 @@ pub const VERSION: u32 = 1;
 struct Report<'a> {
     version: u32,
     ok: bool,
-    findings: Vec<Entry<'a>>,
+    findings: Vec<FindingJson<'a>>,
     summary: Option<String>,
     /// Why nothing could be judged.
     error: Option<Failure<'a>>,
 }
 
 #[derive(Serialize)]
-pub struct Entry<'a> {
+pub struct FindingJson<'a> {
     rule: &'static str,
     level: &'static str,
     commit: Option<String>,
@@ -31,7 +31,7 @@ pub struct Entry<'a> {
     help: String,
 }
 
-impl<'a> Entry<'a> {
+impl<'a> FindingJson<'a> {
     pub fn of(finding: &'a Finding) -> Self {
         Self {
             rule: finding.rule.name(),
@@ -59,7 +59,7 @@ impl<'a> Failure<'a> {
 }
 
 pub fn render(verdict: &Verdict) -> String {
-    let findings = verdict.findings.iter().map(Entry::of);
+    let findings = verdict.findings.iter().map(FindingJson::of);
     let summary = Some(super::summary(verdict));
     to_line(&Report { version: VERSION, ok: verdict.is_accepted(), findings: findings.collect(), summary, error: None })
 }

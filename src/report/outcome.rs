@@ -4,7 +4,7 @@ use chrono::TimeDelta;
 use owo_colors::OwoColorize;
 use serde::Serialize;
 
-use super::json::{self, Entry, Failure, VERSION};
+use super::json::{self, Failure, FindingJson, VERSION};
 use super::{harmless, human, notes};
 use crate::act::{ChangedFile, Ending, ItemAfter, Outcome};
 use crate::base::words::{clip, shell};
@@ -21,7 +21,7 @@ pub struct Report<'a> {
     ok: bool,
     commit: Option<String>,
     attempts: u32,
-    findings: Vec<Entry<'a>>,
+    findings: Vec<FindingJson<'a>>,
     error: Option<Failure<'a>>,
     item: Option<&'a ItemView>,
     notes: Vec<String>,
@@ -38,7 +38,7 @@ impl<'a> Report<'a> {
             ok: outcome.is_ok(),
             commit: if let Ending::Landed(commit) = outcome.ending { Some(commit.to_string()) } else { None },
             attempts: outcome.attempts,
-            findings: outcome.findings.iter().map(Entry::of).collect(),
+            findings: outcome.findings.iter().map(FindingJson::of).collect(),
             error: outcome.error().map(Failure::of),
             item: outcome.item().map(|item| &item.view),
             notes: notes::lines(&outcome.notes),

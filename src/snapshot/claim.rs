@@ -11,7 +11,7 @@ use crate::document::Time;
 use crate::git::{Oid, join};
 use crate::model::finding::Finding;
 use crate::model::identity::Identity;
-use crate::model::item::{Item, State};
+use crate::model::item::{Fingerprint, Item, State};
 use crate::model::rules::Rule;
 use crate::model::trailers::ClaimLine;
 
@@ -71,7 +71,7 @@ impl ClaimAtCommit {
     }
 
     /// What tells it from another item that was issued the same id.
-    pub fn identity(&self) -> String {
+    pub fn identity(&self) -> Fingerprint {
         self.board_config.rules().identity(&self.item)
     }
 

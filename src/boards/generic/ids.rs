@@ -2,7 +2,7 @@
 
 use crate::boards::{Ids, Index};
 use crate::document::Node;
-use crate::model::item::Item;
+use crate::model::item::{Fingerprint, Item};
 
 /// `TASK-2` and `task-002` are one id.
 pub static NUMBERED_IDS: Ids =
@@ -45,19 +45,24 @@ pub fn title(item: &Item) -> Option<&str> {
 }
 
 /// The title with the time of creation. An item that has no title goes by its text.
-pub fn identity(item: &Item) -> String {
-    likeness(item).unwrap_or_else(|| with_creation(item, item.all_prose().first().map(|prose| prose.text.as_str())))
+pub fn identity(item: &Item) -> Fingerprint {
+    titled(item).unwrap_or_else(|| with_creation(item, item.all_prose().first().map(|prose| prose.text.as_str())))
 }
 
 pub fn likeness(item: &Item) -> Option<String> {
+    let Fingerprint { name, created } = titled(item)?;
+    Some(format!("{name:?} {created:?}"))
+}
+
+fn titled(item: &Item) -> Option<Fingerprint> {
     let title = title(item)?;
     let title = if item.fields.get("title").is_some() { title.to_owned() } else { title.to_lowercase() };
     Some(with_creation(item, Some(unnumbered(&title, &item.id))))
 }
 
-fn with_creation(item: &Item, name: Option<&str>) -> String {
+fn with_creation(item: &Item, name: Option<&str>) -> Fingerprint {
     let created = ["created", "created_date", "created_at"].iter().find_map(|key| item.fields.get(key));
-    format!("{name:?} {:?}", created.map(Node::canonical))
+    Fingerprint { name: name.map(str::to_owned), created: created.map(Node::canonical) }
 }
 
 /// A title less a label such as `2.` or `ADR-2:`, which changes when its item is renumbered.

@@ -6,7 +6,7 @@ use crate::base::error::Result;
 use crate::boards::{Acting, Board, Capabilities, Card, Group, Links, Related, Step};
 use crate::model::action::Proposal;
 use crate::model::finding::Finding;
-use crate::model::item::{Item, State};
+use crate::model::item::{Fingerprint, Item, State};
 
 impl Board for GenericBoard {
     fn capabilities(&self) -> Capabilities {
@@ -37,7 +37,7 @@ impl Board for GenericBoard {
         links::check(self, change, out)
     }
 
-    fn identity(&self, item: &Item) -> String {
+    fn identity(&self, item: &Item) -> Fingerprint {
         ids::identity(item)
     }
 

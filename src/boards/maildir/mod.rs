@@ -25,7 +25,7 @@ use crate::document::Unreadable;
 use crate::git::EntryKind;
 use crate::model::action::Proposal;
 use crate::model::finding::Finding;
-use crate::model::item::{Item, State};
+use crate::model::item::{Fingerprint, Item, State};
 
 pub const NAME: &str = "maildir";
 
@@ -146,8 +146,8 @@ impl Board for Config {
         links::check(self, change, out)
     }
 
-    fn identity(&self, item: &Item) -> String {
-        Task(item).title().to_owned()
+    fn identity(&self, item: &Item) -> Fingerprint {
+        Fingerprint { name: Some(Task(item).title().to_owned()), created: None }
     }
 
     fn card(&self, item: &Item) -> Card {

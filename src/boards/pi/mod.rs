@@ -24,7 +24,7 @@ use crate::document::Unreadable;
 use crate::git::EntryKind;
 use crate::model::action::Proposal;
 use crate::model::finding::Finding;
-use crate::model::item::{Item, State};
+use crate::model::item::{Fingerprint, Item, State};
 
 pub const NAME: &str = "pi-kanban";
 
@@ -125,8 +125,11 @@ impl Board for PiBoard {
         Ok(())
     }
 
-    fn identity(&self, item: &Item) -> String {
-        format!("{:?} {:?}", item.fields.text("title").map(str::trim), Task(item).time("created"))
+    fn identity(&self, item: &Item) -> Fingerprint {
+        Fingerprint {
+            name: item.fields.text("title").map(|title| title.trim().to_owned()),
+            created: Task(item).time("created").map(|time| time.to_rfc3339()),
+        }
     }
 
     fn card(&self, item: &Item) -> Card {

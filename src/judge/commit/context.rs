@@ -11,7 +11,7 @@ use crate::judge::plan::{Job, Plan};
 use crate::judge::scope::Scope;
 use crate::model::identity::{Actor, Member, Roster, same_handle};
 use crate::model::rules::{Level, Rule};
-use crate::model::signing::{Proof, Signing};
+use crate::model::signing::{Attestation, Signing};
 use crate::model::trailers;
 use crate::settings::Settings;
 use crate::snapshot::{BoardAt, BoardConfig, BoardId, ClaimHistory, Reader};
@@ -101,7 +101,7 @@ pub fn in_context<T>(
         None => Signing::Done(reader.objects, commit.id),
     };
     let is_enforced = scope.settings.level(Rule::SignatureRequired) == Level::Error;
-    let proof = &Proof::new(&committed.as_deref().unwrap_or(settings).signers, signing, is_enforced);
+    let proof = &Attestation::new(&committed.as_deref().unwrap_or(settings).signers, signing, is_enforced);
     let strict_pusher = scope.settings.strict_pusher;
     let actor = Actor { author: roster.actor_of(commit), pusher, strict_pusher, proof };
     act(&Context { scope, plan, reader, job, commit, parent, roster: &roster, actor })

@@ -6,7 +6,7 @@ use super::StoryEdit;
 use crate::base::error::Result;
 use crate::base::words::{clip, shell};
 use crate::boards::llm::config::Schema;
-use crate::boards::llm::story::{CLAIM_FIELDS, IN_PROGRESS, IN_REVIEW, READY};
+use crate::boards::llm::story::{CLAIM_FIELDS, IN_PROGRESS, READY};
 use crate::document::edit::Yaml;
 use crate::model::action::Proposal;
 use crate::model::rules::Rule;
@@ -14,7 +14,7 @@ use crate::model::rules::Rule;
 /// A claim, or a reclaim if someone holds the story.
 pub fn claim(schema: &Schema, mut edit: StoryEdit<'_>) -> Result<Proposal> {
     let (old, acting) = (edit.old, edit.acting);
-    if old.status() == IN_REVIEW && old.holder().is_some() {
+    if schema.is_review(old.status()) && old.holder().is_some() {
         let message = format!("{} is in review under the claim of {}", old.id, clip(old.holder().unwrap_or_default()));
         let help = format!("pick other work. `kanban-guard move {} --to in-progress` sends it back.", shell(&old.id));
         return Ok(Proposal::Refused(Box::new(old.at("status", Rule::ClaimHeld, message, help))));
