@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use super::Guard;
 use super::commit::Judged;
-use super::plan::{Extent, Plan};
+use super::plan::{Agenda, Extent};
 use super::scope::{Pending, Scope};
 use crate::base::error::Result;
 use crate::base::words::clip;
@@ -25,7 +25,7 @@ const RULES_FOR_NEW_ITEMS: [Rule; 4] =
 pub fn check_reissued_ids(
     guard: &Guard<'_>,
     scope: &Scope<'_>,
-    plan: &Plan,
+    plan: &Agenda,
     head: Tip,
     judged: &mut Vec<Judged>,
 ) -> Result<()> {
@@ -45,7 +45,12 @@ pub fn check_reissued_ids(
     Ok(())
 }
 
-fn removals_that_matter(board: BoardAt<'_>, scope: &Scope<'_>, plan: &Plan, judged: &[Judged]) -> Result<Vec<Removal>> {
+fn removals_that_matter(
+    board: BoardAt<'_>,
+    scope: &Scope<'_>,
+    plan: &Agenda,
+    judged: &[Judged],
+) -> Result<Vec<Removal>> {
     // No level or override has been applied yet, so each deletion in the plan has a finding.
     let deletes = |judged: &&Judged| judged.findings.iter().any(|finding| finding.rule == Rule::ItemDeleted);
     let deleting: OidSet = judged.iter().filter(deletes).map(|judged| judged.commit).collect();
@@ -58,7 +63,7 @@ fn removals_that_matter(board: BoardAt<'_>, scope: &Scope<'_>, plan: &Plan, judg
 }
 
 /// Whether the plan's commits add an item that the board branch lacks.
-fn adds_to_landed(board: BoardAt<'_>, scope: &Scope<'_>, plan: &Plan) -> Result<bool> {
+fn adds_to_landed(board: BoardAt<'_>, scope: &Scope<'_>, plan: &Agenda) -> Result<bool> {
     let Some((landed, start)) = scope.landed.zip(plan.jobs.first().and_then(|job| job.parents.first())) else {
         return Ok(false);
     };
@@ -75,7 +80,7 @@ fn adds_to_landed(board: BoardAt<'_>, scope: &Scope<'_>, plan: &Plan) -> Result<
 fn check_returns(
     board: BoardAt<'_>,
     scope: &Scope<'_>,
-    plan: &Plan,
+    plan: &Agenda,
     removals: &[Removal],
     judged: &mut Vec<Judged>,
 ) -> Result<()> {

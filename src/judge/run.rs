@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use super::Guard;
 use super::commit::{Judged, judge};
 use super::fence::excuse_copies;
-use super::plan::{Job, Plan};
+use super::plan::{Agenda, Job};
 use super::scope::Scope;
 use crate::base::error::Result;
 use crate::base::parallel::{in_parallel, thread_count};
@@ -16,7 +16,7 @@ use crate::snapshot::Reader;
 const COMMITS_PER_TASK: usize = 128;
 
 /// What was found in each commit that has anything to report, parents first.
-pub fn judge_each(guard: &Guard<'_>, scope: &Scope<'_>, plan: &Plan) -> Result<Vec<Judged>> {
+pub fn judge_each(guard: &Guard<'_>, scope: &Scope<'_>, plan: &Agenda) -> Result<Vec<Judged>> {
     if guard.repo.objects.is_partial() && plan.jobs.len() > 1 {
         prefetch(&Reader::new(&guard.repo.objects, &scope.formats, guard.threads), plan)?;
     }
@@ -49,7 +49,7 @@ pub fn judge_each(guard: &Guard<'_>, scope: &Scope<'_>, plan: &Plan) -> Result<V
 }
 
 /// Spares a partial clone a fetch for each commit.
-fn prefetch(reader: &Reader<'_>, plan: &Plan) -> Result<()> {
+fn prefetch(reader: &Reader<'_>, plan: &Agenda) -> Result<()> {
     let objects = reader.objects;
     let trees = plan.jobs.iter().map(|job| Ok(objects.commit(job.commit)?.tree)).collect::<Result<Vec<_>>>()?;
     objects.prefetch(trees.iter().copied().filter(|tree| *tree != objects.empty_tree()))?;

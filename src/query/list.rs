@@ -1,11 +1,12 @@
 //! The items that match a question, best first.
 
 use super::board::OpenBoard;
-use super::cards::{Filter, Listed, digest_items};
+use super::cards::{Filter, Listed};
 use super::item::ItemView;
 use crate::base::error::{Error, Result};
 use crate::base::words::{choose, clip};
 use crate::boards::Stage;
+use crate::snapshot::digest_items;
 
 /// Every condition that is given must hold.
 #[derive(Debug, Clone, Default)]

@@ -3,13 +3,11 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
 
-use super::reader::parse_item;
+use super::scan::scan;
 use super::{BoardAt, BoardId};
 use crate::base::error::Result;
-use crate::base::parallel::{in_parallel, thread_count};
-use crate::boards::{Format, Index, Role};
-use crate::document;
-use crate::git::{Entry, EntryKind, Objects, Oid};
+use crate::boards::{Index, Role};
+use crate::git::{Entry, EntryKind, Oid};
 
 /// From this many files on, they are read in the packs' order and not kept.
 const FILES_PER_SCAN: usize = 256;
@@ -56,10 +54,12 @@ impl Built {
             .filter_map(|change| Some((change.path.as_str(), change.new.filter(|new| is_read(&change.path, new))?)))
             .collect();
         board.reader.objects.prefetch(files.iter().map(|(_, entry)| entry.id))?;
-        let is_scan = files.len() >= FILES_PER_SCAN;
-        let files =
-            if is_scan { board.reader.objects.sorted_for_reading(&files, |(_, entry)| entry.id) } else { files };
-        let keys = if is_scan { scan_board(board, index, &files)? } else { keys_of(board, index, &files)? };
+        let keys = if files.len() < FILES_PER_SCAN {
+            keys_of(board, index, &files)?
+        } else {
+            let scanned = scan(board, &files, FILES_PER_THREAD, index.prefilter, |item| Some((index.keys)(&item)))?;
+            scanned.into_iter().map(Option::unwrap_or_default).collect()
+        };
         for change in changes.iter().filter(|change| change.old.is_some()) {
             for key in self.keys_by_path.remove(&change.path).unwrap_or_default() {
                 self.files_by_key.entry(key).or_default().remove(&change.path);
@@ -84,26 +84,5 @@ fn keys_of(board: &BoardAt<'_>, index: &Index, files: &[(&str, Entry)]) -> Resul
             Ok(true) => Ok(board.version(path, *entry)?.readable().map(index.keys).unwrap_or_default()),
             _ => Ok(Vec::new()),
         };
-    files.iter().map(keys).collect()
-}
-
-fn scan_board(board: &BoardAt<'_>, index: &Index, files: &[(&str, Entry)]) -> Result<Vec<Vec<String>>> {
-    let (objects, format) = (board.reader.objects, board.format());
-    let threads = thread_count(board.reader.scan_threads, files.len() / FILES_PER_THREAD);
-    let shares: Vec<&[(&str, Entry)]> = files.chunks(files.len().div_ceil(threads)).collect();
-    let workers = (0..threads).map(|_| objects.in_order()).collect();
-    let scanned = in_parallel(workers, &shares, |objects: Objects, share| {
-        share.work(|files| scan(&objects, format, index, files))
-    })?;
-    Ok(scanned.into_iter().flatten().collect())
-}
-
-fn scan(objects: &Objects, format: &dyn Format, index: &Index, files: &[(&str, Entry)]) -> Result<Vec<Vec<String>>> {
-    let keys = |(path, entry): &(&str, Entry)| {
-        let text =
-            objects.scan_blob(entry.id, |bytes| (index.prefilter)(path, bytes).then(|| document::decode(bytes)))?;
-        let item = text.ok().flatten().and_then(|text| parse_item(format, path, text).ok());
-        Ok(item.map(|item| (index.keys)(&item)).unwrap_or_default())
-    };
     files.iter().map(keys).collect()
 }

@@ -7,7 +7,7 @@ use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::limits::MESSAGE_DIRECTIVES;
 use crate::document::Time;
 use crate::git::{Commit, Oid};
-use crate::judge::plan::{Job, Plan};
+use crate::judge::plan::{Agenda, Job};
 use crate::judge::scope::Scope;
 use crate::model::identity::{Actor, Member, Roster, same_handle};
 use crate::model::rules::{Level, Rule};
@@ -19,7 +19,7 @@ use crate::snapshot::{BoardAt, BoardConfig, BoardId, ClaimHistory, Reader};
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
     pub scope: &'a Scope<'a>,
-    pub plan: &'a Plan,
+    pub plan: &'a Agenda,
     pub reader: &'a Reader<'a>,
     pub job: &'a Job,
     pub commit: &'a Commit,
@@ -64,7 +64,7 @@ impl<'a> Context<'a> {
 
 pub fn in_context<T>(
     scope: &Scope<'_>,
-    plan: &Plan,
+    plan: &Agenda,
     reader: &Reader<'_>,
     job: &Job,
     commit: &Commit,

@@ -24,7 +24,7 @@ use self::policy::check_settings;
 use self::settling::{check_settling, excuse_restoring};
 use super::fence::{fence, fence_lines};
 use super::merge::check_merged_board;
-use super::plan::{Extent, Job, Plan};
+use super::plan::{Agenda, Extent, Job};
 use super::scope::{Pending, Scope};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::limits::FINDINGS_PER_FILE;
@@ -67,7 +67,7 @@ impl Judged {
     }
 }
 
-pub fn judge(scope: &Scope<'_>, plan: &Plan, reader: &Reader<'_>, job: &Job) -> Result<Judged> {
+pub fn judge(scope: &Scope<'_>, plan: &Agenda, reader: &Reader<'_>, job: &Job) -> Result<Judged> {
     let commit = reader.objects.commit(job.commit)?;
     let (mut findings, mut lifts, mut settles) = (Vec::new(), Vec::new(), Vec::new());
     let judge_all = |context: &Context<'_>| {

@@ -8,7 +8,7 @@ use crate::base::words::count;
 use crate::git::{Commit, Graph, Oid, OidSet, Person, Tip};
 use crate::judge::Guard;
 use crate::judge::commit::Judged;
-use crate::judge::plan::{Extent, Job, Plan};
+use crate::judge::plan::{Agenda, Extent, Job};
 use crate::judge::run::judge_each;
 use crate::judge::scope::Scope;
 use crate::judge::verdict::RawFindings;
@@ -37,7 +37,7 @@ pub fn judge_force_push(
 ) -> Result<RawFindings> {
     let split = graph.split(&[head.commit], &[old.commit])?;
     let fresh: OidSet = split.ours.iter().copied().collect();
-    let rewritten = Plan::new(graph, head.commit, &fresh, None, &|_| true)?.jobs;
+    let rewritten = Agenda::new(graph, head.commit, &fresh, None, &|_| true)?.jobs;
     let oldest_first = split.bases.iter().copied().chain(rewritten.iter().map(|job| job.commit));
     let stand_in = first_with_boards_of(guard, old, oldest_first, scope)?;
     let mut dropped = Dropped::default();
@@ -73,7 +73,7 @@ pub fn judge_force_push(
     let mut plan = plan_commits(guard, &after, graph, head.commit, &unlanded, &wanted)?;
     plan.jobs.iter_mut().filter(|job| is_unproven(&job.commit)).for_each(|job| job.extent = Extent::AllButTheFence);
     let mut raw = judge_plan(guard, &after, head, plan)?;
-    let in_part = Plan { head: head.commit, head_forks: Vec::new(), jobs: in_part, merges: Vec::new() };
+    let in_part = Agenda { head: head.commit, head_forks: Vec::new(), jobs: in_part, merges: Vec::new() };
     raw.judged.splice(0..0, judge_each(guard, scope, &in_part)?);
     let dropped = split.theirs.len();
     let refusal = if stand_in.is_none() { Some(rewound(scope, dropped)) } else { backward(scope, None, dropped) };

@@ -6,7 +6,7 @@ use crate::git::{Graph, Oid, OidSet, Tip};
 use crate::judge::code_branch::{code_scope, destination};
 use crate::judge::commit::{Context, in_context};
 use crate::judge::merge::lost_to_rivals;
-use crate::judge::plan::Plan;
+use crate::judge::plan::Agenda;
 use crate::judge::scope::{Pending, Scope, scope_under};
 use crate::judge::verdict::{AlreadyPushed, conclude};
 use crate::judge::{Guard, Verdict, has_work};
@@ -93,7 +93,7 @@ impl<'a> PendingCommit<'a> {
     ) -> Result<Option<T>> {
         let (objects, parent) = (&guard.repo.objects, self.parents.get(..1).unwrap_or_default());
         let commit = objects.commit_in_memory(self.tree, parent, &guard.repo.author(), message)?;
-        let plan = Plan::new(&mut Graph::new(objects), commit, &OidSet::from_iter([commit]), None, &|_| true)?;
+        let plan = Agenda::new(&mut Graph::new(objects), commit, &OidSet::from_iter([commit]), None, &|_| true)?;
         let (reader, commit) = (self.scope.reader(objects, guard.threads), objects.commit(commit)?);
         plan.jobs.first().map(|job| in_context(&self.scope, &plan, &reader, job, &commit, look)).transpose()
     }
@@ -165,7 +165,7 @@ fn plan_pending(
     pending: &PendingCommit<'_>,
     graph: &mut Graph<'_>,
     message: &str,
-) -> Result<(Tip, Plan)> {
+) -> Result<(Tip, Agenda)> {
     let commit = guard.repo.objects.commit_in_memory(pending.tree, &pending.parents, &guard.repo.author(), message)?;
     let alone = || OidSet::from_iter([commit]);
     let range = match pending.scope.landed.map(|landed| graph.exclusive(&[commit], &[landed.commit])) {
@@ -174,7 +174,7 @@ fn plan_pending(
         range => range.transpose()?,
     };
     let landed = pending.scope.landed.filter(|_| range.is_some());
-    let plan = Plan::new(graph, commit, &range.unwrap_or_else(alone), landed, &|planned| planned == commit)?;
+    let plan = Agenda::new(graph, commit, &range.unwrap_or_else(alone), landed, &|planned| planned == commit)?;
     Ok((Tip { commit, tree: pending.tree }, plan))
 }
 

@@ -9,7 +9,7 @@ use crate::git::{Graph, Oid, OidSet, Tip};
 use crate::judge::code_branch::{code_scope, destination};
 use crate::judge::commit::Judged;
 use crate::judge::commit::unjudged::linked_boards;
-use crate::judge::plan::{MergePlan, Plan};
+use crate::judge::plan::{Agenda, MergePlan};
 use crate::judge::reissue::check_reissued_ids;
 use crate::judge::run::judge_each;
 use crate::judge::scope::{Scope, invalid_settings, scope_between};
@@ -117,7 +117,7 @@ pub fn judge_side_branch(
     graph: &mut Graph<'_>,
     head: Tip,
     range: &OidSet,
-    plan: Plan,
+    plan: Agenda,
 ) -> Result<RawFindings> {
     let mut raw = judge_plan(guard, scope, head, plan)?;
     if let Some(landed) = scope.landed.filter(|_| !raw.plan.jobs.is_empty())
@@ -172,15 +172,15 @@ pub fn plan_commits(
     head: Oid,
     range: &OidSet,
     wanted: &dyn Fn(Oid) -> bool,
-) -> Result<Plan> {
+) -> Result<Agenda> {
     let exempt = match scope.landed.zip(since_commit(guard, scope).filter(|since| range.contains(since))) {
         Some((landed, since)) => graph.exclusive(&[since], &[landed.commit])?,
         None => OidSet::default(),
     };
-    Plan::new(graph, head, range, scope.landed, &|commit| wanted(commit) && !exempt.contains(&commit))
+    Agenda::new(graph, head, range, scope.landed, &|commit| wanted(commit) && !exempt.contains(&commit))
 }
 
-pub fn judge_plan(guard: &Guard<'_>, scope: &Scope<'_>, head: Tip, plan: Plan) -> Result<RawFindings> {
+pub fn judge_plan(guard: &Guard<'_>, scope: &Scope<'_>, head: Tip, plan: Agenda) -> Result<RawFindings> {
     let mut judged = judge_each(guard, scope, &plan)?;
     check_reissued_ids(guard, scope, &plan, head, &mut judged)?;
     // Only a push that mends broken settings passes.

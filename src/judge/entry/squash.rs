@@ -4,7 +4,7 @@ use crate::base::error::Result;
 use crate::git::{Graph, Objects, OidSet, Person, Tip};
 use crate::judge::Guard;
 use crate::judge::commit::Judged;
-use crate::judge::plan::Plan;
+use crate::judge::plan::Agenda;
 use crate::judge::run::judge_each;
 use crate::judge::scope::Scope;
 use crate::judge::verdict::RawFindings;
@@ -44,7 +44,7 @@ pub fn with_squash(
     let (last, fork) = (objects.commit(head.commit)?, graph.split(&[head.commit], &[base.commit])?.bases);
     let author = forecast.author.as_ref().unwrap_or(&last.author);
     let squash = objects.commit_in_memory(head.tree, fork.get(..1).unwrap_or_default(), author, &message)?;
-    let plan = Plan::new(graph, squash, &OidSet::from_iter([squash]), scope.landed, &|_| true)?;
+    let plan = Agenda::new(graph, squash, &OidSet::from_iter([squash]), scope.landed, &|_| true)?;
     let Some(Judged { mut findings, lifts, .. }) = judge_each(guard, scope, &plan)?.pop() else { return Ok(raw) };
     let refuses = |fault: &Finding| {
         matches!(fault.weight, Weight::Full | Weight::OnArrival) && scope.settings.level(fault.rule) == Level::Error
@@ -71,7 +71,7 @@ pub fn with_squash(
 }
 
 /// The lines of the commits' messages that mean something to the judge.
-fn kept_lines(objects: &Objects, plan: &Plan) -> Result<String> {
+fn kept_lines(objects: &Objects, plan: &Agenda) -> Result<String> {
     let mut lines = std::collections::BTreeSet::new();
     for job in &plan.jobs {
         let text = objects.commit(job.commit)?.message;

@@ -15,7 +15,7 @@ use super::validity::fenced_against;
 use crate::base::error::{ErrorKind, Result};
 use crate::git::{Commit, Graph, Oid, OidMap, Tip};
 use crate::judge::commit::Judged;
-use crate::judge::plan::{Job, Plan};
+use crate::judge::plan::{Agenda, Job};
 use crate::judge::scope::Scope;
 use crate::model::finding::Finding;
 use crate::model::rules::Rule;
@@ -23,7 +23,7 @@ use crate::model::trailers::{self, CLAIM_KEY, ClaimLine};
 use crate::snapshot::{Patch, Reader, is_listed_in, picked_from};
 
 /// Drops the findings of stale work from the commits that only copy what has landed. `judged` has parents first.
-pub fn excuse_copies(reader: &Reader<'_>, scope: &Scope<'_>, plan: &Plan, judged: &mut [Judged]) -> Result<()> {
+pub fn excuse_copies(reader: &Reader<'_>, scope: &Scope<'_>, plan: &Agenda, judged: &mut [Judged]) -> Result<()> {
     if !judged.iter().flat_map(|judged| &judged.findings).any(|finding| stale_item(finding).is_some()) {
         return Ok(());
     }

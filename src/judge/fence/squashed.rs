@@ -14,7 +14,7 @@ use crate::base::words::{clip, shell};
 use crate::boards::Stage;
 use crate::git::{Graph, Oid, Person};
 use crate::judge::commit::{Context, Judged, in_context};
-use crate::judge::plan::Plan;
+use crate::judge::plan::Agenda;
 use crate::judge::scope::Scope;
 use crate::model::finding::{Finding, Weight};
 use crate::model::remedy::Remedy;
@@ -33,7 +33,12 @@ struct Stamped {
 }
 
 /// Refuses each commit of `plan` that brings the work of a stale branch of `remote` without a claim line.
-pub fn stale_squashes(reader: &Reader<'_>, scope: &Scope<'_>, plan: &Plan, remote: &Remote<'_>) -> Result<Vec<Judged>> {
+pub fn stale_squashes(
+    reader: &Reader<'_>,
+    scope: &Scope<'_>,
+    plan: &Agenda,
+    remote: &Remote<'_>,
+) -> Result<Vec<Judged>> {
     let (mut branches, mut judged) = (None, Vec::new());
     let Some(landed) = scope.landed else { return Ok(judged) };
     for job in plan.jobs.iter().filter(|job| job.parents.len() == 1) {

@@ -10,7 +10,7 @@
 use crate::base::error::Result;
 use crate::git::{Oid, Tip};
 use crate::judge::commit::Context;
-use crate::judge::plan::{EnclosingMerge, Job, Plan};
+use crate::judge::plan::{Agenda, EnclosingMerge, Job};
 use crate::judge::scope::Scope;
 use crate::model::item::State;
 use crate::model::trailers::{self, ClaimLine};
@@ -179,11 +179,11 @@ pub fn fence_points<'a>(context: &Context<'a>, with_landed: bool) -> Vec<FencePo
 }
 
 /// The commit at each fence point of a job.
-pub fn fenced_against(scope: &Scope<'_>, plan: &Plan, job: &Job) -> Vec<Tip> {
+pub fn fenced_against(scope: &Scope<'_>, plan: &Agenda, job: &Job) -> Vec<Tip> {
     points_of(scope.landed, plan, job).into_iter().map(|point| point.tip).collect()
 }
 
-fn points_of<'a>(landed: Option<Tip>, plan: &'a Plan, job: &'a Job) -> Vec<FencePoint<'a>> {
+fn points_of<'a>(landed: Option<Tip>, plan: &'a Agenda, job: &'a Job) -> Vec<FencePoint<'a>> {
     let at = |tip: Tip, forks: &'a [Oid]| FencePoint { tip, forks, of_merge: None };
     let further = job.also_fence.map(|tip| at(tip, &[]));
     let landed = landed.map(|tip| at(tip, job.forks.as_deref().unwrap_or_default()));

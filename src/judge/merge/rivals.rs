@@ -10,7 +10,7 @@ use crate::base::error::Result;
 use crate::git::{Graph, Tip};
 use crate::judge::Guard;
 use crate::judge::commit::Judged;
-use crate::judge::plan::{MergePlan, Plan};
+use crate::judge::plan::{Agenda, MergePlan};
 use crate::judge::scope::Scope;
 use crate::model::finding::Finding;
 use crate::model::remedy::Remedy;
@@ -23,7 +23,7 @@ pub fn lost_to_rivals(
     scope: &Scope<'_>,
     graph: &mut Graph<'_>,
     pending: Tip,
-    plan: &Plan,
+    plan: &Agenda,
 ) -> Result<Option<Judged>> {
     let is_behind = plan.jobs.last().is_some_and(|job| job.forks.is_some()) && scope.board_tree.is_none();
     let Some((landed, head)) = scope.landed.filter(|_| is_behind).zip(guard.repo.find_ref("HEAD")?) else {

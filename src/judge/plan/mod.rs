@@ -11,7 +11,7 @@ use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::limits::MERGE_PARENTS;
 use crate::git::{Graph, Oid, OidMap, OidSet, Tip, short};
 
-pub struct Plan {
+pub struct Agenda {
     pub head: Oid,
     /// The newest commits of the board branch that `head` contains.
     pub head_forks: Vec<Oid>,
@@ -61,7 +61,7 @@ pub struct EnclosingMerge {
     pub outer: Option<usize>,
 }
 
-impl Plan {
+impl Agenda {
     /// `range` is the commits that `head` has and the board branch lacks. Each of them that is `wanted` gets a job.
     pub fn new(
         graph: &mut Graph<'_>,

@@ -9,7 +9,7 @@ use std::collections::HashSet;
 pub use self::levels::{apply_levels, deduplicate};
 use self::sites::Sites;
 use super::commit::Judged;
-use super::plan::Plan;
+use super::plan::Agenda;
 use super::scope::{Scope, scope_under};
 use super::{Guard, Verdict};
 use crate::base::error::Result;
@@ -21,7 +21,7 @@ use crate::snapshot::Remote;
 
 /// The findings for one ref, as the rules gave them.
 pub struct RawFindings {
-    pub plan: Plan,
+    pub plan: Agenda,
     pub judged: Vec<Judged>,
     /// It is a force-push to the board branch.
     pub is_forced: bool,

@@ -9,11 +9,12 @@ use std::path::PathBuf;
 use foldhash::HashMap;
 use foldhash::quality::FixedState;
 
-use super::{Summary, digest_items};
+use super::Summary;
 use crate::base::error::Result;
 use crate::boards::Board;
 use crate::git::Repo;
 use crate::settings::Settings;
+use crate::snapshot::digest_items;
 use crate::snapshot::{BoardAt, File};
 
 /// Parsing fewer files than this takes less time than writing the cache.

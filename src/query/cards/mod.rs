@@ -3,13 +3,11 @@
 mod cache;
 mod choice;
 mod epics;
-mod scan;
 
 use foldhash::{HashMap, HashMapExt};
 use serde::{Deserialize, Serialize};
 
 pub use self::choice::{Filter, Obstacle};
-pub use self::scan::digest_items;
 use crate::base::error::Result;
 use crate::boards::{Board, Card, Ids, Related, Role, Sprint, Stage};
 use crate::document::Time;
