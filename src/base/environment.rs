@@ -3,7 +3,11 @@
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
+
+use super::error::{Error, Result};
 
 /// What git sets for a hook to tell it of the repository and the command in hand.
 const OF_A_HOOK: [&str; 11] = [
@@ -27,11 +31,26 @@ pub struct Environment {
     pub home: Option<PathBuf>,
     /// How long a partial clone waits for the files that it lacks. Hooks have no limit, as git has none.
     pub timeout: Option<Duration>,
+    pub cancellation: Cancellation,
     pub variables: BTreeMap<OsString, OsString>,
     /// A person is there to answer a prompt for a password.
     pub has_terminal: bool,
     /// The remote is not to be asked: the user said so, or it has just failed to answer.
     pub is_offline: bool,
+}
+
+/// Whether whoever asked has stopped waiting. Its clones share the answer.
+#[derive(Debug, Clone, Default)]
+pub struct Cancellation(Arc<AtomicBool>);
+
+impl Cancellation {
+    pub fn cancel(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    pub fn check(&self) -> Result<()> {
+        if self.0.load(Ordering::Relaxed) { Err(Error::usage("the call was cancelled")) } else { Ok(()) }
+    }
 }
 
 impl Environment {

@@ -117,10 +117,9 @@ impl Transaction<'_> {
     /// Whether to fetch again after this error.
     fn may_outlast(&self, error: &Error) -> bool {
         let was_online = self.pushes > 0;
+        let may_pass = error.kind == ErrorKind::Interrupted || error.kind == ErrorKind::Offline && was_online;
         // Only a fetch can tell what came of a push that had no answer.
-        self.unlanded.may_yet_land()
-            || error.kind == ErrorKind::Interrupted
-            || error.kind == ErrorKind::Offline && was_online
+        self.unlanded.may_yet_land() || may_pass && self.session.environment.cancellation.check().is_ok()
     }
 
     /// `None` calls for another attempt.
@@ -170,6 +169,7 @@ impl Transaction<'_> {
     }
 
     fn send(&mut self, landed: &Landed<'_>, updates: &[BranchUpdate]) -> Result<Pushed> {
+        self.session.environment.cancellation.check().map_err(|error| self.unlanded.explaining(error))?;
         self.pushes += 1;
         let repo = landed.guard.repo;
         let Some(remote) = &landed.branch.remote else { return local::land(repo, updates) };
