@@ -3,16 +3,15 @@
 name: kanban-guard
 
 on:
-  # The default branch's copy of this file runs, so a pull request cannot change how it is judged. Its commits are
-  # only read. Add no step that checks them out or runs them. `edited` covers a change of the target branch.
-  pull_request_target:
+  # A pull request runs its own copy of this file, so have a code owner review changes to it. `pull_request_target`
+  # would run the default branch's copy, but a public repository needs an Actions policy that allows it.
+  # The request's commits are only read. Add no step that runs them. `edited` covers a change of the target branch.
+  pull_request:
     types: [opened, reopened, synchronize, edited]
   merge_group:
   push:
     branches: [main, kanban] # The default branch and the board branch.
-  # A push can skip its own run, or remove this file from the board branch.
-  schedule:
-    - cron: "23 * * * *"
+  workflow_call: # By kanban-guard-schedule.yml.
   workflow_dispatch:
 
 env:
@@ -122,24 +121,33 @@ jobs:
             }
         run: |
           pulls=$RUNNER_TEMP/pulls.json event=$RUNNER_TEMP/pull.json unjudged=0
-          gh api graphql --paginate -f owner="${GITHUB_REPOSITORY%/*}" -f name="${GITHUB_REPOSITORY#*/}" \
-            -f query="$QUERY" >"$pulls"
-          jq -r "$AS_EVENTS | .pull_request.head.sha" "$pulls" | git fetch --quiet --stdin origin
-          while read -r -u 3 pull; do
-            printf '%s\n' "$pull" >"$event"
-            read -r number head shown < <(jq -r '[.pull_request | .number, .head.sha] + [.shown] | @tsv' "$event")
-            echo "Pull request $number"
-            code=0
-            GITHUB_EVENT_NAME=pull_request GITHUB_EVENT_PATH=$event kanban-guard check-range --format human || code=$?
-            case $code in
-              0) state=success ;;
-              1) state=failure ;;
-              *) echo "::error::Pull request $number could not be judged, and keeps its status" && unjudged=1 && continue ;;
-            esac
-            if [ "$state" != "$shown" ]; then
-              gh api --silent "repos/$GITHUB_REPOSITORY/statuses/$head" -f context=kanban-guard -f state="$state" \
-                -f description="Judged again after the board changed" \
-                -f target_url="$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID"
-            fi
-          done 3< <(jq -c "$AS_EVENTS" "$pulls")
+          while :; do
+            posted=0
+            gh api graphql --paginate -f owner="${GITHUB_REPOSITORY%/*}" -f name="${GITHUB_REPOSITORY#*/}" \
+              -f query="$QUERY" >"$pulls"
+            jq -r "$AS_EVENTS | .pull_request.head.sha" "$pulls" | git fetch --quiet --stdin origin
+            while read -r -u 3 pull; do
+              printf '%s\n' "$pull" >"$event"
+              read -r number head shown < <(jq -r '[.pull_request | .number, .head.sha] + [.shown] | @tsv' "$event")
+              echo "Pull request $number"
+              code=0
+              GITHUB_EVENT_NAME=pull_request GITHUB_EVENT_PATH=$event kanban-guard check-range --format human || code=$?
+              case $code in
+                0) state=success ;;
+                1) state=failure ;;
+                *) echo "::error::Pull request $number could not be judged, and keeps its status" && unjudged=1 && continue ;;
+              esac
+              if [ "$state" != "$shown" ]; then
+                posted=1
+                gh api --silent "repos/$GITHUB_REPOSITORY/statuses/$head" -f context=kanban-guard -f state="$state" \
+                  -f description="Judged again after the board changed" \
+                  -f target_url="$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID"
+              fi
+            done 3< <(jq -c "$AS_EVENTS" "$pulls")
+            # If the board has moved meanwhile, this run may have overwritten the verdict of a newer one.
+            [ "$posted" = 1 ] || break
+            judged=$(git for-each-ref refs/remotes/origin)
+            git fetch --quiet origin '+refs/heads/*:refs/remotes/origin/*'
+            [ "$(git for-each-ref refs/remotes/origin)" != "$judged" ] || break
+          done
           exit "$unjudged"

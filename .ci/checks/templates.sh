@@ -23,11 +23,12 @@ PATH=$sandbox/packed:$PATH
 new_pushed_board board
 accepted kanban-guard init --forge github "${download[@]}"
 accepted kanban-guard init --forge gitlab "${download[@]}"
-accepted actionlint .github/workflows/kanban-guard.yml "$project/hooks/github-actions.yml"
+accepted actionlint .github/workflows/*.yml "$project/hooks/github-actions.yml"
 accepted check-jsonschema --builtin-schema vendor.gitlab-ci .gitlab-ci.yml .gitlab/*.yml "$project/hooks/gitlab-ci.yml"
 as_json <.github/workflows/kanban-guard.yml >../github.json
 as_json <.gitlab/kanban-guard.yml >../gitlab.json
 accepted jq -e '."kanban-guard" | has("rules") or has("only") | not' ../gitlab.json
+accepted jq -e '.on | has("pull_request") and (has("pull_request_target") or has("schedule") | not)' ../github.json
 passed "the templates are well formed"
 
 git add -A
@@ -59,6 +60,7 @@ cd "${0%/*}/.."
 echo "$2" >>requests
 if [[ $* =~ statuses/([0-9a-f]+).*state=([a-z]+) ]]; then
     echo "${BASH_REMATCH[*]:1}" >>statuses
+    [ ! -e push-meanwhile ] || { rm push-meanwhile && git -C board push -q; }
     exit
 fi
 while read -r number head target; do
@@ -127,7 +129,7 @@ repository=fork accepted gitlab_job push topic
 passed "the pushes of the recipe pass both jobs"
 
 from_fork="{\"pull_request\": {\"base\": {\"ref\": \"main\"}, \"head\": {\"sha\": \"$work\"}}}"
-accepted github_job pull_request_target "$from_fork" judge
+accepted github_job pull_request "$from_fork" judge
 says 'Checked 1 commit'
 accepted github_job schedule '{}' again
 expect_lines statuses ''
@@ -136,8 +138,14 @@ passed "GitHub: a fork's pull request is judged, and all open ones are listed in
 
 become agent-b
 claim WB-001 2 now 'reclaimed from agent-a'
-git push -q
-refused stale-generation github_job pull_request_target "$from_fork" judge
+echo "$work failure" >../statuses
+touch ../push-meanwhile
+accepted github_job push '{}' again
+expect_lines statuses "$(printf '%s %s\n' "$work" failure "$work" success "$work" failure)"
+passed "GitHub: a run that a reclaim overtakes leaves no green status behind"
+
+: >../statuses
+refused stale-generation github_job pull_request "$from_fork" judge
 accepted github_job push '{}' again
 accepted github_job push '{}' again
 expect_lines statuses "$work failure"

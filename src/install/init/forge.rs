@@ -10,6 +10,7 @@ use crate::install::{Steps, files};
 use crate::snapshot::BoardBranch;
 
 const GITHUB_FILE: &str = ".github/workflows/kanban-guard.yml";
+const GITHUB_SCHEDULE: &str = ".github/workflows/kanban-guard-schedule.yml";
 const GITLAB_FILE: &str = ".gitlab/kanban-guard.yml";
 const GITLAB_PIPELINE: &str = ".gitlab-ci.yml";
 /// What the templates call a board branch of its own.
@@ -87,8 +88,14 @@ impl<'a> Setup<'a> {
 
     pub(super) fn files(&self) -> Vec<NewFile> {
         let job = NewFile { path: job_file(self.options.forge).into(), text: self.job() };
-        let pipeline = || NewFile { path: GITLAB_PIPELINE.into(), text: format!("include: {GITLAB_FILE}\n") };
-        [job].into_iter().chain((self.options.forge == Forge::GitLab).then(pipeline)).collect()
+        let caller = match self.options.forge {
+            Forge::GitHub => NewFile {
+                path: GITHUB_SCHEDULE.into(),
+                text: include_str!("../../../hooks/github-schedule.yml").into(),
+            },
+            Forge::GitLab => NewFile { path: GITLAB_PIPELINE.into(), text: format!("include: {GITLAB_FILE}\n") },
+        };
+        vec![job, caller]
     }
 
     fn job(&self) -> String {
@@ -125,7 +132,8 @@ impl<'a> Setup<'a> {
         let (forge, file) = (self.options.forge, job_file(self.options.forge));
         let mut steps = Steps::new();
         let path = top.join(file);
-        if path.is_file() && !files::mentions(&path, "KANBAN_GUARD_PIN") {
+        let newest_word = if forge == Forge::GitHub { "workflow_call" } else { "KANBAN_GUARD_PROJECT" };
+        if path.is_file() && !files::mentions(&path, newest_word) {
             steps.push(format!(
                 "{file} is from an earlier version. To renew it, commit its removal and run this again."
             ));
@@ -186,7 +194,9 @@ impl<'a> Setup<'a> {
                 "For {board}, block force-pushes and deletion. Require no check there: it would reject every claim."
             ),
             "Require a code owner's review, and name a maintainer for /.github/ in CODEOWNERS.".into(),
-            "If an Actions policy restricts `pull_request_target`, allow it for this workflow.".into(),
+            format!(
+                "In a private repository the hourly audit bills 720 minutes a month. {GITHUB_SCHEDULE} sets how often."
+            ),
         ]
     }
 
