@@ -111,3 +111,15 @@ fn commits_are_signed_as_git_is_set_to() {
     agent.run("ssh-keygen -q -t ed25519 -N '' -f ~/key; kanban-guard claim");
     forge.git(&["cat-file", "commit", "main"]).ok().says("BEGIN SSH SIGNATURE");
 }
+
+#[test]
+fn a_new_file_is_not_named_after_a_device_of_windows() {
+    let settings = "boards:\n  - format: generic\n    path: notes\n    statuses: [open, done]\n";
+    let forge = Forge::new();
+    forge.seed(&[(".kanban-guard.yaml", settings), ("notes/one.md", "---\ntitle: One\nstatus: open\n---\n")]);
+    let lead = forge.checkout("lead");
+    for (title, path) in [("Aux", "notes/aux-item.md"), ("Auxin", "notes/auxin.md"), ("COM1", "notes/com1-item.md")] {
+        assert_eq!(lead.guard(&["new", title, "--format", "json"]).ok().json()["item"]["path"], path);
+    }
+    Forge::llm(&[]).checkout("lead").guard(&["sprint", "open", "nul.1"]).unjudged("cannot name a sprint's file");
+}

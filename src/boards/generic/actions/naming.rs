@@ -1,6 +1,7 @@
 //! The id and the path of a new item: as its tool would choose them, else like those of the items before it.
 
 use crate::base::error::Result;
+use crate::base::files::is_device_name;
 use crate::boards::generic::board::GenericBoard;
 use crate::boards::generic::description::{Description, file_name, file_stem, folder_of};
 use crate::boards::generic::read;
@@ -187,6 +188,7 @@ fn like(description: &Description, issued: &Issued, latest: &Item, slug: &str) -
     // A name such as `move-to-v2` has a number, but is not numbered.
     let is_a_count = |it: &Numbered<'_>| it.prefix.trim_end_matches(['-', '_', ' ']).chars().all(char::is_alphabetic);
     let Some(id) = Numbered::of(&latest.id).filter(is_a_count) else {
+        let slug = if is_device_name(slug) { &format!("{slug}-item") } else { slug };
         let is_free = |name: &String| issued.items.iter().all(|item| !item.id.eq_ignore_ascii_case(name));
         let mut names = [slug.to_owned()].into_iter().chain((2..).map(|number: u64| format!("{slug}-{number}")));
         let name = names.find(is_free).unwrap_or_default();
