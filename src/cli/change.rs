@@ -52,7 +52,7 @@ impl ChangeArgs {
     }
 
     pub fn session(&self) -> Result<Session> {
-        Ok(Session { agent: self.handle(), ..self.guard_args.session()? })
+        Ok(Session { agent: self.handle(), ..self.guard_args.session()?.within(self.timeout) })
     }
 
     pub fn request(&self, action: Action, target: Target) -> Request {

@@ -1,5 +1,6 @@
 use std::path::PathBuf;
 
+use crate::document::Time;
 use crate::model::trailers::ClaimLine;
 
 #[derive(Debug, Clone)]
@@ -21,6 +22,11 @@ pub enum ClaimNote {
     Adopted {
         claim: ClaimLine,
         holder: String,
+    },
+    /// The lease that has just been written ends before the date of the commit before it.
+    SlowClock {
+        id: String,
+        board_time: Time,
     },
     StampsNothing,
     HooksInstalled(PathBuf),

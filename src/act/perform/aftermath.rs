@@ -11,6 +11,7 @@ use crate::act::{Ending, Landed, Outcome, salvaged_branches};
 use crate::base::error::{Error, Result};
 use crate::base::words::shell;
 use crate::boards::Stage;
+use crate::document::Time;
 use crate::git::{Graph, Oid};
 use crate::model::action::Action;
 use crate::model::identity::same_handle;
@@ -111,6 +112,7 @@ struct Aftermath<'a> {
 
 impl Aftermath<'_> {
     fn follow(&self, outcome: &mut Outcome) -> Result<()> {
+        outcome.warnings.extend(self.slow_clock(&outcome.ending)?);
         if let Some(claim) = &self.subject.new_claim {
             return self.start_work(claim, outcome);
         }
@@ -143,6 +145,17 @@ impl Aftermath<'_> {
             })?;
         }
         memory.save()
+    }
+
+    /// Nobody else's clock can be asked, but the commit before this one has somebody's time.
+    fn slow_clock(&self, ending: &Ending) -> Result<Option<Note>> {
+        let sets_lease = self.subject.new_claim.is_some() || self.errand.request.action == Action::Heartbeat;
+        let end = self.item.state.claim.as_ref().and_then(|claim| claim.expires);
+        let (Ending::Landed(commit), Some(end), true) = (ending, end, sets_lease) else { return Ok(None) };
+        let objects = self.landed.reader.objects;
+        let Some(before) = objects.commit(*commit)?.parents.first().copied() else { return Ok(None) };
+        let later = Time::from_timestamp(objects.commit(before)?.date, 0).filter(|board_time| *board_time > end);
+        Ok(later.map(|board_time| Note::Claim(ClaimNote::SlowClock { id: self.item.id.clone(), board_time })))
     }
 
     fn start_work(&self, claim: &OwnClaim, outcome: &mut Outcome) -> Result<()> {

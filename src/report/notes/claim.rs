@@ -1,5 +1,6 @@
 use crate::act::notes::ClaimNote;
 use crate::base::words::{clip, count, shell};
+use crate::document::time;
 
 pub fn sentence(note: &ClaimNote) -> String {
     match note {
@@ -25,6 +26,11 @@ pub fn sentence(note: &ClaimNote) -> String {
             "commands here act as {}, and an agent has none of the git identity's authority. \
              Whoever has it uses a work tree of their own.",
             clip(handle)
+        ),
+        ClaimNote::SlowClock { id, board_time } => format!(
+            "the lease on {id} ends before {}, when the board last changed, so others may take it over at once. \
+             If this machine's clock is slow, set it, and run `kanban-guard heartbeat`.",
+            time::show(*board_time)
         ),
         ClaimNote::StampsNothing => "Work committed here is stamped with no claim, until the next one.".into(),
         ClaimNote::NotReleased { id, folder } => {

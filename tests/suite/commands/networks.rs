@@ -170,6 +170,14 @@ fn the_users_push_options_and_configured_hooks_stay_out() {
 }
 
 #[test]
+fn a_lease_that_is_over_before_the_boards_last_change_draws_a_warning() {
+    let forge = Forge::llm(&[]);
+    let claim = |who: &str, minutes| forge.checkout(who).guard(&["claim", "--now", &forge.time(minutes)]).ok();
+    assert!(!claim("agent-a", -50).text().contains("clock"));
+    claim("agent-b", -120).says("If this machine's clock is slow");
+}
+
+#[test]
 fn housekeeping_in_the_clone_fails_no_command() {
     let forge = Forge::llm(&[]);
     forge.checkout("lead").run(
