@@ -55,8 +55,9 @@ async def story(era: str, first: Path, second: Path) -> None:
         await refused(lost, "claim-held", "claim", id="WB-001")
 
     async with server(era, winner, 40) as client:
-        lease = datetime.fromisoformat((await call(client, "show"))["item"]["lease_until"])
-        assert lease > START + timedelta(hours=4), "reading did not renew the lease"
+        assert "`note`" in (await call(client, "show"))["lease"]
+        lease = datetime.fromisoformat((await call(client, "note", message="Half way"))["item"]["lease_until"])
+        assert lease > START + timedelta(hours=4), "a change did not renew the lease"
     (winner / "draft.txt").write_text("half done\n")
 
     async with server(era, winner, 400) as overtaken, server(era, loser, 400) as client:

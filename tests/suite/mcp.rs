@@ -6,7 +6,7 @@ use std::process::{Child, ChildStdout, Stdio};
 use serde_json::{Value, json};
 
 use crate::support::llm::{ONE, TWO, path, story};
-use crate::support::{BINARY, Checkout, Forge};
+use crate::support::{BINARY, Checkout, Forge, write_script};
 
 struct Server {
     child: Child,
@@ -16,23 +16,36 @@ struct Server {
 impl Server {
     /// Also gives the answer to `initialize`.
     fn start(checkout: &Checkout<'_>) -> (Self, Value) {
-        let mut child =
-            checkout.command(BINARY).arg("mcp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        Self::start_with(checkout, &[], "2025-06-18")
+    }
+
+    fn start_with(checkout: &Checkout<'_>, options: &[&str], version: &str) -> (Self, Value) {
+        let mut command = checkout.command(BINARY);
+        let mut child = command.arg("mcp").args(options).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let mut server = Self { output: BufReader::new(child.stdout.take().unwrap()), child };
-        let client = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}});
+        let client =
+            json!({"protocolVersion": version, "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}});
         let opened = server.ask("initialize", &client)["result"].take();
         (server, opened)
     }
 
-    fn send(&mut self, line: &[u8]) -> Value {
+    fn write(&mut self, line: &[u8]) {
         self.child.stdin.as_mut().unwrap().write_all(&[line, b"\n"].concat()).unwrap();
+    }
+
+    fn next(&mut self) -> Value {
         let mut answer = String::new();
         self.output.read_line(&mut answer).unwrap();
         serde_json::from_str(&answer).unwrap()
     }
 
+    fn request(&mut self, id: u32, method: &str, params: &Value) {
+        self.write(format!(r#"{{"jsonrpc": "2.0", "id": {id}, "method": "{method}", "params": {params}}}"#).as_bytes());
+    }
+
     fn ask(&mut self, method: &str, params: &Value) -> Value {
-        self.send(json!({"jsonrpc": "2.0", "id": 7, "method": method, "params": params}).to_string().as_bytes())
+        self.request(7, method, params);
+        self.next()
     }
 
     /// The structured result, once the text is seen to have `words`.
@@ -69,14 +82,14 @@ fn the_tools_cost_little_context_and_say_what_they_do() {
 fn a_bad_message_gets_an_error_and_the_server_goes_on() {
     let forge = Forge::llm(&[]);
     let (mut server, _) = Server::start(&forge.checkout("agent-a"));
-    for (line, code) in
-        [(&b"{not json"[..], -32700), (b"\xff\xfe", -32700), (b"[1]", -32600), (&vec![b'x'; 17 << 20], -32600)]
+    for noise in [&b"{not json"[..], b"\xff\xfe", &vec![b'x'; 2 << 20], br#"{"jsonrpc": "2.0", "id": 1, "result": {}}"#]
     {
-        let answer = server.send(line);
-        assert_eq!((&answer["error"]["code"], &answer["id"]), (&json!(code), &json!(null)), "{answer}");
+        server.write(noise);
     }
+    server.write(b"[1]");
+    assert_eq!(server.next()["error"]["code"], -32600);
     let oversize = server.ask("tools/call", &json!({"name": "note", "arguments": {"message": "x".repeat(2 << 20)}}));
-    assert_eq!((&oversize["id"], &oversize["error"]["message"]), (&json!(7), &json!("the message is over 1 MiB")));
+    assert_eq!((&oversize["id"], &oversize["error"]["code"]), (&json!(7), &json!(-32600)));
     assert_eq!(server.ask("tools/call", &json!({"name": "accept"}))["error"]["code"], -32602);
     server.call("list", &json!({"redy": true}), true, "write `ready`");
     server.call("list", &json!({"ready": "yes"}), true, "`ready` must be true or false");
@@ -142,8 +155,82 @@ fn any_call_tells_an_agent_that_it_was_overtaken() {
 }
 
 #[test]
-fn outside_a_repository_each_call_says_so() {
-    let forge = Forge::new();
+fn outside_a_repository_the_server_needs_a_folder() {
+    let forge = Forge::llm(&[]);
     let nowhere = Checkout { forge: &forge, dir: forge.home().to_owned(), who: "agent-a".into() };
     Server::start(&nowhere).0.call("list", &json!({}), true, "repository");
+
+    let tree = forge.checkout("agent-a").dir;
+    Server::start_with(&nowhere, &["-C", tree.to_str().unwrap()], "2025-06-18").0.call("list", &json!({}), false, ONE);
+    nowhere.guard(&["mcp", "-C", "missing"]).unjudged("cannot work in missing");
+}
+
+#[test]
+fn arguments_are_taken_as_models_send_them() {
+    let forge = Forge::llm(&[]);
+    let (mut server, _) = Server::start(&forge.checkout("agent-a"));
+    server.call("claim", &json!({"id": 1, "take_over": "false", "epic": ""}), false, "Claimed WB-001");
+    server.call("note", &json!({"id": [1], "tick": [1], "evidence": []}), false, ONE);
+    assert!(forge.git(&["show", &format!("main:{}", path(ONE))]).stdout.contains("- [x]"));
+    server.call("new", &json!({"title": 404, "points": "3", "criteria": "It works", "depends_on": [2]}), false, "404");
+    forge.git(&["show", &format!("main:{}", path("WB-003"))]).says("points: 3").says(TWO).says("- [ ] It works");
+    server.call("new", &json!({"title": "More", "points": 2.5}), true, "`points` must be a whole number");
+    server.call("note", &json!({"message": {"text": "x"}}), true, "`message` must be a string");
+}
+
+#[test]
+fn a_tool_that_only_reads_tells_of_a_due_lease_and_a_change_renews_it() {
+    let forge = Forge::llm(&[]);
+    let agent = forge.checkout("agent-a");
+    let claimed = agent.guard(&["claim", ONE, "--format", "json"]).ok().json();
+    forge.wait_minutes(45);
+    let (mut server, _) = Server::start(&agent);
+    server.call("list", &json!({}), false, "more than half spent");
+    assert_eq!(server.call("show", &json!({}), false, "`note`")["item"]["lease_until"], claimed["item"]["lease_until"]);
+    let noted = server.call("note", &json!({"message": "Half way"}), false, ONE);
+    assert_eq!(noted["item"]["lease_until"], forge.time(240));
+    assert!(server.call("list", &json!({}), false, ONE)["lease"].is_null());
+}
+
+#[test]
+fn a_call_that_nobody_waits_for_lands_nothing_and_holds_up_no_ping() {
+    let forge = Forge::llm(&[]);
+    let agent = forge.checkout("agent-a");
+    let before = forge.tip("main");
+    let gate = "touch ~/fetching; until [ -e ~/open ]; do sleep 0.05; done; exec git upload-pack \"$1\"";
+    write_script(&forge.home().join("gate"), gate);
+    agent.run("git config remote.origin.uploadpack ~/gate");
+    let (mut server, _) = Server::start_with(&agent, &["--timeout", "600"], "2025-11-25");
+    // The first has begun, and the second has not.
+    let start_two = |server: &mut Server| {
+        agent.run("rm -f ~/open ~/fetching");
+        server.request(1, "tools/call", &json!({"name": "claim"}));
+        server.request(2, "tools/call", &json!({"name": "new", "arguments": {"title": "Unwanted"}}));
+        agent.run("for try in $(seq 2000); do [ -e ~/fetching ] && exit; sleep 0.05; done; exit 1");
+    };
+
+    start_two(&mut server);
+    for id in [1, 2] {
+        let cancelled = json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": id}});
+        server.write(cancelled.to_string().as_bytes());
+    }
+    assert_eq!(server.ask("ping", &json!({}))["id"], 7);
+    agent.run("touch ~/open");
+    server.call("list", &json!({"ready": true}), false, ONE);
+
+    start_two(&mut server);
+    drop(server.child.stdin.take());
+    // Nothing shows when the server has seen its input end.
+    agent.run("sleep 1; touch ~/open");
+    drop(server);
+    assert_eq!(forge.tip("main"), before);
+}
+
+#[test]
+fn no_revision_that_requires_batches_is_agreed_on() {
+    let forge = Forge::new();
+    let agent = forge.checkout("agent-a");
+    for (asked, agreed) in [("2025-03-26", "2024-11-05"), ("2025-11-25", "2025-11-25")] {
+        assert_eq!(Server::start_with(&agent, &[], asked).1["protocolVersion"], agreed);
+    }
 }
