@@ -99,10 +99,10 @@ fn objection(context: &Context<'_>, landed: Oid, branches: &[Stamped]) -> Result
             Some(patch) => patch,
             None => squash.insert(Patch::of(context.reader, context.commit, &|_| true)?),
         };
-        let work = Work::of(context, landed, branch)?;
+        let Some(work) = Work::in_squash(context, landed, branch, squash)? else { continue };
         // Anyone may happen to make a part of the same change.
         let is_whole = || squash.is_copy_of(&[&work.patch], context.reader.objects, context.parent);
-        if !work.is_in(context, squash)? || !work.authors.contains(&context.commit.author) && !is_whole()? {
+        if !work.authors.contains(&context.commit.author) && !is_whole()? {
             continue;
         }
         let mut is_adopted = fate.item.state.claim.as_ref().is_some_and(|claim| {
@@ -111,7 +111,7 @@ fn objection(context: &Context<'_>, landed: Oid, branches: &[Stamped]) -> Result
         for other in branches.iter().filter(|other| other.line.item == branch.line.item) {
             is_adopted = is_adopted
                 || lost(context, landed, &other.line)?.is_none()
-                    && Work::of(context, landed, other)?.is_in(context, squash)?;
+                    && Work::in_squash(context, landed, other, squash)?.is_some();
         }
         if !is_adopted {
             return Ok(Some(refusal(branch, &fate)));
@@ -136,27 +136,39 @@ fn lost(context: &Context<'_>, landed: Oid, line: &ClaimLine) -> Result<Option<F
     Ok(None)
 }
 
-/// What a branch's commits under its claim add up to, as far as they have not landed.
+/// What some of a branch's stamped commits add up to.
+#[derive(Default)]
 struct Work {
     patch: Patch,
     authors: Vec<Person>,
 }
 
 impl Work {
-    fn of(context: &Context<'_>, landed: Oid, branch: &Stamped) -> Result<Self> {
-        let (reader, mut work) = (context.reader, Self { patch: Patch::default(), authors: Vec::new() });
-        for id in Graph::new(reader.objects).exclusive(&[branch.tip], &[landed])? {
+    /// The most of the branch's latest commits that `squash` has. Copies of the earlier ones may have landed before.
+    fn in_squash(context: &Context<'_>, landed: Oid, branch: &Stamped, squash: &Patch) -> Result<Option<Self>> {
+        let reader = context.reader;
+        let unlanded = Graph::new(reader.objects).exclusive(&[branch.tip], &[landed])?;
+        let (mut commits, mut next) = (Vec::new(), Some(branch.tip));
+        while let Some(id) = next.filter(|id| unlanded.contains(id)) {
             let commit = reader.objects.commit(id)?;
+            next = commit.parents.first().copied();
             if trailers::claim_lines(&commit.message).any(|line| line.item == branch.line.item) {
-                work.patch.extend(&Patch::of(reader, &commit, &|_| true)?);
-                work.authors.push(commit.author);
+                commits.push((Patch::of(reader, &commit, &|_| true)?, commit.author));
             }
         }
-        Ok(work)
-    }
-
-    fn is_in(&self, context: &Context<'_>, squash: &Patch) -> Result<bool> {
-        self.patch.is_copy_of(&[squash], context.reader.objects, context.commit.tree)
+        let (mut sum, mut matched) = (Patch::default(), 0);
+        for (count, (patch, _)) in (1..).zip(&commits) {
+            sum.extend(patch);
+            if sum.is_copy_of(&[squash], reader.objects, context.commit.tree)? {
+                matched = count;
+            }
+        }
+        let mut work = Self::default();
+        for (patch, author) in commits.into_iter().take(matched) {
+            work.patch.extend(&patch);
+            work.authors.push(author);
+        }
+        Ok((matched > 0).then_some(work))
     }
 }
 

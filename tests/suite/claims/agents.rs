@@ -20,7 +20,7 @@ fn an_agent_under_the_leads_identity_has_no_authority() {
         .refused(&["policy-change"]);
     in_tree(&format!("GIT_EDITOR=\"sed -i 's/lead/agent-a/'\" kanban-guard edit {SETTINGS}"))
         .refused(&["policy-change"]);
-    lead.guard(&["accept", "1", "--as", "lead"]).refused(&["acceptance-required"]);
+    lead.guard(&["accept", "1", "--as", "agent-b"]).refused(&["acceptance-required"]);
     lead.guard(&["accept", "1"]).clean();
     lead.guard(&["log", "1", "--format", "json"]).says("\"actor\":\"agent-a\"");
 }

@@ -79,6 +79,7 @@ fn a_task_that_is_sent_back_keeps_its_work_unless_another_claims_it() {
         a.run("git push -q origin HEAD; kanban-guard move --to Review");
         forge.checkout("lead").run("kanban-guard move 1 --to 'In Progress' -m Again");
         if let Some(other) = between {
+            forge.checkout("lead").run("kanban-guard release 1");
             forge.checkout(other).run("kanban-guard claim 1; kanban-guard release");
         }
         assert_eq!(a.guard(&["claim", "1"]).rules("error"), refusal);

@@ -5,6 +5,7 @@ mod careless;
 mod cheats;
 mod choices;
 mod commander;
+mod crew;
 mod dice;
 mod formats;
 mod lead;
