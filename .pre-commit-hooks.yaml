@@ -10,6 +10,15 @@
   verbose: true
   minimum_pre_commit_version: "3.2.0"
 
+- id: kanban-guard-prepare-commit-msg
+  name: kanban-guard prepare-commit-msg
+  description: Stamp the commits for which git runs no commit-msg
+  entry: kanban-guard prepare-commit-msg
+  language: rust
+  stages: [prepare-commit-msg]
+  always_run: true
+  minimum_pre_commit_version: "3.2.0"
+
 - id: kanban-guard-commit-msg
   name: kanban-guard commit-msg
   description: Stamp the author's claim on the message, and judge its claims

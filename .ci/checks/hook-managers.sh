@@ -6,7 +6,7 @@ need_pypi pre-commit==4.7.0
 need_npm lefthook@2.3.3 husky@9.1.7
 export PRE_COMMIT_HOME=$sandbox/pre-commit-cache
 
-# Commits the manager's files, then tries each of the three hooks.
+# Commits the manager's files, then tries each of the hooks.
 try_hooks() {
     git add -A
     accepted git commit -qm "Set up $1" --allow-empty
@@ -16,6 +16,9 @@ try_hooks() {
     echo code >filter.txt
     git add -A
     accepted git commit -m Filter
+    accepted git log -1 --format='%(trailers)'
+    says 'Kanban-Claim: WB-001 generation=1'
+    accepted git revert --no-edit HEAD
     accepted git log -1 --format='%(trailers)'
     says 'Kanban-Claim: WB-001 generation=1'
     accepted git push
@@ -69,7 +72,7 @@ accepted pre-commit uninstall
 cmp ../first .git/hooks/pre-commit
 
 new_pushed_board within-pre-commit
-printf 'default_install_hook_types: [pre-commit, commit-msg, pre-push]\nrepos: []\n' >.pre-commit-config.yaml
+printf 'default_install_hook_types: [pre-commit, prepare-commit-msg, commit-msg, pre-push]\nrepos: []\n' >.pre-commit-config.yaml
 accepted pre-commit install
 accepted kanban-guard install
 accepted pre-commit install
