@@ -87,7 +87,7 @@ impl Hook {
 
     /// The hook that was here first.
     pub fn earlier(&self) -> Option<PathBuf> {
-        self.kept.as_ref().map(|kept| kept.path_of(self.name)).filter(|path| files::exists(path))
+        self.kept.as_ref().filter(|kept| kept.has(self.name)).map(|kept| kept.path_of(self.name))
     }
 
     pub fn check_replaceable(&self) -> Result<()> {

@@ -36,10 +36,20 @@ impl Kept {
         self.folder.join(name)
     }
 
+    /// Whether it keeps a hook of this name. Before the guard had such a hook, the place may have got a link to a neighbour.
+    pub fn has(&self, name: &str) -> bool {
+        let place = self.path_of(name);
+        files::exists(&place) && !self.is_link_back(&place)
+    }
+
+    fn is_link_back(&self, entry: &Path) -> bool {
+        fs::read_link(entry).is_ok_and(|target| target == self.way_back(entry))
+    }
+
     pub fn check_room_for(&self, hook: &Path, name: &str) -> Result<()> {
         let place = self.path_of(name);
         let content = |path: &Path| (fs::read_link(path).ok(), fs::read(path).ok());
-        if files::exists(&place) && content(&place) != content(hook) {
+        if self.has(name) && content(&place) != content(hook) {
             let cause = format!("{} has replaced the guard's hook, which ran {}", hook.display(), place.display());
             return Err(Error::usage(cause).hint("delete the one that is no longer wanted, then run this again."));
         }
@@ -67,6 +77,9 @@ impl Kept {
                 self.link_to(&sibling)?;
             }
             let place = self.path_of(name);
+            if self.is_link_back(&place) {
+                fs::remove_file(&place)?;
+            }
             match fs::read_link(hook) {
                 _ if files::exists(&place) => Ok(()),
                 Ok(target) => (self.symlink)(target, place.clone()).or_else(|_| copy(hook, &place)),
@@ -79,12 +92,11 @@ impl Kept {
     /// Removes the folder once it keeps no hook, unless something else has been put there.
     pub fn clear_away(&self) -> Result<()> {
         let entries = files::entries(&self.folder);
-        if entries.iter().any(|entry| is_hook(entry)) {
+        if entries.iter().any(|entry| is_hook(entry) && !self.is_link_back(entry)) {
             return Ok(());
         }
         for entry in entries {
-            let is_link = fs::read_link(&entry).is_ok_and(|target| target == self.way_back(&entry));
-            let removed = if is_link || entry.ends_with(IGNORE_FILE) {
+            let removed = if self.is_link_back(&entry) || entry.ends_with(IGNORE_FILE) {
                 fs::remove_file(&entry)
             } else {
                 remove_copy(&self.folder.join(self.way_back(&entry)), &entry)

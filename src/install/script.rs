@@ -24,7 +24,9 @@ pub fn is_ours(script: &str) -> bool {
 }
 
 pub fn is_edited(script: &str) -> bool {
-    is_ours(script) && script != TEMPLATE && script.rsplit_once(SEAL).is_none_or(|(body, _)| sealed(body) != script)
+    // A copy of the template has no seal. That of format version 2 lacks one hook's name.
+    let is_template = script == TEMPLATE || script == TEMPLATE.replace("prepare-commit-msg | ", "");
+    is_ours(script) && !is_template && script.rsplit_once(SEAL).is_none_or(|(body, _)| sealed(body) != script)
 }
 
 /// The binary that the script names, if it names one.

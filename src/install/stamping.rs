@@ -27,9 +27,13 @@ pub fn keep_hooks(repo: &Repo, binary: &dyn Fn() -> Result<PathBuf>, effort: Eff
     let is_ours_to_change = !site.is_global && !is_tracked(repo, &site)?;
     let mut hooks: Vec<Hook> = site.hooks(Side::Clone).into_iter().map(Hook::behind_framework).collect();
     if stamps {
-        // A set-up that lacks only this hook gets it, if that displaces nobody's. `doctor` reports any other.
-        let is_free = |hook: &Hook| !files::exists(&hook.path) || Hook::named("commit-msg", &site.folder).is_ours();
-        hooks.retain(|hook| hook.name == "prepare-commit-msg" && !prepares && is_ours_to_change && is_free(hook));
+        // An earlier set-up lacks only `prepare-commit-msg`. It is completed if that is safe, and `doctor` reports any other.
+        let is_guards = Hook::named("commit-msg", &site.folder).is_ours();
+        let may_add = |hook: &Hook| hook.name == "prepare-commit-msg" && (is_guards || !files::exists(&hook.path));
+        hooks.retain(|hook| hook.is_ours() || may_add(hook));
+        if prepares || !is_ours_to_change || hooks.iter().any(|hook| hook.check_replaceable().is_err()) {
+            return Ok(None);
+        }
     } else if !is_ours_to_change {
         return Err(unstamped(site));
     }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use crate::base::error::Result;
 use crate::document::Time;
 use crate::git::{Commit, Objects, Oid, OidMap, Person};
-use crate::model::trailers::{self, CLAIM_KEY, ClaimLine};
+use crate::model::trailers;
 
 /// What the history needs of a commit.
 pub struct Dated {
@@ -17,6 +17,8 @@ pub struct Dated {
     pub parent_trees: Vec<Oid>,
     pub time: Time,
     pub author: Person,
+    /// The agent that its author acted as.
+    pub agent: Option<String>,
     pub subject: Arc<str>,
     /// The items that its claim lines name.
     pub stamps: Vec<String>,
@@ -27,6 +29,7 @@ pub struct Dated {
 impl Dated {
     fn of(commit: Commit, is_on_board_branch: bool) -> Self {
         Self {
+            agent: trailers::agent(&commit.message).map(str::to_owned),
             id: commit.id,
             tree: commit.tree,
             parent_trees: Vec::new(),
@@ -92,8 +95,7 @@ pub fn line_after(objects: &Objects, base: Oid, tip: Oid) -> Result<Option<Vec<D
 }
 
 fn stamps(message: &str) -> Vec<String> {
-    let mut items: Vec<String> =
-        trailers::values(message, CLAIM_KEY).filter_map(ClaimLine::parse).map(|line| line.item).collect();
+    let mut items: Vec<String> = trailers::claim_lines(message).map(|line| line.item).collect();
     items.sort_unstable();
     items.dedup();
     items

@@ -43,7 +43,7 @@ pub struct Event {
     pub commit: Oid,
     /// The commit's author date.
     pub time: Time,
-    /// The commit's author, by handle where one is known.
+    /// The agent that acted, else the commit's author, by handle where one is known.
     pub actor: Arc<str>,
     pub subject: Arc<str>,
     pub item: String,
@@ -118,7 +118,7 @@ fn extended(earlier: History, question: &Question<'_>, commits: &[Dated]) -> Res
         if deeds.changes.is_empty() && deeds.work.is_empty() {
             continue;
         }
-        let actor: Arc<str> = question.roster.author(&commit.author).label().into();
+        let actor: Arc<str> = question.roster.actor(&commit.author, commit.agent.as_deref()).label().into();
         let event = |item: String, life: Life, kind: Kind, before, after| Event {
             commit: commit.id,
             time: commit.time,

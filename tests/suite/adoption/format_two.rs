@@ -3,7 +3,7 @@
 //! Its history has steps that were accepted then and are refused now, and one fault, on WB-006. The clone has WB-004 in
 //! review on the branch `search`, and WB-005 in progress on `print`, both as agent-a.
 
-use crate::support::{Checkout, Forge};
+use crate::support::{Checkout, Forge, write_script};
 
 const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/format-2");
 
@@ -50,4 +50,17 @@ fn its_history_puts_nothing_more_in_doubt() {
     let history = forge.checkout("lead").guard(&["check-range", "HEAD"]);
     assert_eq!(history.rules("warning"), ["acceptance-required", "not-holder", "policy-change", "stale-generation"]);
     assert_eq!(history.rules("error"), ["acceptance-required", "illegal-transition", "not-done"]);
+}
+
+#[test]
+fn the_added_hook_keeps_one_that_the_user_had() {
+    let forge = Forge::new();
+    let fleet = old_clone(&forge);
+    write_script(&fleet.dir.join(".git/hooks.before-kanban-guard/pre-commit"), "true");
+    write_script(&fleet.dir.join(".git/hooks/prepare-commit-msg"), "echo mine ran >&2");
+    fleet.run("echo more >>src/app; git commit -qam More; git push -q");
+    fleet.run("kanban-guard release; kanban-guard claim 3 --as agent-b; git switch -qc three");
+    let reverted = fleet.sh("git revert --no-edit HEAD; git log -1").ok().says("Kanban-Claim: WB-003");
+    assert_eq!(reverted.text().matches("mine ran").count(), 1);
+    fleet.run("kanban-guard uninstall; grep -q 'mine ran' .git/hooks/prepare-commit-msg");
 }

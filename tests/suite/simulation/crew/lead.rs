@@ -14,17 +14,17 @@ pub fn take_turn(site: &mut Site<'_>) -> Result<(), String> {
     let unmerged: Vec<usize> = (claims.len().saturating_sub(6)..claims.len()).filter(has_news).collect();
     let in_review = site.ledger.with_fate(&[Fate::InReview]);
     match site.dice.below(10) {
-        0 if !under_way.is_empty() => {
+        0..3 if !under_way.is_empty() => {
             let claim = site.dice.pick(&under_way);
             take_away(site, claim)
         }
-        1..4 if !unmerged.is_empty() => {
+        3..5 if !unmerged.is_empty() => {
             let claim = site.dice.pick(&unmerged);
             merge(site, claim)
         }
         turn if !in_review.is_empty() => {
             let claim = site.dice.pick(&in_review);
-            if turn < 7 { send_back(site, claim) } else { accept(site, claim) }
+            if turn < 8 { send_back(site, claim) } else { accept(site, claim) }
         }
         _ => Ok(()),
     }

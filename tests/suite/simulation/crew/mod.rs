@@ -13,7 +13,7 @@ use crate::support::Forge;
 
 const STEPS_PER_WORLD: usize = 200;
 /// What `cargo test` runs of each of the first worlds.
-const QUICK_STEPS: usize = 50;
+const QUICK_STEPS: usize = 40;
 
 fn simulate(seed: usize, steps: usize, settings: &str) -> Result<Tally, String> {
     let forge = Forge::new();

@@ -58,20 +58,20 @@ impl<'a> Worker<'a> {
         if site.forge.time(0) < self.asleep_until {
             return Ok(());
         }
-        if site.dice.percent(6) {
+        if site.dice.percent(4) {
             self.asleep_until = site.forge.time(60 + site.dice.below(200) as i64);
         }
         let Some(&job) = self.jobs.first() else { return self.claim(site) };
         match (site.ledger.claims[job].fate, site.dice.below(10)) {
             (Fate::Closed, _) => self.leave(site),
-            (Fate::Lost, 0..6) => self.go_on_regardless(site, job),
+            (Fate::Lost, 0..7) => self.go_on_regardless(site, job),
             (Fate::Ended, 0..4) => self.land(site, job),
             (Fate::Lost | Fate::Ended, _) => self.salvage(site, job),
             (Fate::SentBack, _) => self.resume(site, job),
             (_, 0) if self.jobs.len() > 1 => self.switch(site),
-            (Fate::Live, 0..5) => self.write(site, job),
-            (Fate::Live, 5) => self.land(site, job),
-            (Fate::Live, 6) => self.keep_or_release(site, job),
+            (Fate::Live, 0..6) => self.write(site, job),
+            (Fate::Live, 6) => self.land(site, job),
+            (Fate::Live, 7) => self.keep_or_release(site, job),
             (Fate::Live, _) => self.hand_in(site, job),
             (Fate::InReview, 0..2) => self.hot_fix(site, job),
             (Fate::InReview, 2) => self.land(site, job),
