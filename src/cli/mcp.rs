@@ -35,5 +35,6 @@ pub fn run(args: Args) -> Result<Outcome> {
         })?;
     }
     let handle = handle.map(|handle| handle.trim().to_owned()).filter(|handle| !handle.is_empty());
-    serve(Agent { session: Box::new(move || guard_args.session()), handle, board, timeout }).map(|()| Outcome::Accepted)
+    serve(&Agent { session: Box::new(move || guard_args.session()), handle, board, timeout })
+        .map(|()| Outcome::Accepted)
 }

@@ -1,7 +1,7 @@
 //! The board commands over the Model Context Protocol, on standard input and output.
 //!
-//! The server keeps no state: each call opens the repository afresh, as a command would. Calls run one at a time, on
-//! another thread than the protocol's, which so goes on answering pings and hearing of cancellations.
+//! The server keeps no state: each call opens the repository afresh, as a command would. Calls run one at a time. The
+//! protocol has a thread of its own, so that it answers pings and hears of cancellations meanwhile.
 
 mod arguments;
 mod call;
@@ -12,15 +12,16 @@ mod reply;
 mod tool;
 
 use std::borrow::Cow;
-use std::sync::Arc;
+use std::sync::mpsc;
 
 use rmcp::model::{
     CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, InitializeRequestParams,
-    InitializeResult, ListToolsResult, PaginatedRequestParams, ProtocolVersion, ServerCapabilities, ServerConfig,
+    InitializeResult, JsonObject, ListToolsResult, PaginatedRequestParams, ProtocolVersion, ServerCapabilities,
+    ServerConfig,
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
-use tokio::sync::{Mutex, watch};
+use tokio::sync::{oneshot, watch};
 
 pub use self::call::Agent;
 use self::connection::Connection;
@@ -56,12 +57,17 @@ static TOOLS: [Offered; 8] = [
 const TOOLS_FRESH_FOR_MS: u64 = 3_600_000;
 /// This revision alone requires batches, which the SDK does not read.
 const WITH_BATCHES: ProtocolVersion = ProtocolVersion::V_2025_03_26;
-/// As much as a command has on the main thread.
-const STACK_BYTES: usize = 8 << 20;
+
+/// A call that waits for its turn.
+struct Queued {
+    tool: &'static Offered,
+    arguments: JsonObject,
+    cancellation: Cancellation,
+    answer: oneshot::Sender<Reply>,
+}
 
 struct Server {
-    /// Calls take it in the order in which they came.
-    agent: Arc<Mutex<Agent>>,
+    queue: mpsc::Sender<Queued>,
     is_closed: watch::Receiver<bool>,
 }
 
@@ -117,44 +123,48 @@ impl ServerHandler for Server {
             return Err(ErrorData::invalid_params(format!("there is no tool `{}`", clip(&request.name)), None));
         };
         let cancellation = Cancellation::default();
-        let mut running = std::pin::pin!(async {
-            let agent = Arc::clone(&self.agent).lock_owned().await;
-            let cancellation = cancellation.clone();
-            let arguments = request.arguments.unwrap_or_default();
-            tokio::task::spawn_blocking(move || Reply::or_failure(agent.call(tool, arguments, cancellation))).await
-        });
+        let (answer, mut answered) = oneshot::channel();
+        let arguments = request.arguments.unwrap_or_default();
+        // If this fails, so does the wait for the answer.
+        let _ = self.queue.send(Queued { tool, arguments, cancellation: cancellation.clone(), answer });
         let reply = tokio::select! {
-            biased;
             () = self.abandonment(&context) => {
                 cancellation.cancel();
-                running.await
+                answered.await
             }
-            reply = &mut running => reply,
+            reply = &mut answered => reply,
         };
-        let reply = reply.map_err(|error| ErrorData::internal_error(error.to_string(), None))?;
+        let reply = reply.map_err(|_| ErrorData::internal_error("the call ended without an answer", None))?;
         Ok(CallToolResult::from(reply).into())
     }
 }
 
-/// Serves until standard input ends.
-pub fn serve(agent: Agent) -> Result<()> {
-    let failed = |error: &dyn std::fmt::Display| Error::io("serve the protocol", error);
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().thread_stack_size(STACK_BYTES).build();
-    let runtime = runtime.map_err(|error| failed(&error))?;
-    let agent = Arc::new(Mutex::new(agent));
+/// Serves until standard input ends. A call that has pushed by then still remembers its claim.
+pub fn serve(agent: &Agent) -> Result<()> {
+    let (queue, calls) = mpsc::channel();
+    let protocol = std::thread::Builder::new().spawn(move || speak(queue)).map_err(failed)?;
+    for Queued { tool, arguments, cancellation, answer } in calls {
+        // The client may be gone.
+        let _ = answer.send(Reply::or_failure(agent.call(tool, arguments, cancellation)));
+    }
+    protocol.join().map_err(|_| failed("its thread has died"))?
+}
+
+fn speak(queue: mpsc::Sender<Queued>) -> Result<()> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build().map_err(failed)?;
     let (closing, is_closed) = watch::channel(false);
     let served = runtime.block_on(async {
-        let server = Server { agent: Arc::clone(&agent), is_closed };
-        let served = match server.serve(Connection::new(closing)).await {
-            Ok(running) => running.waiting().await.map(drop).map_err(|error| failed(&error)),
+        match (Server { queue, is_closed }).serve(Connection::new(closing)).await {
+            Ok(running) => running.waiting().await.map(drop).map_err(failed),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-            Err(error) => Err(failed(&error)),
-        };
-        // A call that has pushed must still remember its claim.
-        drop(agent.lock().await);
-        served
+            Err(error) => Err(failed(error)),
+        }
     });
     // A read of standard input cannot be interrupted, so it is not waited for.
     runtime.shutdown_background();
     served
+}
+
+fn failed(cause: impl std::fmt::Display) -> Error {
+    Error::io("serve the protocol", cause)
 }
