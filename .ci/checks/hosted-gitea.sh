@@ -96,3 +96,36 @@ accepted kanban-guard accept WB-001
 clone_as agent-a
 accepted kanban-guard audit
 passed "the maintainer repairs it, and then accepts the story with a signature"
+
+cd "$heir"
+git fetch -q
+git switch -qc basket origin/main
+for file in basket.txt basket-test.txt; do
+    echo basket >$file
+    git add $file
+    git commit -qm "Add $file"
+done
+refused work-unpushed kanban-guard move WB-002 --to in-review --tick all --evidence 'The tests pass'
+accepted git push origin basket
+accepted kanban-guard move WB-002 --to in-review --tick all --evidence 'The tests pass' --verify 'test -s basket.txt'
+says 'Its work is basket'
+eventually accepted_by_api agent-b POST repos/lead/board/pulls '{"head": "basket", "base": "main", "title": "Basket"}'
+pull=repos/lead/board/pulls/$(jq -e .number <<<"$said")
+clone_as lead
+accepted kanban-guard review WB-002
+says '+basket'
+refused work-unmerged kanban-guard accept WB-002
+board=$(git ls-remote origin kanban)
+! said=$(kanban-guard accept WB-002 --merge 2>&1) || fail "the merge went past the protection"
+says 'pull request'
+[ "$(git ls-remote origin kanban)" = "$board" ] || fail "the story was closed, though main refused its code"
+passed "a story is not accepted while its code is unmerged, and a protected main lands neither"
+
+run_check
+eventually merge_ends squash '' 'Keep the basket'
+accepted api lead DELETE repos/lead/board/branches/basket
+clone_as lead
+accepted kanban-guard show WB-002
+says ', merged (2 files'
+accepted kanban-guard accept WB-002
+passed "its squashed pull request counts as merged, though the branch is gone and the stamps are lost"

@@ -7,6 +7,7 @@ mod boards;
 mod commands;
 mod history;
 mod measure;
+mod review;
 mod trust;
 
 use boards::Format;
@@ -25,6 +26,7 @@ fn main() -> Result<()> {
         ("git", beside_git),
         ("shapes", awkward::shapes),
         ("commands", commands::commands),
+        ("review", review::review),
         ("trust", trust::trust),
         ("scaling", scaling),
     ];

@@ -7,6 +7,7 @@ mod perform;
 mod planning;
 pub mod reading;
 mod repair;
+pub mod review;
 mod run;
 mod salvage;
 mod session;
@@ -14,7 +15,7 @@ mod stamp;
 mod transaction;
 
 pub use outcome::{ChangedFile, Ending, ItemAfter, Outcome};
-pub use perform::{Request, Target, claim_in_new_work_tree, due_heartbeat, perform, perform_all};
+pub use perform::{Request, Target, claim_in_new_work_tree, due_heartbeat, perform, perform_all, perform_with};
 pub use planning::{EditRequest, close_sprint, edit, plan, render};
 pub use repair::{Repair, repair};
 pub use run::{Job, run};

@@ -1,12 +1,13 @@
 //! What came of a board command, as data. `report` words it.
 
-use super::notes::Note;
+use super::notes::{Note, WorkNote};
 use crate::base::error::Error;
 use crate::boards::Card;
 use crate::document::Time;
 use crate::git::Oid;
 use crate::model::action::Action;
 use crate::model::finding::Finding;
+use crate::query::brief::Brief;
 use crate::query::item::ItemView;
 
 #[derive(Debug)]
@@ -57,6 +58,10 @@ pub struct ItemAfter {
     /// What was asked of it, if that was an action.
     pub action: Option<Action>,
     pub now: Time,
+    /// What became of its code.
+    pub work: Vec<WorkNote>,
+    /// For an item that has been claimed.
+    pub brief: Option<Brief>,
 }
 
 impl Outcome {

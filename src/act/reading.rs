@@ -66,7 +66,8 @@ impl<'a> Reading<'a> {
             let agent = place.agent(memory)?;
             let actor = place.actor(agent.as_deref());
             let viewer = Viewer { is: &|other| actor.is(other), is_maintainer: actor.is_maintainer, is_overtaken };
-            details(&board, &item, &viewer, self.landed.guard.now)
+            let work = self.landed.code().or_as_fetched(|code| code.work(board.rules(), board.root(), &item))?;
+            details(&board, &item, work, &viewer, self.landed.guard.now)
         })
     }
 
@@ -77,12 +78,18 @@ impl<'a> Reading<'a> {
         query: &Query,
         handle: Option<&str>,
     ) -> Result<Vec<Matches<'b>>> {
+        let now = self.landed.guard.now;
         if !query.mine {
-            return query.run(boards, &|_| false);
+            return query.run(boards, &|_| false, false, now);
         }
         Workplace::with(self.landed, handle, |place, memory| match place.agent(memory)? {
-            Some(agent) => query.run(boards, &|other| same_handle(&agent, other)),
-            None => query.run(boards, &|other| place.actor(None).is(other)),
+            Some(agent) => query.run(boards, &|other| same_handle(&agent, other), false, now),
+            None => {
+                let person = place.actor(None);
+                let is_lead =
+                    person.is_maintainer || self.landed.settings.maintainers.is_empty() && !person.is_registered;
+                query.run(boards, &|other| person.is(other), is_lead, now)
+            }
         })
     }
 

@@ -18,6 +18,8 @@ pub enum ErrorKind {
     Interrupted,
     /// No connection could be made.
     Offline,
+    /// An item is no longer as whoever decides on it has seen it.
+    Changed,
     Io,
 }
 

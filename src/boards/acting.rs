@@ -31,6 +31,8 @@ pub struct Acting<'a> {
     pub remark: Option<&'a str>,
     /// What the item's log must record about its work.
     pub records: &'a [Record],
+    /// A sentence for its evidence, about a verify command that passed.
+    pub verified: Option<&'a str>,
     /// In whole seconds.
     pub now: Time,
     /// An unused id, for a new claim.

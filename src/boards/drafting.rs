@@ -81,7 +81,7 @@ pub fn untick_if_sent_back(editor: &mut Editor<'_>, acting: &Acting<'_>) {
 
 /// The remark and the evidence as one text, as they were typed.
 pub fn note_text(acting: &Acting<'_>, proof: &Proof) -> Option<String> {
-    let evidence = proof.evidence.as_ref().map(|evidence| format!("Evidence: {evidence}"));
+    let evidence = proof.evidence.as_deref().into_iter().chain(acting.verified).map(|text| format!("Evidence: {text}"));
     let parts: Vec<String> = acting.remark.map(str::to_owned).into_iter().chain(evidence).collect();
     Some(parts.join("\n\n")).filter(|text| !text.trim().is_empty())
 }

@@ -4,8 +4,11 @@ use clap::{Parser, Subcommand};
 
 use super::planning::{CaptureArgs, EditArgs, NewArgs, RenderArgs, SetArgs, SprintArgs};
 use super::reading::{ListArgs, LogArgs, ShowArgs};
+use super::review::ReviewArgs;
 use super::session::{GuardArgs, JudgeArgs};
-use super::working::{AcceptArgs, BlockArgs, ClaimArgs, HeartbeatArgs, ItemArgs, MoveArgs, NoteArgs, ReclaimArgs};
+use super::working::{
+    AcceptArgs, BlockArgs, ClaimArgs, HeartbeatArgs, ItemArgs, MoveArgs, NoteArgs, ReclaimArgs, RejectArgs,
+};
 use super::{
     adopt, check, check_range, commit_hooks, explain, flow, init, install, manual, mcp, merge_file, push_hooks, status,
 };
@@ -35,8 +38,12 @@ pub enum Command {
     Note(NoteArgs),
     /// Move an item to another status
     Move(MoveArgs),
-    /// Close an item in review, as its acceptance owner
+    /// Show an item in review: its criteria, its evidence and its diff
+    Review(ReviewArgs),
+    /// Close an item in review, once its work is merged or by merging it
     Accept(AcceptArgs),
+    /// Send an item in review back, with the reason
+    Reject(RejectArgs),
     /// Give an item up
     Release(ItemArgs),
     /// Mark an item as waiting for someone

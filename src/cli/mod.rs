@@ -22,9 +22,11 @@ mod manual;
 mod mcp;
 mod merge_file;
 mod output;
+mod pager;
 mod planning;
 mod push_hooks;
 mod reading;
+mod review;
 mod run;
 mod serve;
 mod session;
@@ -74,6 +76,8 @@ fn dispatch(command: Command) -> Result<Outcome> {
         Command::Note(args) => working::note(&args),
         Command::Move(args) => working::move_to(&args),
         Command::Accept(args) => working::accept(&args),
+        Command::Reject(args) => working::reject(&args),
+        Command::Review(args) => review::review(&args),
         Command::Release(args) => args.perform(Action::Release),
         Command::Block(args) => working::block(&args),
         Command::Unblock(args) => args.perform(Action::Unblock),

@@ -16,7 +16,8 @@ use crate::query::cards::Filter;
 use crate::query::history::History;
 use crate::query::item::ItemView;
 use crate::query::list::{Matches, Query};
-use crate::report::reading;
+use crate::query::show::Details;
+use crate::report::{brief, reading};
 
 #[derive(clap::Args)]
 pub struct FetchArgs {
@@ -56,7 +57,7 @@ pub struct ListArgs {
     /// Only what is blocked
     #[arg(long)]
     blocked: bool,
-    /// Only what I hold, or must accept or unblock
+    /// Only what I hold, or what waits for me
     #[arg(long)]
     mine: bool,
     /// Only items of this type
@@ -82,6 +83,9 @@ pub struct ListArgs {
 pub struct ShowArgs {
     /// In any case, or as its number alone [default: this work tree's claim]
     id: Option<String>,
+    /// Print all that an agent needs to begin, in under 10,000 characters
+    #[arg(long)]
+    brief: bool,
     #[command(flatten)]
     read: ReadArgs,
 }
@@ -96,9 +100,10 @@ pub struct LogArgs {
 
 impl FetchArgs {
     /// Fetches unless told not to, and says so if the board may have moved on.
-    pub fn refresh(&self, session: &Session) -> Result<Freshness> {
+    pub fn refresh(&self, session: &mut Session) -> Result<Freshness> {
         let freshness =
             if self.offline { Freshness::NotFetched } else { Freshness::after_fetch(session, self.timeout) };
+        session.environment.is_offline = !matches!(freshness, Freshness::Current);
         reading::staleness(&freshness).map(|text| note(&text)).transpose()?;
         Ok(freshness)
     }
@@ -111,6 +116,10 @@ pub struct Printer<'a> {
 }
 
 impl Printer<'_> {
+    pub fn is_for_people(&self) -> bool {
+        self.format == Layout::Human
+    }
+
     pub fn print<T: Serialize>(&self, text: impl FnOnce() -> String, json: impl FnOnce() -> Result<T>) -> Result<()> {
         output::to_stdout(&match self.format {
             Layout::Human => text(),
@@ -122,8 +131,8 @@ impl Printer<'_> {
 impl ReadArgs {
     pub fn run(&self, answer: impl FnOnce(&Reading<'_>, &Printer<'_>) -> Result<()>) -> Result<Outcome> {
         let mut freshness = Freshness::Current;
-        let answered = self.guard_args.session().and_then(|session| {
-            freshness = self.fetch.refresh(&session)?;
+        let answered = self.guard_args.session().and_then(|mut session| {
+            freshness = self.fetch.refresh(&mut session)?;
             let printer = Printer { format: self.format, freshness: &freshness };
             Reading::with(&session, self.board.as_deref(), |reading| answer(reading, &printer))
         });
@@ -163,9 +172,21 @@ pub fn list(args: &ListArgs) -> Result<Outcome> {
 }
 
 pub fn show(args: &ShowArgs) -> Result<Outcome> {
+    #[derive(Serialize)]
+    struct WithBrief {
+        #[serde(flatten)]
+        details: Details,
+        brief: String,
+    }
+    let id = args.id.as_deref();
     args.read.run(|reading, printer| {
-        let (details, now) = (reading.details(args.id.as_deref())?, reading.landed.guard.now);
-        printer.print(|| reading::details(&details, now), || Ok(&details))
+        if args.brief {
+            let brief = brief::text(&reading.brief(id)?);
+            return printer
+                .print(|| brief.clone(), || Ok(WithBrief { details: reading.details(id)?, brief: brief.clone() }));
+        }
+        let details = reading.details(id)?;
+        printer.print(|| reading::details(&details, reading.landed.guard.now), || Ok(&details))
     })
 }
 

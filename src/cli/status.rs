@@ -5,10 +5,13 @@ use super::check::SourceArgs;
 use super::reading::FetchArgs;
 use super::session::GuardArgs;
 use super::{Outcome, output};
+use crate::act::Landed;
 use crate::act::reading::Reading;
 use crate::base::error::Result;
-use crate::query::status::{Status, board_status, status};
+use crate::judge::Source;
+use crate::query::status::{Place, Shown, Status, board_status, status};
 use crate::report::status;
+use crate::snapshot::BoardBranch;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -27,10 +30,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
-    let found = match args.landed {
-        true => landed(args),
-        false => args.guard_args.with_guard(|guard| status(guard, args.source.resolve(guard.repo)?)),
-    };
+    let found = if args.landed { landed(args) } else { as_checked_out(args) };
     output::to_stdout(&match args.format {
         Layout::Human => found.as_ref().map(status::as_table).unwrap_or_default(),
         Layout::Json => status::as_json(&found),
@@ -38,13 +38,29 @@ pub fn run(args: &Args) -> Result<Outcome> {
     found.map(|_| Outcome::Accepted)
 }
 
+/// A board that has a branch of its own is in no checkout of the code, so that is fetched first.
+fn as_checked_out(args: &Args) -> Result<Status> {
+    let mut session = args.guard_args.session()?;
+    let repo = session.open()?;
+    let source = args.source.resolve(&repo)?;
+    let branch = BoardBranch::of_clone(&repo).ok().flatten();
+    if matches!(source, Source::WorkTree) && branch.is_some_and(|branch| branch.is_pointed_to) {
+        args.fetch.refresh(&mut session)?;
+    } else {
+        session.environment.is_offline = true;
+    }
+    session.with_guard(|guard| status(guard, source))
+}
+
 fn landed(args: &Args) -> Result<Status> {
-    let session = args.guard_args.session()?;
-    args.fetch.refresh(&session)?;
+    let mut session = args.guard_args.session()?;
+    args.fetch.refresh(&mut session)?;
     Reading::with(&session, None, |reading| {
         let (tip, now) = (reading.landed.tip.commit, reading.landed.guard.now);
         let boards =
             reading.open_all()?.iter().map(|board| board_status(board, Some(tip), now)).collect::<Result<_>>()?;
-        Ok(Status { boards, behind: None, faults: reading.landed.audit.faults.len() })
+        let Landed { guard, reader, branch, audit, .. } = reading.landed;
+        let shown = Shown::of(guard, reader, Place::of_branch(guard.repo, branch), Some(tip));
+        Ok(Status { boards, shown: Some(shown), behind: None, faults: audit.faults.len() })
     })
 }

@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use super::Outcome;
 use super::change::{ChangeArgs, Layout, text};
+use super::review::{ExpectArgs, WorkArgs};
+use crate::act::review::WorkOptions;
 use crate::act::{self, Ending, Target};
 use crate::base::error::{Error, Result};
 use crate::model::action::{Action, Proof, Ticks};
@@ -58,6 +60,21 @@ pub struct ReclaimArgs {
 pub struct AcceptArgs {
     /// The item in review
     id: String,
+    #[command(flatten)]
+    work: WorkArgs,
+    #[command(flatten)]
+    change: ChangeArgs,
+}
+
+#[derive(clap::Args)]
+pub struct RejectArgs {
+    /// The item in review
+    id: String,
+    /// Send it back to ready, and not to its holder
+    #[arg(long)]
+    release: bool,
+    #[command(flatten)]
+    expect: ExpectArgs,
     #[command(flatten)]
     change: ChangeArgs,
 }
@@ -124,6 +141,8 @@ pub struct MoveArgs {
     #[arg(long, value_name = "ID", value_parser = text)]
     superseded_by: Option<String>,
     #[command(flatten)]
+    work: WorkArgs,
+    #[command(flatten)]
     item: ItemArgs,
 }
 
@@ -176,11 +195,25 @@ pub fn note(args: &NoteArgs) -> Result<Outcome> {
 
 pub fn move_to(args: &MoveArgs) -> Result<Outcome> {
     let (to, superseded_by) = (args.to.clone(), args.superseded_by.clone());
-    args.item.perform(Action::Move { to, proof: args.proof.proof(), superseded_by })
+    let action = Action::Move { to, proof: args.proof.proof(), superseded_by };
+    decide(&args.item.change, action, args.item.target(), args.work.options())
 }
 
 pub fn accept(args: &AcceptArgs) -> Result<Outcome> {
-    args.change.perform(Action::Accept, Target::Named(args.id.clone()))
+    decide(&args.change, Action::Accept, Target::Named(args.id.clone()), args.work.options())
+}
+
+pub fn reject(args: &RejectArgs) -> Result<Outcome> {
+    if args.change.message.is_none() {
+        let error = Error::usage("whoever goes on needs a reason").hint("give it with `-m WHY`.");
+        return args.change.report(&act::Outcome::failed(error));
+    }
+    let action = Action::Reject { release: args.release };
+    decide(&args.change, action, Target::Named(args.id.clone()), args.expect.options())
+}
+
+fn decide(change: &ChangeArgs, action: Action, target: Target, work: WorkOptions) -> Result<Outcome> {
+    change.run(|session| Ok(act::perform_with(session, &[change.request(action, target)], &work, &change.options())))
 }
 
 pub fn block(args: &BlockArgs) -> Result<Outcome> {

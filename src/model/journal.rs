@@ -1,7 +1,7 @@
 //! What the board commands record about an item's work. Every format keeps it in the item's log, in one form:
 //!
 //! ```text
-//! [work: handed-in branch=wb-014 commit=3f9c2ab… base=91d0c4e7aa generation=1]
+//! [work: handed-in branch=wb-014 commit=3f9c2ab… base=91d0c4e7aa generation=1 by=agent-a]
 //! [work: sent-back] Sunday is missing
 //! ```
 //!
@@ -44,6 +44,8 @@ pub struct HandIn {
     /// A commit of the default branch that did not have the work yet, as an abbreviated id.
     pub base: String,
     pub generation: u64,
+    /// Who held the item, if that is known.
+    pub holder: Option<String>,
 }
 
 impl Record {
@@ -55,13 +57,14 @@ impl Record {
     fn parse(text: &str) -> Option<Self> {
         let text = text.replace('\\', "");
         let value = |key: &str| text.split_whitespace().find_map(|pair| pair.strip_prefix(key)?.strip_prefix('='));
+        let decoded = |key: &str| Some(percent_decode_str(value(key)?).decode_utf8_lossy().into_owned());
         Some(match text.split_whitespace().next()? {
             "handed-in" => Self::HandedIn(HandIn {
-                branch: Some(percent_decode_str(value("branch")?).decode_utf8_lossy().into_owned())
-                    .filter(|branch| is_branch_name(branch))?,
+                branch: decoded("branch").filter(|branch| is_branch_name(branch))?,
                 commit: parse_id(value("commit")?)?,
                 base: value("base")?.to_owned(),
                 generation: value("generation")?.parse().ok()?,
+                holder: decoded("by"),
             }),
             "sent-back" => Self::SentBack,
             "rejected" => Self::Rejected,
@@ -78,9 +81,11 @@ impl fmt::Display for Record {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "{RECORD_START} ")?;
         match self {
-            Self::HandedIn(HandIn { branch, commit, base, generation }) => {
+            Self::HandedIn(HandIn { branch, commit, base, generation, holder }) => {
                 let branch = utf8_percent_encode(branch, MARKS);
-                write!(out, "handed-in branch={branch} commit={commit} base={base} generation={generation}]")
+                write!(out, "handed-in branch={branch} commit={commit} base={base} generation={generation}")?;
+                holder.iter().try_for_each(|holder| write!(out, " by={}", utf8_percent_encode(holder, MARKS)))?;
+                write!(out, "]")
             }
             Self::SentBack => write!(out, "sent-back]"),
             Self::Rejected => write!(out, "rejected]"),
@@ -208,7 +213,13 @@ mod tests {
 
     fn handed_in(branch: &str, generation: u64) -> Record {
         let commit = parse_id(&"3f".repeat(20)).unwrap();
-        Record::HandedIn(HandIn { branch: branch.into(), commit, base: "91d0c4e7aa".into(), generation })
+        Record::HandedIn(HandIn {
+            branch: branch.into(),
+            commit,
+            base: "91d0c4e7aa".into(),
+            generation,
+            holder: Some("Zoë O'Neil".into()),
+        })
     }
 
     fn journal(records: &[Record]) -> Journal {

@@ -1,6 +1,7 @@
 //! How a fault is put right, as data. `report` words it as commands.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 use crate::git::Oid;
 
@@ -26,8 +27,15 @@ pub enum Remedy {
     AdoptCommit(String),
     /// Have the work tree stamp the item's current claim.
     Adopt,
+    /// Do not bring in someone else's stale work.
+    LeaveOut,
     /// Start a branch of this name.
     NewBranch(String),
+    /// Commit the changes in a work tree: this one, or the one in `folder`.
+    Commit {
+        folder: Option<PathBuf>,
+    },
+    Push(Box<PushWork>),
     Salvage(Box<Salvage>),
     GiveWay(Box<GiveWay>),
     /// Put the commits on top of the board branch.
@@ -37,12 +45,21 @@ pub enum Remedy {
 impl Remedy {
     /// Whether it is a git recipe, whose commands depend on where the commit at fault stands.
     pub fn rewrites_commit(&self) -> bool {
-        !matches!(self, Self::None | Self::Adopt | Self::NewBranch(_) | Self::Salvage(_))
+        !matches!(
+            self,
+            Self::None
+                | Self::Adopt
+                | Self::LeaveOut
+                | Self::NewBranch(_)
+                | Self::Commit { .. }
+                | Self::Push(_)
+                | Self::Salvage(_)
+        )
     }
 
     /// True for the remedies that a `stale-generation` has when it is about work, and not about the item's state.
     pub fn is_for_stale_work(&self) -> bool {
-        matches!(self, Self::Salvage(_) | Self::Adopt | Self::AddTrailer(_) | Self::AdoptCommit(_))
+        matches!(self, Self::Salvage(_) | Self::LeaveOut | Self::Adopt | Self::AddTrailer(_) | Self::AdoptCommit(_))
     }
 
     pub fn changes_message(&self) -> bool {
@@ -59,6 +76,17 @@ impl Remedy {
 pub struct Upstream {
     pub remote: String,
     pub branch: Option<String>,
+}
+
+/// Put work where a reviewer can get it: on a branch of the remote or, with no remote, of this clone.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct PushWork {
+    pub remote: Option<String>,
+    pub branch: String,
+    /// The work, unless it is on a local branch of that name.
+    pub commit: Option<Oid>,
+    /// The remote's branch has commits that the work lacks.
+    pub overwrites: bool,
 }
 
 /// Keep stale work on a branch for the item's new holder, and take it out of the checkout.

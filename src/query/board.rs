@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::audit::Audit;
 use super::cards::Cards;
+use super::work::look_at_code;
 use crate::base::error::Result;
 use crate::boards::Board;
 use crate::git::Repo;
@@ -24,6 +25,7 @@ impl<'a> OpenBoard<'a> {
         for id in audit.items_in_doubt() {
             cards.doubt(id);
         }
+        look_at_code(repo, &at, &mut cards);
         Ok(Some(Self { at, config, cards }))
     }
 

@@ -6,6 +6,7 @@ use super::item::ItemView;
 use crate::base::error::{Error, Result};
 use crate::base::words::{choose, clip};
 use crate::boards::Stage;
+use crate::document::Time;
 use crate::snapshot::digest_items;
 
 /// Every condition that is given must hold.
@@ -18,7 +19,7 @@ pub struct Query {
     /// Claimable now.
     pub ready: bool,
     pub blocked: bool,
-    /// Held by whoever asks, or waiting for them to accept or unblock.
+    /// Held by whoever asks, or waiting for them.
     pub mine: bool,
     /// Closed items too.
     pub all: bool,
@@ -32,19 +33,26 @@ pub struct Matches<'a> {
 }
 
 impl Query {
-    /// `is_me` tells whether a handle is that of whoever asks.
-    pub fn run<'a>(&self, boards: &'a [OpenBoard<'a>], is_me: &dyn Fn(&str) -> bool) -> Result<Vec<Matches<'a>>> {
+    /// `is_me` tells whether a handle is that of whoever asks. A lead answers for what has gone wrong on any item.
+    pub fn run<'a>(
+        &self,
+        boards: &'a [OpenBoard<'a>],
+        is_me: &dyn Fn(&str) -> bool,
+        is_lead: bool,
+        now: Time,
+    ) -> Result<Vec<Matches<'a>>> {
         self.check_statuses(boards)?;
         self.filter.check(boards.iter().map(|board| &board.cards))?;
         let words: Vec<String> =
             self.text.iter().flat_map(|text| text.split_whitespace()).map(str::to_lowercase).collect();
+        let leads = |item: &Listed| is_lead || item.summary.card.acceptance_owner.as_deref().is_some_and(is_me);
         let on = |board: &'a OpenBoard<'a>| {
             let mut items = board.cards.best_first(&self.filter);
             items.retain(|item| {
                 self.has_status(item)
                     && (!self.ready || board.cards.obstacle(item).is_none())
                     && (!self.blocked || item.summary.card.blocker.is_some())
-                    && (!self.mine || concerned(item).any(is_me))
+                    && (!self.mine || concerned(item).any(is_me) || needs_lead(item, now) && leads(item))
                     && mentions(item, &words)
             });
             Matches { board, items }
@@ -55,7 +63,7 @@ impl Query {
     fn has_status(&self, item: &Listed) -> bool {
         match self.statuses.as_slice() {
             // A fault may be what closed it.
-            [] => self.all || item.is_in_doubt || item.summary.card.stage.is_open(),
+            [] => self.all || item.is_in_doubt || item.is_unmerged || item.summary.card.stage.is_open(),
             wanted => wanted.iter().any(|status| status.eq_ignore_ascii_case(&item.summary.status)),
         }
     }
@@ -74,6 +82,10 @@ impl Query {
         };
         Err(Error::usage(format!("the board has no status `{}`", clip(unknown))).hint(hint))
     }
+}
+
+fn needs_lead(item: &Listed, now: Time) -> bool {
+    item.is_unmerged || item.summary.has_expired(now) || item.summary.failures() > 0
 }
 
 /// Whoever holds the item, or must act on it next.

@@ -1,10 +1,13 @@
 //! One item, with what it waits on and what may happen to it next. The names of these fields are the keys of the JSON.
 
+use std::collections::HashSet;
+
 use serde::Serialize;
 
 use super::board::OpenBoard;
-use super::cards::{Listed, Summary};
+use super::cards::{Cards, Listed, Summary};
 use super::item::ItemView;
+use super::work::Work;
 use crate::base::error::{Error, Result};
 use crate::base::words::{clip, shell};
 use crate::boards::Stage;
@@ -16,12 +19,28 @@ pub struct Details {
     pub item: WithBody,
     pub depends_on: Vec<Related>,
     pub dependents: Vec<Related>,
+    /// The items of an epic.
+    pub children: Vec<Related>,
+    pub progress: Option<Progress>,
+    pub work: Work,
     /// Why it cannot be claimed, if so.
     pub obstacle: Option<String>,
     /// Commands that may come next, with capitals where a value has to be filled in.
     pub next: Vec<String>,
     #[serde(skip)]
     pub summary: Summary,
+    /// Whoever asks is at work on it.
+    #[serde(skip)]
+    pub is_viewers: bool,
+}
+
+/// How far an epic's items have come, those of epics inside it too.
+#[derive(Debug, Default, Serialize)]
+pub struct Progress {
+    pub items: usize,
+    pub done_items: usize,
+    pub points: i64,
+    pub done_points: i64,
 }
 
 #[derive(Debug, Serialize)]
@@ -39,6 +58,8 @@ pub struct Related {
     pub title: Option<String>,
     /// The superseded item that the dependency names in its place.
     pub replaces: Option<String>,
+    /// It is done, but not merged.
+    pub unmerged: bool,
 }
 
 impl Related {
@@ -48,6 +69,7 @@ impl Related {
             status: item.map(|item| item.summary.status.clone()),
             title: item.map(|item| item.summary.card.title.clone()),
             replaces: None,
+            unmerged: item.is_some_and(|item| item.is_unmerged),
         }
     }
 }
@@ -61,7 +83,7 @@ pub struct Viewer<'a> {
     pub is_overtaken: bool,
 }
 
-pub fn details(board: &OpenBoard<'_>, item: &Item, viewer: &Viewer<'_>, now: Time) -> Result<Details> {
+pub fn details(board: &OpenBoard<'_>, item: &Item, work: Work, viewer: &Viewer<'_>, now: Time) -> Result<Details> {
     let cards = &board.cards;
     let listed = cards.iter().find(|listed| listed.file.path == item.path).ok_or_else(|| {
         let why = board.note().unwrap_or_else(|| "its schema version is not known".to_owned());
@@ -77,20 +99,51 @@ pub fn details(board: &OpenBoard<'_>, item: &Item, viewer: &Viewer<'_>, now: Tim
         depends_on: depends_on.collect(),
         dependents: cards.dependents(listed).map(|other| Related::of(&other.summary.id, Some(other))).collect(),
         obstacle: cards.obstacle(listed).map(|obstacle| obstacle.to_string()),
-        next: next_commands(board, listed, viewer, now),
+        children: cards.children(listed).map(|child| Related::of(&child.summary.id, Some(child))).collect(),
+        progress: Progress::of(cards, listed),
+        next: next_commands(board, listed, &work, viewer, now),
+        work,
+        is_viewers: !viewer.is_overtaken && listed.summary.holder.as_deref().is_some_and(viewer.is),
         summary: Summary::clone(&listed.summary),
     })
 }
 
+impl Progress {
+    fn of(cards: &Cards, epic: &Listed) -> Option<Self> {
+        cards.children(epic).next()?;
+        let is_inside = |item: &&Listed| cards.epics_of(item).any(|other| std::ptr::eq(other, epic));
+        let inside: Vec<&Listed> = cards.iter().filter(is_inside).collect();
+        let epics: HashSet<&str> =
+            inside.iter().filter_map(|item| cards.epics_of(item).next()).map(|it| &*it.summary.id).collect();
+        let mut progress = Self::default();
+        for item in inside {
+            let (summary, card) = (&item.summary, &item.summary.card);
+            if epics.contains(&*summary.id) || card.stage == Stage::Dropped || card.superseded_by.is_some() {
+                continue;
+            }
+            let points = card.points.unwrap_or(0);
+            progress.items += 1;
+            progress.points = progress.points.saturating_add(points);
+            if summary.is_delivered() && !item.is_unmerged {
+                progress.done_items += 1;
+                progress.done_points = progress.done_points.saturating_add(points);
+            }
+        }
+        Some(progress)
+    }
+}
+
 /// They are suggestions: the judge still decides.
-fn next_commands(board: &OpenBoard<'_>, listed: &Listed, viewer: &Viewer<'_>, now: Time) -> Vec<String> {
+fn next_commands(board: &OpenBoard<'_>, listed: &Listed, work: &Work, viewer: &Viewer<'_>, now: Time) -> Vec<String> {
     let (summary, card, id) = (&listed.summary, &listed.summary.card, shell(&listed.summary.id));
     if listed.is_in_doubt {
         return vec!["kanban-guard audit".to_owned()];
     }
     let mut commands = Vec::new();
     let mut offer = |is_apt: bool, command: &str, rest: &str| {
-        commands.extend(is_apt.then(|| format!("kanban-guard {command} {id}{rest}")));
+        if is_apt {
+            commands.push(format!("kanban-guard {command} {id}{rest}"));
+        }
     };
     let is = |handle: &Option<String>| handle.as_deref().is_some_and(viewer.is);
     let is_holder = is(&summary.holder) && !viewer.is_overtaken;
@@ -102,7 +155,9 @@ fn next_commands(board: &OpenBoard<'_>, listed: &Listed, viewer: &Viewer<'_>, no
     offer(board.cards.obstacle(listed).is_none() || is_unclaimed && is_assigned, "claim", "");
     offer(summary.has_expired(now) && !is_holder, "reclaim", "");
     offer(card.blocker.is_some() && card.stage.is_open(), "unblock", "");
-    offer(is_gated && is(&card.acceptance_owner), "accept", "");
+    let merging = if work.state.is_in() { "" } else { " --merge" };
+    offer(is_gated && is(&card.acceptance_owner) || listed.is_unmerged, "accept", merging);
+    offer(card.stage == Stage::InReview && !is_holder, "review", "");
     offer(summary.in_progress && is_holder && board.rules().capabilities().has_heartbeats, "heartbeat", "");
     offer(summary.holder.is_some() && card.stage.is_open() && (is_holder || viewer.is_maintainer), "release", "");
     let columns = board.rules().columns();
@@ -112,9 +167,7 @@ fn next_commands(board: &OpenBoard<'_>, listed: &Listed, viewer: &Viewer<'_>, no
     if let Some(onwards) = to(place.map(|place| place + 1)) {
         offer(may_move && card.stage != Stage::Ready && !is_gated, "move", &onwards);
     }
-    if let Some(back) = to(place.and_then(|place| place.checked_sub(1))) {
-        offer(card.stage == Stage::InReview && !is_holder, "move", &format!("{back} -m REASON"));
-    }
+    offer(card.stage == Stage::InReview && !is_holder, "reject", " -m REASON");
     offer(card.stage.is_open(), "note", " -m TEXT");
     commands
 }

@@ -9,21 +9,45 @@ use super::board::OpenBoard;
 use super::cards::{Cards, Filter, Listed, Obstacle};
 use super::history::waiting;
 use super::sprint::SprintLoad;
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::boards::{Blocker, Card, Stage};
 use crate::document::{Time, time};
-use crate::git::{Graph, Oid, join};
+use crate::git::{Graph, Oid, Repo, join, short};
 use crate::judge::{Guard, Source, load_source};
 use crate::model::SETTINGS_FILE;
-use crate::snapshot::{BoardBranch, Reader};
+use crate::snapshot::{BoardBranch, Reader, same_boards};
 
 #[derive(Default)]
 pub struct Status {
     pub boards: Vec<BoardStatus>,
+    pub shown: Option<Shown>,
     /// The board branch, as in `origin/main`, if it has changes to a board that the work tree lacks.
     pub behind: Option<String>,
     /// How many faults of the board branch are not settled.
     pub faults: usize,
+}
+
+/// Which copy of the boards a status is of.
+#[derive(Serialize)]
+pub struct Shown {
+    #[serde(flatten)]
+    pub place: Place,
+    /// Since the last commit that changed a board.
+    pub seconds_old: Option<i64>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "source", rename_all = "kebab-case")]
+pub enum Place {
+    WorkTree,
+    Commit {
+        name: String,
+    },
+    BoardBranch {
+        name: String,
+        /// It has just been fetched, or is this clone's own.
+        current: bool,
+    },
 }
 
 #[derive(Default, Serialize)]
@@ -37,6 +61,10 @@ pub struct BoardStatus {
     pub claims: Vec<Held>,
     pub in_review: Vec<InReview>,
     pub blocked: Vec<Blocked>,
+    /// Done, but the default branch lacks the work.
+    pub unmerged: Vec<Named>,
+    /// The open items whose latest attempts have failed.
+    pub failed: Vec<Failed>,
     /// Best first.
     pub claimable: Vec<Named>,
     /// The ready items that only their dependencies keep from being claimed.
@@ -93,6 +121,13 @@ pub struct Blocked {
 }
 
 #[derive(Serialize)]
+pub struct Failed {
+    #[serde(flatten)]
+    pub named: Named,
+    pub failures: usize,
+}
+
+#[derive(Serialize)]
 pub struct Waiting {
     #[serde(flatten)]
     pub named: Named,
@@ -123,7 +158,13 @@ pub fn status(guard: &Guard<'_>, source: Source) -> Result<Status> {
         }
         Source::WorkTree => shown.or(guard.repo.find_ref("HEAD")?),
     };
-    let mut status = Status { faults: audit.faults.len(), ..Status::default() };
+    let place = match (&branch, source) {
+        (Some(branch), _) if branch.is_pointed_to && shown.is_some() => Place::of_branch(guard.repo, branch),
+        (_, Source::Commit(commit)) => Place::Commit { name: short(commit) },
+        (_, Source::WorkTree) => Place::WorkTree,
+    };
+    let shown = Some(Shown::of(guard, &reader, place, head));
+    let mut status = Status { shown, faults: audit.faults.len(), ..Status::default() };
     for at in reader.boards(tree) {
         let Some(board) = OpenBoard::read(guard.repo, &scope.settings, at?, &audit)? else { continue };
         status.boards.push(board_status(&board, head, guard.now)?);
@@ -199,6 +240,8 @@ pub fn board_status(board: &OpenBoard<'_>, head: Option<Oid>, now: Time) -> Resu
         claims: cards.iter().filter_map(|item| Held::of(item, now)).collect(),
         in_review: in_review.collect(),
         blocked: blocked.collect(),
+        unmerged: cards.iter().filter(|item| item.is_unmerged).map(Named::of).collect(),
+        failed: cards.iter().filter_map(Failed::of).collect(),
         claimable: cards.claimable(&Filter::default()).into_iter().map(Named::of).collect(),
         waiting: waiting.collect(),
         sprints: accepted_points(cards),
@@ -222,6 +265,45 @@ fn accepted_points(cards: &Cards) -> Vec<Sprint> {
         *sum = sum.saturating_add(item.card.points.filter(|_| item.is_delivered()).unwrap_or(0));
     }
     sums.into_iter().map(|(sprint, accepted_points)| Sprint { sprint: sprint.to_owned(), accepted_points }).collect()
+}
+
+impl Place {
+    pub fn of_branch(repo: &Repo, branch: &BoardBranch) -> Self {
+        let name = join(branch.remote.as_deref().unwrap_or_default(), &branch.name);
+        Self::BoardBranch { name, current: branch.remote.is_none() || !repo.environment.is_offline }
+    }
+}
+
+impl Shown {
+    pub fn of(guard: &Guard<'_>, reader: &Reader<'_>, place: Place, head: Option<Oid>) -> Self {
+        let changed = head.and_then(|head| last_change(reader, head).ok()).flatten();
+        Self { place, seconds_old: changed.map(|date| guard.now.timestamp().saturating_sub(date).max(0)) }
+    }
+}
+
+/// The date of the newest commit up to `head` that changed a board, unless that is far back.
+fn last_change(reader: &Reader<'_>, head: Oid) -> Result<Option<i64>> {
+    const MOST_COMMITS: usize = 1_000;
+    let mut commit = reader.objects.commit(head)?;
+    for _ in 0..MOST_COMMITS {
+        let mut source = None;
+        for id in commit.parents.iter().filter(|id| reader.objects.contains(**id)) {
+            let parent = reader.objects.commit(*id)?;
+            if source.is_none() && same_boards(reader, parent.tree, commit.tree)? {
+                source = Some(parent);
+            }
+        }
+        let Some(parent) = source else { return Ok(Some(commit.date)) };
+        commit = parent;
+    }
+    Ok(None)
+}
+
+impl Failed {
+    fn of(item: &Listed) -> Option<Self> {
+        let failures = item.summary.failures();
+        (failures > 0).then(|| Self { named: Named::of(item), failures })
+    }
 }
 
 impl Named {

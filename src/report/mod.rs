@@ -1,5 +1,6 @@
 //! Verdicts as text. Each file is one output format.
 
+pub mod brief;
 mod ci;
 pub mod desk;
 pub mod doctor;
@@ -13,6 +14,7 @@ mod notes;
 pub mod outcome;
 pub mod reading;
 mod remedy;
+pub mod review;
 pub mod rules;
 mod sarif;
 pub mod status;

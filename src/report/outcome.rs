@@ -5,7 +5,9 @@ use owo_colors::OwoColorize;
 use serde::Serialize;
 
 use super::json::{self, Failure, FindingJson, VERSION};
-use super::{harmless, human, notes};
+use super::notes::work;
+use super::{brief, harmless, human, notes};
+use crate::act::notes::WorkNote;
 use crate::act::{ChangedFile, Ending, ItemAfter, Outcome};
 use crate::base::words::{clip, shell};
 use crate::boards::Stage;
@@ -26,6 +28,9 @@ pub struct Report<'a> {
     item: Option<&'a ItemView>,
     notes: Vec<String>,
     warnings: Vec<String>,
+    /// Only for a claim.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    brief: Option<String>,
     /// Only for a dry run.
     #[serde(skip_serializing_if = "String::is_empty")]
     diff: String,
@@ -41,7 +46,14 @@ impl<'a> Report<'a> {
             findings: outcome.findings.iter().map(FindingJson::of).collect(),
             error: outcome.error().map(Failure::of),
             item: outcome.item().map(|item| &item.view),
-            notes: notes::lines(&outcome.notes),
+            brief: outcome.item().and_then(|item| item.brief.as_ref()).map(brief::text),
+            notes: outcome
+                .items
+                .iter()
+                .flat_map(|item| &item.work)
+                .map(work::sentence)
+                .chain(notes::lines(&outcome.notes))
+                .collect(),
             warnings: notes::lines(&outcome.warnings),
             diff: outcome.diff.iter().map(unified_diff).collect(),
         }
@@ -95,6 +107,15 @@ fn headline(outcome: &Outcome) -> Option<String> {
 
 /// `is_new` unless the item stood so before the command.
 fn about_item(item: &ItemAfter, is_new: bool) -> Option<String> {
+    if let [.., WorkNote::Merged { branch, into }] = &item.work[..] {
+        let deed = if item.action == Some(Action::Accept) { "accepted" } else { "closed" };
+        return Some(format!("Merged {} into {}, and {deed} {}.", clip(branch), clip(into), item.view.id));
+    }
+    let sentences = [about_step(item, is_new)?].into_iter().chain(item.work.iter().map(work::sentence));
+    Some(sentences.collect::<Vec<_>>().join(" "))
+}
+
+fn about_step(item: &ItemAfter, is_new: bool) -> Option<String> {
     let ItemView { id, title, generation, .. } = &item.view;
     let claim = || format!("{id} \"{}\"{} (generation {generation}).", clip(title), until(item));
     Some(match item.action.as_ref()? {
@@ -107,10 +128,14 @@ fn about_item(item: &ItemAfter, is_new: bool) -> Option<String> {
         Action::Accept if is_new => format!("Accepted {id}."),
         Action::Unblock => format!("{id} is not blocked{}.", if is_new { " any more" } else { "" }),
         Action::Block { owner, .. } => format!("{id} is blocked, and waits for {}.", clip(owner)),
-        Action::Move { .. } if let (Stage::InProgress, Some(holder)) = (item.card.stage, &item.view.holder) => {
+        Action::Move { .. } | Action::Reject { .. }
+            if let (Stage::InProgress, Some(holder)) = (item.card.stage, &item.view.holder) =>
+        {
             format!("{id} is at {}, and {} holds it{}.", clip(&item.view.status), clip(holder), until(item))
         }
-        Action::Heartbeat | Action::Move { .. } | Action::Release | Action::Accept => standing(item),
+        Action::Heartbeat | Action::Move { .. } | Action::Release | Action::Accept | Action::Reject { .. } => {
+            standing(item)
+        }
         _ => return None,
     })
 }

@@ -4,17 +4,18 @@ use owo_colors::OwoColorize;
 use serde::Serialize;
 
 use super::table::{Row, board_label, points, row, section, table};
-use super::{harmless, json};
+use super::{harmless, json, review};
 use crate::act::reading::Freshness;
 use crate::base::error::Error;
-use crate::base::words::{duration, list};
+use crate::base::words::{count, duration, list};
 use crate::boards::Stage;
 use crate::document::{Time, time};
 use crate::git::short;
 use crate::query::cards::{Cards, Listed, Summary};
 use crate::query::history::{Event, History, Kind};
 use crate::query::list::Matches;
-use crate::query::show::{Details, Related};
+use crate::query::show::{Details, Progress, Related};
+use crate::query::work::WorkState;
 
 /// The JSON object of a reading command, with the keys of `answer` beside those that all of them have.
 pub fn as_json(answer: Result<impl Serialize, &Error>, freshness: &Freshness) -> String {
@@ -69,7 +70,16 @@ pub fn remark(cards: &Cards, item: &Listed, now: Time) -> String {
     let mut remarks: Vec<String> = Vec::new();
     remarks.extend(item.is_in_doubt.then(|| "in doubt".to_owned()));
     remarks.extend(card.superseded_by.as_ref().map(|other| format!("superseded by {other}")));
+    if item.is_unmerged {
+        remarks.push("not merged".to_owned());
+    }
+    if let failures @ 1.. = summary.failures() {
+        remarks.push(format!("failed {}", count(failures, "time")));
+    }
     if card.stage.is_open() {
+        if summary.work.is_sent_back && card.stage != Stage::InReview {
+            remarks.push("sent back".to_owned());
+        }
         remarks.extend(summary.holder.clone());
         remarks.extend(summary.has_expired(now).then(|| "lease ran out".to_owned()));
         let accepter = card.acceptance_owner.as_ref().filter(|_| card.stage == Stage::InReview);
@@ -87,9 +97,13 @@ pub fn remark(cards: &Cards, item: &Listed, now: Time) -> String {
 
 pub fn details(details: &Details, now: Time) -> String {
     let (view, card) = (&details.item.view, &details.summary.card);
+    let is_handed_in = card.stage >= Stage::InReview && details.summary.generation > 0;
+    let has_work = is_handed_in || details.work.state != WorkState::None;
     let facts = [
-        ("Status", Some(view.status.clone())),
+        ("Status", Some(review::status(&view.status, card.stage, &details.work))),
         ("Held by", claim(&details.summary, now)),
+        ("Work", has_work.then(|| review::summary(&details.work))),
+        ("Progress", details.progress.as_ref().map(progress)),
         ("Type", card.kind.clone()),
         ("Priority", card.priority.as_ref().map(|priority| priority.name.clone())),
         ("Points", card.points.map(|points| points.to_string())),
@@ -116,9 +130,10 @@ pub fn details(details: &Details, now: Time) -> String {
         table(facts, "  "),
         format!("\n{}", whole_lines(&mut details.item.body.trim_matches('\n').lines(), "")),
         section("Depends on", details.depends_on.iter().map(related).collect()),
+        section("Its items", details.children.iter().map(related).collect()),
         section("Needed by", details.dependents.iter().map(related).collect()),
         titled("Blocked on", &blocker.collect::<Vec<_>>()),
-        titled("Cannot be claimed", details.obstacle.as_slice()),
+        titled("Cannot be claimed", if details.is_viewers { &[] } else { details.obstacle.as_slice() }),
         titled("Next", &details.next),
     ]
     .concat()
@@ -132,9 +147,17 @@ fn claim(item: &Summary, now: Time) -> Option<String> {
     Some(format!("{} (generation {}){}", item.holder.as_ref()?, item.generation, lease.unwrap_or_default()))
 }
 
+fn progress(progress: &Progress) -> String {
+    let Progress { items, done_items, points, done_points } = progress;
+    let points = if *points > 0 { format!(", {done_points} of {points} points") } else { String::new() };
+    format!("{done_items} of {items} done{points}")
+}
+
 fn related(item: &Related) -> Row<'_> {
     let replaces = item.replaces.as_ref().map(|named| format!("replaces {named}")).unwrap_or_default();
-    row![&item.id, item.status.as_deref().unwrap_or("missing"), replaces, item.title.as_deref().unwrap_or_default()]
+    let status =
+        [item.status.as_deref().unwrap_or("missing"), if item.unmerged { ", not merged" } else { "" }].concat();
+    row![&item.id, status, replaces, item.title.as_deref().unwrap_or_default()]
 }
 
 #[derive(Serialize)]

@@ -9,7 +9,7 @@ use super::{harmless, json};
 use crate::base::error::Result;
 use crate::base::words::{count, duration, list};
 use crate::query::sprint::SprintLoad;
-use crate::query::status::{BoardStatus, Held, Named, Status};
+use crate::query::status::{BoardStatus, Held, Named, Place, Shown, Status};
 
 /// Of the lists that can be as long as the board, the table shows so many rows.
 const MOST_ROWS: usize = 20;
@@ -18,6 +18,7 @@ const MOST_ROWS: usize = 20;
 struct Report<'a> {
     version: u32,
     boards: &'a [BoardStatus],
+    shown: Option<&'a Shown>,
     behind: Option<&'a str>,
     unsettled_faults: usize,
     error: Option<json::Failure<'a>>,
@@ -29,6 +30,7 @@ pub fn as_json(status: &Result<Status>) -> String {
     json::to_line(&Report {
         version: json::VERSION,
         boards,
+        shown: status.as_ref().ok().and_then(|status| status.shown.as_ref()),
         behind,
         unsettled_faults: status.as_ref().map_or(0, |status| status.faults),
         error: status.as_ref().err().map(json::Failure::of),
@@ -46,10 +48,26 @@ pub fn as_table(status: &Status) -> String {
             count(status.faults, "unsettled fault")
         )
     });
+    let shown = status.shown.as_ref().map(which_board);
     match (boards.is_empty(), faults) {
         (true, None) => "No board found. `kanban-guard init` starts one.\n".into(),
-        (_, faults) => faults.into_iter().chain(behind).chain([boards.join("\n")]).collect(),
+        (_, faults) => shown.into_iter().chain(faults).chain(behind).chain([boards.join("\n")]).collect(),
     }
+}
+
+fn which_board(shown: &Shown) -> String {
+    let place = match &shown.place {
+        Place::WorkTree => "in this work tree".to_owned(),
+        Place::Commit { name } => format!("in the commit {name}"),
+        Place::BoardBranch { name, current: true } => format!("on {name}, as it is now"),
+        Place::BoardBranch { name, current: false } => format!("on {name}, as it was last fetched"),
+    };
+    let age = match shown.seconds_old.and_then(TimeDelta::try_seconds) {
+        Some(age) if age.num_minutes() == 0 => " Its last change is under a minute old.".to_owned(),
+        Some(age) => format!(" Its last change is {} old.", duration(age)),
+        None => String::new(),
+    };
+    format!("{}\n\n", harmless(&format!("This is the board {place}.{age}")))
 }
 
 fn board(status: &BoardStatus) -> String {
@@ -81,6 +99,11 @@ fn board(status: &BoardStatus) -> String {
         section("Expired claims", claims(true)),
         section("In review", in_review.collect()),
         section("Blocked", blocked.collect()),
+        section("Done, not merged", status.unmerged.iter().map(|named| about(named, Vec::new())).collect()),
+        section(
+            "Failed before",
+            status.failed.iter().map(|it| about(&it.named, row![count(it.failures, "time")])).collect(),
+        ),
         shortened("Can be claimed now", claimable, "list --ready"),
         shortened("Waiting", waiting, "list"),
         section(

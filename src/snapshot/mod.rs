@@ -27,4 +27,4 @@ pub use removals::{Removal, removed_items};
 pub use scan::digest_items;
 pub use standing::{ClaimHistory, End, Fate, Loss, Standing};
 pub use upstream::Upstream;
-pub use work::{any_work, same_boards};
+pub use work::{any_work, is_board_path, same_boards};

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use super::Reader;
 use crate::base::error::Result;
 use crate::boards::{Role, config_at_top};
-use crate::git::{Change, Entry, Oid, inside};
+use crate::git::{Change, EntryKind, Oid, inside};
 use crate::model::SETTINGS_FILE;
 
 /// Visits the changed files that belong to no board, until `stop` holds for one. Tells whether it did.
@@ -40,12 +40,19 @@ pub fn same_boards(reader: &Reader<'_>, a: Oid, b: Oid) -> Result<bool> {
     Ok(same)
 }
 
+/// Whether a file at `path` would be no work.
+pub fn is_board_path(reader: &Reader<'_>, path: &str) -> bool {
+    belongs_to_a_board(reader, path, EntryKind::File)
+}
+
 fn is_on_a_board(reader: &Reader<'_>, change: &Change) -> bool {
-    let owns = |entry: Entry| {
-        reader.formats.iter().any(|format| {
-            inside(&change.path, format.root()).is_some_and(|path| format.role(path, entry.kind) != Role::Foreign)
+    change.old.into_iter().chain(change.new).any(|entry| belongs_to_a_board(reader, &change.path, entry.kind))
+}
+
+fn belongs_to_a_board(reader: &Reader<'_>, path: &str, kind: EntryKind) -> bool {
+    path == SETTINGS_FILE
+        || reader.formats.iter().any(|format| {
+            config_at_top(&**format) == Some(path)
+                || inside(path, format.root()).is_some_and(|path| format.role(path, kind) != Role::Foreign)
         })
-    };
-    let is_top_config = || reader.formats.iter().any(|format| config_at_top(&**format) == Some(&change.path));
-    change.path == SETTINGS_FILE || is_top_config() || change.old.into_iter().chain(change.new).any(owns)
 }

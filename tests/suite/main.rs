@@ -23,3 +23,4 @@ mod simulation;
 mod status;
 mod trust;
 mod tutorial;
+mod work;

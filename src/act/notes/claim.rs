@@ -15,10 +15,6 @@ pub enum ClaimNote {
         branch: String,
         is_latest: bool,
     },
-    Unpushed {
-        id: String,
-        commits: usize,
-    },
     Adopted {
         claim: ClaimLine,
         holder: String,

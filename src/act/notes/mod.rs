@@ -4,11 +4,13 @@ mod claim;
 mod planning;
 mod repair;
 mod salvage;
+mod work;
 
 pub use self::claim::ClaimNote;
 pub use self::planning::PlanningNote;
 pub use self::repair::RepairNote;
 pub use self::salvage::SalvageNote;
+pub use self::work::WorkNote;
 use crate::base::error::Error;
 
 #[derive(Debug, Clone)]
@@ -17,6 +19,7 @@ pub enum Note {
     Planning(PlanningNote),
     Repair(RepairNote),
     Salvage(SalvageNote),
+    Work(WorkNote),
     /// A step failed after the change had landed.
     Trouble(Error),
 }

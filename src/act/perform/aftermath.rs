@@ -1,24 +1,26 @@
 //! After the transaction: how the items stand, what the work tree remembers, and what the user should know.
 
 use std::cmp::Reverse;
+use std::time::Duration;
 
 use super::planning::{Progress, Subject};
 use super::{Errand, Performance, Request, Target, perform, work_tree};
 use crate::act::claims::{Memory, OwnClaim, Workplace};
-use crate::act::notes::{ClaimNote, Note};
+use crate::act::notes::{ClaimNote, Note, WorkNote};
 use crate::act::outcome::ItemAfter;
-use crate::act::{Ending, Landed, Outcome, salvaged_branches};
+use crate::act::review::{advise_reviewer, keep_the_cause};
+use crate::act::{Ending, Landed, Options, Outcome, salvaged_branches};
 use crate::base::error::{Error, Result};
 use crate::base::words::shell;
 use crate::boards::Stage;
 use crate::document::Time;
-use crate::git::{Graph, Oid};
 use crate::model::action::Action;
 use crate::model::identity::same_handle;
 use crate::model::rules::{Level, Rule};
-use crate::model::trailers;
+use crate::query::brief::Brief;
 use crate::query::item::ItemView;
-use crate::snapshot::{ClaimAtCommit, Standing, boards_meant, find_item};
+use crate::query::work::SALVAGE_FOLDER;
+use crate::snapshot::{BoardAt, ClaimAtCommit, Standing, boards_meant, find_item};
 
 /// The rules that ask for a person's authority.
 const NEED_AUTHORITY: [Rule; 3] = [Rule::AcceptanceRequired, Rule::PolicyChange, Rule::OverrideDenied];
@@ -44,10 +46,23 @@ pub fn finish(performance: &Performance<'_>, progress: Progress, outcome: &mut O
                 // An item that was refused may never have come to be.
                 let Ok((board, item)) = find_item(&boards, &subject.id) else { continue };
                 let Some(item) = board.claim_on(&item.id)? else { continue };
-                outcome.items.push(item_after(&item, &subject.root, &errand.request.action, landed));
+                let mut after = item_after(&item, &subject.root, &errand.request.action, landed);
+                let is_real = outcome.is_ok() && !performance.options.dry_run;
+                if is_real {
+                    after.work.clone_from(&subject.notes);
+                    if subject.new_claim.is_some() || matches!(errand.request.action, Action::Claim | Action::Reclaim) {
+                        after.brief = brief_of(landed, &board, &item, performance.options.timeout);
+                    }
+                }
+                outcome.notes.extend(after.brief.iter().flat_map(earlier_branches));
+                outcome.items.push(after);
                 if !outcome.is_ok() {
+                    keep_the_cause(&mut outcome.findings, &subject.id);
+                    if item.stage() == Stage::InReview && subject.own.is_none() {
+                        advise_reviewer(&mut outcome.findings, &subject.id);
+                    }
                     explain_rights(subject, outcome);
-                } else if !performance.options.dry_run {
+                } else if is_real {
                     Aftermath { performance, errand, landed, subject, item: &item }.follow(outcome)?;
                 }
             }
@@ -59,7 +74,20 @@ pub fn finish(performance: &Performance<'_>, progress: Progress, outcome: &mut O
 fn item_after(item: &ClaimAtCommit, root: &str, action: &Action, landed: &Landed<'_>) -> ItemAfter {
     let rules = item.board_config.rules();
     let view = ItemView::of(&item.item, rules, root);
-    ItemAfter { view, card: rules.card(&item.item), action: Some(action.clone()), now: landed.guard.now }
+    let (card, action) = (rules.card(&item.item), Some(action.clone()));
+    ItemAfter { view, card, action, now: landed.guard.now, work: Vec::new(), brief: None }
+}
+
+/// The claim has landed, and must be remembered whatever comes of this.
+fn brief_of(landed: &Landed<'_>, board: &BoardAt<'_>, item: &ClaimAtCommit, timeout: Duration) -> Option<Brief> {
+    let (code, has_had_claims) = (landed.code().within(timeout), item.state.generation > 1);
+    Brief::of(&code, board, item.board_config.rules(), &item.item, has_had_claims).ok()
+}
+
+/// Salvaged work has notes of its own.
+fn earlier_branches(brief: &Brief) -> impl Iterator<Item = Note> {
+    let pushed = brief.branches.iter().filter(|work| !work.branch.starts_with(SALVAGE_FOLDER));
+    pushed.map(|work| Note::Work(WorkNote::Earlier { id: brief.id.clone(), work: work.clone() }))
 }
 
 /// Another command's proposal stays, because its push may still land.
@@ -96,7 +124,8 @@ fn repeats_own_claim(errand: &Errand<'_>, landed: &Landed<'_>, outcome: &mut Out
     if fate.item.state.blocked || !fate.item.state.worker().is_some_and(is_meant) {
         return Ok(false);
     }
-    let items = vec![item_after(&fate.item, board.format().root(), &Action::Claim, landed)];
+    let brief = brief_of(landed, board, &fate.item, Options::default().timeout);
+    let items = vec![ItemAfter { brief, ..item_after(&fate.item, board.format().root(), &Action::Claim, landed) }];
     *outcome = Outcome { items, tree: outcome.tree, ..Outcome::of(Ending::AlreadySo) };
     Ok(true)
 }
@@ -117,9 +146,7 @@ impl Aftermath<'_> {
             return self.start_work(claim, outcome);
         }
         let (action, acting_as) = (&self.errand.request.action, &self.subject.acting_as);
-        if matches!(action, Action::Move { .. }) {
-            outcome.warnings.extend(self.unpushed_work().ok().flatten());
-        }
+        outcome.warnings.extend(self.subject.warnings.iter().cloned().map(Note::Work));
         let is_holder = self.item.state.worker().is_some_and(|holder| acting_as.is(holder));
         let is_given_up = matches!(action, Action::Move { .. } | Action::Release)
             && matches!(self.item.stage(), Stage::Ready | Stage::Backlog)
@@ -195,18 +222,5 @@ impl Aftermath<'_> {
             return error.hint(format!("{} has been released again.", self.item.id));
         }
         error.hint(format!("the claim has landed. Give it up with `kanban-guard release {}`.", shell(&self.item.id)))
-    }
-
-    /// A reviewer cannot see commits that are on no remote branch.
-    fn unpushed_work(&self) -> Result<Option<Note>> {
-        let repo = self.landed.guard.repo;
-        let Some((head, _)) = repo.find_ref("HEAD")?.zip(self.landed.branch.remote.as_ref()) else { return Ok(None) };
-        let pushed: Vec<Oid> = repo.refs_under("refs/remotes/")?.into_iter().map(|(_, tip)| tip).collect();
-        let mut commits = 0;
-        for commit in Graph::new(&repo.objects).exclusive(&[head], &pushed)? {
-            let message = repo.objects.commit(commit)?.message;
-            commits += usize::from(trailers::claim_lines(&message).any(|line| line.item == self.item.id));
-        }
-        Ok((commits > 0).then(|| Note::Claim(ClaimNote::Unpushed { id: self.item.id.clone(), commits })))
     }
 }

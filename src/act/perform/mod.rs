@@ -7,6 +7,7 @@ mod checks;
 mod choice;
 mod due;
 mod planning;
+mod reviewing;
 mod work_tree;
 
 use std::path::PathBuf;
@@ -15,7 +16,8 @@ pub use self::due::due_heartbeat;
 use self::planning::Progress;
 pub use self::planning::item_in_hand;
 use super::notes::Note;
-use super::{Options, Outcome, Session, transact};
+use super::review::{Verifier, WorkOptions, transact_verified};
+use super::{Options, Outcome, Session};
 use crate::model::action::Action;
 use crate::query::cards::Filter;
 
@@ -57,14 +59,19 @@ pub fn perform(session: &Session, request: &Request, options: &Options) -> Outco
 
 /// Plans each request on the board as the one before leaves it. They land in one push, or none does.
 pub fn perform_all(session: &Session, requests: &[Request], options: &Options) -> Outcome {
-    run_errands(session, requests.iter().map(|request| Errand::new(request, None)).collect(), options)
+    perform_with(session, requests, &WorkOptions::default(), options)
+}
+
+/// The same, with a say in what becomes of the items' code.
+pub fn perform_with(session: &Session, requests: &[Request], work: &WorkOptions, options: &Options) -> Outcome {
+    run_errands(session, requests.iter().map(|request| Errand::new(request, None)).collect(), work, options)
 }
 
 /// A claim that is remembered in a new work tree at `folder`, and not in this one.
 pub fn claim_in_new_work_tree(session: &Session, request: &Request, options: &Options, folder: PathBuf) -> Outcome {
     let folder = session.environment.here.join(folder);
     match work_tree::require_vacant(&folder) {
-        Ok(()) => run_errands(session, vec![Errand::new(request, Some(folder))], options),
+        Ok(()) => run_errands(session, vec![Errand::new(request, Some(folder))], &WorkOptions::default(), options),
         Err(error) => Outcome::failed(error),
     }
 }
@@ -88,18 +95,36 @@ struct Performance<'a> {
     session: &'a Session,
     errands: Vec<Errand<'a>>,
     options: Options,
+    work: &'a WorkOptions,
+    verifier: Verifier,
 }
 
-fn run_errands(session: &Session, errands: Vec<Errand<'_>>, options: &Options) -> Outcome {
+impl Performance<'_> {
+    /// A heartbeat that fails is tried again, and the errand itself will tell if the claim is lost.
+    fn keep_lease(&self, id: &str) {
+        if let Ok(Some(target)) = due_heartbeat(self.session, Some(id))
+            && let Some(Errand { request, .. }) = self.errands.first()
+        {
+            let heartbeat = Request { action: Action::Heartbeat, target, remark: None, ..(*request).clone() };
+            perform(self.session, &heartbeat, &self.options);
+        }
+    }
+}
+
+fn run_errands(session: &Session, errands: Vec<Errand<'_>>, work: &WorkOptions, options: &Options) -> Outcome {
     let mut options = *options;
     // A heartbeat comes from a timer, at any moment of the agent's work.
     if errands.iter().all(|errand| errand.request.action == Action::Heartbeat) {
         options.updates_checkout = false;
         options.keeps_pages_current = false;
     }
-    let performance = Performance { session, errands, options };
+    let verifier = Verifier::new(work.verify.as_deref());
+    let performance = Performance { session, errands, options, work, verifier };
     let mut progress = Progress::default();
-    let mut outcome = transact(session, &options, &mut |landed| planning::plan(&performance, landed, &mut progress));
+    let mut outcome =
+        transact_verified(session, &options, &performance.verifier, &|id| performance.keep_lease(id), &mut |landed| {
+            planning::plan(&performance, landed, &mut progress)
+        });
     if let Err(error) = aftermath::finish(&performance, progress, &mut outcome) {
         // What has landed has landed, so this is no failure.
         outcome.warnings.push(Note::Trouble(error));

@@ -6,22 +6,27 @@ use std::sync::Arc;
 
 use super::acting_as::ActingAs;
 use super::checks::{self, Case};
+use super::reviewing::{Proposed, Reviews};
 use super::{Errand, Performance, Target, choice, work_tree};
 use crate::act::claims::{Held, Memory, Origin, OwnClaim, Workplace};
+use crate::act::notes::WorkNote;
+use crate::act::review::{Ruling, awaited_code, require_unchanged};
 use crate::act::transaction::in_doubt;
 use crate::act::{Draft, Effort, Landed, Plan};
 use crate::base::error::{Error, Result};
 use crate::boards::Acting;
 use crate::document::Time;
 use crate::document::edit::escape;
-use crate::git::{Oid, join};
+use crate::git::{BranchUpdate, Oid, Tip, join};
 use crate::judge::apply_levels;
 use crate::model::action::{Action, FileEdit, Proposal};
 use crate::model::finding::Finding;
 use crate::model::item::Item;
 use crate::model::rules::Level;
 use crate::model::trailers;
-use crate::snapshot::{BoardAt, BoardConfig, claims_named, find_item, may_mean, only_board, removed_items};
+use crate::snapshot::{
+    BoardAt, BoardConfig, claims_named, find_item, may_mean, only_board, removed_items, same_boards,
+};
 
 /// What planning has found out, for the aftermath.
 #[derive(Default)]
@@ -44,18 +49,46 @@ pub struct Subject {
     pub own: Option<OwnClaim>,
     /// The claim that the change makes.
     pub new_claim: Option<OwnClaim>,
+    /// What there is to tell of its code, once the change has landed.
+    pub notes: Vec<WorkNote>,
+    pub warnings: Vec<WorkNote>,
 }
 
 pub(super) fn plan(performance: &Performance<'_>, landed: &Landed<'_>, progress: &mut Progress) -> Result<Plan> {
+    let mut reviews = Reviews::new(performance.work, &performance.verifier, performance.options.timeout);
+    let mut plan = plan_on(landed.tip.tree, performance, landed, progress, &mut reviews)?;
+    let Some(merged) = reviews.merged else { return Ok(plan) };
+    let (code, tree) = (landed.code(), landed.guard.tip(merged)?.tree);
+    // An edit replaces its whole file, so it must start from what the work has made of that.
+    let is_on_board_branch = code.branch == landed.branch.name;
+    if is_on_board_branch && !same_boards(landed.reader, landed.tip.tree, tree)? {
+        plan = plan_on(tree, performance, landed, progress, &mut reviews)?;
+    }
+    let Plan::Commits(mut drafts) = plan else { return Ok(plan) };
+    if is_on_board_branch {
+        drafts.iter_mut().take(1).for_each(|first| first.base = Some(Tip { commit: merged, tree }));
+        return Ok(Plan::Commits(drafts));
+    }
+    Ok(Plan::CommitsAnd(drafts, BranchUpdate { branch: code.branch.to_owned(), old: Some(code.tip), new: merged }))
+}
+
+fn plan_on(
+    mut tree: Oid,
+    performance: &Performance<'_>,
+    landed: &Landed<'_>,
+    progress: &mut Progress,
+    reviews: &mut Reviews<'_>,
+) -> Result<Plan> {
     progress.subjects.clear();
     progress.warnings.clear();
-    let (mut tree, mut drafts, mut refusals) = (landed.tip.tree, Vec::new(), Vec::new());
+    let mut drafts = Vec::new();
+    let mut refusals = Vec::new();
     for (at, errand) in performance.errands.iter().enumerate() {
         let mut subject = None;
         let step = Workplace::with(landed, errand.request.handle.as_deref(), |place, memory| {
             let mut attempt = Attempt { performance, errand, landed, place, memory, tree, progress };
             attempt.recover_proposal()?;
-            attempt.step(&mut subject)
+            attempt.step(&mut subject, &mut |place, memory, proposed| reviews.rule(at, landed, place, memory, proposed))
         })?;
         progress.subjects.extend(subject.map(|subject| (at, subject)));
         match step {
@@ -107,6 +140,8 @@ struct Attempt<'a, 'm> {
     progress: &'a mut Progress,
 }
 
+type Reviewer<'a> = dyn FnMut(&Workplace<'_>, &Memory<'_>, &Proposed<'_>) -> Result<Ruling> + 'a;
+
 /// What an errand's target comes to.
 struct Found<'a> {
     board: BoardAt<'a>,
@@ -115,7 +150,7 @@ struct Found<'a> {
 }
 
 impl<'a> Attempt<'a, '_> {
-    fn step(&mut self, subject: &mut Option<Subject>) -> Result<Step> {
+    fn step(&mut self, subject: &mut Option<Subject>, rule: &mut Reviewer<'_>) -> Result<Step> {
         let (request, landed) = (self.errand.request, self.landed);
         let Found { board, item, own } = match self.find()? {
             Ok(found) => found,
@@ -131,16 +166,22 @@ impl<'a> Attempt<'a, '_> {
             return Ok(refusal);
         }
         // The format is asked first, so that a command that it lacks is reported as such.
-        let proposal = self.proposal(board, &config, item.as_deref(), &acting_as)?;
+        let mut proposal = self.proposal(board, &config, item.as_deref(), &acting_as, &Ruling::default())?;
+        let mut objections = Vec::new();
         let about = |id: &str| Subject {
             root: board.format().root().to_owned(),
             id: id.to_owned(),
             acting_as: acting_as.clone(),
             own: own.as_ref().map(|held| OwnClaim { line: held.line(), ..held.own.clone() }),
             new_claim: None,
+            notes: Vec::new(),
+            warnings: Vec::new(),
         };
         if let Some(item) = &item {
             *subject = Some(about(&item.id));
+            if let Some(seen) = &self.performance.work.expect {
+                require_unchanged(landed, board, &item.id, seen)?;
+            }
             let state = &config.rules().state(item);
             let case = Case { request, item, state, own: own.as_ref(), acting_as: &acting_as, now: landed.guard.now };
             if case.is_so_already() {
@@ -149,6 +190,18 @@ impl<'a> Attempt<'a, '_> {
             if let Some(refusal) = self.refusal(case.objection()?.map(|finding| board.rooted(finding))) {
                 return Ok(refusal);
             }
+            let rules = config.rules();
+            let proposed =
+                Proposed { request, board, rules, item, proposal: &proposal, own: own.as_ref(), acting_as: &acting_as };
+            let ruling = rule(self.place, self.memory, &proposed)?;
+            if !ruling.records.is_empty() || ruling.verified.is_some() {
+                proposal = self.proposal(board, &config, Some(item), &acting_as, &ruling)?;
+            }
+            if let Some(Step::Refused(findings)) = self.refusal(ruling.findings.into_iter().map(|it| board.rooted(it)))
+            {
+                objections = findings;
+            }
+            *subject = Some(Subject { notes: ruling.notes, warnings: ruling.warnings, ..about(&item.id) });
         }
         let (edits, title) = match proposal {
             Proposal::Edits { edits, subject: title, created } => {
@@ -157,17 +210,29 @@ impl<'a> Attempt<'a, '_> {
                 }
                 (edits, title)
             }
-            Proposal::AlreadySo => return Ok(Step::AlreadySo),
+            Proposal::AlreadySo if objections.is_empty() => return Ok(Step::AlreadySo),
+            Proposal::AlreadySo => return Ok(Step::Refused(objections)),
             Proposal::Refused(finding) => return Ok(Step::Refused(vec![board.rooted(*finding)])),
         };
         let rooted = |edit: FileEdit| FileEdit { path: join(board.format().root(), &edit.path), ..edit };
         let message = trailers::with_agent(&escape::subject(&title), acting_as.agent());
         let draft = Draft::new(message, edits.into_iter().map(rooted).collect());
         let tree = landed.tree_after(self.tree, &draft)?;
+        if !objections.is_empty() {
+            return Ok(Step::Commit(Draft { objections, ..draft }, tree));
+        }
         if let Some(subject) = subject.as_mut()
-            && item.is_some()
+            && let Some(item) = &item
         {
             subject.new_claim = self.claim_made(board, tree, subject)?;
+            // The best item waits for nothing.
+            if subject.new_claim.is_some()
+                && !matches!(request.target, Target::Best(_))
+                && let Some(refusal) =
+                    self.refusal(awaited_code(landed, board, config.rules(), item)?.map(|it| board.rooted(it)))
+            {
+                return Ok(refusal);
+            }
             if let Some(refusal) =
                 subject.new_claim.as_ref().map(|claim| self.prepare_for(claim)).transpose()?.flatten()
             {
@@ -229,6 +294,7 @@ impl<'a> Attempt<'a, '_> {
         config: &BoardConfig,
         item: Option<&Item>,
         acting_as: &ActingAs,
+        ruling: &Ruling,
     ) -> Result<Proposal> {
         let (landed, request) = (self.landed, self.errand.request);
         let (repo, now) = (landed.guard.repo, landed.guard.now);
@@ -251,7 +317,8 @@ impl<'a> Attempt<'a, '_> {
             handle: &acting_as.handle,
             author: self.place.actor(None),
             branch: branch.as_deref(),
-            records: &[],
+            records: &ruling.records,
+            verified: ruling.verified.as_deref(),
             remark: request.remark.as_deref(),
             now: Time::from_timestamp(now.timestamp(), 0).unwrap_or(now),
             claim_id: &self.errand.claim_id,

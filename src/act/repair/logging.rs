@@ -54,6 +54,7 @@ pub fn edits(
                     whole_id: &|typed| typed.to_owned(),
                     former_paths: &|| Ok(Vec::new()),
                     records: &[],
+                    verified: None,
                     remark: Some(entry.text),
                     now: Time::from_timestamp(now.timestamp(), 0).unwrap_or(now),
                     claim_id: &format!("c-{:08x}", fastrand::u32(..)),

@@ -8,6 +8,7 @@ use crate::base::error::Result;
 use crate::git::{BranchUpdate, Entry, Graph, NewCommit, Oid, Tip};
 use crate::judge::{Range, Update, Verdict, check_push, check_range};
 use crate::model::action::FileEdit;
+use crate::model::finding::Finding;
 use crate::model::remedy::Remedy;
 use crate::model::trailers;
 
@@ -23,6 +24,10 @@ pub struct Draft {
     pub message: String,
     /// Parents after the first, which is the commit before.
     pub more_parents: Vec<Oid>,
+    /// For the first draft: commits on top of the board branch's tip that land with it, such as a merge of work.
+    pub base: Option<Tip>,
+    /// What refuses it already. It is judged all the same, since the judge may have a graver objection.
+    pub objections: Vec<Finding>,
 }
 
 impl Draft {
@@ -40,6 +45,7 @@ pub struct Commits {
     pub head: Tip,
     /// The tips that they merge in.
     merged: Vec<Oid>,
+    objections: Vec<Finding>,
 }
 
 impl Commits {
@@ -52,7 +58,8 @@ impl Commits {
             let new = NewCommit { tree, parents: &parents, message, sign: landed.must_sign()? };
             Ok(Tip { commit: landed.guard.repo.write_commit(new, deadline)?, tree })
         };
-        let (mut head, mut first) = (landed.tip, None);
+        let mut head = drafts.first().and_then(|draft| draft.base).unwrap_or(landed.tip);
+        let mut first = None;
         for (draft, number) in drafts.iter().zip(1..) {
             let tree = landed.tree_after(head.tree, draft)?;
             let is_plain = !draft.edits.is_empty() && draft.more_parents.is_empty();
@@ -70,7 +77,8 @@ impl Commits {
             }
         }
         let merged = drafts.iter().flat_map(|draft| draft.more_parents.clone()).collect();
-        Ok(first.map(|(first, subject)| Self { first, subject: subject.to_owned(), head, merged }))
+        let objections = drafts.iter().flat_map(|draft| draft.objections.clone()).collect();
+        Ok(first.map(|(first, subject)| Self { first, subject: subject.to_owned(), head, merged, objections }))
     }
 
     /// The server's verdict. No branch has these commits, so it does not name them or say how to rewrite them.
@@ -92,6 +100,7 @@ impl Commits {
         for finding in &mut verdict.findings {
             (finding.commit, finding.rewrite, finding.since, finding.remedy) = (None, None, None, Remedy::None);
         }
+        verdict.findings.extend(self.objections.iter().cloned());
         Ok(verdict)
     }
 

@@ -112,11 +112,16 @@ impl Sent {
                  If this lasts, the remote's push URL is another repository: see `git remote -v`.",
             );
         }
-        if self.updates.len() > 1 || !is_protected(&error) {
+        if !is_protected(&error) {
             return error;
         }
-        let advice = "This branch is protected, and board commands push directly. Keep the board on a branch of its own: \
-                      `kanban-guard init --branch kanban` moves it, and writes the `branch:` setting.";
+        let advice = if self.updates.len() > 1 {
+            "Nothing has landed, because a branch is protected. Merge the work by a pull request, and then run this \
+             again without `--merge`."
+        } else {
+            "This branch is protected, and board commands push directly. Keep the board on a branch of its own: \
+             `kanban-guard init --branch kanban` moves it, and writes the `branch:` setting."
+        };
         let hint = error.hint.iter().map(String::as_str).chain([advice]).collect::<Vec<_>>().join("\n");
         error.hint(hint)
     }
@@ -133,7 +138,7 @@ impl Sent {
 }
 
 /// Whether a push was refused because its branch takes only pull requests.
-pub fn is_protected(error: &Error) -> bool {
+fn is_protected(error: &Error) -> bool {
     let words = format!("{} {}", error.cause, error.hint.as_deref().unwrap_or_default()).to_lowercase();
     ["protected", "pull request", "merge request", "rule violation", "status check"]
         .iter()

@@ -58,7 +58,11 @@ impl Gate<'_> {
         }
         let owner = &clip(self.owner.unwrap_or("its acceptance owner"));
         let entitled = if or_maintainer { format!("{owner} or a maintainer") } else { owner.to_owned() };
-        let message = format!("{id} {deed} by {}, but only {entitled} may do that", author.label());
+        let message = if key == "status" {
+            format!("only {entitled} may close {id}, and this is {}", author.label())
+        } else {
+            format!("{id} {deed} by {}, but only {entitled} may do that", author.label())
+        };
         let mut help = format!("leave the story in review, and ask {entitled}.");
         if self.owner.is_some() && !author.has_handle(&self.handles) {
             help = format!("{help}\n{}", author.mapping_to(owner));

@@ -188,7 +188,7 @@ pub fn unready(story: Story<'_>) -> Vec<Finding> {
 }
 
 fn undone(story: Story<'_>, out: &mut Vec<Finding>) {
-    let message = |what: &str| format!("{} is done but {what}", story.id);
+    let message = |what: &str| format!("{} does not meet the definition of done: it {what}", story.id);
     if !story.has("completed") {
         out.push(story.at(
             "completed",
@@ -207,7 +207,7 @@ fn undone(story: Story<'_>, out: &mut Vec<Finding>) {
         out.push(story.at(
             "blocked",
             Rule::NotDone,
-            message("still blocked"),
+            message("is still blocked"),
             "clear the blocker first, with `blocked: false`.",
         ));
     }

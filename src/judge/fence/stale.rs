@@ -1,8 +1,9 @@
 //! What to tell someone whose work has gone stale.
 
-use crate::base::words::clip;
+use crate::base::words::{clip, shell};
 use crate::judge::commit::Context;
 use crate::model::finding::{Finding, Weight};
+use crate::model::identity::Identity;
 use crate::model::item::State;
 use crate::model::remedy::{Remedy, Salvage};
 use crate::model::rules::Rule;
@@ -35,6 +36,10 @@ pub fn stale_work(context: &Context<'_>, line: &ClaimLine, fate: &Fate) -> Findi
     // A cherry-pick or a merge keeps the old holder as the author, whose line for the new claim would adopt nothing.
     let is_anothers = author.handle.is_some() && !holder.is_some_and(|claim| author.is(&claim.holder));
     match context.scope.pending {
+        // Whoever merges or pushes it has nothing to stop, and nothing of their own to salvage.
+        _ if !has_lost_race && !holds_it_now && is_brought_by_a_lead(context, line) => {
+            finding(leave_out(line, state)).remedy(Remedy::LeaveOut)
+        }
         _ if has_lost_race || !holds_it_now => {
             let salvage = Salvage { item: line.item.clone(), branch: None };
             finding(hand_over(line, state)).remedy(Remedy::Salvage(Box::new(salvage)))
@@ -55,7 +60,35 @@ pub fn stale_work(context: &Context<'_>, line: &ClaimLine, fate: &Fate) -> Findi
     }
 }
 
+/// Whether a person who never had the claim merges, squashes or pushes the commit.
+fn is_brought_by_a_lead(context: &Context<'_>, line: &ClaimLine) -> bool {
+    let author = context.actor.author;
+    if context.scope.pending.is_some() {
+        return author.is_maintainer && context.scope.remembered.as_ref().is_none_or(|own| own.item != line.item);
+    }
+    let is_lead = |person: Identity<'_>| {
+        let is_person = person.is_maintainer || !person.is_registered && !person.is_agent;
+        is_person && person.label() != author.label()
+    };
+    let merge = context.plan.merges_enclosing(context.job).last();
+    match merge.and_then(|merge| context.reader.objects.commit(merge.merge).ok()) {
+        Some(merge) => is_lead(context.roster.actor_of(&merge)),
+        None => context.actor.pusher.is_some_and(|pusher| pusher.is_maintainer && is_lead(pusher)),
+    }
+}
+
+fn leave_out(line: &ClaimLine, current: &State) -> String {
+    let heir = current.worker().map_or_else(|| "Whoever claims it next".to_owned(), clip);
+    format!(
+        "that branch is from an earlier attempt, so undo the merge and leave it be.\n{heir} can take it up with \
+         `kanban-guard adopt {} --from BRANCH`.",
+        shell(&line.item)
+    )
+}
+
 fn hand_over(line: &ClaimLine, current: &State) -> String {
     let (id, heir) = (clip(&line.item), current.worker().map_or_else(|| "whoever claims it next".to_owned(), clip));
-    format!("stop working on {id}. This keeps the work on a branch for {heir}, and takes it out of your checkout:")
+    format!(
+        "it must not land. If {id} was yours, stop: this keeps the work on a branch for {heir}, and takes it out of your checkout:"
+    )
 }

@@ -196,6 +196,39 @@ catalogue! {
         bad: "closing with an empty Evidence section",
         good: "closing with the test run under Evidence",
     }
+    WorkUnpushed {
+        name: "work-unpushed",
+        level: Level::Error,
+        formats: "all with claims",
+        summary: "An item is handed in while some of its work is only in this clone",
+        when: "A command hands an item in, and the claim has commits that the remote lacks, uncommitted changes to \
+            tracked files, or new files and no commit at all. Only the commands apply this rule.",
+        why: "A reviewer cannot see such work, and nobody can merge it.",
+        bad: "`kanban-guard move --to in-review` before `git push`",
+        good: "pushing the branch first",
+    }
+    VerifyFailed {
+        name: "verify-failed",
+        level: Level::Error,
+        formats: "all with claims",
+        summary: "The verify command fails",
+        when: "The command of `--verify` or `KANBAN_GUARD_VERIFY` fails or cannot start, on work that is being handed \
+            in or on its merge. Only the commands apply this rule.",
+        why: "Ticks are the worker's own word. A command that passes is evidence.",
+        bad: "`--verify 'cargo test'` with a failing test",
+        good: "the same once the test passes",
+    }
+    WorkUnmerged {
+        name: "work-unmerged",
+        level: Level::Error,
+        formats: "all with claims",
+        summary: "An item's code is not on the default branch",
+        when: "A command closes an item whose work is not merged, or claims one whose dependency is done but not \
+            merged. Only the commands apply this rule.",
+        why: "Whatever depends on the item would start without its code.",
+        bad: "`kanban-guard accept WB-014` while its branch is unmerged",
+        good: "`kanban-guard accept WB-014 --merge`",
+    }
     AcceptanceRequired {
         name: "acceptance-required",
         level: Level::Error,

@@ -55,6 +55,11 @@ impl Summary {
         self.in_progress && self.lease_until.is_some_and(|end| end <= now)
     }
 
+    /// How many attempts in a row have failed, if it is still open.
+    pub fn failures(&self) -> usize {
+        if self.card.stage.is_open() { self.work.failures } else { 0 }
+    }
+
     /// Whether it is finished work: done, and not merely replaced or given up.
     pub fn is_delivered(&self) -> bool {
         self.card.stage == Stage::Done && self.card.superseded_by.is_none() && !Stage::sounds_dropped(&self.status)
@@ -181,6 +186,10 @@ impl Cards {
         for item in &mut self.items {
             item.summary.card.taken.take_if(|taken| taken.until.is_some_and(|until| until <= now.timestamp()));
         }
+    }
+
+    pub fn has_unmerged(&self) -> bool {
+        self.items.iter().any(|item| item.is_unmerged)
     }
 
     /// Asks `is_merged` about each item that was closed before its work was merged.

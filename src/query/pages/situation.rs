@@ -41,6 +41,17 @@ pub fn write(sheet: &mut Sheet, cards: &Cards, now: Time) {
     sheet.table(&those(&|story| story.summary.card.stage == Stage::InReview), ["Holder", "Waits for"], |story| {
         [holder(story), story.summary.card.acceptance_owner.clone().unwrap_or_else(|| "any reviewer".into())]
     });
+
+    let unmerged = those(&|story| story.is_unmerged);
+    if !unmerged.is_empty() {
+        sheet.block("## Done, not merged");
+        sheet.table(&unmerged, ["Stories that wait for it"], |story| [story.waiting_on_it.to_string()]);
+    }
+    let failed = those(&|story| story.summary.failures() > 0);
+    if !failed.is_empty() {
+        sheet.block("## Failed before");
+        sheet.table(&failed, ["Failed attempts"], |story| [story.summary.failures().to_string()]);
+    }
 }
 
 fn sprint(sheet: &mut Sheet, cards: &Cards, sprint: &Sprint, stories: &[&Listed]) {

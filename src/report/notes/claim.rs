@@ -1,5 +1,5 @@
 use crate::act::notes::ClaimNote;
-use crate::base::words::{clip, count, shell};
+use crate::base::words::{clip, shell};
 use crate::document::time;
 
 pub fn sentence(note: &ClaimNote) -> String {
@@ -12,9 +12,6 @@ pub fn sentence(note: &ClaimNote) -> String {
                 shell(id),
                 shell(branch)
             )
-        }
-        ClaimNote::Unpushed { id, commits } => {
-            format!("this branch has {} for {id} that no remote has. Push your work.", count(*commits, "commit"))
         }
         ClaimNote::Adopted { claim, holder } => {
             format!("Work committed here is now stamped with the claim of {holder}: {claim}")

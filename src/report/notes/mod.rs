@@ -4,6 +4,7 @@ mod claim;
 mod planning;
 mod repair;
 mod salvage;
+pub mod work;
 
 use crate::act::notes::Note;
 
@@ -17,6 +18,7 @@ fn lines_of(note: &Note) -> Vec<String> {
         Note::Planning(note) => vec![planning::sentence(note)],
         Note::Repair(note) => vec![repair::sentence(note)],
         Note::Salvage(note) => salvage::lines(note),
+        Note::Work(note) => vec![work::sentence(note)],
         Note::Trouble(error) => vec![error.cause.clone()],
     }
 }

@@ -8,9 +8,10 @@ mod rewrite;
 mod upstream;
 
 use crate::base::words::{chained, indented, shell};
+use crate::git::short;
 use crate::model::SETTINGS_FILE;
 use crate::model::finding::{Finding, Leniency};
-use crate::model::remedy::{Remedy, Rewrite};
+use crate::model::remedy::{PushWork, Remedy, Rewrite};
 use crate::model::rules::Rule;
 
 const OVERRIDDEN_VERSION: &str = "a maintainer's override lets this pass. But a version from the future freezes its item, \
@@ -30,6 +31,12 @@ pub fn help(finding: &Finding) -> String {
             indented(&[format!("kanban-guard adopt {}", shell(finding.item.as_deref().unwrap_or_default()))])
         }
         Remedy::NewBranch(name) => indented(&[format!("git switch -c {}", shell(name))]),
+        Remedy::Commit { folder } => {
+            let place = folder.as_ref().map(|folder| format!(" -C {}", shell(&folder.to_string_lossy())));
+            let message = shell(&format!("Finish {}", finding.item.as_deref().unwrap_or_default()));
+            indented(&[format!("git{} commit -am {message}", place.unwrap_or_default())])
+        }
+        Remedy::Push(push) => indented(&[push_command(push)]),
         Remedy::Salvage(salvage) => {
             let switch = salvage.branch.iter().map(|branch| format!("git switch {}", shell(branch)));
             indented(&chained(switch.chain([format!("kanban-guard salvage {}", shell(&salvage.item))]).collect()))
@@ -55,6 +62,20 @@ pub fn help(finding: &Finding) -> String {
         .flatten()
         .collect::<Vec<_>>()
         .join("\n")
+}
+
+fn push_command(push: &PushWork) -> String {
+    let branch = &push.branch;
+    let force = if push.overwrites { " --force-with-lease" } else { "" };
+    match (&push.remote, push.commit.map(short)) {
+        (Some(remote), None) => {
+            format!("git push -u{force} {} {}", shell(remote), shell(&format!("{branch}:{branch}")))
+        }
+        (Some(remote), Some(commit)) => {
+            format!("git push {} {}", shell(remote), shell(&format!("{commit}:refs/heads/{branch}")))
+        }
+        (None, commit) => format!("git branch {} {}", shell(branch), commit.unwrap_or_default()),
+    }
 }
 
 /// A path from the top of the repository, as git takes it in any folder.

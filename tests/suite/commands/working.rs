@@ -17,11 +17,7 @@ fn a_story_goes_from_claim_to_acceptance() {
     assert_eq!(agent.guard(&["claim"]).ok().text(), said);
     agent.guard(&["heartbeat"]).clean().says("agent-a holds WB-001 until 13:00 UTC.");
     assert!(commit_code(&agent, "code").contains("Kanban-Claim: WB-001 generation=1 claim=c-"));
-    agent
-        .sh(TO_REVIEW)
-        .ok()
-        .says("WB-001 is in review, and waits for lead.")
-        .says("1 commit for WB-001 that no remote");
+    agent.run("git pull -q --rebase; git push -q").sh(TO_REVIEW).ok().says("WB-001 is in review, and waits for lead.");
     agent.guard(&["accept", "1"]).refused(&["acceptance-required"]);
     let report = lead.guard(&["accept", "wb-1", "-m", "Looks right", "--format", "json"]).ok().json();
     assert_eq!((&report["commit"], &report["attempts"]), (&json!(forge.tip("main")), &json!(1)));
@@ -29,6 +25,7 @@ fn a_story_goes_from_claim_to_acceptance() {
     let text = landed(&forge, ONE);
     let log: Vec<&str> = text.lines().filter_map(|line| line.strip_prefix("- 2026-06-01T")?.get(10..)).collect();
     let moved = "agent-a: ticked criterion 1, added evidence and moved from in-progress to in-review";
+    let log: Vec<&str> = log.iter().map(|line| line.split(" [work: handed-in").next().unwrap()).collect();
     assert_eq!(log, ["agent-a: claimed", moved, "lead: accepted: Looks right"]);
     lead.guard(&["check-range", "HEAD"]).clean();
 }
@@ -204,7 +201,10 @@ fn rework_is_meant_on_its_own_branch_and_its_lease_is_renewed_from_any() {
     let forge = Forge::llm(&[]);
     let (agent, lead) = (forge.checkout("agent-a").with_hooks(), forge.checkout("lead"));
     super::commit_code(agent.run("kanban-guard claim 1; git switch -qc one"), "first");
-    agent.run(TO_REVIEW).run("git switch -q main; kanban-guard claim 2; kanban-guard heartbeat; git switch -q one");
+    agent
+        .run("git push -q origin one")
+        .run(TO_REVIEW)
+        .run("git switch -q main; kanban-guard claim 2; kanban-guard heartbeat; git switch -q one");
     agent.guard(&["note", "-m", "while it is in review"]).ok().says(ONE);
     lead.run("kanban-guard move 1 --to in-progress");
     lead.guard(&["move", ONE, "--to", "in-progress", "-m", "why"]).refused(&["claim-held"]).says("note WB-001 -m");
@@ -252,5 +252,5 @@ fn show_offers_each_reader_what_is_theirs_to_do() {
     assert_eq!(next(&old), "[salvage,note -m TEXT]");
     assert_eq!(next(&new), "[heartbeat,release,move --to in-review,note -m TEXT]");
     assert_eq!(next(new.run(TO_REVIEW)), "[release,note -m TEXT]");
-    assert!(next(&lead).starts_with("[accept,") && next(&lead).contains("move --to in-progress -m REASON"));
+    assert!(next(&lead).starts_with("[accept,") && next(&lead).contains("reject -m REASON"));
 }

@@ -61,6 +61,9 @@ pub fn release(mut edit: StoryEdit<'_>) -> Result<Proposal> {
     if edit.old.holder().is_none() && edit.old.status() != IN_PROGRESS {
         return Ok(Proposal::AlreadySo);
     }
+    if edit.acting.sends_back() {
+        edit.clear_ticks();
+    }
     edit.set("status", READY)?;
     edit.clear(&CLAIM_FIELDS)?;
     let deed = match edit.old.holder().filter(|holder| *holder != edit.acting.handle) {

@@ -43,8 +43,9 @@ pub fn move_to(
 }
 
 pub fn accept(mut edit: StoryEdit<'_>) -> Result<Proposal> {
+    let deeds = edit.prove(&Proof::default())?;
     if edit.old.status() == DONE {
-        return edit.propose_note(Vec::new());
+        return edit.propose_note(deeds);
     }
     close(&mut edit, true)?;
     edit.set("status", DONE)?;

@@ -77,13 +77,14 @@ impl<'a> StoryEdit<'a> {
     /// Ticks criteria and adds evidence, unless the story has it already. Gives what was done, for Activity.
     pub fn prove(&mut self, proof: &Proof) -> Result<Vec<String>> {
         let mut deeds = Vec::from_iter(proof.ticks.as_ref().map(|ticks| self.tick(ticks)).transpose()?.flatten());
-        if let Some(evidence) = proof.evidence.as_deref().map(escape::paragraphs) {
+        for evidence in proof.evidence.as_deref().into_iter().chain(self.acting.verified).map(escape::paragraphs) {
             let written = self.editor.section(EVIDENCE).map_or("", |range| &self.editor.text()[range]);
             if !format!("\n{written}\n").contains(&format!("\n{evidence}\n")) {
                 self.append(EVIDENCE, &evidence)?;
                 deeds.push("added evidence".into());
             }
         }
+        deeds.dedup();
         Ok(deeds)
     }
 

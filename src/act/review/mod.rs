@@ -1,0 +1,176 @@
+//! What a command checks and records about an item's code when the item is handed in, sent back or closed.
+//!
+//! These rules need the code's branch, which a server may lack. So they are applied here and not by the judge, and give
+//! ordinary findings under the settings' levels.
+
+mod advice;
+mod closing;
+mod expect;
+mod hand_in;
+mod reading;
+mod shell;
+mod unsaved;
+mod verify;
+
+pub use self::advice::{advise_reviewer, keep_the_cause};
+pub use self::expect::require_unchanged;
+pub use self::verify::{Verifier, transact_verified};
+use super::Landed;
+use super::claims::Origin;
+use super::notes::WorkNote;
+use crate::base::error::{Error, Result};
+use crate::base::words::{clip, list, shell};
+use crate::boards::{Board, Stage};
+use crate::git::{Oid, Repo};
+use crate::judge::apply_levels;
+use crate::model::action::Action;
+use crate::model::finding::Finding;
+use crate::model::item::Item;
+use crate::model::journal::{Journal, Record};
+use crate::model::remedy::Remedy;
+use crate::model::rules::{Level, Rule};
+use crate::query::work::Code;
+use crate::snapshot::BoardAt;
+
+/// What a request says about the item's code.
+#[derive(Debug, Clone, Default)]
+pub struct WorkOptions {
+    /// A shell command that the work must pass when it is handed in or merged.
+    pub verify: Option<String>,
+    /// A commit of the board branch, since which the item must not have changed.
+    pub expect: Option<String>,
+    pub closing: Option<Closing>,
+    /// For the item's log, as [`Record::Failed`] with a release.
+    pub record: Option<Record>,
+}
+
+/// How to close an item whose work is not merged.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Closing {
+    Merge,
+    /// A commit, as it was typed.
+    MergedAs(String),
+    MergeLater,
+}
+
+/// One action on one item.
+pub struct Case<'a> {
+    pub landed: &'a Landed<'a>,
+    pub code: Code<'a>,
+    pub rules: &'a dyn Board,
+    pub action: &'a Action,
+    pub options: &'a WorkOptions,
+    pub verifier: &'a Verifier,
+    pub before: &'a Item,
+    /// As the format's edits would leave it.
+    pub after: &'a Item,
+    /// Whether whoever acts holds the item.
+    pub is_by_holder: bool,
+    /// The agent that acts, if that is not the git identity.
+    pub agent: Option<&'a str>,
+    /// Whether a work tree of this clone works under the item's claim.
+    pub works_on_it: &'a dyn Fn(&Repo) -> Result<bool>,
+    /// Where and when this work tree made the claim.
+    pub origin: Option<&'a Origin>,
+}
+
+/// What follows from a case.
+#[derive(Clone, Default)]
+pub struct Ruling {
+    pub records: Vec<Record>,
+    /// A sentence for the item's evidence.
+    pub verified: Option<String>,
+    pub findings: Vec<Finding>,
+    pub notes: Vec<WorkNote>,
+    pub warnings: Vec<WorkNote>,
+    /// A commit that merges the work into the default branch. It lands with the item's change, or neither does.
+    pub merge: Option<Oid>,
+}
+
+impl Case<'_> {
+    pub fn rule(&self) -> Result<Ruling> {
+        let (from, card) = (self.rules.card(self.before).stage, self.rules.card(self.after));
+        let to = card.stage;
+        let is_move = matches!(self.action, Action::Move { .. } | Action::Accept);
+        let closes = is_move && to == Stage::Done && card.superseded_by.is_none();
+        if self.options.closing.is_some() && !closes {
+            return Err(Error::usage("`--merge`, `--merged-as` and `--merge-later` are for closing an item as done")
+                .hint("leave that out."));
+        }
+        if matches!(self.action, Action::Reject { .. }) && from != Stage::InReview {
+            let status = self.rules.state(self.before).status;
+            return Err(Error::usage(format!("{} is {}, and not in review", clip(&self.before.id), clip(&status)))
+                .hint(format!("`kanban-guard note {} -m TEXT` adds a remark.", shell(&self.before.id))));
+        }
+        let mut ruling = Ruling { records: Vec::from_iter(self.options.record.clone()), ..Ruling::default() };
+        if !self.rules.capabilities().has_claims() {
+            return match self.options.closing {
+                Some(_) => {
+                    Err(Error::usage("this board has no claims, so its items have no work")
+                        .hint("leave that flag out."))
+                }
+                None => Ok(ruling),
+            };
+        }
+        if *self.action == Action::Unblock && Journal::of(self.before).marks().failures > 0 && card.blocker.is_none() {
+            ruling.records.push(Record::Retry);
+        }
+        let is_given_up = *self.action == Action::Release && self.is_by_holder;
+        if from == Stage::InReview && to < Stage::InReview && !is_given_up {
+            let is_released = match self.action {
+                Action::Reject { release } => *release,
+                _ => to != Stage::InProgress,
+            };
+            ruling.records.push(if is_released { Record::Rejected } else { Record::SentBack });
+        }
+        // Whoever runs the hand-in again during a review means the newer commit. Others mean the next step.
+        let stays = self.rules.state(self.before).status == self.rules.state(self.after).status;
+        let hands_in = match from {
+            Stage::InProgress => is_move && to == Stage::InReview || closes,
+            Stage::InReview => matches!(self.action, Action::Move { .. }) && stays,
+            _ => false,
+        };
+        let handed_in = if hands_in { Some(self.hand_in(&mut ruling)?) } else { None };
+        if closes && !self.refuses(&ruling) {
+            self.close(from, handed_in, &mut ruling)?;
+        }
+        Ok(ruling)
+    }
+
+    fn refuses(&self, ruling: &Ruling) -> bool {
+        let findings = apply_levels(self.landed.settings, ruling.findings.clone());
+        findings.iter().any(|finding| finding.level == Level::Error)
+    }
+
+    fn finding(&self, rule: Rule, message: String, help: impl Into<String>) -> Finding {
+        Finding { line: None, ..self.before.finding(rule, message, help) }.remedy(Remedy::None)
+    }
+}
+
+/// The objection to claiming an item whose dependencies are done, but not merged.
+pub fn awaited_code(
+    landed: &Landed<'_>,
+    board: BoardAt<'_>,
+    rules: &dyn Board,
+    item: &Item,
+) -> Result<Option<Finding>> {
+    // Reading every card is the cost of choosing, which a claim by id is spared if nothing can hold it up.
+    let card = rules.card(item);
+    if card.depends_on.is_empty() && card.epic.is_none() && !rules.capabilities().replays_log() {
+        return Ok(None);
+    }
+    let open = landed.open(board)?;
+    let Some(listed) = open.cards.get(&item.id) else { return Ok(None) };
+    let mut awaited = open.cards.awaited(listed);
+    awaited.retain(|id| open.cards.get(id).is_some_and(|dependency| dependency.is_unmerged));
+    let Some(first) = awaited.first() else { return Ok(None) };
+    let verb = if awaited.len() == 1 { "is" } else { "are" };
+    let message = format!("{} waits for {}, which {verb} done but not merged", item.id, list(&awaited, "and"));
+    let help = format!(
+        "pick other work with `kanban-guard claim`. It is offered once {} has that code; \
+         `kanban-guard review {} --stat` shows where it is.",
+        clip(landed.code().branch),
+        shell(first)
+    );
+    Ok(Some(Finding { line: None, ..item.finding(Rule::WorkUnmerged, message, help) }.remedy(Remedy::None)))
+}

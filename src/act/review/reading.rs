@@ -1,0 +1,52 @@
+//! Reading an item together with its code.
+
+use std::rc::Rc;
+
+use crate::act::Landed;
+use crate::act::reading::Reading;
+use crate::base::error::{Error, Result};
+use crate::query::brief::Brief;
+use crate::query::review::{Review, Wanted, longest_waiting};
+use crate::query::work::Code;
+use crate::snapshot::{BoardAt, BoardConfig};
+
+impl<'a> Landed<'a> {
+    pub fn code(&self) -> Code<'a> {
+        Code::new(self.guard.repo, self.reader, self.branch, self.tip.commit)
+    }
+}
+
+impl Reading<'_> {
+    pub fn brief(&self, typed: Option<&str>) -> Result<Brief> {
+        let (board, item) = self.item(typed)?;
+        Brief::of(&self.landed.code(), &board, config_of(&board)?.rules(), &item, true)
+    }
+
+    /// With no id it takes what has waited longest for whoever asks, and gives `None` if nothing does.
+    pub fn review(&self, typed: Option<&str>, wanted: Wanted) -> Result<Option<Review>> {
+        let (board, item) = match typed {
+            Some(_) => self.item(typed)?,
+            None => {
+                let boards = self.open_all()?;
+                let waiting = self.landed.with_author(|author| {
+                    let mut waiting = Vec::new();
+                    for board in &boards {
+                        let found = longest_waiting(board, self.landed.tip.commit, &|other| author.is(other))?;
+                        waiting.extend(found.map(|(since, item)| (since, board.at, item)));
+                    }
+                    Ok(waiting.into_iter().min_by_key(|(since, ..)| *since))
+                })?;
+                let Some((_, board, listed)) = waiting else { return Ok(None) };
+                let Ok(item) = board.read(&listed.file)?.item else { return Ok(None) };
+                (board, item)
+            }
+        };
+        let (config, seen) = (config_of(&board)?, self.landed.tip.commit);
+        let review = |code: &Code<'_>| Review::of(code, config.rules(), board.format().root(), &item, seen, wanted);
+        self.landed.code().or_as_fetched(review).map(Some)
+    }
+}
+
+fn config_of(board: &BoardAt<'_>) -> Result<Rc<BoardConfig>> {
+    board.config()?.ok_or_else(|| Error::usage(format!("{}/ holds no board", board.format().root())))
+}

@@ -1,0 +1,88 @@
+//! The items that were closed before their work was merged. Every list and every claim asks about them, for ever, so
+//! what has been found is kept in the git directory. Merged work stays merged while the default branch moves forward.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Code, WorkState};
+use crate::base::error::Result;
+use crate::git::{Graph, Repo, parse_id};
+use crate::model::journal::{HandIn, Journal};
+use crate::query::cards::Cards;
+use crate::snapshot::{BoardAt, BoardBranch};
+
+/// Clears the mark of each item of `cards` whose work has arrived. Whatever cannot be told stays unmerged.
+pub fn look_at_code(repo: &Repo, board: &BoardAt<'_>, cards: &mut Cards) {
+    if !cards.has_unmerged() {
+        return;
+    }
+    let Ok(Some(branch @ BoardBranch { tip: Some(tip), .. })) = BoardBranch::of_clone(repo) else { return };
+    let code = Code::new(repo, board.reader, &branch, tip);
+    let before = Known::load(&code);
+    let mut known = Known { tip: code.tip.to_string(), ..before.clone() };
+    cards.look_at_code(|file| {
+        let Some(item) = board.read(file).ok().and_then(|version| version.item.ok()) else { return false };
+        let journal = Journal::of(&item);
+        let latest = journal.hand_ins().next_back();
+        latest.is_none_or(|hand_in| known.is_merged(&code, &item.id, hand_in).unwrap_or(false))
+    });
+    if known != before {
+        // In a clone that cannot be written to, the next run looks again.
+        known.save(repo).ok();
+    }
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+struct Known {
+    /// A commit of the default branch that has all of `merged`.
+    tip: String,
+    /// Commits that were handed in.
+    merged: BTreeSet<String>,
+    /// Those that the remote does not have. It is not asked for them again.
+    lost: BTreeSet<String>,
+}
+
+impl Known {
+    fn path(repo: &Repo) -> PathBuf {
+        repo.common_dir().join("kanban-guard-cache").join("merged")
+    }
+
+    fn load(code: &Code<'_>) -> Self {
+        let holds = |known: &Self| {
+            let reaches = |tip| Graph::new(code.reader.objects).reaches(&[code.tip], tip).unwrap_or(false);
+            parse_id(&known.tip).is_some_and(reaches)
+        };
+        let bytes = std::fs::read(Self::path(code.repo)).unwrap_or_default();
+        serde_json::from_slice(&bytes).ok().filter(holds).unwrap_or_default()
+    }
+
+    /// A torn file is no JSON, and is not used.
+    fn save(&self, repo: &Repo) -> std::io::Result<()> {
+        let path = Self::path(repo);
+        path.parent().map(std::fs::create_dir_all).transpose()?;
+        std::fs::write(path, serde_json::to_vec(self)?)
+    }
+
+    fn is_merged(&mut self, code: &Code<'_>, id: &str, hand_in: &HandIn) -> Result<bool> {
+        let commit = hand_in.commit.to_string();
+        if self.merged.contains(&commit) {
+            return Ok(true);
+        }
+        let is_merged = if self.lost.contains(&commit) && !code.repo.objects.contains(hand_in.commit) {
+            code.has_stamp_since(id, hand_in)?
+        } else {
+            let state = code.state_of(id, hand_in)?;
+            if state == WorkState::Missing && code.can_ask_for_all() {
+                self.lost.insert(commit.clone());
+            }
+            state == WorkState::Merged
+        };
+        if is_merged {
+            self.lost.remove(&commit);
+            self.merged.insert(commit);
+        }
+        Ok(is_merged)
+    }
+}

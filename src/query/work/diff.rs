@@ -1,0 +1,111 @@
+//! What a reviewer reads: the work's changes from where it left the default branch, and nobody else's.
+
+use std::collections::BTreeSet;
+
+use super::arrival::work_between;
+use super::{Code, Work};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::git::{Comparison, Graph, Merged, Oid, Paths, short};
+use crate::model::journal::HandIn;
+use crate::model::trailers::claim_lines;
+
+#[derive(Debug, Clone)]
+pub struct Span {
+    pub base: Oid,
+    pub commit: Oid,
+    paths: Paths,
+}
+
+impl Work {
+    pub fn measure(&mut self, diff: &Comparison) {
+        self.files = diff.files.len();
+        self.insertions = diff.files.iter().map(|file| file.insertions).sum();
+        self.deletions = diff.files.iter().map(|file| file.deletions).sum();
+    }
+}
+
+impl Code<'_> {
+    /// It is empty for work that is missing, or that is none.
+    pub fn diff(&self, work: &Work, with_patch: bool) -> Result<Comparison> {
+        let Some(span) = &work.span else { return Ok(Comparison::default()) };
+        self.repo.compare(self.tree(span.base)?, self.tree(span.commit)?, &span.paths, with_patch)
+    }
+
+    /// What has changed since `earlier` was handed in, without what a rebase or a merge has brought along.
+    pub fn diff_since(&self, work: &Work, earlier: &HandIn, with_patch: bool) -> Result<Comparison> {
+        let Some(span) = &work.span else { return Ok(Comparison::default()) };
+        if !self.obtain(earlier.commit, &earlier.branch)? {
+            let cause = format!("the commit that was sent back, {}, cannot be had any more", short(earlier.commit));
+            return Err(Error::usage(cause).hint("leave out `--since-review` to see all of the work."));
+        }
+        let (reviewed, new) = (self.tree(earlier.commit)?, self.tree(span.commit)?);
+        let old_base = self.fork_of(earlier.commit, span.base)?.unwrap_or(span.base);
+        if old_base == span.base {
+            return self.repo.compare(reviewed, new, &span.paths, with_patch);
+        }
+        if let Ok(Merged::Clean(rebased)) = self.repo.merge_commits(span.base, earlier.commit) {
+            return self.repo.compare(rebased, new, &span.paths, with_patch);
+        }
+        let mut changes = work_between(self.reader, self.tree(old_base)?, reviewed)?;
+        changes.extend(work_between(self.reader, self.tree(span.base)?, new)?);
+        let paths = Paths::Only(changes.into_iter().map(|change| change.path).collect());
+        self.repo.compare(reviewed, new, &paths, with_patch)
+    }
+
+    /// `item_path` is left out, since the reviewer is shown the item itself.
+    pub(super) fn span(&self, hand_in: &HandIn, id: &str, item_path: String) -> Result<Option<Span>> {
+        let commit = hand_in.commit;
+        let mut base = match self.fork_of(commit, self.tip) {
+            Err(error) if error.kind == ErrorKind::Shallow => None,
+            fork => fork?,
+        };
+        // Once it is merged, it has left the default branch only as that stood before.
+        if base == Some(commit) {
+            base = self.base_of(hand_in)?.map(|before| self.fork_of(commit, before)).transpose()?.flatten();
+        }
+        let Some(base) = base else { return Ok(None) };
+        let own = if hand_in.branch == self.branch { self.stamped_paths(base, commit, id)? } else { Vec::new() };
+        let paths = if own.is_empty() { Paths::AllBut(item_path) } else { Paths::Only(own) };
+        Ok(Some(Span { base, commit, paths }))
+    }
+
+    /// The files that a hand-in changed, as far as that can be told without asking the remote.
+    pub fn paths_at_hand(&self, id: &str, hand_in: &HandIn) -> Result<Vec<String>> {
+        let objects = self.reader.objects;
+        let Some(before) = objects.commit_by_prefix(&hand_in.base) else { return Ok(Vec::new()) };
+        if hand_in.branch == self.branch {
+            return self.stamped_paths(before, hand_in.commit, id);
+        }
+        let bases = Graph::new(objects).split(&[hand_in.commit], &[before])?.bases;
+        let changes =
+            work_between(self.reader, self.tree(*bases.first().unwrap_or(&before))?, self.tree(hand_in.commit)?)?;
+        Ok(changes.into_iter().map(|change| change.path).collect())
+    }
+
+    pub(super) fn base_of(&self, hand_in: &HandIn) -> Result<Option<Oid>> {
+        let lookup = || self.reader.objects.commit_by_prefix(&hand_in.base);
+        let beyond = || Error::new(ErrorKind::Shallow, "the commit may lie beyond a shallow clone's history");
+        match self.deeply(&[], || lookup().ok_or_else(beyond)) {
+            Err(error) if error.kind == ErrorKind::Shallow => Ok(None),
+            found => found.map(Some),
+        }
+    }
+
+    /// Work that went straight to the default branch lies among other people's.
+    fn stamped_paths(&self, base: Oid, tip: Oid, id: &str) -> Result<Vec<String>> {
+        let mut paths = BTreeSet::new();
+        for commit in Graph::new(self.reader.objects).exclusive(&[tip], &[base])? {
+            let commit = self.reader.objects.commit(commit)?;
+            if let [parent] = commit.parents[..]
+                && claim_lines(&commit.message).any(|line| line.item.eq_ignore_ascii_case(id))
+            {
+                paths.extend(work_between(self.reader, self.tree(parent)?, commit.tree)?.into_iter().map(|it| it.path));
+            }
+        }
+        Ok(paths.into_iter().collect())
+    }
+
+    pub(super) fn tree(&self, commit: Oid) -> Result<Oid> {
+        Ok(self.reader.objects.commit(commit)?.tree)
+    }
+}

@@ -1,0 +1,63 @@
+//! The same way from claim to merge on the formats of other tools.
+
+use super::{add, has};
+use crate::support::Forge;
+
+/// Boards with a status `review`, each with one item to claim and its id.
+fn boards() -> Vec<(Forge, &'static str)> {
+    let seeded = |files: &[(&str, &str)]| {
+        let forge = Forge::new();
+        forge.seed(files);
+        forge
+    };
+    let workflow = "statuses:\n  - new\n  - {id: working, active: true}\n  - review\n  - {id: done, terminal: true}\n";
+    let pi = seeded(&[(".pi/kanban/workflow.yaml", workflow)]);
+    let pipeline = "## Backend\n\n`maildir-git`\n\n## Pipeline\n\n`todo → doing → review → done`\n";
+    let maildir = seeded(&[("backlog/AGENTS.md", pipeline), ("backlog/todo/export.md", "# Export\n")]);
+    let backlog_md = seeded(&[
+        (".kanban-guard.yaml", "boards: [{format: backlog-md, claims: true}]\n"),
+        ("backlog/config.yml", "project_name: Shop\nstatuses: [To Do, In Progress, Review, Done]\n"),
+    ]);
+    for forge in [&pi, &backlog_md] {
+        forge.checkout("lead").guard(&["new", "Export", "--criterion", "It lists orders"]).ok();
+    }
+    vec![(pi, "1"), (maildir, "export"), (backlog_md, "1")]
+}
+
+#[test]
+fn work_is_handed_in_sent_back_and_merged_on_every_format() {
+    for (forge, id) in boards() {
+        let (agent, lead) = (forge.checkout("agent-a"), forge.checkout("lead"));
+        let hand_in = ["move", id, "--to", "review", "--evidence", "It works"];
+        agent.run("kanban-guard install; kanban-guard claim; git switch -qc topic");
+        add(&agent, "report.txt");
+        agent.guard(&hand_in).refused(&["work-unpushed"]);
+        agent.run("git push -qu origin topic").guard(&hand_in).ok().says("Its work is topic at");
+        lead.guard(&["review"]).ok().says("It works").says("+report.txt");
+        lead.guard(&["reject", id, "-m", "Sunday is missing"]).ok();
+        agent.guard(&["claim", id]).ok().says("topic");
+        agent.guard(&["show", "--brief"]).ok().says("Why it was sent back\n\nSunday is missing\n").says("Go on there");
+        add(&agent, "sunday.txt");
+        agent.run("git push -q").guard(&hand_in).ok();
+        lead.guard(&["review", "--since-review", "--stat"]).ok().says("sunday.txt");
+        lead.guard(&["accept", id]).refused(&["work-unmerged"]);
+        lead.guard(&["accept", id, "--merge", "--verify", "test -f sunday.txt"]).ok();
+        assert!(has(&forge, "main:report.txt"));
+        lead.guard(&["show", id]).ok().says(", merged (2 files").says("passed on");
+    }
+}
+
+#[test]
+fn a_holder_who_closes_an_item_hands_it_in_too() {
+    let forge = Forge::new();
+    forge.seed(&[("backlog/AGENTS.md", "## Backend\n"), ("backlog/todo/export.md", "# Export\n")]);
+    let agent = forge.checkout("agent-a");
+    agent.run("kanban-guard install; kanban-guard claim; git switch -qc topic");
+    add(&agent, "report.txt");
+    agent.guard(&["move", "--to", "done", "--merge"]).refused(&["work-unpushed"]);
+    agent.run("git push -q origin topic").guard(&["move", "--to", "done"]).refused(&["work-unmerged"]);
+    agent.guard(&["move", "--to", "done", "--merge-later"]).clean();
+    agent.guard(&["list"]).ok().says("not merged");
+    agent.guard(&["accept", "export", "--merge"]).clean();
+    assert!(has(&forge, "main:report.txt"));
+}
