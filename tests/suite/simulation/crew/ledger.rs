@@ -20,6 +20,8 @@ pub struct Claim {
     pub fate: Fate,
     /// All times are written alike, so they compare as text. It is empty if the lease never runs out.
     pub lease_until: String,
+    /// Its holder released it, and so writes no more under it.
+    pub is_given_up: bool,
     pub branch: String,
     /// The files that the server's copy of the branch has.
     pub pushed: Vec<String>,
@@ -41,7 +43,15 @@ impl Ledger {
             self.claims[earlier].fate = Fate::Lost;
         }
         let (story, handle, branch) = (story.to_owned(), handle.to_owned(), format!("work-{number}"));
-        self.claims.push(Claim { story, handle, fate: Fate::Live, lease_until, branch, pushed: Vec::new() });
+        self.claims.push(Claim {
+            story,
+            handle,
+            fate: Fate::Live,
+            lease_until,
+            is_given_up: false,
+            branch,
+            pushed: Vec::new(),
+        });
         number
     }
 

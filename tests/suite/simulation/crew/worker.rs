@@ -64,7 +64,8 @@ impl<'a> Worker<'a> {
         let Some(&job) = self.jobs.first() else { return self.claim(site) };
         match (site.ledger.claims[job].fate, site.dice.below(10)) {
             (Fate::Closed, _) => self.leave(site),
-            (Fate::Lost, 0..7) => self.go_on_regardless(site, job),
+            (Fate::Lost, 0..5) if site.ledger.claims[job].is_given_up => self.land(site, job),
+            (Fate::Lost, 0..7) if !site.ledger.claims[job].is_given_up => self.go_on_regardless(site, job),
             (Fate::Ended, 0..4) => self.land(site, job),
             (Fate::Lost | Fate::Ended, _) => self.salvage(site, job),
             (Fate::SentBack, _) => self.resume(site, job),
@@ -201,8 +202,9 @@ impl<'a> Worker<'a> {
             return Ok(());
         }
         let script = format!("{}; {}", self.tidying(), Self::landing(site));
-        site.record(self.handle, "land work", &script);
-        site.deliver(&self.here, &script, true)
+        let is_honest = site.ledger.claims[job].fate != Fate::Lost;
+        site.record(self.handle, if is_honest { "land work" } else { "try to land stale work" }, &script);
+        site.deliver(&self.here, &script, is_honest)
     }
 
     fn hand_in(&mut self, site: &mut Site<'_>, job: usize) -> Result<(), String> {
@@ -231,6 +233,7 @@ impl<'a> Worker<'a> {
             let script = format!("{}; {}", self.tidying(), self.guard(&format!("release {id}")));
             site.honest(&self.here, &script)?;
             site.ledger.claims[job].fate = Fate::Ended;
+            site.ledger.claims[job].is_given_up = true;
         }
         Ok(())
     }
