@@ -19,8 +19,7 @@ pub use perform::{Request, Target, claim_in_new_work_tree, due_heartbeat, perfor
 pub use planning::{EditRequest, close_sprint, edit, plan, render};
 pub use repair::{Repair, repair};
 pub use run::{Job, run};
-use salvage::salvaged_branches;
-pub use salvage::{Handover, adopt_from, salvage};
+pub use salvage::{Handover, adopt_from, salvage, salvage_uncommitted};
 pub use session::{Effort, Session};
 pub use stamp::{commit_msg, pre_commit, prepare_commit_msg};
 pub use transaction::{Draft, Landed, Options, Plan, fetch_board, fetch_board_to_read, fetch_whole_board, transact};

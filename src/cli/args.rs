@@ -51,7 +51,7 @@ pub enum Command {
     /// Clear an item's blocker
     Unblock(ItemArgs),
     /// Hand over the work done under a claim that has ended
-    Salvage(ItemArgs),
+    Salvage(super::working::SalvageArgs),
     /// Claim an item, run a command, and keep the lease alive while it runs
     Run(super::run::Args),
     /// Offer the board commands to an agent over the Model Context Protocol

@@ -220,6 +220,16 @@ pub fn block(args: &BlockArgs) -> Result<Outcome> {
     args.item.perform(Action::Block { owner: args.owner.clone(), action_needed: args.action.clone() })
 }
 
-pub fn salvage(ItemArgs { id, change }: &ItemArgs) -> Result<Outcome> {
-    change.run(|session| Ok(act::salvage(session, &change.handover(id.clone()), &change.options())))
+#[derive(clap::Args)]
+pub struct SalvageArgs {
+    /// Publish unstaged edits and untracked files too, unless they are ignored, hidden or over 1 MiB
+    #[arg(long)]
+    uncommitted: bool,
+    #[command(flatten)]
+    item: ItemArgs,
+}
+
+pub fn salvage(SalvageArgs { uncommitted, item: ItemArgs { id, change } }: &SalvageArgs) -> Result<Outcome> {
+    let salvage = if *uncommitted { act::salvage_uncommitted } else { act::salvage };
+    change.run(|session| Ok(salvage(session, &change.handover(id.clone()), &change.options())))
 }

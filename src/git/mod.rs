@@ -2,7 +2,6 @@
 //!
 //! The index and the work tree are turned into trees in memory, so everything above judges commits and trees alone.
 
-#[allow(dead_code)]
 mod checkout;
 mod child;
 mod commit;
@@ -10,10 +9,11 @@ mod commit;
 mod diff;
 mod editor;
 mod graph;
+mod lfs;
+mod local_changes;
 mod logs;
 mod objects;
 mod packs;
-#[allow(dead_code)]
 mod path;
 mod program;
 mod promisor;
@@ -29,21 +29,23 @@ mod stand_ins;
 mod transport;
 mod tree;
 mod trouble;
-mod uncommitted;
 mod work_trees;
 mod write;
 
+pub use checkout::{Clearing, Index, Shelf, Stash};
 pub use child::{cannot_write, deadline_after};
 pub use commit::{Commit, Person, Tip};
 pub use diff::Change;
 pub use gix::ObjectId as Oid;
 pub use graph::Graph;
+pub use local_changes::{LocalChange, LocalKind};
 pub use objects::Objects;
 use packs::delta;
 #[cfg(any(test, fuzzing))]
 pub use packs::read_raw as read_raw_pack;
 pub use path::{Placement, WorkPath};
 pub use push::{BranchUpdate, Fate, Outlook, Push, Pushed, Setback};
+pub use replay::Replayer;
 pub use repo::{Repo, USUAL_REMOTE};
 pub use reviewing::{Comparison, FileStat, Merged, Paths, Unsaved};
 pub use signature::{PublicKey, Signature};
@@ -51,7 +53,6 @@ pub use stand_ins::StandIn;
 pub use transport::{Fetched, tracking_ref};
 pub use tree::{Entry, EntryKind};
 pub use trouble::{pause_after, persist};
-pub use uncommitted::Uncommitted;
 pub use write::NewCommit;
 
 pub type OidMap<V> = gix::hashtable::HashMap<Oid, V>;

@@ -5,13 +5,11 @@
 mod adopt;
 mod follow;
 mod in_hand;
-mod leftovers;
 mod memory;
 mod migration;
 
 pub use self::adopt::{adopt, adoptable};
 pub use self::follow::follow_commit;
 pub use self::in_hand::{Held, InHand, Workplace};
-pub use self::leftovers::has_work_here;
 pub use self::memory::{Memory, Origin, OwnClaim};
 pub use self::migration::open_repository;

@@ -1,6 +1,5 @@
 //! After the transaction: how the items stand, what the work tree remembers, and what the user should know.
 
-use std::cmp::Reverse;
 use std::time::Duration;
 
 use super::planning::{Progress, Subject};
@@ -9,7 +8,8 @@ use crate::act::claims::{Memory, OwnClaim, Workplace};
 use crate::act::notes::{ClaimNote, Note, WorkNote};
 use crate::act::outcome::ItemAfter;
 use crate::act::review::{advise_reviewer, keep_the_cause};
-use crate::act::{Ending, Landed, Options, Outcome, salvaged_branches};
+use crate::act::salvage::latest_first;
+use crate::act::{Ending, Landed, Options, Outcome};
 use crate::base::error::{Error, Result};
 use crate::base::words::shell;
 use crate::boards::Stage;
@@ -199,8 +199,7 @@ impl Aftermath<'_> {
         }
         let (id, text) = (&self.item.id, &self.item.item.text);
         if self.errand.request.action == Action::Reclaim || text.contains("salvage/") {
-            let mut branches = salvaged_branches(self.landed, id, options.timeout)?;
-            branches.sort_by_key(|branch| Reverse(text.rfind(branch)));
+            let branches = latest_first(self.landed, &self.item, options.timeout)?;
             for (at, branch) in branches.into_iter().enumerate() {
                 outcome.notes.push(Note::Claim(ClaimNote::Salvaged { id: id.clone(), branch, is_latest: at == 0 }));
             }

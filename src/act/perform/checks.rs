@@ -4,7 +4,8 @@
 use super::acting_as::ActingAs;
 use super::{Request, Target};
 use crate::act::Landed;
-use crate::act::claims::{Held, Memory, Workplace, has_work_here};
+use crate::act::claims::{Held, Memory, Workplace};
+use crate::act::salvage::has_work_here;
 use crate::base::error::{Error, Result};
 use crate::base::words::{clip, duration, shell};
 use crate::document::Time;

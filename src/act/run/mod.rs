@@ -12,8 +12,9 @@ use std::time::{Duration, Instant};
 use self::family::{Family, Signals};
 use self::watch::{Watch, Watched};
 use super::claims::Memory;
-use super::{Handover, Options, Outcome, Request, Session, claim_in_new_work_tree, perform, salvage};
-use crate::act::notes::{ClaimNote, Note};
+use super::salvage::{name_published, publish_attempt, start_from_earlier_work};
+use super::{Options, Outcome, Request, Session, claim_in_new_work_tree, perform};
+use crate::act::notes::{ClaimNote, Note, SalvageNote};
 use crate::base::error::{Error, Result};
 use crate::model::action::Action;
 
@@ -50,6 +51,13 @@ pub fn run(session: &Session, job: &Job, options: &Options, tell: &dyn Fn(&Outco
     let board = job.claim.board.as_deref();
     let watch = Watch { session: &inside, claim: &claim, board, options, tell, last_read: Default::default() };
     let supervisor = Supervisor { job, watch: &watch };
+    if job.work_tree.is_some() {
+        match start_from_earlier_work(&inside, &claim, board, options) {
+            Ok(None) => {}
+            Ok(Some(earlier)) => tell(&Outcome::noting(Note::Salvage(SalvageNote::Earlier(earlier)))),
+            Err(error) => tell(&Outcome::failed(error)),
+        }
+    }
 
     let mut command = command_for(job, &session.environment.here, &inside);
     command.env("KANBAN_ITEM", &claim.line.item).env("KANBAN_GUARD_AS", &claim.holder);
@@ -124,27 +132,45 @@ impl Supervisor<'_> {
         "its command was stopped, because the lease could not be renewed".into()
     }
 
-    /// Releases the item if it is still in progress, and then sees to the work that is left over.
+    /// Sees to the work that is left over, and releases the item if it is still in progress.
     fn hand_back(&self, standing: &Watched, why: &str) {
+        if matches!(standing, Watched::Waiting | Watched::Finished | Watched::Held { is_blocked: true, .. }) {
+            return;
+        }
         let Watch { session, claim, board, options, tell, .. } = *self.watch;
-        let (id, options) = (&claim.line.item, Options { updates_checkout: self.job.work_tree.is_none(), ..*options });
-        let say = |note: ClaimNote| tell(&Outcome::noting(Note::Claim(note)));
-        match standing {
-            Watched::Waiting | Watched::Finished | Watched::Held { is_blocked: true, .. } => return,
-            Watched::Held { .. } => {
-                let release = Request { remark: Some(why.to_owned()), ..self.watch.request(Action::Release) };
-                let released = perform(session, &release, &options);
-                tell(&released);
-                if !released.is_ok() {
-                    return say(ClaimNote::NotReleased { id: id.clone(), folder: session.environment.here.clone() });
-                }
+        let id = claim.line.item.clone();
+        let folder = session.environment.here.clone();
+        let has_own_tree = self.job.work_tree.is_some();
+        let options = Options { updates_checkout: !has_own_tree, ..*options };
+
+        // The work goes first, so that whoever claims the item next is told of it.
+        let salvaged = if has_own_tree { publish_attempt(session, claim, board, None, &options) } else { Ok(None) };
+        let published = salvaged.as_ref().ok().and_then(Option::as_ref);
+        if let Some(published) = published {
+            tell(&Outcome::noting(Note::Salvage(published.note(&id, false))));
+        }
+        if let Watched::Held { .. } = standing {
+            let remark = published.map_or_else(|| why.to_owned(), |it| format!("{why}; {}", it.remark()));
+            let release = Request { remark: Some(remark), ..self.watch.request(Action::Release) };
+            let released = perform(session, &release, &options);
+            tell(&released);
+            if !released.is_ok() {
+                return tell(&Outcome::noting(Note::Claim(ClaimNote::NotReleased { id, folder })));
             }
-            Watched::GivenUp | Watched::Lost(_) => {}
+        } else if let Some(published) = published {
+            let named = name_published(session, claim, board, published, &options);
+            if !named.is_ok() {
+                tell(&named);
+            }
         }
-        if self.job.work_tree.is_none() {
-            return say(ClaimNote::NotSalvaged { id: id.clone() });
-        }
-        let (id, board, handle) = (Some(id.clone()), board.map(str::to_owned), claim.agent().map(str::to_owned));
-        tell(&salvage(session, &Handover { id, board, handle, remark: None }, &options));
+        let note = match salvaged {
+            Ok(_) if has_own_tree => Note::Salvage(SalvageNote::LeftInWorkTree(folder)),
+            Ok(_) => Note::Claim(ClaimNote::NotSalvaged { id }),
+            Err(error) => {
+                tell(&Outcome::failed(error));
+                Note::Salvage(SalvageNote::NotPublished { id, folder })
+            }
+        };
+        tell(&Outcome::noting(note));
     }
 }

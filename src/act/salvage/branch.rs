@@ -1,12 +1,14 @@
 //! The branches that hold salvaged work: `salvage/ID-…`, on the board's remote or, with no remote, in this repository.
 
+use std::cmp::Reverse;
 use std::time::Duration;
 
 use crate::act::Landed;
 use crate::act::transaction::deadline_after;
 use crate::base::error::Result;
 use crate::base::words::slug;
-use crate::git::{BranchUpdate, Graph, Oid, Push, short, tracking_ref};
+use crate::git::{BranchUpdate, Graph, Oid, Push, Repo, Shelf, short, tracking_ref};
+use crate::snapshot::ClaimAtCommit;
 
 pub fn salvaged_branches(landed: &Landed<'_>, id: &str, timeout: Duration) -> Result<Vec<String>> {
     let (repo, prefix) = (landed.guard.repo, prefix(id));
@@ -16,6 +18,13 @@ pub fn salvaged_branches(landed: &Landed<'_>, id: &str, timeout: Duration) -> Re
     };
     names.retain(|name| is_of(name, &prefix));
     Ok(names)
+}
+
+/// In the order in which the item's log names them.
+pub fn latest_first(landed: &Landed<'_>, item: &ClaimAtCommit, timeout: Duration) -> Result<Vec<String>> {
+    let mut branches = salvaged_branches(landed, &item.id, timeout)?;
+    branches.sort_by_key(|branch| Reverse(item.item.text.rfind(branch)));
+    Ok(branches)
 }
 
 /// A branch that has `tip` already, else a name that follows from the content. So salvaging again makes no second one.
@@ -41,6 +50,18 @@ pub fn publish(landed: &Landed<'_>, id: &str, branch: &str, tip: Oid, timeout: D
     };
     let exists = || salvaged_branches(landed, id, timeout).is_ok_and(|names| names.iter().any(|name| name == branch));
     created.or_else(|error| if exists() { Ok(()) } else { Err(error) })
+}
+
+/// A shelf is named after the branch that was published with it, if any was.
+pub fn shelf_name(id: &str, branch: Option<&str>) -> String {
+    let name = branch.map_or_else(|| prefix(id) + "local", str::to_owned);
+    name.trim_start_matches("salvage/").to_owned()
+}
+
+pub fn shelves_of(repo: &Repo, id: &str) -> Vec<Shelf> {
+    let mut shelves = repo.shelves();
+    shelves.retain(|shelf| is_of(&format!("salvage/{}", shelf.name()), &prefix(id)));
+    shelves
 }
 
 fn prefix(id: &str) -> String {

@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use gix::bstr::ByteSlice;
 use gix::index::entry::Flags;
@@ -55,6 +55,14 @@ impl<'a> Index<'a> {
     /// True if git is told not to look at the file.
     pub fn is_skipped(&self, path: &WorkPath) -> bool {
         self.find(&path.0).is_some_and(|found| found.flags.contains(Flags::SKIP_WORKTREE))
+    }
+
+    /// When the file that is staged at `path` was last changed before that, if git noted it.
+    pub(in crate::git) fn when_written(&self, path: &WorkPath) -> Option<SystemTime> {
+        let stat = self.find(&path.0)?.stat;
+        let since =
+            [stat.ctime, stat.mtime].map(|time| Duration::new(time.secs.into(), time.nsecs)).into_iter().max()?;
+        if since.is_zero() { None } else { SystemTime::UNIX_EPOCH.checked_add(since) }
     }
 
     pub fn has_conflicts(&self) -> bool {

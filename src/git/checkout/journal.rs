@@ -22,6 +22,9 @@ const LOG: &str = "log";
 /// Beside a file's new place while it is copied there from another file system.
 const PART: &str = ".kanban-guard-part";
 
+/// Where the top of the work tree is among [`Journal::roots`].
+const TOP: usize = 2;
+
 /// Tells whether a file has been written to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stamp {
@@ -87,7 +90,7 @@ impl Journal {
     }
 
     pub fn top(&self) -> &Path {
-        &self.roots[2]
+        &self.roots[TOP]
     }
 
     pub fn folder(&self) -> PathBuf {
@@ -129,10 +132,9 @@ impl Journal {
             let (origin, moved) = (self.path(&from), self.path(&to));
             let _ = remove(&moved.with_file_name(PART));
             // What goes back into the journal's folder is deleted with it.
+            let is_new_in_work_tree = origin.starts_with(self.folder()) && to.0 == TOP;
             let may_go = |found: Metadata| {
-                !origin.starts_with(self.folder())
-                    || stamp == Stamp::of(&found) && !found.is_dir()
-                    || holds_no_file(&moved)
+                !is_new_in_work_tree || if found.is_dir() { holds_no_file(&moved) } else { stamp == Stamp::of(&found) }
             };
             if moved.symlink_metadata().is_ok_and(may_go) && make_room(&origin) {
                 carry(&moved, &origin).map_err(|error| {

@@ -18,7 +18,7 @@ mod shelf;
 mod sparse;
 mod stash;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
 pub use self::index::Index;
@@ -26,15 +26,16 @@ use self::index::IndexLock;
 use self::journal::Journal;
 use self::mover::{Mover, local_edits};
 pub use self::shelf::Shelf;
-use super::{Oid, Repo, WorkPath};
+pub use self::stash::Stash;
+use super::{Oid, Placement, Repo, WorkPath};
 use crate::base::error::{Error, Result};
 
 /// Taking work out of a checkout.
 pub struct Clearing<'a> {
     /// HEAD moves from the first commit to the second.
     pub head: (Oid, Oid),
-    /// Paths that become as in the new commit, though the two commits agree on them.
-    pub dirty: &'a [WorkPath],
+    /// These become as in the new commit. They include all in which the two commits differ.
+    pub paths: &'a BTreeSet<WorkPath>,
     /// A tree that is safe elsewhere. Files that are as it has them need no place on the shelf.
     pub published: Option<Oid>,
     /// It gets whatever else is at those paths, or in their way.
@@ -68,13 +69,12 @@ impl Repo {
 
     /// The same, but what is in the way goes on a shelf.
     pub fn clear_checkout(&self, clearing: &Clearing<'_>, reason: &str) -> Result<()> {
-        let Clearing { head: (old, new), dirty, published, shelf, ends_merge } = *clearing;
-        let (old_tree, new_tree) = (self.objects.commit(old)?.tree, self.objects.commit(new)?.tree);
-        let mut wanted = BTreeMap::from_iter(self.objects.placements(old_tree, new_tree)?);
-        for path in dirty {
-            wanted.insert(path.clone(), self.objects.entry_at(new_tree, path)?);
-        }
-        let placements = Vec::from_iter(wanted);
+        let Clearing { head: (old, new), paths, published, shelf, ends_merge } = *clearing;
+        let new_tree = self.objects.commit(new)?.tree;
+        let versions_in = |tree: Oid| -> Result<Vec<Placement>> {
+            paths.iter().map(|path| Ok((path.clone(), self.objects.entry_at(tree, path)?))).collect()
+        };
+        let placements = versions_in(new_tree)?;
         let cleared = self.changing_files(old, |journal| {
             let mut mover = Mover::new(self, journal, Some(shelf))?;
             let mut only_staged = Vec::new();
@@ -82,10 +82,10 @@ impl Repo {
                 only_staged.push((path.clone(), mover.index.entry(path)?));
             }
             for tree in published.into_iter().chain([new_tree]) {
-                let version = |path: &WorkPath| Ok((path.clone(), self.objects.entry_at(tree, path)?));
-                let versions = placements.iter().map(|(path, _)| version(path)).collect::<Result<Vec<_>>>()?;
-                mover.expendable.add(self, journal, &versions)?;
-                only_staged.retain(|staged| !matches!(version(&staged.0), Ok(safe) if safe == *staged));
+                let safe = versions_in(tree)?;
+                mover.expendable.add(self, journal, &safe)?;
+                let safe = HashSet::<Placement>::from_iter(safe);
+                only_staged.retain(|staged| !safe.contains(staged));
             }
             mover.shelve_staged(&only_staged, shelf)?;
             if ends_merge {
@@ -175,7 +175,7 @@ impl Repo {
         if IndexLock::has_replaced(journal) { IndexLock::take(journal)?.restore(self) } else { Ok(()) }
     }
 
-    fn top(&self) -> Result<&Path> {
+    pub(super) fn top(&self) -> Result<&Path> {
         self.work_dir().ok_or_else(|| Error::usage("this repository has no work tree"))
     }
 }

@@ -9,7 +9,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use gix::bstr::ByteSlice;
 
@@ -27,14 +27,16 @@ impl Repo {
     /// A shelf called `name`, or `name.2` and so on. It is made when the first file is put on it.
     pub fn new_shelf(&self, name: &str) -> Shelf {
         let parent = self.shelves_folder();
-        let mut folder = parent.join(name);
+        let mut shelf = Shelf { folder: parent.join(name) };
         for number in 2.. {
-            if !folder.exists() {
+            if shelf.is_empty() {
                 break;
             }
-            folder = parent.join(format!("{name}.{number}"));
+            shelf.folder = parent.join(format!("{name}.{number}"));
         }
-        Shelf { folder }
+        // A killed command may have left its list.
+        shelf.remove_if_empty();
+        shelf
     }
 
     /// Those that hold anything, the latest first.
@@ -67,6 +69,24 @@ impl Shelf {
         files.sort();
         files.dedup_by(|a, b| a.0 == b.0);
         files
+    }
+
+    /// The paths of all that it keeps but stashes.
+    pub fn listing(&self) -> Vec<String> {
+        let mut paths: Vec<String> = self.files().iter().map(|(path, _)| path.to_string()).collect();
+        let staged = self.staged_folder();
+        let mut folders = vec![staged.clone()];
+        while let Some(folder) = folders.pop() {
+            for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+                if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                    folders.push(entry.path());
+                } else if let Ok(path) = entry.path().strip_prefix(&staged) {
+                    paths.push(format!("{} (as it was staged)", path.display()));
+                }
+            }
+        }
+        paths.sort();
+        paths
     }
 
     /// True if it has nothing but, perhaps, its list.

@@ -6,8 +6,10 @@ mod failures;
 mod forks;
 mod networks;
 mod no_remote;
+mod odd_checkouts;
 mod run;
 mod salvage;
+mod shelves;
 mod working;
 
 use crate::support::llm::path;

@@ -43,10 +43,29 @@ fn a_crash_releases_the_story_and_leaves_no_process() {
 fn a_signal_is_passed_on_and_the_work_is_salvaged() {
     let forge = Forge::llm(&[]);
     let lead = forge.checkout("lead");
-    let script = "echo half >draft; kill -TERM $PPID; await false";
+    let script = "echo half >draft; git add draft; echo KEY >id_rsa; kill -TERM $PPID; await false";
     assert_eq!(supervise(&lead, &["--as", "agent-a", "--worktree", "../tree"], script).code, 143);
     assert!(landed(&forge, ONE).contains("agent-a: released: its command exited with status 143"));
     assert_eq!(forge.git(&["show", &format!("{}:draft", salvage_branches(&forge))]).stdout, "half\n");
+    // No commit frees the story without naming its work, and the key stays where it is.
+    let release = forge.git(&["log", "-1", "-p", "-Greleased", "main"]).ok();
+    release.says(&format!("status 143; salvaged unfinished work to {}", salvage_branches(&forge)));
+    assert_eq!(
+        (super::salvage::salvaged_files(&forge), lead.read("../tree/id_rsa")),
+        ("draft ".into(), "KEY\n".into())
+    );
+
+    let next = supervise(&lead, &[ONE, "--as", "agent-b", "--worktree", "../next"], "cat draft; git log -1; ls");
+    assert!(!next.says("starts from the work on salvage/").says("half").says("generation=2").stdout.contains("id_rsa"));
+}
+
+#[test]
+fn work_is_salvaged_from_the_middle_of_a_rebase() {
+    let forge = Forge::llm(&[("code", "old\n")]);
+    let script = "echo ours >code; git commit -qam Ours; git switch -qc other HEAD~; echo theirs >code
+                  git commit -qam Theirs; git switch -q -; git rebase other";
+    assert_eq!(supervise(&forge.checkout("agent-a"), &["--worktree", "../tree"], script).code, 1);
+    assert_eq!(forge.git(&["show", &format!("{}:code", salvage_branches(&forge))]).stdout, "ours\n");
 }
 
 #[test]
@@ -73,7 +92,7 @@ fn a_takeover_stops_even_a_grandchild_that_ignores_sigterm() {
     let forge = Forge::llm(&[]);
     let (agent, rival) = (forge.checkout("agent-a"), forge.checkout("agent-b"));
     let script = format!(
-        "echo half >draft
+        "echo half >draft; git add draft
          sh -c 'trap \"\" TERM; echo $$ >~/stubborn; exec sleep 600' &
          (setsid sleep 600 & echo $! >~/daemon)
          await 'test -s ~/stubborn'

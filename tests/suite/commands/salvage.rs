@@ -6,14 +6,20 @@ use crate::support::{Checkout, Forge, write_script};
 
 /// agent-a on `branch` with one commit of work on WB-001, and agent-b, which has reclaimed that story.
 fn overtaken<'a>(forge: &'a Forge, branch: &str) -> (Checkout<'a>, Checkout<'a>) {
-    let (old, new) = (forge.checkout("agent-a").with_hooks(), forge.checkout("agent-b").with_hooks());
+    let old = forge.checkout("agent-a").with_hooks();
     commit_code(old.run(&format!("kanban-guard claim 1; git checkout -qB {branch}")), "first");
-    forge.wait_minutes(61);
-    new.run("kanban-guard reclaim 1");
-    (old, new)
+    (old, overtake(forge))
 }
 
-fn salvaged_files(forge: &Forge) -> String {
+/// agent-b, which has reclaimed WB-001.
+pub fn overtake(forge: &Forge) -> Checkout<'_> {
+    forge.wait_minutes(61);
+    let new = forge.checkout("agent-b").with_hooks();
+    new.run("kanban-guard reclaim 1");
+    new
+}
+
+pub fn salvaged_files(forge: &Forge) -> String {
     forge.git(&["diff", "--name-only", &format!("main...{}", salvage_branches(forge))]).ok().stdout.replace('\n', " ")
 }
 
@@ -24,10 +30,10 @@ fn stale_work_reaches_the_new_holder_and_secrets_stay_home() {
     old.run("echo staged >old; git add old; echo edited >old; echo x >built; echo secret >.env");
     old.write("dir/new file", "half\n").write("large", vec![0; (1 << 20) + 1]).note(ONE, "a stale note");
     let before = checkout_state(&old);
-    old.guard(&["salvage", "--dry-run"]).ok().says("  dir/new file\n");
+    old.guard(&["salvage", "--uncommitted", "--dry-run"]).ok().says("  dir/new file\n");
     assert_eq!((checkout_state(&old), salvage_branches(&forge)), (before, String::new()));
 
-    old.guard(&["salvage"]).ok().says("with 4 changed files:").says("left on disk: .env, large and built");
+    old.guard(&["salvage", "--uncommitted"]).ok().says("with 3 changed files:").says("left on disk: .env and large");
     let branch = salvage_branches(&forge);
     assert!(landed(&forge, ONE).ends_with(&format!("agent-a: salvaged unfinished work to {branch}\n")));
     assert_eq!(forge.git(&["show", &format!("{branch}~:old")]).stdout, "staged\n");
@@ -38,7 +44,7 @@ fn stale_work_reaches_the_new_holder_and_secrets_stay_home() {
 
     new.guard(&["salvage", ONE]).unjudged("kanban-guard adopt WB-001 --from");
     old.guard(&["adopt", ONE, "--from", &branch]).unjudged("you do not hold WB-001");
-    new.write("old", "mine\n").guard(&["adopt", ONE, "--from", &branch]).unjudged("commit or stash");
+    new.write("old", "mine\n").guard(&["adopt", ONE, "--from", &branch]).unjudged("old has local edits");
     new.run("git checkout -q old").guard(&["adopt", "1", "--from", &branch]).ok().says("changes 3 files");
     new.guard(&["adopt", ONE, "--from", &branch]).ok().says("has all the work");
     new.git(&["log", "-1", "--format=%B"]).says("- Add first (agent-a)").says("Kanban-Claim: WB-001 generation=2");
@@ -50,7 +56,7 @@ fn stale_work_reaches_the_new_holder_and_secrets_stay_home() {
 fn work_under_another_claim_stays() {
     let forge = Forge::llm(&[]);
     let (old, _) = overtaken(&forge, "main");
-    commit_code(old.run("kanban-guard claim 2"), "second");
+    commit_code(old.run("kanban-guard adopt --none; kanban-guard claim 2"), "second");
     old.write("third", "").commit("Late\n\nKanban-Claim: WB-001 generation=1").write("second", "in hand");
     old.guard(&["salvage", ONE]).ok();
     assert_eq!(salvaged_files(&forge), "first third ");
@@ -81,7 +87,8 @@ fn a_merge_of_the_board_branch_is_kept() {
 fn an_unfinished_merge_goes_along() {
     let forge = Forge::llm(&[]);
     let (old, _) = overtaken(&forge, "topic");
-    old.run("git fetch -q; git merge -q --no-commit origin/main").write("draft", "half").guard(&["salvage"]).ok();
+    old.run("git fetch -q; git merge -q --no-commit origin/main")
+        .run("echo half >draft; git add draft; kanban-guard salvage");
     assert_eq!(salvaged_files(&forge), "draft first ");
     old.run("test ! -e .git/MERGE_HEAD; test ! -e first; test -z \"$(git status --porcelain)\"");
 }
@@ -90,7 +97,7 @@ fn an_unfinished_merge_goes_along() {
 fn nothing_leaves_the_checkout_until_all_has_landed() {
     let forge = Forge::llm(&[]);
     let (old, new) = overtaken(&forge, "topic");
-    let before = checkout_state(old.write("draft", "half"));
+    let before = checkout_state(old.run("echo half >draft; git add draft"));
     for refused in ["refs/heads/salvage/*", "refs/heads/main"] {
         write_script(&forge.server.join("hooks/update"), &format!("case $1 in {refused}) exit 1;; esac"));
         old.guard(&["salvage"]).unjudged("hook declined");
@@ -133,7 +140,7 @@ fn a_former_holder_is_known_from_history_once_the_claim_is_forgotten() {
     let (old, new) = (forge.checkout("agent-a"), forge.checkout("agent-b"));
     old.run("kanban-guard claim 1; kanban-guard release");
     new.run("kanban-guard claim 1");
-    old.write("draft", "half").guard(&["salvage", ONE]).ok();
+    old.run("echo half >draft; git add draft; kanban-guard salvage 1");
     assert_eq!(salvaged_files(&forge), "draft ");
 }
 

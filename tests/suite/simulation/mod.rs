@@ -14,6 +14,7 @@ mod world;
 
 use self::agent::Agent;
 use self::commander::Commander;
+pub use self::dice::Dice;
 use self::formats::Format;
 use self::lead::Lead;
 use self::world::{Failure, Fault, Tally, World};
