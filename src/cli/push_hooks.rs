@@ -8,7 +8,7 @@ use crate::base::error::{Error, Result};
 use crate::git::{Graph, Repo, USUAL_REMOTE};
 use crate::judge::{Update, check_push};
 use crate::report::warned::drop_shown_warnings;
-use crate::snapshot::{BoardBranch, Remote};
+use crate::snapshot::{BoardBranch, Remote, Upstream};
 
 /// Where each forge names the authenticated pusher.
 const PUSHER_VARIABLES: [&str; 5] =
@@ -65,8 +65,14 @@ pub fn pre_push(args: &PrePushArgs) -> Result<Outcome> {
         // The clone's board branch stands in for that of a remote that was never fetched, or that is only a fork.
         let board = BoardBranch::for_judging(repo)?;
         let is_fork = |board: &BoardBranch| -> Result<bool> {
-            let moves_it = updates.iter().any(|update| update.name.strip_prefix("refs/heads/") == Some(&board.name));
-            let tips = board.tip.zip(remote.tip(&board.name)?).filter(|(own, its)| own != its && !moves_it);
+            if updates.iter().any(|update| update.name.strip_prefix("refs/heads/") == Some(&board.name)) {
+                return Ok(false);
+            }
+            // Claims land upstream, also where the fork has commits of its own.
+            if board.remote.as_deref() == Some(Upstream::NAME) {
+                return Ok(true);
+            }
+            let tips = board.tip.zip(remote.tip(&board.name)?).filter(|(own, its)| own != its);
             Ok(tips.is_some_and(|(own, its)| Graph::new(&repo.objects).reaches(&[own], its).unwrap_or(false)))
         };
         let mut verdict = match board

@@ -18,6 +18,7 @@ fn two_forks_never_hand_out_one_story() {
     let forge = Forge::llm(&[]);
     let first = forked(&forge, "agent-a");
     let second = forked(&forge, "agent-b");
+    first.work("The fork's own").push().ok();
     first.run("git switch -qc topic; kanban-guard claim 1");
     second.run("git fetch -q upstream").guard(&["claim", ONE]).refused(&["claim-held"]);
     assert_eq!(landed_field(&forge, ONE, "claimed_by"), "agent-a");
