@@ -42,6 +42,9 @@ impl<'a> Mover<'a> {
         if placements.iter().any(|(path, _)| path.name() == b".gitattributes") {
             next.attributes = Some(new);
         }
+        // Git would fetch what a partial clone lacks one file at a time, and with no timeout.
+        let needed = placements.iter().filter(|(path, _)| self.belongs_on_disk(path)).filter_map(|(_, entry)| *entry);
+        self.repo.objects.prefetch(needed.filter(|entry| entry.kind != EntryKind::Submodule).map(|entry| entry.id))?;
         next.place(placements)?;
         next.check_out(on_disk.iter().copied(), &written)?;
         let stays_skipped = |path: &&WorkPath| self.sparse.is_none() && self.index.is_skipped(path);
