@@ -37,7 +37,7 @@ pub fn entries(folder: &Path) -> Vec<PathBuf> {
 
 /// The path without links, as far as it exists.
 pub fn real(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| match path.parent().zip(path.file_name()) {
+    dunce::canonicalize(path).unwrap_or_else(|_| match path.parent().zip(path.file_name()) {
         Some((folder, name)) => real(folder).join(name),
         None => path.to_owned(),
     })

@@ -32,7 +32,7 @@ pub fn add(session: &Session, landed: &Landed<'_>, folder: &Path, claim: &OwnCla
         Memory::update(guard.repo, |memory| memory.remember(OwnClaim { origin, ..claim.clone() }))?;
         if landed.settings.stamp { (session.keep_hooks)(guard, Effort::Install) } else { Ok(None) }
     })?;
-    let folder = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
+    let folder = dunce::canonicalize(folder).unwrap_or_else(|_| folder.to_owned());
     Ok([ClaimNote::WorkTreeMade { folder, branch }].into_iter().chain(hooks.map(ClaimNote::HooksInstalled)).collect())
 }
 

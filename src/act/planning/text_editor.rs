@@ -27,7 +27,7 @@ impl Scratch {
             fs::create_dir_all(&parent)?;
             let path = tempfile::Builder::new().prefix("").tempdir_in(&parent)?.keep().join(name);
             fs::write(&path, content)?;
-            path.canonicalize()
+            dunce::canonicalize(path)
         };
         Ok(Self { path: make().map_err(|error| cannot_write(&parent, &error))?, was_kept: false })
     }
@@ -35,7 +35,7 @@ impl Scratch {
     /// One that an earlier command kept.
     pub fn kept(repo: &Repo, path: &Path) -> Result<Self> {
         let is_ours = |path: &PathBuf| path.ancestors().nth(2).is_some_and(|folder| folder.ends_with(FOLDER));
-        let path = repo.environment.here.join(path).canonicalize().ok().filter(is_ours).ok_or_else(|| {
+        let path = dunce::canonicalize(repo.environment.here.join(path)).ok().filter(is_ours).ok_or_else(|| {
             Error::usage(format!("{} is no edit that was kept", path.display())).hint("start again without `--resume`.")
         })?;
         Ok(Self { path, was_kept: true })
