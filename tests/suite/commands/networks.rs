@@ -136,6 +136,20 @@ fn a_replica_that_lags_undoes_nothing() {
 }
 
 #[test]
+fn a_key_that_may_only_read_asks_again_before_it_believes_an_older_tip() {
+    let forge = Forge::llm(&[]);
+    let reader = forge.checkout("lead");
+    reader.run("git clone -q --mirror ~/server.git ~/replica.git");
+    forge.checkout("agent-a").run("kanban-guard claim 1");
+    before(&reader, "receive", "echo 'ERROR: Permission denied' >&2; exit 1");
+    before(&reader, "upload", "case $n in 2 | 3) set ~/replica.git ;; esac");
+    for _ in 0..2 {
+        reader.guard(&["list"]).ok().says("agent-a");
+    }
+    assert_eq!(reader.read("../upload.count").len(), 4);
+}
+
+#[test]
 fn a_race_that_a_replica_does_not_show_yet_is_waited_out() {
     let forge = Forge::llm(&[]);
     let agent = behind_a_replica(&forge, "agent-a");
