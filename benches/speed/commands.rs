@@ -51,8 +51,28 @@ pub fn commands() -> Result<()> {
         let (ours, theirs) = claim_beside_git(&claim, &plain)?;
         row("Pick, claim and render", ours, "`git fetch` and `git push`", theirs, claim.peak_heap()?);
     }
+    plan()?;
     beside_backlog_md()?;
     fleet()
+}
+
+/// Each story of the plan has an epic, and waits for the one before it.
+fn plan() -> Result<()> {
+    let server = Server::new(Format::Llm, 2000)?;
+    let lead = server.checkout("lead")?;
+    let story = |n: usize| {
+        format!("- {{key: s{n}, title: Story {n}, epic: all, depends_on: s{}, points: 3, criteria: It works}}\n", n - 1)
+    };
+    let first = "- {key: all, title: All, type: epic}\n- {key: s0, title: First}\n";
+    std::fs::write(server.0.path().join("plan.yaml"), first.to_owned() + &(1..199).map(story).collect::<String>())?;
+    let (mut plans, mut singles) = (Vec::new(), Vec::new());
+    for _ in 0..5 {
+        singles.push(Job::new(&lead, "kanban-guard new Story").time()?);
+        plans.push(Job::new(&lead, "kanban-guard new --from ../plan.yaml").time()?);
+    }
+    let (ours, one) = (median(plans), median(singles));
+    println!("| A plan of 200, 2000 stories | {ours:.0} ms | one `new` {one:.0} ms | {:.2} | |", ours / one);
+    Ok(())
 }
 
 fn claim_beside_git(claim: &Job<'_>, plain: &Path) -> Result<(f64, f64)> {

@@ -8,13 +8,20 @@ use crate::act::{self, EditRequest, Target};
 use crate::base::error::Result;
 use crate::document::{Time, time};
 use crate::model::action::Action;
+use crate::model::plan_file::PlanFile;
 use crate::model::planning::{Assignment, Changes, NewItem, SprintChange, SprintPlan};
 
 #[derive(clap::Args)]
 pub struct NewArgs {
     /// The outcome, in a few words
-    #[arg(value_parser = text)]
-    title: String,
+    #[arg(value_parser = text, required_unless_present = "from")]
+    title: Option<String>,
+    /// Create all the items of this YAML list instead, or of standard input for -
+    #[arg(long, value_name = "FILE", conflicts_with_all = [
+        "title", "story", "criterion", "kind", "status", "points", "priority", "owner", "acceptance_owner", "epic",
+        "sprint", "depends_on",
+    ])]
+    from: Option<PathBuf>,
     /// The user story: who wants what, and why [default: the title]
     #[arg(long, value_name = "TEXT", value_parser = text, allow_hyphen_values = true)]
     story: Option<String>,
@@ -39,6 +46,9 @@ pub struct NewArgs {
     /// Let only this person close it
     #[arg(long, value_name = "HANDLE", value_parser = text)]
     acceptance_owner: Option<String>,
+    /// Do without the gate that the `acceptance_owner` setting gives every new story
+    #[arg(long, conflicts_with = "acceptance_owner")]
+    no_acceptance: bool,
     /// The epic that it belongs to
     #[arg(long, value_name = "ID", value_parser = text)]
     epic: Option<String>,
@@ -53,8 +63,16 @@ pub struct NewArgs {
 }
 
 pub fn new(args: &NewArgs) -> Result<Outcome> {
+    if let Some(file) = &args.from {
+        return args.change.run(|session| {
+            let mut plan = PlanFile::read(&input::name_of(file), &input::read(file, "the plan")?)?;
+            plan.items.iter_mut().for_each(|item| item.is_ungated = args.no_acceptance);
+            let request = args.change.request(Action::NewAll(plan.into()), Target::Board);
+            Ok(act::plan(session, &request, &args.change.options()))
+        });
+    }
     let item = NewItem {
-        title: args.title.clone(),
+        title: args.title.clone().unwrap_or_default(),
         kind: args.kind.clone(),
         status: args.status.clone(),
         points: args.points,
@@ -66,13 +84,15 @@ pub fn new(args: &NewArgs) -> Result<Outcome> {
         acceptance_owner: args.acceptance_owner.clone(),
         criteria: args.criterion.clone(),
         depends_on: args.depends_on.clone(),
+        is_ungated: args.no_acceptance,
+        key: None,
     };
     plan(&args.change, Action::New(Box::new(item)), Target::Board)
 }
 
 #[derive(clap::Args)]
 pub struct SetArgs {
-    /// The item
+    /// The item, or several as in 3,4,7
     id: String,
     /// A list is comma-separated, and nothing after `=` clears the field
     #[arg(required_unless_present_any = ["story", "criterion"], value_name = "KEY=VALUE")]

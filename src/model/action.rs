@@ -1,6 +1,9 @@
 //! What a board command asks for, and the file edits that a format proposes for it.
 
+use std::sync::Arc;
+
 use super::finding::Finding;
+use super::plan_file::PlanFile;
 use super::planning::{Changes, NewItem, Revision, SprintChange};
 
 /// One change to a board, in words that every format shares. The item that it is about is named separately.
@@ -30,6 +33,8 @@ pub enum Action {
     },
     Unblock,
     New(Box<NewItem>),
+    /// Create all the items of a plan, in one commit.
+    NewAll(Arc<PlanFile>),
     Set(Changes),
     /// Take in what the user made of the item in an editor.
     Revise(Box<Revision>),
@@ -55,7 +60,7 @@ impl Action {
             Self::Release => "release",
             Self::Block { .. } => "block",
             Self::Unblock => "unblock",
-            Self::New(_) => "new",
+            Self::New(_) | Self::NewAll(_) => "new",
             Self::Set(_) => "set",
             Self::Revise(_) => "edit",
             Self::Capture(_) => "capture",
@@ -120,6 +125,11 @@ pub enum Proposal {
         subject: String,
         /// The id of the item that the action creates, if it does.
         created: Option<String>,
+    },
+    /// The edits for a plan, and the ids of its items in its order.
+    Creations {
+        edits: Vec<FileEdit>,
+        ids: Vec<String>,
     },
     AlreadySo,
     /// No edit means what was asked, so there is nothing to show the judge.

@@ -6,6 +6,7 @@ pub mod finding;
 pub mod identity;
 pub mod item;
 pub mod journal;
+pub mod plan_file;
 pub mod planning;
 pub mod remedy;
 pub mod rules;

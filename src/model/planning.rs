@@ -31,6 +31,25 @@ pub struct NewItem {
     pub acceptance_owner: Option<String>,
     pub criteria: Vec<String>,
     pub depends_on: Vec<String>,
+    /// It does without the gate that the settings give every new item.
+    pub is_ungated: bool,
+    /// What the other items of its plan call it. It is not stored.
+    pub key: Option<String>,
+}
+
+impl NewItem {
+    /// The items that it names, each with the field that does.
+    pub fn references(&self) -> impl Iterator<Item = (&'static str, &String)> {
+        self.epic.iter().map(|name| ("epic", name)).chain(self.depends_on.iter().map(|name| ("depends_on", name)))
+    }
+
+    pub fn rename_references(&mut self, new_name: impl Fn(&String) -> Option<String>) {
+        for name in self.epic.iter_mut().chain(&mut self.depends_on) {
+            if let Some(new) = new_name(name) {
+                *name = new;
+            }
+        }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

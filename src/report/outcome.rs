@@ -9,7 +9,7 @@ use super::notes::work;
 use super::{brief, harmless, human, notes};
 use crate::act::notes::WorkNote;
 use crate::act::{ChangedFile, Ending, ItemAfter, Outcome};
-use crate::base::words::{clip, shell};
+use crate::base::words::{clip, list, shell};
 use crate::boards::Stage;
 use crate::document::time;
 use crate::judge::Verdict;
@@ -26,6 +26,8 @@ pub struct Report<'a> {
     findings: Vec<FindingJson<'a>>,
     error: Option<Failure<'a>>,
     item: Option<&'a ItemView>,
+    /// All that it was about, of which `item` is the first.
+    items: Vec<&'a ItemView>,
     notes: Vec<String>,
     warnings: Vec<String>,
     /// Only for a claim.
@@ -46,6 +48,7 @@ impl<'a> Report<'a> {
             findings: outcome.findings.iter().map(FindingJson::of).collect(),
             error: outcome.error().map(Failure::of),
             item: outcome.item().map(|item| &item.view),
+            items: outcome.items.iter().map(|item| &item.view).collect(),
             brief: outcome.item().and_then(|item| item.brief.as_ref()).map(brief::text),
             notes: outcome
                 .items
@@ -76,7 +79,7 @@ pub fn diff(files: &[ChangedFile]) -> String {
 
 /// What was done, for standard output.
 pub fn result(outcome: &Outcome) -> String {
-    let sentences = headline(outcome).into_iter().chain(notes::lines(&outcome.notes));
+    let sentences = headlines(outcome).into_iter().chain(notes::lines(&outcome.notes));
     diff(&outcome.diff) + &sentences.map(|sentence| harmless(&sentence) + "\n").collect::<String>()
 }
 
@@ -87,6 +90,22 @@ pub fn complaints(outcome: &Outcome) -> String {
         .into_iter()
         .map(|text| format!("{}: {}\n", "warning".yellow().bold(), harmless(&text)));
     [findings].into_iter().chain(warnings).chain(outcome.error().map(human::render_error)).collect()
+}
+
+fn headlines(outcome: &Outcome) -> Vec<String> {
+    if outcome.items.len() < 2 {
+        return Vec::from_iter(headline(outcome));
+    }
+    let ids = list(outcome.items.iter().map(|item| &item.view.id), "and");
+    match outcome.ending {
+        Ending::Landed(_) => {
+            let each: Option<Vec<String>> = outcome.items.iter().map(|item| about_item(item, true)).collect();
+            each.unwrap_or_else(|| vec![format!("Landed the change to {ids}.")])
+        }
+        Ending::WouldLand => vec![format!("This would land for {ids}. Nothing has changed.")],
+        Ending::AlreadySo => vec!["Nothing had to change.".to_owned()],
+        _ => Vec::new(),
+    }
 }
 
 fn headline(outcome: &Outcome) -> Option<String> {
@@ -122,7 +141,7 @@ fn about_step(item: &ItemAfter, is_new: bool) -> Option<String> {
         Action::Claim if is_new => format!("Claimed {}", claim()),
         Action::Reclaim if is_new => format!("Reclaimed {}", claim()),
         Action::Claim | Action::Reclaim => format!("This work tree already holds {}", claim()),
-        Action::New(_) => format!("Added {id} \"{}\" at {}.", clip(title), clip(&item.view.status)),
+        Action::New(_) | Action::NewAll(_) => format!("Added {id} \"{}\" at {}.", clip(title), clip(&item.view.status)),
         Action::Note(_) if is_new => format!("Added the note to {id}."),
         Action::Release if is_new => format!("Released {id}."),
         Action::Accept if is_new => format!("Accepted {id}."),

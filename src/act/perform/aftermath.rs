@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::planning::{Progress, Subject};
-use super::{Errand, Performance, Request, Target, perform, work_tree};
+use super::{Errand, Performance, Request, Target, closing, creating, perform, work_tree};
 use crate::act::claims::{Memory, OwnClaim, Workplace};
 use crate::act::notes::{ClaimNote, Note, WorkNote};
 use crate::act::outcome::ItemAfter;
@@ -31,6 +31,14 @@ pub fn finish(performance: &Performance<'_>, progress: Progress, outcome: &mut O
         if !outcome.findings.iter().any(|known| known.rule == warning.rule && known.item == warning.item) {
             outcome.findings.push(warning);
         }
+    }
+    if let [errand] = &performance.errands[..]
+        && let Action::NewAll(plan) = &errand.request.action
+        && !outcome.is_ok()
+    {
+        let ids: Vec<&str> = progress.subjects.iter().map(|(_, subject)| subject.id.as_str()).collect();
+        creating::point_at_plan(plan, &ids, &mut outcome.findings);
+        return Ok(());
     }
     let Some(tree) = outcome.tree else { return Ok(()) };
     performance.session.with_guard(|guard| {
@@ -62,10 +70,11 @@ pub fn finish(performance: &Performance<'_>, progress: Progress, outcome: &mut O
                         advise_reviewer(&mut outcome.findings, &subject.id);
                     }
                     explain_rights(subject, outcome);
-                } else if is_real {
+                } else if is_real && !matches!(errand.request.action, Action::NewAll(_)) {
                     Aftermath { performance, errand, landed, subject, item: &item }.follow(outcome)?;
                 }
             }
+            closing::warn_of_open_dependencies(landed, tree, outcome)?;
             withdraw_proposal(performance, landed)
         })
     })

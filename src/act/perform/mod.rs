@@ -5,9 +5,12 @@ mod acting_as;
 mod aftermath;
 mod checks;
 mod choice;
+mod closing;
+mod creating;
 mod due;
 mod planning;
 mod reviewing;
+mod several;
 mod work_tree;
 
 use std::path::PathBuf;
@@ -53,8 +56,9 @@ impl Target {
     }
 }
 
+/// `set`, `move`, `accept` and `reject` may name several items, as in `3,4,7`.
 pub fn perform(session: &Session, request: &Request, options: &Options) -> Outcome {
-    perform_all(session, std::slice::from_ref(request), options)
+    perform_all(session, &several::one_for_each(session, request), options)
 }
 
 /// Plans each request on the board as the one before leaves it. They land in one push, or none does.

@@ -7,13 +7,14 @@ use std::sync::Arc;
 use super::acting_as::ActingAs;
 use super::checks::{self, Case};
 use super::reviewing::{Proposed, Reviews};
-use super::{Errand, Performance, Target, choice, work_tree};
+use super::{Errand, Performance, Target, choice, creating, work_tree};
 use crate::act::claims::{Held, Memory, Origin, OwnClaim, Workplace};
 use crate::act::notes::WorkNote;
 use crate::act::review::{Ruling, awaited_code, require_unchanged};
 use crate::act::transaction::in_doubt;
 use crate::act::{Draft, Effort, Landed, Plan};
 use crate::base::error::{Error, Result};
+use crate::base::words::list;
 use crate::boards::Acting;
 use crate::document::Time;
 use crate::document::edit::escape;
@@ -86,7 +87,7 @@ fn plan_on(
     for (at, errand) in performance.errands.iter().enumerate() {
         let mut subject = None;
         let step = Workplace::with(landed, errand.request.handle.as_deref(), |place, memory| {
-            let mut attempt = Attempt { performance, errand, landed, place, memory, tree, progress };
+            let mut attempt = Attempt { performance, at, errand, landed, place, memory, tree, progress };
             attempt.recover_proposal()?;
             attempt.step(&mut subject, &mut |place, memory, proposed| reviews.rule(at, landed, place, memory, proposed))
         })?;
@@ -131,6 +132,8 @@ enum Step {
 
 struct Attempt<'a, 'm> {
     performance: &'a Performance<'a>,
+    /// The errand's place.
+    at: usize,
     errand: &'a Errand<'a>,
     landed: &'a Landed<'a>,
     place: &'a Workplace<'a>,
@@ -209,6 +212,10 @@ impl<'a> Attempt<'a, '_> {
                     *subject = Some(about(&id));
                 }
                 (edits, title)
+            }
+            Proposal::Creations { edits, ids } => {
+                self.progress.subjects.extend(ids.iter().map(|id| (self.at, about(id))));
+                (edits, format!("Add {}", list(&ids, "and")))
             }
             Proposal::AlreadySo if objections.is_empty() => return Ok(Step::AlreadySo),
             Proposal::AlreadySo => return Ok(Step::Refused(objections)),
@@ -304,7 +311,7 @@ impl<'a> Attempt<'a, '_> {
             }
             _ => repo.branch_in_hand()?,
         };
-        config.rules().act(&Acting {
+        let acting = Acting {
             action: &request.action,
             item,
             board: &board,
@@ -322,7 +329,8 @@ impl<'a> Attempt<'a, '_> {
             remark: request.remark.as_deref(),
             now: Time::from_timestamp(now.timestamp(), 0).unwrap_or(now),
             claim_id: &self.errand.claim_id,
-        })
+        };
+        creating::propose(landed, board, config.rules(), &acting)
     }
 
     /// The claim that whoever acts has in `tree`, if it is a new one. A move into progress makes one too.

@@ -1,5 +1,7 @@
 //! What planning adds to an action: advice on a new item that is refused, and a look at the sprint's capacity.
 
+use std::collections::BTreeSet;
+
 use crate::act::notes::{Note, PlanningNote};
 use crate::act::{Landed, Options, Outcome, Request, Session, perform};
 use crate::base::error::Result;
@@ -15,7 +17,7 @@ use crate::query::cards::Cards;
 use crate::query::sprint::SprintLoad;
 use crate::snapshot::boards_meant;
 
-/// Performs `request`, and says how the sprint stands that it bears on.
+/// Performs `request`, and says how the sprints stand that it bears on.
 pub fn plan(session: &Session, request: &Request, options: &Options) -> Outcome {
     let mut outcome = perform(session, request, options);
     if matches!(request.action, Action::New(_)) && !outcome.is_ok() {
@@ -25,50 +27,60 @@ pub fn plan(session: &Session, request: &Request, options: &Options) -> Outcome 
                 "\n`kanban-guard new` takes `--points` and `--criterion`. Only `--status ready` needs them.";
         }
     }
-    let own_sprint = outcome.item().and_then(|item| item.card.sprint.clone());
-    let name = match &request.action {
-        Action::Sprint { name, .. } => Some(name.clone()),
-        _ => own_sprint,
+    let names: BTreeSet<String> = match &request.action {
+        Action::Sprint { name, .. } => [name.clone()].into(),
+        _ => outcome.items.iter().filter_map(|item| item.card.sprint.clone()).collect(),
     };
-    if let Some((name, tree)) = name.zip(outcome.tree).filter(|_| outcome.is_ok()) {
+    if let Some(tree) = outcome.tree
+        && outcome.is_ok()
+        && !names.is_empty()
+    {
         // What has landed has landed, so this is no failure.
         let looked = session
-            .with_guard(|guard| Landed::with(guard, |landed| look_at(landed, tree, request, &name, &mut outcome)));
+            .with_guard(|guard| Landed::with(guard, |landed| look_at(landed, tree, request, &names, &mut outcome)));
         outcome.warnings.extend(looked.err().map(Note::Trouble));
     }
     outcome
 }
 
-fn look_at(landed: &Landed<'_>, tree: Oid, request: &Request, name: &str, outcome: &mut Outcome) -> Result<()> {
+fn look_at(
+    landed: &Landed<'_>,
+    tree: Oid,
+    request: &Request,
+    names: &BTreeSet<String>,
+    outcome: &mut Outcome,
+) -> Result<()> {
     for board in boards_meant(landed.reader, tree, request.board.as_deref())? {
         let Some(OpenBoard { cards, .. }) = OpenBoard::read(landed.guard.repo, landed.settings, board, landed.audit)?
         else {
             continue;
         };
-        let Some(sprint) = named(&cards, name) else { continue };
-        let (load, name) = (SprintLoad::of(sprint, &cards), &sprint.name);
-        if !sprint.is_open {
-            if is_sprint_command(request) {
-                outcome.notes.push(Note::Planning(PlanningNote::Velocity(load.done_points)));
+        for sprint in names.iter().filter_map(|name| named(&cards, name)) {
+            let (load, name) = (SprintLoad::of(sprint, &cards), &sprint.name);
+            if !sprint.is_open {
+                if is_sprint_command(request) {
+                    outcome.notes.push(Note::Planning(PlanningNote::Velocity(load.done_points)));
+                }
+                continue;
             }
-            continue;
-        }
-        let loads = [
-            (load.points, "point", sprint.capacity_points),
-            (load.actions, "stakeholder action", sprint.capacity_actions),
-        ];
-        let amount = |number: i64, noun: &str| count(usize::try_from(number).unwrap_or(0), noun);
-        if is_sprint_command(request) {
-            let holds = PlanningNote::SprintHolds { name: name.clone(), points: load.points, actions: load.actions };
-            outcome.notes.push(Note::Planning(holds));
-        }
-        for (number, noun, capacity) in loads {
-            let Some(capacity) = capacity.filter(|capacity| number > *capacity) else { continue };
-            let message = format!("sprint {name} holds {}, over its capacity of {capacity}", amount(number, noun));
-            let help = format!("`kanban-guard sprint drop {} ID` takes a story out.", shell(name));
-            let path = join(board.format().root(), &format!("sprints/{name}.md"));
-            let finding = Finding::new(Rule::SprintRecord, message, help).path(&path).remedy(Remedy::None);
-            outcome.findings.push(Finding { level: Level::Warning, ..finding });
+            let loads = [
+                (load.points, "point", sprint.capacity_points),
+                (load.actions, "stakeholder action", sprint.capacity_actions),
+            ];
+            let amount = |number: i64, noun: &str| count(usize::try_from(number).unwrap_or(0), noun);
+            if is_sprint_command(request) {
+                let holds =
+                    PlanningNote::SprintHolds { name: name.clone(), points: load.points, actions: load.actions };
+                outcome.notes.push(Note::Planning(holds));
+            }
+            for (number, noun, capacity) in loads {
+                let Some(capacity) = capacity.filter(|capacity| number > *capacity) else { continue };
+                let message = format!("sprint {name} holds {}, over its capacity of {capacity}", amount(number, noun));
+                let help = format!("`kanban-guard sprint drop {} ID` takes a story out.", shell(name));
+                let path = join(board.format().root(), &format!("sprints/{name}.md"));
+                let finding = Finding::new(Rule::SprintRecord, message, help).path(&path).remedy(Remedy::None);
+                outcome.findings.push(Finding { level: Level::Warning, ..finding });
+            }
         }
     }
     Ok(())

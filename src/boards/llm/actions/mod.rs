@@ -29,6 +29,7 @@ pub fn act(board: &LlmBoard, acting: &Acting<'_>) -> Result<Proposal> {
         Action::Block { owner, action_needed } => block(story()?, owner, action_needed),
         Action::Unblock => unblock(story()?),
         Action::New(item) => creating::new(schema, acting, item),
+        Action::NewAll(plan) => creating::new_all(schema, acting, plan),
         Action::Set(changes) => changing::set(schema, story()?, changes),
         Action::Revise(revision) => changing::revise(acting, revision),
         Action::Capture(text) => backlog::capture(acting, text),

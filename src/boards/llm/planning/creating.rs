@@ -1,5 +1,7 @@
 //! A new story.
 
+use std::collections::BTreeMap;
+
 use super::scope::Sprints;
 use super::{spelt, whole_ids};
 use crate::base::error::{Error, Result};
@@ -10,23 +12,52 @@ use crate::boards::llm::story::{ACTIVITY, is_aside, prefix_of};
 use crate::document::Unreadable;
 use crate::document::edit::{Editor, Yaml, escape};
 use crate::model::action::{FileEdit, Proposal};
+use crate::model::plan_file::PlanFile;
 use crate::model::planning::NewItem;
 
 const USUAL_DIGITS: usize = 3;
 
 pub fn new(schema: &Schema, acting: &Acting<'_>, item: &NewItem) -> Result<Proposal> {
-    let id = next_id(schema, acting)?;
-    let mut sprints = Sprints::read(acting)?;
-    let sprint = item.sprint.as_deref().map(|typed| sprints.spelt(typed));
-    sprints.transfer(&id, None, sprint.as_deref())?;
-    let path = format!("stories/{id}.md");
-    let text = story(schema, acting, item, &id, sprint).map_err(|why| why.in_file(&path))?;
-    let edits = [FileEdit::write(path, text)].into_iter().chain(sprints.edits()).collect();
+    let ids = next_ids(schema, acting, 1)?;
+    let edits = stories(schema, acting, std::slice::from_ref(item), &ids)?;
+    let id = ids.concat();
     Ok(Proposal::Edits { edits, subject: format!("Add {id}: {}", item.title), created: Some(id) })
 }
 
+/// What the plan's items name is a key, or a whole id.
+pub fn new_all(schema: &Schema, acting: &Acting<'_>, plan: &PlanFile) -> Result<Proposal> {
+    let ids = next_ids(schema, acting, plan.items.len())?;
+    let places = plan.places_by_key();
+    let whole_id = |name: &str| places.get(&name.to_owned()).map_or(name, |place| &ids[*place]).to_owned();
+    let edits = stories(schema, &Acting { whole_id: &whole_id, ..*acting }, &plan.items, &ids)?;
+    Ok(Proposal::Creations { edits, ids })
+}
+
+/// The file of each of `items`, and those of the sprints that they join.
+fn stories(schema: &Schema, acting: &Acting<'_>, items: &[NewItem], ids: &[String]) -> Result<Vec<FileEdit>> {
+    let mut sprints = Sprints::read(acting)?;
+    let mut joining: BTreeMap<String, Vec<&str>> = BTreeMap::new();
+    let mut edits = Vec::new();
+    for (item, id) in items.iter().zip(ids) {
+        let sprint = item.sprint.as_deref().map(|typed| sprints.spelt(typed));
+        if let Some(name) = &sprint {
+            joining.entry(name.clone()).or_default().push(id);
+        }
+        let path = format!("stories/{id}.md");
+        let text = story(schema, acting, item, id, sprint).map_err(|why| why.in_file(&path))?;
+        edits.push(FileEdit::write(path, text));
+    }
+    for (name, ids) in joining {
+        if sprints.find(&name).is_some_and(|sprint| sprint.is_open) {
+            sprints.add(&name, &ids)?;
+        }
+    }
+    edits.extend(sprints.edits());
+    Ok(edits)
+}
+
 /// Above every id that the board has or had, with as many digits as the highest.
-fn next_id(schema: &Schema, acting: &Acting<'_>) -> Result<String> {
+fn next_ids(schema: &Schema, acting: &Acting<'_>, count: usize) -> Result<Vec<String>> {
     let mut highest: Option<(u128, usize, String)> = None;
     let mut see = |path: &str| {
         let name = path.rsplit('/').next().unwrap_or(path);
@@ -48,8 +79,9 @@ fn next_id(schema: &Schema, acting: &Acting<'_>) -> Result<String> {
         Error::usage("the board has no story to take the prefix of an id from")
             .hint("add a line such as `prefix: WB` with `kanban-guard edit schema.yaml`.")
     })?;
-    let number = number.checked_add(1).ok_or_else(|| Error::usage("a story has a number too high to go on from"))?;
-    Ok(format!("{prefix}-{number:0digits$}"))
+    let too_high = || Error::usage("a story has a number too high to go on from");
+    let last = number.checked_add(count as u128).ok_or_else(too_high)?;
+    Ok((number..last).map(|before| format!("{prefix}-{:0digits$}", before + 1)).collect())
 }
 
 fn story(

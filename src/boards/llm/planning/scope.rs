@@ -65,7 +65,7 @@ impl<'a> Sprints<'a> {
             let is_committed = sprint.committed.iter().any(|own| own == id);
             let was_in = from.map_or(is_committed, |from| from == sprint.name);
             match to {
-                Some(to) if to == sprint.name && !(was_in && is_committed) => self.add(&sprint.name, id)?,
+                Some(to) if to == sprint.name && !(was_in && is_committed) => self.add(&sprint.name, &[id])?,
                 Some(to) if to != sprint.name && was_in => self.log(&sprint.name, &format!("moved {id} on to {to}"))?,
                 None if was_in || is_committed => self.drop(&sprint.name, id)?,
                 _ => {}
@@ -74,12 +74,18 @@ impl<'a> Sprints<'a> {
         Ok(())
     }
 
-    fn add(&mut self, name: &str, id: &str) -> Result<()> {
-        self.edit(name, |editor| match editor.fields()?.texts("committed").any(|own| own == id) {
-            true => Ok(()),
-            false => editor.push("committed", id),
+    pub fn add(&mut self, name: &str, ids: &[&str]) -> Result<()> {
+        self.edit(name, |editor| {
+            let fields = editor.fields()?;
+            let committed = fields.texts("committed");
+            let new: Vec<&str> = ids.iter().copied().filter(|id| !committed.clone().any(|own| own == *id)).collect();
+            match new[..] {
+                [] => Ok(()),
+                [id] => editor.push("committed", id),
+                _ => editor.set("committed", Yaml::list(committed.chain(new))),
+            }
         })?;
-        self.log(name, &format!("added {id}"))
+        self.log(name, &format!("added {}", ids.join(", ")))
     }
 
     pub fn drop(&mut self, name: &str, id: &str) -> Result<()> {
