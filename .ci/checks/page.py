@@ -76,7 +76,7 @@ def nothing_is_out_of_reach(page: Page) -> None:
 
 def back_brings_the_filters_with_their_cards(page: Page) -> None:
     page.get_by_label("Text").fill("wb-1234")
-    page.locator(".alerts a").first.click()
+    page.locator(".alerts a").nth(3).click()
     expect(page.locator("output")).to_have_text("2000 items")
     page.go_back()
     expect(page.get_by_label("Text")).to_have_value("wb-1234")

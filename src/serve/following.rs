@@ -19,6 +19,7 @@ pub struct Follower {
     /// When the last fetch ended. It is locked while one runs.
     last_try: Mutex<Option<Instant>>,
     contact: Mutex<Contact>,
+    read_up_to: Mutex<Option<Oid>>,
     /// With the rules that it was read under.
     history: Mutex<Option<(String, History)>>,
     waits: Mutex<Option<(Moment, Vec<Wait>)>>,
@@ -30,18 +31,12 @@ struct Contact {
     failure: Option<String>,
 }
 
-/// All that a page depends on. Ages are shown in minutes.
+/// All that the waits depend on.
 #[derive(PartialEq)]
 struct Moment {
     board: Oid,
     code: Oid,
-    minute: i64,
-}
-
-impl Moment {
-    fn of(landed: &Landed<'_>) -> Self {
-        Self { board: landed.tip.commit, code: landed.code_tip(), minute: landed.guard.now.timestamp() / 60 }
-    }
+    leases_run_out: usize,
 }
 
 impl Follower {
@@ -65,14 +60,21 @@ impl Follower {
         Some(Outage { cause: contact.failure.clone()?, fetched: contact.fetched })
     }
 
-    /// It changes whenever a page would.
+    /// It changes whenever a page would. Ages are shown in minutes.
     pub fn version(&self, landed: &Landed<'_>) -> String {
-        let Moment { board, code, minute } = Moment::of(landed);
-        format!("{board} {code} {minute} {}", self.outage().is_some())
+        let minute = landed.guard.now.timestamp() / 60;
+        format!("{} {} {minute} {}", landed.tip.commit, landed.code_tip(), self.outage().is_some())
     }
 
-    pub fn has_history_of(&self, landed: &Landed<'_>) -> bool {
-        locked(&self.history).as_ref().is_some_and(|(_, history)| history.tip == Some(landed.tip.commit))
+    /// Reads what the pages will need, unless that has been done for this tip.
+    pub fn read_ahead(&self, desk: &Desk, tip: Oid) -> Result<()> {
+        if locked(&self.read_up_to).replace(tip) == Some(tip) {
+            return Ok(());
+        }
+        desk.read(|reading, board| {
+            self.waits(reading.landed, board)?;
+            self.with_history(reading.landed, board, |_| Ok(()))
+        })
     }
 
     pub fn with_history<T>(
@@ -97,7 +99,8 @@ impl Follower {
     }
 
     pub fn waits(&self, landed: &Landed<'_>, board: &OpenBoard<'_>) -> Result<Vec<Wait>> {
-        let moment = Moment::of(landed);
+        let leases_run_out = board.cards.iter().filter(|item| item.summary.has_expired(landed.guard.now)).count();
+        let moment = Moment { board: landed.tip.commit, code: landed.code_tip(), leases_run_out };
         let mut kept = locked(&self.waits);
         if let Some((_, waits)) = kept.as_ref().filter(|(known, _)| *known == moment) {
             return Ok(waits.clone());

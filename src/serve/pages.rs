@@ -33,9 +33,7 @@ pub fn look_for_news(server: &Server) -> String {
     follower.fetch_if_older(desk, desk.every);
     let version = desk.session.with_guard(|guard| {
         Landed::with(guard, |landed| {
-            if !follower.has_history_of(landed) {
-                desk.read(|reading, board| follower.with_history(reading.landed, board, |_| Ok(())))?;
-            }
+            follower.read_ahead(desk, landed.tip.commit)?;
             Ok(follower.version(landed))
         })
     });

@@ -85,7 +85,7 @@ pub struct History {
     /// The clone is shallow, so items seem to be created where its history ends.
     pub is_partial: bool,
     /// The commit that it ends at.
-    pub tip: Option<Oid>,
+    tip: Option<Oid>,
     /// For each board.
     lives: Vec<Lives>,
 }
