@@ -16,7 +16,7 @@ mod transaction;
 
 pub use outcome::{ChangedFile, Ending, ItemAfter, Outcome};
 pub use perform::{Request, Target, claim_in_new_work_tree, due_heartbeat, perform, perform_all, perform_with};
-pub use planning::{EditRequest, close_sprint, edit, plan, render};
+pub use planning::{EditRequest, close_sprint, edit, plan, plan_with, render};
 pub use repair::{Repair, repair};
 pub use run::{Job, run};
 pub use salvage::{Handover, adopt_from, salvage, salvage_uncommitted};

@@ -20,6 +20,9 @@ pub struct Args {
     /// The board's folder, where there are several
     #[arg(long, value_name = "PATH")]
     board: Option<String>,
+    /// Merge only if this shell command passes on the merged code
+    #[arg(long, env = "KANBAN_GUARD_VERIFY", value_name = "COMMAND", hide_env_values = true)]
+    verify: Option<String>,
     /// Fetch this often while a page is open
     #[arg(long, value_name = "SECONDS", default_value = "5", value_parser = seconds)]
     every: Duration,
@@ -33,7 +36,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
-    let Args { port, read_only, board, every, timeout, handle, guard_args } = args;
+    let Args { port, read_only, board, verify, every, timeout, handle, guard_args } = args;
     if let Some(handle) = handle.filter(|handle| !handle.trim().is_empty()) {
         return Err(Error::usage(format!(
             "the desk is for people, and this shell acts as the agent {}",
@@ -41,7 +44,8 @@ pub fn run(args: Args) -> Result<Outcome> {
         ))
         .hint("start it without `--as` and `KANBAN_GUARD_AS`."));
     }
-    let desk = Desk { session: guard_args.session()?, board, is_read_only: read_only, every, timeout };
+    let verify = verify.filter(|command| !command.trim().is_empty());
+    let desk = Desk { session: guard_args.session()?, board, is_read_only: read_only, verify, every, timeout };
     serve(desk, port, |address| output::to_stdout(&format!("Serving the board at {address}\n")))?;
     Ok(Outcome::Accepted)
 }

@@ -58,7 +58,7 @@ pub struct ReclaimArgs {
 
 #[derive(clap::Args)]
 pub struct AcceptArgs {
-    /// The item in review
+    /// The item in review, or several as in 3,4,7
     id: String,
     #[command(flatten)]
     work: WorkArgs,
@@ -68,7 +68,7 @@ pub struct AcceptArgs {
 
 #[derive(clap::Args)]
 pub struct RejectArgs {
-    /// The item in review
+    /// The item in review, or several as in 3,4,7
     id: String,
     /// Send it back to ready, and not to its holder
     #[arg(long)]

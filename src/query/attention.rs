@@ -3,8 +3,11 @@
 use chrono::TimeDelta;
 
 use super::board::OpenBoard;
+use super::cards::Listed;
+use super::history::waiting;
 use super::status::board_status;
 use crate::base::error::Result;
+use crate::boards::Stage;
 use crate::document::Time;
 use crate::git::Oid;
 
@@ -29,6 +32,11 @@ pub enum Need {
     },
     LeaseRanOut {
         holder: String,
+    },
+    /// Done, but the default branch lacks its work.
+    Unmerged,
+    Failed {
+        times: usize,
     },
 }
 
@@ -62,6 +70,21 @@ pub fn waits(board: &OpenBoard<'_>, head: Oid, now: Time) -> Result<Vec<Wait>> {
     }
     for row in status.claims.into_iter().filter(|row| row.expired) {
         add(&row.named.item, Need::LeaseRanOut { holder: row.holder }, row.seconds_left.map(i64::saturating_neg));
+    }
+    let named = |id: &String| board.cards.get(id);
+    let unmerged: Vec<&Listed> = status.unmerged.iter().filter_map(|row| named(&row.item)).collect();
+    for (item, since) in unmerged.iter().zip(waiting::since(board, head, &unmerged, |card| card.stage == Stage::Done)?)
+    {
+        add(&item.summary.id, Need::Unmerged, since.map(|since| (now - since).num_seconds()));
+    }
+    // A failed attempt ends in a release. One that is being tried again has waited no time.
+    let failed: Vec<&Listed> = status.failed.iter().filter_map(|row| named(&row.named.item)).collect();
+    let (idle, busy): (Vec<&Listed>, Vec<&Listed>) =
+        failed.iter().partition(|item| item.summary.card.stage == Stage::Ready);
+    let released = waiting::since(board, head, &idle, |card| card.stage == Stage::Ready)?;
+    for (item, since) in idle.into_iter().zip(released).chain(busy.into_iter().map(|item| (item, Some(now)))) {
+        let need = Need::Failed { times: item.summary.failures() };
+        add(&item.summary.id, need, since.map(|since| (now - since).num_seconds()));
     }
     waits.sort_by_key(|wait| wait.since);
     Ok(waits)

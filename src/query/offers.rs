@@ -10,7 +10,9 @@ use crate::settings::Settings;
 
 #[derive(Debug, Default)]
 pub struct Offers {
+    /// For an item that is done, to merge its work.
     pub accept: bool,
+    pub reject: bool,
     pub unblock: bool,
     pub release: bool,
     /// Its priority and its points can be changed.
@@ -22,17 +24,19 @@ pub struct Offers {
 impl Offers {
     pub fn of(board: &OpenBoard<'_>, item: &Listed, viewer: Identity<'_>, settings: &Settings, now: Time) -> Self {
         let (summary, card) = (&item.summary, &item.summary.card);
-        if item.is_in_doubt || !card.stage.is_open() {
-            return Self::default();
-        }
         let is_owner = card.acceptance_owner.as_deref().is_some_and(|owner| viewer.speaks_for(owner));
+        let may_accept = is_owner || card.acceptance_owner.is_none();
+        if item.is_in_doubt || !card.stage.is_open() {
+            return Self { accept: item.is_unmerged && !item.is_in_doubt && may_accept, ..Self::default() };
+        }
         let is_in_review = card.stage == Stage::InReview;
         let may_release = |holder: &str| {
             let custody = Custody { holder, via: None, acceptance_owner: card.acceptance_owner.as_deref() };
             settings.maintainers.is_empty() || summary.has_expired(now) || custody.admits(viewer)
         };
         Self {
-            accept: is_in_review && (is_owner || card.acceptance_owner.is_none()),
+            accept: is_in_review && may_accept,
+            reject: is_in_review,
             unblock: card.blocker.is_some(),
             release: summary.holder.as_deref().is_some_and(may_release),
             estimate: board.rules().capabilities().estimates.is_some(),

@@ -6,8 +6,9 @@ use std::sync::{Arc, Mutex};
 use anstream::adapter::strip_str;
 
 use super::{Desk, locked};
-use crate::act::{self, Options, Outcome, Request, Target};
-use crate::base::error::{Error, Result};
+use crate::act::review::{Closing, WorkOptions};
+use crate::act::{self, Ending, Options, Outcome, Request, Target};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::model::action::{Action, Proof};
 use crate::model::planning::{Assignment, Changes, NewItem};
 use crate::report::desk::Reply;
@@ -36,17 +37,32 @@ impl Replies {
         if let Some(reply) = self.find(|reply| reply.form == form) {
             return Ok(next_page(&reply));
         }
-        let target = if button == Button::New { Target::Board } else { Target::Named(required(&form, "id")?) };
-        let outcome = match action(button, &form) {
+        let (target, expect) = match button {
+            Button::New => (Target::Board, None),
+            _ => (Target::Named(required(&form, "id")?), Some(required(&form, "expect")?)),
+        };
+        let mut outcome = match action(button, &form) {
             Ok(action) => {
                 let remark = form.get("remark").map(str::to_owned);
                 let request = Request { action, target, board: desk.board.clone(), handle: None, remark };
                 // The person's checkout is not what they are looking at.
                 let options = Options { timeout: desk.timeout, updates_checkout: false, ..Options::default() };
-                act::plan(&desk.session, &request, &options)
+                let closing = match button {
+                    Button::Merge => Some(Closing::Merge),
+                    Button::MergeLater => Some(Closing::MergeLater),
+                    _ => None,
+                };
+                let work = WorkOptions { verify: desk.verify.clone(), expect, closing, record: None };
+                act::plan_with(&desk.session, &request, &work, &options)
             }
             Err(error) => Outcome::failed(error),
         };
+        if let Ending::Failed(error) = &mut outcome.ending
+            && error.kind == ErrorKind::Changed
+        {
+            *error = Error::new(error.kind, "the story has changed since you read it")
+                .hint("nothing was done. Here it is as it stands now.");
+        }
         let words = strip_str(&(result(&outcome) + &complaints(&outcome))).to_string();
         let reply = Arc::new(Reply { token: format!("{:016x}", fastrand::u64(..)), form, outcome, words });
         let mut latest = locked(&self.latest);
@@ -69,7 +85,9 @@ fn next_page(reply: &Reply) -> String {
 fn action(button: Button, form: &Fields) -> Result<Action> {
     let owned = |name: &str| form.get(name).map(str::to_owned);
     Ok(match button {
-        Button::Accept => Action::Accept,
+        Button::Accept | Button::Merge | Button::MergeLater => Action::Accept,
+        Button::Reject if form.get("remark").is_none() => return Err(Error::usage("whoever goes on needs a reason")),
+        Button::Reject => Action::Reject { release: false },
         Button::Unblock => Action::Unblock,
         Button::Release => Action::Release,
         Button::Move => Action::Move { to: required(form, "to")?, proof: Proof::default(), superseded_by: None },

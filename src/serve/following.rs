@@ -71,7 +71,7 @@ impl Follower {
         if locked(&self.read_up_to).replace(tip) == Some(tip) {
             return Ok(());
         }
-        desk.read(|reading, board| {
+        desk.read(self.outage().is_some(), |reading, board| {
             self.waits(reading.landed, board)?;
             self.with_history(reading.landed, board, |_| Ok(()))
         })

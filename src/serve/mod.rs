@@ -36,6 +36,8 @@ pub struct Desk {
     /// The board's folder, where there are several.
     pub board: Option<String>,
     pub is_read_only: bool,
+    /// A shell command that merged code must pass.
+    pub verify: Option<String>,
     /// How often to fetch while a page is open.
     pub every: Duration,
     /// For a fetch or a change.
@@ -46,7 +48,7 @@ pub struct Desk {
 pub fn serve(desk: Desk, port: u16, announce: impl FnOnce(&str) -> Result<()>) -> Result<()> {
     let follower = Follower::default();
     follower.fetch_if_older(&desk, Duration::ZERO);
-    desk.read(|reading, _| refuse_agents(reading))?;
+    desk.read(false, |reading, _| refuse_agents(reading))?;
     let unusable = |error: std::io::Error| {
         Error::io(format_args!("listen on port {port}"), error).hint("name another with `--port`; 0 takes a free one.")
     };

@@ -10,6 +10,7 @@ use crate::query::board::OpenBoard;
 use crate::query::flow::flows;
 use crate::query::history::Event;
 use crate::query::offers::Offers;
+use crate::query::review::Wanted;
 use crate::report::desk::address::{Fields, Place};
 use crate::report::desk::{self, Frame, Story};
 use crate::snapshot::only_board;
@@ -18,9 +19,15 @@ use crate::snapshot::only_board;
 const ROUNDS_UNTIL_STALE: u32 = 3;
 
 impl Desk {
-    /// Shows `look` the board as it was last fetched.
-    pub(super) fn read<T>(&self, look: impl FnOnce(&Reading<'_>, &OpenBoard<'_>) -> Result<T>) -> Result<T> {
-        Reading::with(&self.session, self.board.as_deref(), |reading| {
+    /// Shows `look` the board as it was last fetched. Offline, no work is fetched for it either.
+    pub(super) fn read<T>(
+        &self,
+        is_offline: bool,
+        look: impl FnOnce(&Reading<'_>, &OpenBoard<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let mut session = self.session.within(self.timeout);
+        session.environment.is_offline = is_offline;
+        Reading::with(&session, self.board.as_deref(), |reading| {
             let board = only_board(&reading.landed.boards(self.board.as_deref())?)?;
             look(reading, &reading.landed.open(board)?)
         })
@@ -46,7 +53,7 @@ pub fn page(server: &Server, path: &str, query: &Fields) -> (StatusCode, String)
         follower.fetch_if_older(desk, desk.every.saturating_mul(ROUNDS_UNTIL_STALE));
     }
     let reply = query.get("reply").and_then(|token| replies.get(token));
-    let page = desk.read(|reading, board| {
+    let page = desk.read(follower.outage().is_some(), |reading, board| {
         reading.landed.with_author(|author| {
             let landed = reading.landed;
             let frame = Frame {
@@ -96,6 +103,7 @@ fn story(server: &Server, reading: &Reading<'_>, frame: &Frame<'_>, typed: &str)
     let (_, item) = reading.item(Some(typed))?;
     let listed = board.cards.iter().find(|listed| listed.file.path == item.path);
     let listed = listed.ok_or_else(|| Error::usage("this item is not read").hint("`kanban-guard check` says why."))?;
+    let review = reading.review(Some(typed), Wanted::default()).transpose();
     let offers = if frame.is_read_only {
         Offers::default()
     } else {
@@ -105,6 +113,6 @@ fn story(server: &Server, reading: &Reading<'_>, frame: &Frame<'_>, typed: &str)
         let all = || history.events.iter().map(|(_, event)| event);
         let life = all().rfind(|event| event.item == item.id).map(|event| event.life);
         let events: Vec<&Event> = all().filter(|event| Some(event.life) == life).collect();
-        Ok(desk::story(frame, &Story { item: &item, listed, offers, events: &events }))
+        Ok(desk::story(frame, &Story { item: &item, listed, review: review.as_ref(), offers, events: &events }))
     })
 }

@@ -94,6 +94,16 @@ fn landed(forge: &Forge, id: &str) -> String {
     forge.git(&["show", &format!("main:{}", path(id))]).ok().stdout
 }
 
+/// WB-001 waits for lead, with this code on a branch.
+fn handed_in(code: &str) -> Forge {
+    let forge = Forge::llm_with(&[("requires_acceptance", "true")], "maintainers: [lead]\n");
+    let a = forge.checkout("agent-a").with_hooks();
+    a.run("kanban-guard claim 1; git switch -qc topic").write("export.txt", code).write("logo.bin", [0, 1, 2]);
+    a.run("git add -A; git commit -qm Export; git push -q origin topic");
+    a.run("kanban-guard move --to in-review --tick all --evidence '12 tests pass'");
+    forge
+}
+
 #[test]
 fn only_its_own_pages_get_in_and_bad_requests_do_not_end_it() {
     let forge = Forge::llm(&[]);
@@ -198,4 +208,38 @@ fn what_agents_write_stays_text() {
     for markup in ["<script>", "<img", "href=\"javascript", "href=\"/act", "<i>", "<b>", "\u{202e}"] {
         assert!(!page.contains(markup), "{markup}");
     }
+}
+
+#[test]
+fn work_is_read_and_merged_by_its_acceptance_owner_alone() {
+    let forge = handed_in(&format!("<b>first</b>\n{}", "a long generated file\n".repeat(20_000)));
+    let other = Desk::open(&forge.checkout("visitor"), &[]).page("/story/WB-001");
+    assert!(!buttons(&other).contains(&"accept") && !buttons(&other).contains(&"merge"));
+
+    let desk = Desk::open(&forge.checkout("lead"), &[]);
+    let page = desk.page("/story/WB-001");
+    let expected = ["12 tests pass", "<ins>+&lt;b&gt;first&lt;/b&gt;</ins>", "more lines.", "A binary file"];
+    expected.iter().for_each(|words| shows(&page, words));
+    assert!(page.len() < 300_000);
+    let closed = desk.press(&page, "merge-later", "");
+    shows(&landed(&forge, ONE), "accepted_by: lead");
+    shows(&desk.page("/"), "Not merged");
+    desk.press(&closed, "merge", "");
+    shows(&desk.page("/"), "Nothing waits.");
+    forge.git(&["cat-file", "-e", "main:export.txt"]).ok();
+}
+
+#[test]
+fn a_story_that_has_changed_is_shown_again_and_can_be_sent_back() {
+    let forge = handed_in("code\n");
+    let desk = Desk::open(&forge.checkout("lead"), &[]);
+    let seen = desk.page("/story/WB-001");
+    forge.checkout("agent-a").run("kanban-guard note 1 --evidence 'One test is skipped'");
+    let tip = forge.tip("main");
+    let again = desk.press(&seen, "merge", "remark=Well+done");
+    ["One test is skipped", "Well done</textarea>"].iter().for_each(|words| shows(&again, words));
+    shows(&desk.press(&again, "reject", "remark=+"), "needs a reason");
+    assert_eq!(forge.tip("main"), tip);
+    desk.press(&again, "reject", "remark=Run+them+all");
+    ["status: in-progress", "Run them all"].iter().for_each(|words| shows(&landed(&forge, ONE), words));
 }

@@ -56,18 +56,19 @@ impl Target {
     }
 }
 
-/// `set`, `move`, `accept` and `reject` may name several items, as in `3,4,7`.
 pub fn perform(session: &Session, request: &Request, options: &Options) -> Outcome {
-    perform_all(session, &several::one_for_each(session, request), options)
+    perform_all(session, std::slice::from_ref(request), options)
 }
 
 /// Plans each request on the board as the one before leaves it. They land in one push, or none does.
+/// A `set`, `move`, `accept` or `reject` may name several items, as in `3,4,7`.
 pub fn perform_all(session: &Session, requests: &[Request], options: &Options) -> Outcome {
     perform_with(session, requests, &WorkOptions::default(), options)
 }
 
 /// The same, with a say in what becomes of the items' code.
 pub fn perform_with(session: &Session, requests: &[Request], work: &WorkOptions, options: &Options) -> Outcome {
+    let requests: Vec<Request> = requests.iter().flat_map(|request| several::one_for_each(session, request)).collect();
     run_errands(session, requests.iter().map(|request| Errand::new(request, None)).collect(), work, options)
 }
 

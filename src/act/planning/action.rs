@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use crate::act::notes::{Note, PlanningNote};
-use crate::act::{Landed, Options, Outcome, Request, Session, perform};
+use crate::act::review::WorkOptions;
+use crate::act::{Landed, Options, Outcome, Request, Session, perform_with};
 use crate::base::error::Result;
 use crate::base::words::{count, shell};
 use crate::boards::Sprint;
@@ -19,7 +20,11 @@ use crate::snapshot::boards_meant;
 
 /// Performs `request`, and says how the sprints stand that it bears on.
 pub fn plan(session: &Session, request: &Request, options: &Options) -> Outcome {
-    let mut outcome = perform(session, request, options);
+    plan_with(session, request, &WorkOptions::default(), options)
+}
+
+pub fn plan_with(session: &Session, request: &Request, work: &WorkOptions, options: &Options) -> Outcome {
+    let mut outcome = perform_with(session, std::slice::from_ref(request), work, options);
     if matches!(request.action, Action::New(_)) && !outcome.is_ok() {
         // The item never came to be, so the help must not send the user to change it.
         for finding in outcome.findings.iter_mut().filter(|finding| finding.rule == Rule::NotReady) {

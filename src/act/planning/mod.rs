@@ -6,7 +6,7 @@ mod render;
 mod retro;
 mod text_editor;
 
-pub use self::action::plan;
+pub use self::action::{plan, plan_with};
 pub use self::edit::{EditRequest, edit};
 pub use self::render::render;
 pub use self::retro::close_sprint;

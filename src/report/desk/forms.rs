@@ -4,11 +4,15 @@ use maud::{Markup, html};
 
 use super::{Frame, Story, address};
 use crate::model::planning::Estimates;
+use crate::query::work::WorkState;
 use crate::report::html::text;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Button {
     Accept,
+    Merge,
+    MergeLater,
+    Reject,
     Unblock,
     Release,
     Move,
@@ -17,8 +21,11 @@ pub enum Button {
 }
 
 impl Button {
-    const NAMES: [(Self, &str); 6] = [
+    const NAMES: [(Self, &str); 9] = [
         (Self::Accept, "accept"),
+        (Self::Merge, "merge"),
+        (Self::MergeLater, "merge-later"),
+        (Self::Reject, "reject"),
         (Self::Unblock, "unblock"),
         (Self::Release, "release"),
         (Self::Move, "move"),
@@ -57,14 +64,15 @@ fn text_area(frame: &Frame<'_>, label: &str, name: &str) -> Markup {
 
 pub(super) fn decisions(frame: &Frame<'_>, story: &Story<'_>) -> Markup {
     let (offers, id) = (&story.offers, Some(story.item.id.as_str()));
-    let has_buttons = offers.accept || offers.unblock || offers.release;
+    let has_buttons = offers.accept || offers.reject || offers.unblock || offers.release;
     let card = &story.listed.summary.card;
     html! {
         // What was typed stays in sight even if the story has moved on, and has no buttons left.
         @if has_buttons || frame.typed("remark").is_some() {
             (form(frame, id, &html! {
                 (text_area(frame, "Reason, answer or remark", "remark"))
-                @if offers.accept { (Button::Accept.render("Accept", true)) }
+                @if offers.accept { (ways_to_accept(story)) }
+                @if offers.reject { (Button::Reject.render("Send back", false)) }
                 @if offers.unblock { (Button::Unblock.render("Unblock", true)) }
                 @if offers.release { (Button::Release.render("Release", false)) }
             }))
@@ -80,6 +88,22 @@ pub(super) fn decisions(frame: &Frame<'_>, story: &Story<'_>) -> Markup {
                 input type="hidden" name="to" value=(status);
                 (Button::Move.render(&format!("Move to {}", text(status)), false))
             }))
+        }
+    }
+}
+
+/// Work that could not be shown is not offered for a merge.
+fn ways_to_accept(story: &Story<'_>) -> Markup {
+    let state = story.review.and_then(|review| review.as_ref().ok()).map(|review| review.work.state);
+    let is_open = story.listed.summary.card.stage.is_open();
+    html! {
+        @if state == Some(WorkState::Unmerged) {
+            (Button::Merge.render(if is_open { "Accept and merge" } else { "Merge" }, true))
+        }
+        @if is_open && state.is_none_or(WorkState::is_in) {
+            (Button::Accept.render("Accept", true))
+        } @else if is_open {
+            (Button::MergeLater.render("Accept, merge later", false))
         }
     }
 }

@@ -6,6 +6,7 @@ pub mod forms;
 mod inbox;
 mod paging;
 mod story;
+mod work;
 
 use maud::{Markup, html};
 

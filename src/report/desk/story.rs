@@ -2,13 +2,17 @@
 
 use maud::{Markup, PreEscaped, html};
 
-use super::{Frame, forms, href};
+use super::{Frame, complaint, forms, href, work};
+use crate::base::error::Result;
+use crate::boards::Stage;
 use crate::document::Document;
 use crate::document::html::from_markdown;
 use crate::model::item::Item;
 use crate::query::cards::Listed;
 use crate::query::history::{Event, Kind};
 use crate::query::offers::Offers;
+use crate::query::review::Review;
+use crate::query::work::WorkState;
 use crate::report::html::{cut, link, rest, text, visible};
 use crate::report::reading::{minute, remark, step};
 use crate::report::table::points;
@@ -19,6 +23,7 @@ const MOST_ROWS: usize = 100;
 pub struct Story<'a> {
     pub item: &'a Item,
     pub listed: &'a Listed,
+    pub review: Option<&'a Result<Review>>,
     pub offers: Offers,
     /// Oldest first.
     pub events: &'a [&'a Event],
@@ -38,9 +43,13 @@ pub fn story(frame: &Frame<'_>, story: &Story<'_>) -> String {
                 }
                 div.panel.prose { (body(story.item)) }
                 div #decisions .panel { (forms::decisions(frame, story)) }
-                (relations(frame, story.listed))
-                (history(story.events))
             }
+            @match story.review {
+                Some(Ok(review)) if review.work.state != WorkState::None => div.stack.work { (work::render(review)) },
+                Some(Err(error)) => div.stack.work { (complaint(error)) },
+                _ => @if card.stage >= Stage::InReview { p.panel.muted { "It has no code." } },
+            }
+            div.stack { (relations(frame, story.listed)) (history(story.events)) }
         }
     };
     frame.page(None, &title, &content)

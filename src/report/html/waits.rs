@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 
 use super::{Href, link, text};
-use crate::base::words::duration;
+use crate::base::words::{count, duration};
 use crate::document::Time;
 use crate::query::attention::{Need, Wait};
 
@@ -11,7 +11,7 @@ pub fn list<'a>(waits: impl IntoIterator<Item = &'a Wait>, href: Href<'_>, now: 
     html! { ul.alerts { @for wait in waits { (row(wait, href, now)) } } }
 }
 
-pub fn row(wait: &Wait, href: Href<'_>, now: Time) -> Markup {
+fn row(wait: &Wait, href: Href<'_>, now: Time) -> Markup {
     html! {
         li {
             span.tag { (label(&wait.need)) }
@@ -39,6 +39,8 @@ fn label(need: &Need) -> &'static str {
         Need::Review { owner: None } => "To review",
         Need::Blocked { .. } => "Blocked",
         Need::LeaseRanOut { .. } => "Lease ran out",
+        Need::Unmerged => "Not merged",
+        Need::Failed { .. } => "Failed",
     }
 }
 
@@ -49,5 +51,7 @@ fn detail(need: &Need) -> String {
         Need::Review { owner: None } => "anyone may close it".to_owned(),
         Need::Blocked { owner, action_needed } => format!("{}: {}", known(owner), known(action_needed)),
         Need::LeaseRanOut { holder } => format!("held by {}", text(holder)),
+        Need::Unmerged => "done, but the default branch lacks its work".to_owned(),
+        Need::Failed { times } => format!("{} in a row", count(*times, "attempt")),
     }
 }

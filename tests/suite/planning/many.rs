@@ -94,7 +94,9 @@ fn closing_an_item_before_its_dependency_warns() {
     ask(&a, "move 1 --to done --dry-run")
         .warned(&["dependency-open"])
         .says("WB-001 is closed while it waits for WB-002");
-    ask(&a, "move 1,2 --to done").clean();
+    let lead = forge.checkout("lead");
+    ask(&lead, "reject 1,2 -m Again --dry-run").clean().says("This would land for WB-001 and WB-002.");
+    ask(&lead, "accept 1,2").clean().says("Accepted WB-001.\nAccepted WB-002.");
 }
 
 #[test]
