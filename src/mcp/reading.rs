@@ -14,6 +14,7 @@ use crate::report::reading;
 
 const USUAL_LIMIT: u32 = 20;
 const HIGHEST_LIMIT: u32 = 200;
+const WITHOUT_A_TOOL: [&str; 4] = ["accept", "heartbeat", "reject", "review"];
 
 #[derive(Default, Deserialize, JsonSchema)]
 pub struct Narrowing {
@@ -98,7 +99,7 @@ impl Tool for Show {
     fn run(self, call: &Call<'_>) -> Result<Reply> {
         call.read(|reading| {
             let mut details = reading.details(self.id.as_deref())?;
-            details.next.retain(|command| !matches!(command.split(' ').nth(1), Some("accept" | "heartbeat")));
+            details.next.retain(|command| !WITHOUT_A_TOOL.contains(&command.name));
             Ok(Reply::found(&reading::details(&details, reading.landed.guard.now), json!(details)))
         })
     }

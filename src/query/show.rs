@@ -25,8 +25,7 @@ pub struct Details {
     pub work: Work,
     /// Why it cannot be claimed, if so.
     pub obstacle: Option<String>,
-    /// Commands that may come next, with capitals where a value has to be filled in.
-    pub next: Vec<String>,
+    pub next: Vec<NextCommand>,
     #[serde(skip)]
     pub summary: Summary,
     /// Whoever asks is at work on it.
@@ -41,6 +40,21 @@ pub struct Progress {
     pub done_items: usize,
     pub points: i64,
     pub done_points: i64,
+}
+
+/// A command that may come next. In JSON it is its command line.
+#[derive(Debug, Clone, Serialize)]
+#[serde(into = "String")]
+pub struct NextCommand {
+    pub name: &'static str,
+    /// Each after a space, with capitals where a value has to be filled in.
+    arguments: String,
+}
+
+impl From<NextCommand> for String {
+    fn from(NextCommand { name, arguments }: NextCommand) -> Self {
+        format!("kanban-guard {name}{arguments}")
+    }
 }
 
 #[derive(Debug, Serialize)]
@@ -134,15 +148,21 @@ impl Progress {
 }
 
 /// They are suggestions: the judge still decides.
-fn next_commands(board: &OpenBoard<'_>, listed: &Listed, work: &Work, viewer: &Viewer<'_>, now: Time) -> Vec<String> {
+fn next_commands(
+    board: &OpenBoard<'_>,
+    listed: &Listed,
+    work: &Work,
+    viewer: &Viewer<'_>,
+    now: Time,
+) -> Vec<NextCommand> {
     let (summary, card, id) = (&listed.summary, &listed.summary.card, shell(&listed.summary.id));
     if listed.is_in_doubt {
-        return vec!["kanban-guard audit".to_owned()];
+        return vec![NextCommand { name: "audit", arguments: String::new() }];
     }
     let mut commands = Vec::new();
-    let mut offer = |is_apt: bool, command: &str, rest: &str| {
+    let mut offer = |is_apt: bool, name: &'static str, rest: &str| {
         if is_apt {
-            commands.push(format!("kanban-guard {command} {id}{rest}"));
+            commands.push(NextCommand { name, arguments: format!(" {id}{rest}") });
         }
     };
     let is = |handle: &Option<String>| handle.as_deref().is_some_and(viewer.is);

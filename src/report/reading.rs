@@ -134,7 +134,7 @@ pub fn details(details: &Details, now: Time) -> String {
         section("Needed by", details.dependents.iter().map(related).collect()),
         titled("Blocked on", &blocker.collect::<Vec<_>>()),
         titled("Cannot be claimed", if details.is_viewers { &[] } else { details.obstacle.as_slice() }),
-        titled("Next", &details.next),
+        titled("Next", &details.next.iter().cloned().map(String::from).collect::<Vec<_>>()),
     ]
     .concat()
 }

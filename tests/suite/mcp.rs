@@ -116,6 +116,8 @@ fn no_tool_accepts_even_under_the_owners_identity() {
     let refusal =
         Server::start(&lead).0.call("move", &json!({"id": ONE, "to": "done"}), true, "leave it in review for lead");
     assert!(refusal["error"]["help"].is_string() && forge.tip("main") == before);
+    let shown = Server::start(&lead).0.call("show", &json!({"id": ONE}), false, "kanban-guard note WB-001");
+    assert!(!shown["next"].to_string().contains("accept") && shown["next"][0].is_string(), "{shown}");
     lead.guard(&["move", ONE, "--to", "done"]).ok();
 }
 
