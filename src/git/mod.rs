@@ -44,7 +44,7 @@ use packs::delta;
 #[cfg(any(test, fuzzing))]
 pub use packs::read_raw as read_raw_pack;
 pub use path::{Placement, WorkPath};
-pub use push::{BranchUpdate, Fate, Outlook, Push, Pushed, Setback};
+pub use push::{BranchUpdate, Delivery, Outlook, Push, Pushed, Setback};
 pub use replay::Replayer;
 pub use repo::{Repo, USUAL_REMOTE};
 pub use reviewing::{Comparison, FileStat, Merged, Paths, Unsaved};

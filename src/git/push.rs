@@ -61,13 +61,13 @@ pub enum Pushed {
 /// What git's words suggest of a push that failed. The branches have the last word.
 #[derive(Debug, Clone)]
 pub struct Setback {
-    pub fate: Fate,
+    pub delivery: Delivery,
     pub outlook: Outlook,
     pub error: Error,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Fate {
+pub enum Delivery {
     /// The connection failed before anything went out.
     NotSent,
     /// Git saw that a branch was not at its old value, and sent nothing.
@@ -106,15 +106,17 @@ impl Repo {
     pub fn publish(&self, push: Push<'_>, deadline: Instant) -> Result<()> {
         let mut tries = 0;
         loop {
-            let Pushed::Failed(Setback { fate, outlook, error }) = self.push(push, deadline)? else { return Ok(()) };
+            let Pushed::Failed(Setback { delivery, outlook, error }) = self.push(push, deadline)? else {
+                return Ok(());
+            };
             tries += 1;
-            if fate != Fate::Stale && outlook.is_worth_a_try_after(tries) && pause_after(tries, deadline) {
+            if delivery != Delivery::Stale && outlook.is_worth_a_try_after(tries) && pause_after(tries, deadline) {
                 continue;
             }
             let has_landed = |update: &BranchUpdate| {
                 self.takes_pushes_at(push.remote, &update.branch, update.new, deadline).unwrap_or(false)
             };
-            let may_have_landed = matches!(fate, Fate::Refused | Fate::Unanswered);
+            let may_have_landed = matches!(delivery, Delivery::Refused | Delivery::Unanswered);
             return if may_have_landed && push.updates.iter().all(has_landed) { Ok(()) } else { Err(error) };
         }
     }
@@ -124,7 +126,7 @@ impl Repo {
         let push = Push { remote, updates: &[BranchUpdate { branch: branch.to_owned(), old: Some(tip), new: tip }] };
         match self.answer_to(push, &self.push_command(push, &["--dry-run"]).until(deadline).finish()?) {
             Pushed::Landed => Ok(true),
-            Pushed::Failed(Setback { fate: Fate::Stale, .. }) => Ok(false),
+            Pushed::Failed(Setback { delivery: Delivery::Stale, .. }) => Ok(false),
             Pushed::Failed(setback) => Err(setback.error),
         }
     }
@@ -168,7 +170,7 @@ impl Repo {
 
     fn answer_to(&self, push: Push<'_>, finished: &Finished) -> Pushed {
         match read_answer(push, finished) {
-            Pushed::Failed(setback) if setback.fate == Fate::NotSent => {
+            Pushed::Failed(setback) if setback.delivery == Delivery::NotSent => {
                 Pushed::Failed(Setback { error: self.with_network_hint(setback.error), ..setback })
             }
             pushed => pushed,
@@ -220,17 +222,17 @@ fn refusal(PorcelainLine { branch, summary, .. }: &PorcelainLine<'_>, remote: &s
     if !words.is_empty() {
         error = error.hint(words.join("\n"));
     }
-    let fate = if summary.contains("(stale info)") { Fate::Stale } else { Fate::Refused };
+    let delivery = if summary.contains("(stale info)") { Delivery::Stale } else { Delivery::Refused };
     // A finding of the server's guard may quote any text.
     let is_server_fault = is_overloaded(&finished.stderr) && !finished.stderr.contains("error[");
-    let outlook = if fate == Fate::Stale || is_server_fault || is_overloaded(summary) {
+    let outlook = if delivery == Delivery::Stale || is_server_fault || is_overloaded(summary) {
         Outlook::Passing
     } else if says_any(summary, &LOCKED) || summary.ends_with("(failure)") || summary.ends_with("(failed)") {
         Outlook::Unclear
     } else {
         Outlook::Lasting
     };
-    Setback { fate, outlook, error }
+    Setback { delivery, outlook, error }
 }
 
 /// A push that ended with no word on any branch.
@@ -240,39 +242,39 @@ fn breakdown(finished: &Finished, doing: &str) -> Setback {
     if trouble == Trouble::Denied && !error.cause.contains("publickey") {
         error = error.hint("board commands push, so this account needs write access.");
     }
-    let fate = if finished.timed_out {
-        Fate::Unanswered
+    let delivery = if finished.timed_out {
+        Delivery::Unanswered
     } else if says_any(&finished.stderr, &NOT_SENT) {
-        Fate::NotSent
+        Delivery::NotSent
     } else if http_status(&finished.stderr).is_some_and(|status| status < 500) {
-        Fate::Refused
+        Delivery::Refused
     } else {
-        Fate::Unanswered
+        Delivery::Unanswered
     };
     let outlook = match trouble {
         // The fetch before it got through, so the network has only just gone.
         Trouble::Interrupted | Trouble::Offline => Outlook::Passing,
         Trouble::Silent => Outlook::Unclear,
-        Trouble::Other if fate == Fate::Unanswered => Outlook::Unclear,
+        Trouble::Other if delivery == Delivery::Unanswered => Outlook::Unclear,
         Trouble::Denied | Trouble::Other => Outlook::Lasting,
     };
-    Setback { fate, outlook, error }
+    Setback { delivery, outlook, error }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::Fate::*;
+    use super::Delivery::*;
     use super::Outlook::*;
     use super::*;
 
-    fn answer(lines: &[&str], stderr: &str) -> Option<(Fate, Outlook)> {
+    fn answer(lines: &[&str], stderr: &str) -> Option<(Delivery, Outlook)> {
         let update = BranchUpdate { branch: "main".into(), old: None, new: Oid::null(gix::hash::Kind::Sha1) };
         let line = |line: &&str| format!("{}\ta:refs/heads/main\t{}\n", &line[..1], &line[1..]);
         let stdout = format!("To x\n{}Done\n", lines.iter().map(line).collect::<String>()).into();
         let finished = Finished { succeeded: false, timed_out: false, stdout, stderr: stderr.into() };
         match read_answer(Push { remote: "origin", updates: &vec![update; lines.len().max(1)] }, &finished) {
             Pushed::Landed => None,
-            Pushed::Failed(setback) => Some((setback.fate, setback.outlook)),
+            Pushed::Failed(setback) => Some((setback.delivery, setback.outlook)),
         }
     }
 

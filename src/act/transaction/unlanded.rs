@@ -7,7 +7,7 @@ use super::commits::Commits;
 use super::{Landed, backoff};
 use crate::base::error::{Error, Result};
 use crate::base::words::count;
-use crate::git::{BranchUpdate, Fate, Graph, Outlook, Setback, pause_after};
+use crate::git::{BranchUpdate, Delivery, Graph, Outlook, Setback, pause_after};
 use crate::model::finding::Finding;
 
 pub struct Sent {
@@ -25,8 +25,8 @@ pub struct Unlanded(Vec<Sent>);
 impl Unlanded {
     /// Fails if there is nothing to learn from a fetch.
     pub fn add(&mut self, sent: Sent) -> Result<()> {
-        let Setback { fate, outlook, error } = &sent.setback;
-        if *fate == Fate::NotSent && *outlook == Outlook::Lasting && !self.may_yet_land() {
+        let Setback { delivery, outlook, error } = &sent.setback;
+        if *delivery == Delivery::NotSent && *outlook == Outlook::Lasting && !self.may_yet_land() {
             return Err(error.clone());
         }
         self.0.push(sent);
@@ -34,7 +34,7 @@ impl Unlanded {
     }
 
     pub fn may_yet_land(&self) -> bool {
-        self.0.iter().any(|sent| sent.setback.fate == Fate::Unanswered)
+        self.0.iter().any(|sent| sent.setback.delivery == Delivery::Unanswered)
     }
 
     /// Waits before the next attempt, for a rival to finish or for the server to recover.
@@ -54,7 +54,7 @@ impl Unlanded {
     pub fn find_in(&mut self, landed: &Landed<'_>) -> Result<Option<Sent>> {
         let mut graph = Graph::new(landed.reader.objects);
         for (at, sent) in self.0.iter().enumerate() {
-            let may_be_there = matches!(sent.setback.fate, Fate::Refused | Fate::Unanswered);
+            let may_be_there = matches!(sent.setback.delivery, Delivery::Refused | Delivery::Unanswered);
             if may_be_there && graph.reaches(&[landed.tip.commit], sent.commits.head.commit)? {
                 return Ok(Some(self.0.swap_remove(at)));
             }
@@ -88,8 +88,10 @@ impl Unlanded {
             .hint("once the remote answers, look with `kanban-guard log` before you repeat the command.")
     }
 
+    /// How many pushes in a row have failed like the last.
     fn tries(&self) -> u32 {
-        u32::try_from(self.0.len()).unwrap_or(u32::MAX)
+        let alike = self.0.chunk_by(|a, b| a.setback.outlook == b.setback.outlook).next_back();
+        u32::try_from(alike.unwrap_or_default().len()).unwrap_or(u32::MAX)
     }
 }
 
@@ -100,13 +102,13 @@ impl Sent {
         let has_moved = |BranchUpdate { branch, old, .. }: &BranchUpdate| {
             old.is_some_and(|old| !landed.guard.repo.takes_pushes_at(remote, branch, old, deadline).unwrap_or(true))
         };
-        self.setback.fate != Fate::NotSent && self.updates.iter().any(has_moved)
+        self.setback.delivery != Delivery::NotSent && self.updates.iter().any(has_moved)
     }
 
     /// The error if the branch has not moved.
     fn error(&self) -> Error {
         let error = self.setback.error.clone();
-        if self.setback.fate == Fate::Stale {
+        if self.setback.delivery == Delivery::Stale {
             return error.hint(
                 "the branch is not where the fetch shows it. A replica may lag, so try again.\n\
                  If this lasts, the remote's push URL is another repository: see `git remote -v`.",
@@ -128,7 +130,7 @@ impl Sent {
 
     /// The error if it has, and there is no time left.
     fn error_of_lost_race(&self, pushes: u32) -> Error {
-        let is_own_reason = self.setback.fate != Fate::Stale && self.setback.outlook != Outlook::Unclear;
+        let is_own_reason = self.setback.delivery != Delivery::Stale && self.setback.outlook != Outlook::Unclear;
         if is_own_reason {
             return self.error();
         }
