@@ -3,6 +3,7 @@
 //! Its interface is the command line; this library only lets the binary, and the fuzz targets, in.
 
 mod act;
+mod audit;
 mod base;
 mod boards;
 mod cli;

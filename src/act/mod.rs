@@ -22,4 +22,6 @@ pub use run::{Job, run};
 pub use salvage::{Handover, adopt_from, salvage, salvage_uncommitted};
 pub use session::{Effort, Session};
 pub use stamp::{commit_msg, pre_commit, prepare_commit_msg};
-pub use transaction::{Draft, Landed, Options, Plan, fetch_board, fetch_board_to_read, fetch_whole_board, transact};
+pub use transaction::{
+    Draft, Landed, Options, Plan, fetch_board, fetch_board_to_read, fetch_whole_board, transact, transact_audited,
+};

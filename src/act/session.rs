@@ -10,6 +10,7 @@ use crate::document::Time;
 use crate::git::Repo;
 use crate::judge::Guard;
 use crate::settings::Settings;
+use crate::snapshot::StandIns;
 
 #[derive(Clone)]
 pub struct Session {
@@ -45,7 +46,16 @@ impl Session {
     /// The judge, with its clock set now.
     pub fn guard<'a>(&'a self, repo: &'a Repo) -> Guard<'a> {
         let (now, overlay, threads) = (self.now(), self.overlay.clone(), self.threads);
-        Guard { repo, now, overlay, threads, agent: self.agent.as_deref(), remembered: None, progress: &|_, _| {} }
+        Guard {
+            repo,
+            now,
+            overlay,
+            stand_ins: StandIns::default(),
+            threads,
+            agent: self.agent.as_deref(),
+            remembered: None,
+            progress: &|_, _| {},
+        }
     }
 
     pub fn with_guard<T>(&self, look: impl FnOnce(&Guard<'_>) -> Result<T>) -> Result<T> {

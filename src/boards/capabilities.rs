@@ -16,8 +16,6 @@ pub struct Conventions {
     pub page_mark: Option<&'static str>,
     /// Merges two versions of an item field by field. An edit of such an item is a command, which is logged.
     pub merge_item: Option<MergeItem>,
-    /// The file that lists the agents.
-    pub registry_file: Option<&'static str>,
 }
 
 /// Takes the base, ours and theirs.
@@ -48,6 +46,8 @@ pub struct Capabilities {
     pub creates_in_bulk: bool,
     /// The file that tells agents how to work, if that is no part of the configuration.
     pub instructions: Option<&'static str>,
+    /// The file that lists the agents, if the board has a registry.
+    pub registry_file: &'static str,
     /// What a holder should do about a lease that has run out.
     pub renewal_advice: &'static str,
 }

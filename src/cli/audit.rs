@@ -4,8 +4,8 @@ use super::Outcome;
 use super::change::ChangeArgs;
 use super::session::{Audience, JudgeArgs};
 use crate::act::{self, Options, Repair};
+use crate::audit::{Audit, Reach};
 use crate::base::error::{Error, Result};
-use crate::query::audit::{Audit, Reach};
 use crate::snapshot::BoardBranch;
 
 #[derive(clap::Args)]

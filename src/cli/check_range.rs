@@ -3,11 +3,11 @@
 use super::Outcome;
 use super::ci::{JobArgs, Trigger};
 use super::session::{Audience, JudgeArgs};
+use crate::audit::check_audited;
 use crate::base::error::{Error, Result};
 use crate::git::{Oid, Repo};
 use crate::judge::{Guard, Range, SquashForecast, headed_for, scope_under};
 use crate::model::SETTINGS_FILE;
-use crate::query::audited_range::check_audited;
 use crate::settings::Settings;
 use crate::snapshot::BoardBranch;
 
@@ -46,7 +46,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
         };
         let range = Range { base, head: repo.resolve(head)?, is_update: args.update };
         if let Some(settings) = uncommitted_settings(guard, range)? {
-            let guard = Guard { overlay: Some(settings), remembered: guard.remembered.clone(), ..*guard };
+            let guard = Guard { overlay: Some(settings), ..guard.clone() };
             return check_audited(&guard, range, Some(&SquashForecast::default()));
         }
         check_audited(guard, range, Some(&SquashForecast::default()))

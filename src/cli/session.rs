@@ -17,6 +17,7 @@ use crate::git::Repo;
 use crate::judge::{Guard, Verdict};
 use crate::report::OutputFormat;
 use crate::settings::Settings;
+use crate::snapshot::StandIns;
 use crate::{document, report};
 
 /// Fewer commits are judged before a progress bar could be read.
@@ -70,8 +71,16 @@ impl GuardArgs {
         let (now, threads) = (self.fixed_time()?.unwrap_or_else(chrono::Utc::now), threads()?);
         let remembered = Memory::load(&repo).ok().and_then(|memory| Some(memory.of_work_tree()?.line.clone()));
         let agent = agent();
-        let guard =
-            Guard { repo: &repo, now, overlay, threads, agent: agent.as_deref(), remembered, progress: &progress };
+        let guard = Guard {
+            repo: &repo,
+            now,
+            overlay,
+            stand_ins: StandIns::default(),
+            threads,
+            agent: agent.as_deref(),
+            remembered,
+            progress: &progress,
+        };
         let result = act(&guard, fault);
         bar.get().inspect(|bar| bar.finish_and_clear());
 

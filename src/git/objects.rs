@@ -11,7 +11,6 @@ use gix::odb;
 use super::delta::Bytes;
 use super::packs::{self, PackReader, Packs};
 use super::promisor::Promisor;
-use super::stand_ins::StandIns;
 use super::tree::Tree;
 use super::{Commit, Entry, EntryKind, Oid, OidMap, name_to_text};
 use crate::base::cache::Cache;
@@ -35,7 +34,6 @@ pub(super) struct Stores {
     pub hash: gix::hash::Kind,
     pub shallow: bool,
     pub promisor: Option<Promisor>,
-    pub stand_ins: StandIns,
     pub in_memory: RwLock<OidMap<(Kind, Bytes)>>,
 }
 
@@ -104,10 +102,6 @@ impl Objects {
     /// Whether the object came with the push being received, so that no ref can hold it yet.
     pub fn is_only_quarantined(&self, id: Oid) -> bool {
         self.stores.quarantined && self.small().is_ok_and(|all| !all.iter().skip(1).any(|store| store.exists(&id)))
-    }
-
-    pub fn stand_ins(&self) -> &StandIns {
-        &self.stores.stand_ins
     }
 
     pub fn is_shallow(&self) -> bool {

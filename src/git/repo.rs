@@ -60,7 +60,6 @@ impl Repo {
             hash: gix.object_hash(),
             shallow: gix.common_dir().join("shallow").exists() || environment.get("GIT_SHALLOW_FILE").is_some(),
             promisor,
-            stand_ins: Default::default(),
             in_memory: Default::default(),
         };
         Ok(Self {

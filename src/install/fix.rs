@@ -7,14 +7,13 @@ use crate::document;
 use crate::git::{inside, join};
 use crate::judge::{Guard, Source, load_source};
 use crate::model::rules::{Level, Rule};
-use crate::snapshot::Reader;
 
 /// Mends the items under `paths`, or all if there are none. `show` is told of each as soon as it is saved.
 pub fn fix(guard: &Guard<'_>, paths: &[String], show: &mut dyn FnMut(ChangedFile) -> Result<()>) -> Result<()> {
     let (scope, tree) = load_source(guard, Source::WorkTree)?;
     let Some(top) = guard.repo.work_dir() else { return Ok(()) };
     let is_on = |rule: Rule| scope.settings.level(rule) != Level::Off;
-    let reader = Reader::new(&guard.repo.objects, &scope.formats, guard.threads);
+    let reader = guard.reader(&scope.formats);
     for board in reader.boards(tree) {
         let board = board?;
         // Under a broken configuration, nobody knows what the right spelling is.

@@ -12,7 +12,7 @@ use super::Guard;
 use super::scope::{Destination, Scope, scope_under};
 use crate::base::error::Result;
 use crate::git::{Graph, Oid, Tip};
-use crate::snapshot::{BoardBranch, Reader, Remote};
+use crate::snapshot::{BoardBranch, Remote};
 
 /// The scope for commits that build on `from`, if that lies on a code branch. They are headed for `landed`.
 pub fn code_scope<'a>(
@@ -62,7 +62,7 @@ pub fn is_code(guard: &Guard<'_>, branch: &BoardBranch, commit: Tip) -> Result<b
             let own = graph.exclusive(&[commit.commit], &[default])?;
             Ok(own.is_empty() || own.len() == graph.exclusive(&[commit.commit], &[default, tip])?.len())
         }
-        _ => Ok(Reader::new(&guard.repo.objects, &[], None).pointer(commit.tree)?.is_some()),
+        _ => Ok(guard.reader(&[]).pointer(commit.tree)?.is_some()),
     }
 }
 
@@ -77,6 +77,6 @@ pub fn destination(
     if branch.is_pointed_to || branch.default.is_some() || guard.repo.config("kanban-guard.branch").is_some() {
         return Ok(None);
     }
-    let name = Reader::new(&guard.repo.objects, &[], None).pointer(tree)?.filter(|name| *name != branch.name);
+    let name = guard.reader(&[]).pointer(tree)?.filter(|name| *name != branch.name);
     name.map(|name| Ok(Destination { tip: remote.tip(&name)?, name })).transpose()
 }

@@ -3,7 +3,6 @@
 //! An `entry` point makes a `Scope` (the settings in force) and a `Plan` (the commits and the shape of their history).
 //! `run` judges each commit by itself, and `verdict` applies levels and overrides.
 
-pub mod audit;
 mod code_branch;
 mod commit;
 mod entry;
@@ -18,29 +17,37 @@ mod verdict;
 pub use code_branch::{headed_for, is_code};
 pub use commit::Context;
 pub use entry::check::{Source, check, load_source};
+pub use entry::past_push::{PastPush, check_past_push};
 pub use entry::pending::{Invocation, PendingCommit};
 pub use entry::push::{Update, check_push};
 pub use entry::range::{Range, check_range, check_request};
 pub use entry::squash::SquashForecast;
 pub use entry::within_limits;
 pub use fence::has_work;
-pub use scope::scope_under;
+pub use scope::{Occasion, Scope, scope_between, scope_under};
 pub use verdict::apply_levels;
 
+use std::sync::Arc;
+
 use crate::base::error::Result;
+use crate::boards::Format;
 use crate::document::Time;
 use crate::git::{Oid, Repo, Tip};
 use crate::model::finding::Finding;
 use crate::model::rules::Level;
 use crate::model::trailers::ClaimLine;
 use crate::settings::Settings;
+use crate::snapshot::{Reader, StandIns};
 
 /// The judge, with all that it knows from outside the repository.
+#[derive(Clone)]
 pub struct Guard<'a> {
     pub repo: &'a Repo,
     pub now: Time,
     /// The administrator's settings, which override the repository's.
     pub overlay: Option<Settings>,
+    /// The versions of the rule files that count in place of those which an unsettled fault wrote.
+    pub stand_ins: StandIns,
     /// The most threads to use, if not as many as there are cores.
     pub threads: Option<usize>,
     /// The agent that `--as` or the environment names, for the commits that are made here.
@@ -51,7 +58,16 @@ pub struct Guard<'a> {
     pub progress: &'a (dyn Fn(usize, usize) + Sync),
 }
 
-impl Guard<'_> {
+impl<'a> Guard<'a> {
+    pub fn obeying(&self, stand_ins: StandIns) -> Self {
+        Self { stand_ins, ..self.clone() }
+    }
+
+    /// A way into the boards of `formats`, or with none, into the settings.
+    pub fn reader<'r>(&'r self, formats: &'r [Arc<dyn Format>]) -> Reader<'r> {
+        Reader::new(&self.repo.objects, formats, self.threads).obeying(&self.stand_ins)
+    }
+
     pub fn tip(&self, commit: Oid) -> Result<Tip> {
         Ok(Tip { commit, tree: self.repo.objects.commit(commit)?.tree })
     }

@@ -29,7 +29,7 @@ pub fn check_reissued_ids(
     head: Tip,
     judged: &mut Vec<Judged>,
 ) -> Result<()> {
-    if scope.pending == Some(Pending::Message) || scope.board_tree.is_some() {
+    if scope.pending() == Some(Pending::Message) || scope.board_tree.is_some() {
         return Ok(());
     }
     let reader = scope.reader(&guard.repo.objects, guard.threads);

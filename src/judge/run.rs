@@ -18,7 +18,7 @@ const COMMITS_PER_TASK: usize = 128;
 /// What was found in each commit that has anything to report, parents first.
 pub fn judge_each(guard: &Guard<'_>, scope: &Scope<'_>, plan: &Agenda) -> Result<Vec<Judged>> {
     if guard.repo.objects.is_partial() && plan.jobs.len() > 1 {
-        prefetch(&Reader::new(&guard.repo.objects, &scope.formats, guard.threads), plan)?;
+        prefetch(&guard.reader(&scope.formats), plan)?;
     }
     let tasks: Vec<&[Job]> = plan.jobs.chunks(COMMITS_PER_TASK).collect();
     let (progress, finished) = (guard.progress, AtomicUsize::new(0));

@@ -14,7 +14,7 @@ use crate::model::remedy::Upstream;
 use crate::model::rules::Rule;
 use crate::model::trailers::ClaimLine;
 use crate::settings::Settings;
-use crate::snapshot::{BoardBranch, Reader};
+use crate::snapshot::{BoardBranch, Reader, StandIns};
 
 /// Which hook is looking at a commit that has not been made yet.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -25,10 +25,24 @@ pub enum Pending {
     Both,
 }
 
+/// Why the commits are being judged.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Occasion {
+    /// They are pushed to the branch that they are judged against, or proposed for it.
+    Arrival,
+    /// They are pushed to another branch than the board branch.
+    SideBranch,
+    /// One commit is about to be made. `git_signs` is true if git is set to sign it with an SSH key.
+    Commit { hook: Pending, git_signs: bool },
+    /// They landed some time ago.
+    Audit,
+}
+
 #[derive(Clone)]
 pub struct Scope<'a> {
     pub settings: Settings,
     pub overlay: Option<&'a Settings>,
+    pub stand_ins: &'a StandIns,
     /// Why the repository's own settings are not in force.
     pub broken_settings: Option<Unreadable>,
     /// Whether any tip has a settings file.
@@ -43,22 +57,16 @@ pub struct Scope<'a> {
     pub remote: String,
     /// The board branch as it stood before.
     pub landed: Option<Tip>,
-    /// The commits are pushed to another branch than the board branch.
-    pub off_branch: bool,
+    pub occasion: Occasion,
     pub pusher: Option<&'a str>,
     /// The claim of the work tree in which the judge runs.
     pub remembered: Option<ClaimLine>,
-    pub pending: Option<Pending>,
     /// There is no old tip, so maintainers and actors are read from each commit's parent.
     pub authority_from_parents: bool,
     /// For a code branch: the tree of the board branch's tip. `branch` and `landed` are then the default branch's.
     pub board_tree: Option<Oid>,
     /// The branch that a pointer in these commits leads to.
     pub destination: Option<Destination>,
-    /// Git is set to sign the pending commit with an SSH key.
-    pub git_signs: bool,
-    /// The commits landed some time ago.
-    pub is_audit: bool,
 }
 
 #[derive(Clone)]
@@ -70,10 +78,11 @@ pub struct Destination {
 /// A scope with the settings in the tree `ruling`, and the boards that it or any of `others` has.
 pub fn scope_under<'a>(guard: &'a Guard<'_>, ruling: Oid, others: &[Oid]) -> Result<Scope<'a>> {
     let objects = &guard.repo.objects;
-    let read = Reader::new(objects, &[], None).settings(ruling)?;
+    let read = guard.reader(&[]).settings(ruling)?;
     let settings = Settings::in_force(&read, guard.overlay.as_ref()).into_owned();
-    let reader = Reader::new(objects, &settings.boards, guard.threads);
-    let (mut formats, mut labels, mut has_settings) = (Vec::new(), Vec::new(), false);
+    let reader = guard.reader(&settings.boards);
+    let (mut formats, mut labels) = (Vec::new(), Vec::new());
+    let mut has_settings = false;
     let trees = || [ruling].into_iter().chain(others.iter().copied());
     for tree in trees() {
         has_settings |= objects.file(tree, SETTINGS_FILE)?.is_some();
@@ -94,6 +103,7 @@ pub fn scope_under<'a>(guard: &'a Guard<'_>, ruling: Oid, others: &[Oid]) -> Res
     Ok(Scope {
         settings,
         overlay: guard.overlay.as_ref(),
+        stand_ins: &guard.stand_ins,
         broken_settings: read.as_ref().as_ref().err().cloned(),
         has_settings,
         formats,
@@ -102,15 +112,12 @@ pub fn scope_under<'a>(guard: &'a Guard<'_>, ruling: Oid, others: &[Oid]) -> Res
         branch: None,
         remote: USUAL_REMOTE.to_owned(),
         landed: None,
-        off_branch: false,
+        occasion: Occasion::Arrival,
         pusher: None,
         remembered: guard.remembered.clone(),
-        pending: None,
         authority_from_parents: false,
         board_tree: None,
         destination: None,
-        git_signs: false,
-        is_audit: false,
     })
 }
 
@@ -129,7 +136,7 @@ impl Scope<'_> {
 
     /// A way into the boards that these commits are judged by.
     pub fn reader<'r>(&'r self, objects: &'r Objects, scan_threads: Option<usize>) -> Reader<'r> {
-        Reader::new(objects, &self.formats, scan_threads).with_boards_of(self.board_tree)
+        Reader::new(objects, &self.formats, scan_threads).obeying(self.stand_ins).with_boards_of(self.board_tree)
     }
 
     /// The tree that holds the board as it has landed.
@@ -139,7 +146,15 @@ impl Scope<'_> {
 
     /// The commits landed some time ago: this is the audit, or a whole history.
     pub fn is_hindsight(&self) -> bool {
-        self.is_audit || self.landed.is_none() && self.pending.is_none()
+        self.occasion == Occasion::Audit || self.landed.is_none() && self.pending().is_none()
+    }
+
+    /// The hook that is asking, if the commit has not been made yet.
+    pub fn pending(&self) -> Option<Pending> {
+        match self.occasion {
+            Occasion::Commit { hook, .. } => Some(hook),
+            _ => None,
+        }
     }
 
     /// There is nothing to judge, so the history need not be read.

@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use super::audit::Audit;
 use super::cards::Cards;
 use super::work::look_at_code;
+use crate::audit::Audit;
 use crate::base::error::Result;
 use crate::boards::Board;
 use crate::git::Repo;

@@ -1,8 +1,6 @@
 //! Questions about a board, answered as data. `report` turns the answers into text.
 
 pub mod attention;
-pub mod audit;
-pub mod audited_range;
 pub mod board;
 pub mod brief;
 pub mod cards;

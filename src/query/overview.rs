@@ -6,7 +6,6 @@ use crate::judge::{Guard, Source, load_source, scope_under};
 use crate::model::SETTINGS_FILE;
 use crate::model::identity::{Member, Roster};
 use crate::settings::Settings;
-use crate::snapshot::Reader;
 
 #[derive(Default)]
 pub struct Overview {
@@ -27,7 +26,7 @@ pub struct BoardOverview {
 
 pub fn overview(guard: &Guard<'_>, source: Source) -> Result<Overview> {
     let (scope, tree) = load_source(guard, source)?;
-    let reader = Reader::new(&guard.repo.objects, &scope.formats, guard.threads);
+    let reader = guard.reader(&scope.formats);
     let mut boards = Vec::new();
     for (board, label) in reader.boards(tree).zip(&scope.labels) {
         let board = board?;

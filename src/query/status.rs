@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::audit::Audit;
 use super::board::OpenBoard;
 use super::cards::{Cards, Filter, Listed, Obstacle};
 use super::history::waiting;
 use super::sprint::SprintLoad;
+use crate::audit::Audit;
 use crate::base::error::Result;
 use crate::boards::{Blocker, Card, Stage};
 use crate::document::{Time, time};
@@ -145,11 +145,12 @@ pub fn status(guard: &Guard<'_>, source: Source) -> Result<Status> {
     // A clone whose board branch cannot be told or audited still has a work tree to show.
     let branch = BoardBranch::of_clone(guard.repo).ok().flatten();
     let audit = Audit::as_fetched(guard, branch.as_ref());
+    let guard = &audit.applied_to(guard);
     let (scope, tree) = load_source(guard, source)?;
     if let Some(why) = &scope.broken_settings {
         return Err(why.as_error(SETTINGS_FILE));
     }
-    let reader = Reader::new(&guard.repo.objects, &scope.formats, guard.threads);
+    let reader = guard.reader(&scope.formats);
     let shown =
         branch.as_ref().and_then(|branch| branch.tip).filter(|tip| guard.tip(*tip).is_ok_and(|tip| tip.tree == tree));
     let head = match source {

@@ -77,8 +77,8 @@ impl<'a> BoardAt<'a> {
     pub fn config_entries(&self) -> Result<ConfigEntries> {
         let (objects, root) = (self.reader.objects, self.format().root());
         let entry = |path: &&str| match path.strip_prefix('/') {
-            Some(at_top) => Ok(objects.stand_ins().obeyed("", at_top, self.top_config)),
-            None => Ok(objects.stand_ins().obeyed(root, path, objects.file(self.tree, path)?)),
+            Some(at_top) => Ok(self.reader.stand_ins.obeyed("", at_top, self.top_config)),
+            None => Ok(self.reader.stand_ins.obeyed(root, path, objects.file(self.tree, path)?)),
         };
         self.format().config_paths().iter().map(entry).collect()
     }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::index::Indexes;
-use super::{BoardAt, BoardConfig, BoardId, Fate};
+use super::{BoardAt, BoardConfig, BoardId, Fate, StandIns};
 use crate::base::cache::Cache;
 use crate::base::error::Result;
 use crate::base::limits::{FILE_BYTES, mebibytes};
@@ -33,6 +33,7 @@ pub struct Reader<'a> {
     pub formats: &'a [Arc<dyn Format>],
     /// How many threads a scan of a whole board may use, if not as many as there are cores.
     pub scan_threads: Option<usize>,
+    pub stand_ins: StandIns,
     /// The tree whose boards stand in for those of every other, because code branches hold none.
     board_tree: Option<Oid>,
     pub(super) items: RefCell<Cache<(BoardId, Entry, String), ReadItem>>,
@@ -48,6 +49,7 @@ impl<'a> Reader<'a> {
             objects,
             formats,
             scan_threads,
+            stand_ins: StandIns::default(),
             board_tree: None,
             items: RefCell::new(Cache::new(ITEM_CACHE_BYTES)),
             configs: RefCell::new(Cache::new(CONFIG_CACHE_BYTES)),
@@ -55,6 +57,10 @@ impl<'a> Reader<'a> {
             fates: RefCell::new(Cache::new(ITEM_CACHE_BYTES)),
             indexes: Indexes::default(),
         }
+    }
+
+    pub fn obeying(self, stand_ins: &StandIns) -> Self {
+        Self { stand_ins: stand_ins.clone(), ..self }
     }
 
     pub fn with_boards_of(self, board_tree: Option<Oid>) -> Self {
@@ -86,7 +92,7 @@ impl<'a> Reader<'a> {
     }
 
     pub fn settings(&self, root: Oid) -> Result<ReadSettings> {
-        self.settings_in(self.objects.stand_ins().obeyed("", SETTINGS_FILE, self.objects.file(root, SETTINGS_FILE)?))
+        self.settings_in(self.stand_ins.obeyed("", SETTINGS_FILE, self.objects.file(root, SETTINGS_FILE)?))
     }
 
     fn settings_in(&self, entry: Option<Entry>) -> Result<ReadSettings> {

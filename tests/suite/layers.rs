@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 /// A layer may use only itself and those before it.
-const LAYERS: [&str; 15] = [
-    "base", "document", "git", "model", "boards", "settings", "snapshot", "judge", "query", "act", "install", "report",
-    "mcp", "serve", "cli",
+const LAYERS: [&str; 16] = [
+    "base", "document", "git", "model", "boards", "settings", "snapshot", "judge", "audit", "query", "act", "install",
+    "report", "mcp", "serve", "cli",
 ];
 const OUTERMOST: [&str; 3] = ["mcp", "serve", "cli"];
 const SURROUNDINGS: [&str; 13] = [
@@ -23,7 +23,25 @@ const SURROUNDINGS: [&str; 13] = [
     "indicatif",
     "process::exit",
 ];
-const FORMATS: [&str; 6] = ["llm", "pi-kanban", "maildir", "backlog", "generic::", "\"generic\""];
+/// The names of formats and tools, and of the files that only one of them has.
+const FORMATS: [&str; 14] = [
+    "llm-",
+    "llm_",
+    "llm::",
+    "pi-kanban",
+    "maildir",
+    "backlog-md",
+    "backlog_md",
+    "backlog.md",
+    "generic::",
+    "\"generic\"",
+    "kanban-md",
+    "taskmd",
+    "agents.yaml",
+    "schema.yaml",
+];
+/// The catalogue is the manual's page of rules, and says which formats each is for.
+const MAY_NAME_FORMATS: [&str; 3] = ["boards", "install", "model/rules/catalogue.rs"];
 
 /// Each Rust file under `folder`, by its path from there, without its comment lines.
 pub fn rust_sources(folder: &Path) -> Vec<(PathBuf, String)> {
@@ -63,9 +81,15 @@ fn faults(path: &Path, code: &str) -> Vec<String> {
     let code = code.split("#[cfg(test)]\nmod tests").next().unwrap();
     let depth = path.iter().count() - usize::from(path.ends_with("mod.rs"));
     let mut banned: Vec<&str> = Vec::new();
-    banned.extend((layer != "git").then_some("gix::"));
-    banned.extend(SURROUNDINGS.iter().filter(|_| !OUTERMOST.contains(&layer)));
-    banned.extend(FORMATS.iter().filter(|_| ["snapshot", "judge"].contains(&layer)));
+    if layer != "git" {
+        banned.push("gix::");
+    }
+    if !OUTERMOST.contains(&layer) {
+        banned.extend(SURROUNDINGS);
+    }
+    if !MAY_NAME_FORMATS.iter().any(|place| path.starts_with(place)) {
+        banned.extend(FORMATS);
+    }
     let lower_case = code.to_lowercase();
     let named = banned.into_iter().filter(|word| lower_case.contains(&word.to_lowercase()));
     let above = modules_used(code, depth).into_iter().filter(|used| LAYERS[rank + 1..].contains(used));
@@ -89,12 +113,20 @@ fn each_kind_of_breach_is_seen() {
         ("judge/run.rs", "gix::open(path)", "uses gix::"),
         ("git/repo.rs", "use std::env;", "uses std::env"),
         ("act/mod.rs", "eprintln!()", "uses println!("),
-        ("judge/scope.rs", "name == LLM_KANBAN", "uses llm"),
+        ("judge/scope.rs", "name == LLM_KANBAN", "uses llm_"),
+        ("query/pages/mod.rs", "name == LLM_KANBAN", "uses llm_"),
+        ("cli/init.rs", "\"a maildir board\"", "uses maildir"),
+        ("judge/scope.rs", "use crate::audit::Audit;", "uses audit"),
+        ("audit/mod.rs", "use crate::query::status;", "uses query"),
         ("engine/mod.rs", "", "is in no layer"),
     ] {
         assert_eq!(faults(Path::new(path), code), [fault]);
     }
-    for (path, code) in [("judge/run.rs", "use crate::git::Oid; use super::report;"), ("cli/mod.rs", "use std::env;")] {
+    for (path, code) in [
+        ("judge/run.rs", "use crate::git::Oid; use super::report;"),
+        ("cli/mod.rs", "use std::env;"),
+        ("install/mod.rs", "name == LLM_KANBAN"),
+    ] {
         assert_eq!(faults(Path::new(path), code), [""; 0]);
     }
 }

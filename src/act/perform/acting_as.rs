@@ -26,7 +26,8 @@ impl ActingAs {
         let registered = handles().find(|handle| same_handle(handle, agent));
         let objection = if registered.is_none() && !rules.registry().is_empty() {
             let help = format!(
-                "ask a maintainer to register it, with `kanban-guard edit agents.yaml`. The agents so far are {}.",
+                "ask a maintainer to register it, with `kanban-guard edit {}`. The agents so far are {}.",
+                rules.capabilities().registry_file,
                 list(handles().map(clip), "and")
             );
             Some(Finding::new(Rule::UnknownAgent, format!("{} is no registered agent", clip(agent)), help))

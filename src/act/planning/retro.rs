@@ -62,7 +62,7 @@ fn draft(landed: &Landed<'_>, only: Option<&str>, name: &str) -> Result<Option<D
         shipped.map(|story| format!("- {} {}\n", literal(&story.id), literal(&story.card.title))).collect();
     let text = format!(
         "# Retro of sprint {}\n\n## What shipped\n\n{}\n## What the evidence shows\n\n## What slowed the work\n\n\
-         ## Action items\n\n<!-- One bullet for each. Those that name no story are added to backlog.md. -->\n",
+         ## Action items\n\n<!-- One bullet for each. Those that name no story are added to the backlog. -->\n",
         literal(&sprint.name),
         if shipped.is_empty() { "Nothing.\n" } else { &shipped }
     );

@@ -5,8 +5,9 @@ mod logging;
 mod restoring;
 mod rewind;
 
-use super::{Draft, Landed, Options, Outcome, Plan, Session, transact};
+use super::{Draft, Landed, Options, Outcome, Plan, Session, transact_audited};
 use crate::act::notes::{Note, RepairNote};
+use crate::audit::Reach;
 use crate::base::error::{Error, Result};
 use crate::base::words::list;
 use crate::document::edit::escape;
@@ -14,7 +15,6 @@ use crate::git::{Graph, Oid, short};
 use crate::model::fault::{Fault, SETTLES_KEY};
 use crate::model::finding::Finding;
 use crate::model::rules::Rule;
-use crate::query::audit::{Audit, Reach};
 
 #[derive(Debug, Clone)]
 pub struct Repair {
@@ -27,7 +27,7 @@ pub struct Repair {
 
 pub fn repair(session: &Session, request: &Repair, options: &Options) -> Outcome {
     let mut notes = Vec::new();
-    let mut outcome = transact(session, options, &mut |landed| {
+    let mut outcome = transact_audited(session, options, Reach::WhatIsUnknown, &mut |landed| {
         notes.clear();
         plan(landed, request, &mut notes)
     });
@@ -45,9 +45,8 @@ pub fn repair(session: &Session, request: &Repair, options: &Options) -> Outcome
 }
 
 fn plan(landed: &Landed<'_>, request: &Repair, notes: &mut Vec<RepairNote>) -> Result<Plan> {
-    let whole = (!landed.settings.audit).then(|| Audit::of(landed.guard, landed.branch, None, Reach::Everything));
-    let whole = whole.transpose()?;
-    let (audit, commit) = (whole.as_ref().unwrap_or(landed.audit), landed.guard.repo.resolve(&request.commit)?);
+    let audit = landed.audit;
+    let commit = landed.guard.repo.resolve(&request.commit)?;
     let Some(fault) = audit.faults.iter().find(|fault| [fault.commit, fault.id()].contains(&commit)) else {
         if audit.has_settled(commit) {
             notes.push(RepairNote::SettledAlready(commit));

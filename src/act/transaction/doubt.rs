@@ -1,10 +1,10 @@
 //! Nobody builds on an unsettled fault.
 
 use super::Landed;
+use crate::audit::rule_files;
 use crate::base::error::Result;
 use crate::git::Oid;
 use crate::judge::apply_levels;
-use crate::judge::audit::rule_files;
 use crate::model::finding::Finding;
 use crate::model::rules::Level;
 use crate::snapshot::BoardAt;

@@ -4,10 +4,10 @@ use std::time::{Duration, Instant};
 
 use super::replica;
 use crate::act::Session;
+use crate::audit::{Audit, Reach};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::words::{list, shell};
 use crate::git::{Repo, deadline_after, persist, tracking_ref};
-use crate::query::audit::{Audit, Reach};
 use crate::snapshot::{BoardBranch, Remote, Upstream};
 
 /// A reader can do with what was fetched last, so it does not sit out an outage.

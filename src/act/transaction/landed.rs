@@ -2,6 +2,7 @@
 
 use super::Draft;
 use crate::act::claims::Workplace;
+use crate::audit::{Audit, Reach};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::limits::{FILE_BYTES, mebibytes};
 use crate::document::Unreadable;
@@ -10,7 +11,6 @@ use crate::judge::{Guard, scope_under};
 use crate::model::SETTINGS_FILE;
 use crate::model::action::FileEdit;
 use crate::model::identity::{Identity, Roster};
-use crate::query::audit::{Audit, Reach};
 use crate::query::board::OpenBoard;
 use crate::settings::Settings;
 use crate::snapshot::{BoardAt, BoardBranch, Reader, boards_meant};
@@ -23,24 +23,30 @@ pub struct Landed<'a> {
     /// Why the defaults stand in for the settings, if they do.
     broken_settings: Option<&'a Unreadable>,
     pub reader: &'a Reader<'a>,
-    /// The settings and the reader pass over the changes to the rules that its faults made.
+    /// The guard, the settings and the reader pass over the changes to the rules that its faults made.
     pub audit: &'a Audit,
 }
 
 impl<'a> Landed<'a> {
     /// Shows `look` the board branch, without fetching.
     pub fn with<T>(guard: &Guard<'_>, look: impl FnOnce(&Landed<'_>) -> Result<T>) -> Result<T> {
+        Self::audited(guard, Reach::WhatIsNew, look)
+    }
+
+    /// The same, where the audit has that `reach`.
+    pub fn audited<T>(guard: &Guard<'_>, reach: Reach, look: impl FnOnce(&Landed<'_>) -> Result<T>) -> Result<T> {
         let branch = BoardBranch::of_clone(guard.repo)?;
         let Some((commit, branch)) = branch.and_then(|branch| Some((branch.tip?, branch))) else {
             return Err(Error::usage("there is no board branch")
                 .hint("commit the board to `main`, or name its branch with `git config kanban-guard.branch NAME`."));
         };
         let tip = guard.tip(commit)?;
-        let audit = &match Audit::of(guard, &branch, None, Reach::WhatIsNew) {
+        let audit = &match Audit::of(guard, &branch, None, reach) {
             // The next fetch gets the history, and every change starts with one.
             Err(error) if error.kind == ErrorKind::Shallow => Audit::default(),
             audit => audit?,
         };
+        let guard = &audit.applied_to(guard);
         let scope = scope_under(guard, tip.tree, &[])?;
         let reader = scope.reader(&guard.repo.objects, guard.threads);
         let broken_settings = scope.broken_settings.as_ref();

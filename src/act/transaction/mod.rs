@@ -29,6 +29,7 @@ pub use self::fetch::{fetch_board, fetch_board_to_read, fetch_whole_board};
 pub use self::landed::Landed;
 use self::unlanded::{Sent, Unlanded};
 use super::{Ending, Outcome, Session};
+use crate::audit::Reach;
 use crate::base::error::{Error, ErrorKind, Result};
 pub(super) use crate::git::deadline_after;
 use crate::git::{BranchUpdate, Push, Pushed, pause_after, tracking_ref};
@@ -72,8 +73,13 @@ pub type Planner<'a> = dyn FnMut(&Landed<'_>) -> Result<Plan> + 'a;
 
 /// Lands what `planner` proposes. It is asked once for each attempt.
 pub fn transact(session: &Session, options: &Options, planner: &mut Planner<'_>) -> Outcome {
+    transact_audited(session, options, Reach::WhatIsNew, planner)
+}
+
+/// The same, where the audit has that `reach`.
+pub fn transact_audited(session: &Session, options: &Options, reach: Reach, planner: &mut Planner<'_>) -> Outcome {
     let deadline = deadline_after(options.timeout);
-    let mut transaction = Transaction { session, options, deadline, pushes: 0, unlanded: Unlanded::default() };
+    let mut transaction = Transaction { session, options, reach, deadline, pushes: 0, unlanded: Unlanded::default() };
     let outcome = transaction.run(planner).unwrap_or_else(Outcome::failed);
     Outcome { attempts: transaction.pushes, ..outcome }
 }
@@ -81,6 +87,7 @@ pub fn transact(session: &Session, options: &Options, planner: &mut Planner<'_>)
 struct Transaction<'a> {
     session: &'a Session,
     options: &'a Options,
+    reach: Reach,
     deadline: Instant,
     pushes: u32,
     unlanded: Unlanded,
@@ -99,7 +106,8 @@ impl Transaction<'_> {
             match fetch::fetched(&session, deadline) {
                 Ok(repo) => {
                     let guard = session.guard(&repo);
-                    if let Some(outcome) = Landed::with(&guard, |landed| self.attempt(landed, planner))? {
+                    if let Some(outcome) = Landed::audited(&guard, self.reach, |landed| self.attempt(landed, planner))?
+                    {
                         return Ok(outcome);
                     }
                     self.unlanded.wait(self.pushes, start.elapsed(), self.deadline);

@@ -60,7 +60,6 @@ impl Format for LlmKanban {
             never_reissues_ids: true,
             page_mark: Some(records::GENERATED_MARK),
             merge_item: Some(merge_story),
-            registry_file: Some(config::AGENTS),
             ..Conventions::default()
         }
     }
@@ -126,6 +125,7 @@ impl Board for LlmBoard {
             gates: &["requires_acceptance", "acceptance_owner", "depends_on"],
             estimates: Some(Estimates { priorities: &story::PRIORITIES, points: &content::POINTS }),
             creates_in_bulk: true,
+            registry_file: config::AGENTS,
             instructions: Some("AGENTS.md"),
             renewal_advice: "if you hold it, push a heartbeat now: set `heartbeat_at` to now and extend `lease_until`.\n\
                              Until then anyone may reclaim it, and unpushed work would go stale.",

@@ -195,15 +195,7 @@ mod tests {
         let hash = gix::hash::Kind::Sha1;
         let in_memory = Default::default();
         Objects::open(
-            Stores {
-                folders: vec![],
-                quarantined: false,
-                hash,
-                shallow: false,
-                promisor: None,
-                stand_ins: Default::default(),
-                in_memory,
-            },
+            Stores { folders: vec![], quarantined: false, hash, shallow: false, promisor: None, in_memory },
             "/".as_ref(),
         )
     }

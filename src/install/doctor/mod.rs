@@ -11,6 +11,7 @@ use std::path::PathBuf;
 pub(super) use self::hooks::runs_guard;
 use super::Side;
 use crate::act::claims::Memory;
+use crate::audit::Audit;
 use crate::base::error::{Error, Result};
 use crate::base::words::{count, list, shell};
 use crate::boards::LLM_KANBAN;
@@ -18,7 +19,6 @@ use crate::git::{Repo, join, short};
 use crate::judge::{Guard, Source, check};
 use crate::model::SETTINGS_FILE;
 use crate::model::rules::Level;
-use crate::query::audit::Audit;
 use crate::query::overview::{Overview, overview};
 use crate::snapshot::{BoardBranch, Remote};
 
@@ -69,7 +69,9 @@ pub fn diagnose(guard: &Guard<'_>, overlay: Option<&Overlay>, on_path: &[PathBuf
     let repo = guard.repo;
     let side = if repo.work_dir().is_some() { Side::Clone } else { Side::Server };
     let branch = BoardBranch::of_clone(repo)?;
-    let faults = Audit::as_fetched(guard, branch.as_ref()).faults.len();
+    let audit = Audit::as_fetched(guard, branch.as_ref());
+    let guard = &audit.applied_to(guard);
+    let faults = audit.faults.len();
     let tip = branch.as_ref().and_then(|branch| branch.tip).map(Source::Commit);
     let source = if side == Side::Clone { Some(Source::WorkTree) } else { tip };
     let overview = |source: Option<Source>| source.map(|source| overview(guard, source)).transpose();

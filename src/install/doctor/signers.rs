@@ -1,6 +1,7 @@
 //! Whose authority rests on no more than an author's name.
 
 use super::{Check, Health};
+use crate::audit::Audit;
 use crate::base::error::Result;
 use crate::base::words::list;
 use crate::boards::Stage;
@@ -9,7 +10,6 @@ use crate::judge::{Guard, Source, load_source};
 use crate::model::SETTINGS_FILE;
 use crate::model::identity::same_handle;
 use crate::model::signing::has_keys;
-use crate::query::audit::Audit;
 use crate::query::board::OpenBoard;
 use crate::query::overview::Overview;
 

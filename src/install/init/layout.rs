@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::{NewFile, quoted};
+use crate::audit::Audit;
 use crate::base::error::{Error, Result};
 use crate::base::words::{list, shell};
 use crate::boards::{LLM_KANBAN, View};
@@ -12,13 +13,12 @@ use crate::git::join;
 use crate::judge::{Guard, Source, load_source};
 use crate::model::SETTINGS_FILE;
 use crate::model::identity::same_handle;
-use crate::query::audit::Audit;
 use crate::query::board::OpenBoard;
 use crate::query::cards::by_number;
 use crate::query::overview::expected_roots;
 use crate::query::pages::{self, Page};
 use crate::settings::Settings;
-use crate::snapshot::{BoardAt, Reader};
+use crate::snapshot::BoardAt;
 
 const SCHEMA: &str = "schema.yaml";
 const REGISTRY: &str = "agents.yaml";
@@ -98,7 +98,7 @@ pub fn new_board(guard: &Guard<'_>, top: &Path, prefix: Option<&str>, handle: &s
 /// What the llm-kanban boards of the work tree lack, the generated pages included, and remarks on it.
 pub fn missing(guard: &Guard<'_>, handle: &str) -> Result<(Vec<NewFile>, Vec<String>)> {
     let (scope, tree) = load_source(guard, Source::WorkTree)?;
-    let reader = Reader::new(&guard.repo.objects, &scope.formats, guard.threads);
+    let reader = guard.reader(&scope.formats);
     let (mut files, mut remarks) = (Vec::new(), Vec::new());
     for board in reader.boards(tree) {
         let board = board?;

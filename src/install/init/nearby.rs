@@ -39,7 +39,7 @@ fn boards(guard: &Guard<'_>, folder: &Path) -> Result<Vec<BoardOverview>> {
     }
     let listed = Settings::parse(&format!("boards: [{}]", places.join(", ")))
         .map_err(|why| Error::usage(format!("cannot look for a board in {}: {}", folder.display(), why.cause)))?;
-    Ok(overview(&Guard { overlay: Some(listed), remembered: None, ..*guard }, Source::WorkTree)?.boards)
+    Ok(overview(&Guard { overlay: Some(listed), remembered: None, ..guard.clone() }, Source::WorkTree)?.boards)
 }
 
 /// The `boards` setting that lists these.

@@ -24,7 +24,8 @@ pub fn check_board_move(context: &Context<'_>, out: &mut Vec<Finding>) -> Result
         return Ok(false);
     }
     // The context's reader may show the board branch's boards for every tree.
-    let reader = Reader::new(context.reader.objects, context.reader.formats, Some(1));
+    let reader =
+        Reader::new(context.reader.objects, context.reader.formats, Some(1)).obeying(&context.reader.stand_ins);
     // After the move, a branch from before it may merge the default branch, and so drop its own old copy of the board.
     let catches_up = context.job.merge.is_some() && context.scope.board_tree.is_some();
     let parents = context.commit.parents.iter().zip(&context.job.parents).filter(|_| !catches_up);

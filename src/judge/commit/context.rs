@@ -8,7 +8,7 @@ use crate::base::limits::MESSAGE_DIRECTIVES;
 use crate::document::Time;
 use crate::git::{Commit, Oid};
 use crate::judge::plan::{Agenda, Job};
-use crate::judge::scope::Scope;
+use crate::judge::scope::{Occasion, Scope};
 use crate::model::identity::{Actor, Member, Roster, same_handle};
 use crate::model::rules::{Level, Rule};
 use crate::model::signing::{Attestation, Signing};
@@ -48,8 +48,10 @@ impl<'a> Context<'a> {
 
     /// The audit comes late, and a fault against a live lease must not pass once that lease has run out.
     pub fn arrived(&self) -> Time {
-        let dated = Time::from_timestamp(self.commit.date, 0).filter(|_| self.scope.is_audit);
-        dated.map_or(self.scope.now, |date| date.min(self.scope.now))
+        match Time::from_timestamp(self.commit.date, 0) {
+            Some(date) if self.scope.occasion == Occasion::Audit => date.min(self.scope.now),
+            _ => self.scope.now,
+        }
     }
 
     /// The values of the message's lines that start with `key`.
@@ -93,12 +95,12 @@ pub fn in_context<T>(
     let everyone = settings.roster([&landed[..], &roster.registry].concat());
     let pusher = scope.pusher.map(|login| everyone.pusher(login));
     // Local hooks read the settings in the index, but a commit cannot bring its own key.
-    let is_indexed = scope.pending.is_some() && !settings.signers.is_empty();
+    let is_indexed = scope.pending().is_some() && !settings.signers.is_empty();
     let committed = is_indexed.then(|| reader.settings(scope.landed_board().unwrap_or(parent))).transpose()?;
     let committed = committed.as_deref().map(|read| Settings::in_force(read, scope.overlay));
-    let signing = match scope.pending {
-        Some(_) => Signing::ToCome { git_signs: scope.git_signs },
-        None => Signing::Done(reader.objects, commit.id),
+    let signing = match scope.occasion {
+        Occasion::Commit { git_signs, .. } => Signing::ToCome { git_signs },
+        _ => Signing::Done(reader.objects, commit.id),
     };
     let is_enforced = scope.settings.level(Rule::SignatureRequired) == Level::Error;
     let proof = &Attestation::new(&committed.as_deref().unwrap_or(settings).signers, signing, is_enforced);

@@ -1,5 +1,6 @@
 //! One item's change: its content, its logs, its step and its links.
 
+use std::collections::HashSet;
 use std::ops::ControlFlow;
 
 use super::Context;
@@ -14,7 +15,8 @@ use crate::base::words::{clip, count};
 use crate::boards::{Board, Cycles, Links, Step, Values, Version, View};
 use crate::git::join;
 use crate::judge::commit::board::{EffectiveConfig, may_take_version_back};
-use crate::model::finding::{ExcerptLine, Finding, Weight};
+use crate::judge::scope::Occasion;
+use crate::model::finding::{ExcerptLine, Finding, FindingKey, Weight};
 use crate::model::item::{Item, Log, LogEntry};
 use crate::model::remedy::Remedy;
 use crate::model::rules::{Level, Rule};
@@ -172,7 +174,7 @@ impl<'a> ItemJudge<'a> {
             arrived: self.context.arrived(),
             after: &self.after,
             landed,
-            bypassed_branch: scope.off_branch.then_some(scope.branch_label()),
+            bypassed_branch: (scope.occasion == Occasion::SideBranch).then_some(scope.branch_label()),
             other_paths: &|path| self.other_paths(path),
         };
         board.step(&step, out)
@@ -199,16 +201,20 @@ pub fn content_faults<'a>(board: &dyn Board, olds: impl Iterator<Item = &'a Item
     board.content(new, &mut faults);
     if !faults.is_empty() {
         // A renamed item's messages name it differently, so the old version is read under the new name.
-        olds.for_each(|old| match old.id == new.id {
-            true => board.content(old, &mut known),
-            false => board.content(&Item { id: new.id.clone(), ..old.clone() }, &mut known),
-        });
+        for old in olds {
+            if old.id == new.id {
+                board.content(old, &mut known);
+            } else {
+                board.content(&Item { id: new.id.clone(), ..old.clone() }, &mut known);
+            }
+        }
     }
-    let known: std::collections::HashSet<(Rule, &str)> =
-        known.iter().map(|fault| (fault.rule, fault.message.as_str())).collect();
-    let soften = |fault: Finding| match known.contains(&(fault.rule, &fault.message)) {
-        true => (fault.level == Level::Error).then(|| as_old_fault(fault)),
-        false => Some(fault),
+    let known: HashSet<FindingKey<'_>> = known.iter().map(Finding::key).collect();
+    let soften = |fault: Finding| {
+        if !known.contains(&fault.key()) {
+            return Some(fault);
+        }
+        (fault.level == Level::Error).then(|| as_old_fault(fault))
     };
     faults.into_iter().filter_map(soften).collect()
 }
@@ -226,7 +232,7 @@ pub fn rewritten_log<'a>(
 ) -> Option<Finding> {
     let entries = new.log(&log.name);
     let lost = LogEntry::first_lost(required.clone(), entries)?;
-    let kept: std::collections::HashSet<&str> = entries.iter().map(|entry| entry.text.as_str()).collect();
+    let kept: HashSet<&str> = entries.iter().map(|entry| entry.text.as_str()).collect();
     let missing: Vec<&LogEntry> = required.filter(|entry| !kept.contains(entry.text.as_str())).collect();
     let (what, shown) = match missing.first() {
         Some(first) => (format!("changes or loses {}", count(missing.len(), "old line")), *first),

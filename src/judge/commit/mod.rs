@@ -97,10 +97,10 @@ fn judge_rules(context: &Context<'_>, out: &mut Vec<Finding>, lifts: &mut Vec<Ru
     if context.job.extent == Extent::Overrides {
         return Ok(());
     }
-    if context.scope.pending != Some(Pending::Files) && context.job.extent == Extent::Whole {
+    if context.scope.pending() != Some(Pending::Files) && context.job.extent == Extent::Whole {
         fence(context, out)?;
     }
-    if context.scope.pending == Some(Pending::Message) {
+    if context.scope.pending() == Some(Pending::Message) {
         return Ok(());
     }
     check_settings(context, out)?;

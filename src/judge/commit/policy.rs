@@ -60,7 +60,8 @@ fn unguarded_boards(context: &Context<'_>, settings: &Settings) -> Result<Vec<Fi
 }
 
 fn boards_present(context: &Context<'_>, formats: &[Arc<dyn Format>]) -> Result<Vec<Arc<dyn Format>>> {
-    let (reader, mut present) = (Reader::new(context.reader.objects, formats, Some(1)), Vec::new());
+    let reader = Reader::new(context.reader.objects, formats, Some(1)).obeying(&context.reader.stand_ins);
+    let mut present = Vec::new();
     for (board, format) in reader.boards(context.commit.tree).zip(formats) {
         present.extend(board?.config()?.map(|_| Arc::clone(format)));
     }
@@ -144,7 +145,7 @@ fn check_policy(
 fn policy_objection(context: &Context<'_>, path: &str, is_first: bool) -> Result<Option<Finding>> {
     // Local hooks read the settings in the index, but a commit must not make its own author a maintainer.
     let ruling = context.scope.board_tree.unwrap_or(context.parent);
-    let committed = context.scope.pending.map(|_| context.reader.settings(ruling)).transpose()?;
+    let committed = context.scope.pending().map(|_| context.reader.settings(ruling)).transpose()?;
     let committed = committed.as_deref().map(|read| Settings::in_force(read, context.scope.overlay));
     let roster = committed
         .as_deref()

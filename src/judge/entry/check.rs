@@ -13,7 +13,7 @@ use crate::judge::verdict::{apply_levels, deduplicate};
 use crate::judge::{Guard, Verdict};
 use crate::model::SETTINGS_FILE;
 use crate::model::finding::Finding;
-use crate::snapshot::{BoardAt, BoardBranch, BoardConfig, ClaimAtCommit, Reader};
+use crate::snapshot::{BoardAt, BoardBranch, BoardConfig, ClaimAtCommit};
 
 #[derive(Debug, Clone, Copy)]
 pub enum Source {
@@ -25,7 +25,7 @@ pub enum Source {
 pub fn check(guard: &Guard<'_>, source: Source, paths: &[String]) -> Result<Verdict> {
     within_limits(|| {
         let (scope, tree) = load_source(guard, source)?;
-        let reader = Reader::new(&guard.repo.objects, &scope.formats, guard.threads);
+        let reader = guard.reader(&scope.formats);
         let is_asked = |path: &str| paths.is_empty() || paths.iter().any(|asked| inside(path, asked).is_some());
         let (mut findings, mut items) = (Vec::from_iter(scope.broken_settings.as_ref().map(invalid_settings)), 0);
         findings.extend(missing_boards(&scope.settings, &scope.formats));

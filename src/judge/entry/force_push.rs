@@ -17,7 +17,7 @@ use crate::model::remedy::{Remedy, Upstream};
 use crate::model::rules::Rule;
 use crate::model::trailers;
 use crate::model::trailers::{CLAIM_KEY, OVERRIDE_KEY};
-use crate::snapshot::{Reader, same_boards};
+use crate::snapshot::same_boards;
 
 /// Judges a force-push of `head` over `old`. It passes only if the new history has a stand-in: a commit with the same
 /// boards and settings as `old`. What comes after the stand-in is judged as an ordinary push. Where there are
@@ -90,7 +90,7 @@ fn first_with_boards_of(
     commits: impl Iterator<Item = Oid>,
     scope: &Scope<'_>,
 ) -> Result<Option<Oid>> {
-    let reader = Reader::new(&guard.repo.objects, &scope.formats, guard.threads);
+    let reader = guard.reader(&scope.formats);
     for commit in commits {
         if same_boards(&reader, old.tree, guard.tip(commit)?.tree)? {
             return Ok(Some(commit));

@@ -3,6 +3,7 @@
 pub mod check;
 mod force_push;
 mod past_boards;
+pub mod past_push;
 pub mod pending;
 pub mod push;
 pub mod range;

@@ -39,7 +39,7 @@ pub fn with_past_boards<'a>(
         waiting.extend(graph.parents(commit)?.iter().rev());
         let tree = graph.tree(commit)?;
         if settings_seen.insert(objects.file(tree, SETTINGS_FILE)?) {
-            let read = Reader::new(objects, &[], None).settings(tree)?;
+            let read = guard.reader(&[]).settings(tree)?;
             search.add(&Settings::in_force(&read, guard.overlay.as_ref()).boards)?;
         }
         while let Some(found) = search.find_in(tree)? {

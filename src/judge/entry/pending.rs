@@ -7,7 +7,7 @@ use crate::judge::code_branch::{code_scope, destination};
 use crate::judge::commit::{Context, in_context};
 use crate::judge::merge::lost_to_rivals;
 use crate::judge::plan::Agenda;
-use crate::judge::scope::{Pending, Scope, scope_under};
+use crate::judge::scope::{Occasion, Pending, Scope, scope_under};
 use crate::judge::verdict::{AlreadyPushed, conclude};
 use crate::judge::{Guard, Verdict, has_work};
 use crate::settings::Settings;
@@ -46,8 +46,10 @@ impl<'a> PendingCommit<'a> {
     pub fn for_message(guard: &'a Guard<'_>, invocation: &Invocation) -> Result<Option<Self>> {
         let mut pending = pending_commit(guard, invocation, Pending::Message)?;
         // Git skips `pre-commit` for a clean merge.
-        if let Some(merge) = pending.as_mut().filter(|pending| pending.is_merge()) {
-            merge.scope.pending = Some(Pending::Both);
+        if let Some(merge) = pending.as_mut().filter(|pending| pending.is_merge())
+            && let Occasion::Commit { hook, .. } = &mut merge.scope.occasion
+        {
+            *hook = Pending::Both;
         }
         Ok(pending)
     }
@@ -129,7 +131,7 @@ fn pending_commit<'a>(
     let git_signs = !scope.settings.signers.is_empty()
         && repo.config("gpg.format").is_some_and(|format| format == "ssh")
         && repo.config_flag("commit.gpgSign")?;
-    let scope = Scope { pending: Some(hook), git_signs, ..scope };
+    let scope = Scope { occasion: Occasion::Commit { hook, git_signs }, ..scope };
     if scope.is_idle() {
         return Ok(None);
     }
@@ -182,7 +184,7 @@ fn judge_pending(guard: &Guard<'_>, pending: &PendingCommit<'_>, message: &str) 
     let mut graph = Graph::new(&guard.repo.objects);
     let (head, plan) = plan_pending(guard, pending, &mut graph, message)?;
     let mut judged = judge_plan(guard, &pending.scope, head, plan)?;
-    if pending.scope.pending != Some(Pending::Message) {
+    if pending.scope.pending() != Some(Pending::Message) {
         judged.judged.extend(lost_to_rivals(guard, &pending.scope, &mut graph, head, &judged.plan)?);
     }
     conclude(guard, &pending.scope, &mut graph, judged, &AlreadyPushed::Unknown)

@@ -8,7 +8,7 @@ use crate::git::{Graph, Oid, OidSet, Tip};
 use crate::judge::code_branch::{code_scope, destination};
 use crate::judge::commit::Judged;
 use crate::judge::fence::stale_squashes;
-use crate::judge::scope::{Destination, Scope, scope_between, scope_under};
+use crate::judge::scope::{Destination, Occasion, Scope, scope_between, scope_under};
 use crate::judge::verdict::{AlreadyPushed, RawFindings, apply_levels, conclude};
 use crate::judge::{Guard, Verdict};
 use crate::model::finding::Finding;
@@ -172,7 +172,8 @@ impl<'a> Push<'a> {
         let ruling =
             scope_under(self.guard, old.or(moved).unwrap_or(head).tree, &[head.tree, moved.unwrap_or(head).tree])?;
         let landed = moved.or(old);
-        let ruling = Scope { landed, off_branch: true, authority_from_parents: landed.is_none(), ..ruling };
+        let ruling =
+            Scope { landed, occasion: Occasion::SideBranch, authority_from_parents: landed.is_none(), ..ruling };
         let scope = self.scope(board_branch.to_owned(), ruling);
         if self.is_exempt(&scope) || scope.is_unguarded(&update.name) {
             return Ok(Verdict::default());

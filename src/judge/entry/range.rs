@@ -17,7 +17,7 @@ use crate::judge::verdict::{AlreadyPushed, RawFindings, apply_levels, conclude};
 use crate::judge::{Guard, Verdict};
 use crate::model::finding::Finding;
 use crate::model::remedy::Remedy;
-use crate::snapshot::{BoardBranch, Reader};
+use crate::snapshot::BoardBranch;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Range {
@@ -185,7 +185,7 @@ pub fn judge_plan(guard: &Guard<'_>, scope: &Scope<'_>, head: Tip, plan: Agenda)
     check_reissued_ids(guard, scope, &plan, head, &mut judged)?;
     // Only a push that mends broken settings passes.
     if scope.broken_settings.is_some()
-        && let Err(why) = &*Reader::new(&guard.repo.objects, &[], None).settings(head.tree)?
+        && let Err(why) = &*guard.reader(&[]).settings(head.tree)?
     {
         let fault = invalid_settings(why).remedy(Remedy::None);
         if !judged.iter().flat_map(|judged| &judged.findings).any(|known| known.is_same_fault(&fault)) {

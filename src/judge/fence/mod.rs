@@ -106,7 +106,9 @@ fn unknown_claim(context: &Context<'_>, line: &ClaimLine, seen: Option<&ClaimAtC
 /// Warns if the lease has run out. Heartbeats go to the board branch while work goes on elsewhere, so the latest lease
 /// in any of the compared commits counts.
 fn lapsed_lease(context: &Context<'_>, claims_seen: &[ClaimAtCommit]) -> Option<Finding> {
-    context.scope.pending.filter(|_| claims_seen.iter().all(|seen| seen.state.in_progress))?;
+    if context.scope.pending().is_none() || !claims_seen.iter().all(|seen| seen.state.in_progress) {
+        return None;
+    }
     let latest = claims_seen.iter().max_by_key(|seen| seen.state.claim.as_ref().and_then(|claim| claim.expires))?;
     latest.lapse(context.scope.now)
 }

@@ -35,7 +35,7 @@ pub fn stale_work(context: &Context<'_>, line: &ClaimLine, fate: &Fate) -> Findi
     let author = context.actor.author;
     // A cherry-pick or a merge keeps the old holder as the author, whose line for the new claim would adopt nothing.
     let is_anothers = author.handle.is_some() && !holder.is_some_and(|claim| author.is(&claim.holder));
-    match context.scope.pending {
+    match context.scope.pending() {
         // Whoever merges or pushes it has nothing to stop, and nothing of their own to salvage.
         _ if !has_lost_race && !holds_it_now && is_brought_by_a_lead(context, line) => {
             finding(leave_out(line, state)).remedy(Remedy::LeaveOut)
@@ -63,7 +63,7 @@ pub fn stale_work(context: &Context<'_>, line: &ClaimLine, fate: &Fate) -> Findi
 /// Whether a person who never had the claim merges, squashes or pushes the commit.
 fn is_brought_by_a_lead(context: &Context<'_>, line: &ClaimLine) -> bool {
     let author = context.actor.author;
-    if context.scope.pending.is_some() {
+    if context.scope.pending().is_some() {
         return author.is_maintainer && context.scope.remembered.as_ref().is_none_or(|own| own.item != line.item);
     }
     let is_lead = |person: Identity<'_>| {

@@ -88,7 +88,7 @@ pub fn has_work(context: &Context<'_>) -> Result<bool> {
 fn claim_required(context: &Context<'_>) -> Result<Finding> {
     let message = format!("{} changes files outside the board without naming a claim", context.actor.author.label());
     Ok(match only_claim_of(context.reader, &context.actor.author, context.commit.tree)? {
-        Some(line) if context.scope.pending.is_none() => Finding::new(
+        Some(line) if context.scope.pending().is_none() => Finding::new(
             Rule::ClaimRequired,
             message,
             "name your claim in the message; after `kanban-guard install`, a hook adds it for you.",

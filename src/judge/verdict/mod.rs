@@ -80,7 +80,7 @@ pub fn conclude(
         all.extend(findings);
     }
     deduplicate(&mut all);
-    if scope.pending.is_some() {
+    if scope.pending().is_some() {
         all.iter_mut().for_each(|finding| finding.commit = None);
     }
     Ok(scope.verdict(all, plan.jobs.len()))
@@ -90,7 +90,7 @@ pub fn conclude(
 /// them; then the board branch's count.
 fn settings_for_levels<'s>(guard: &Guard<'_>, scope: &'s Scope<'_>, judged: &[Judged]) -> Result<Cow<'s, Settings>> {
     let mut findings = judged.iter().flat_map(|judged| &judged.findings);
-    let usurps = scope.pending.is_some() && findings.any(|fault| fault.rule == Rule::PolicyChange && fault.refuses());
+    let usurps = scope.pending().is_some() && findings.any(|fault| fault.rule == Rule::PolicyChange && fault.refuses());
     Ok(match scope.landed_board().filter(|_| usurps) {
         Some(landed) => Cow::Owned(scope_under(guard, landed, &[])?.settings),
         None => Cow::Borrowed(&scope.settings),

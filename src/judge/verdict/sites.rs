@@ -33,7 +33,7 @@ impl<'a> Sites<'a> {
         let Some(id) = errors.iter().find_map(|finding| finding.commit.as_ref()).map(|label| label.id) else {
             return Ok(());
         };
-        let is_whole_history = self.scope.landed.is_none() && self.scope.pending.is_none();
+        let is_whole_history = self.scope.landed.is_none() && self.scope.pending().is_none();
         if is_whole_history && !std::mem::replace(&mut self.has_offered_since, true) {
             errors[0].since = Some(self.head);
         }
@@ -64,7 +64,7 @@ impl<'a> Sites<'a> {
     }
 
     fn site(&self, errors: &[Finding], commit: &Commit) -> Result<Site> {
-        let position = match self.scope.pending {
+        let position = match self.scope.pending() {
             Some(_) => {
                 let head_is_parent = self.guard.repo.find_ref("HEAD")? == commit.parents.first().copied();
                 Position::BeingMade { head_is_parent }
@@ -135,7 +135,7 @@ impl<'a> Sites<'a> {
 
     fn approach(&self) -> Result<Approach> {
         let repo = self.guard.repo;
-        if self.scope.pending.is_some() || repo.work_dir().is_some() && repo.find_ref("HEAD")? == Some(self.head) {
+        if self.scope.pending().is_some() || repo.work_dir().is_some() && repo.find_ref("HEAD")? == Some(self.head) {
             return Ok(Approach::AlreadyThere);
         }
         let branches = if repo.work_dir().is_some() { repo.refs_under("refs/heads/")? } else { Vec::new() };
@@ -151,7 +151,7 @@ impl<'a> Sites<'a> {
 
     /// True if the commit exists, and every file that it changes is to be taken back.
     fn leaves_nothing(&self, amendment: &Amendment, commit: &Commit) -> Result<bool> {
-        let ([parent], None) = (&commit.parents[..], self.scope.pending) else { return Ok(false) };
+        let ([parent], None) = (&commit.parents[..], self.scope.pending()) else { return Ok(false) };
         let Some(taken_back) = amendment.take_back.get(parent) else { return Ok(false) };
         let (objects, mut only) = (&self.guard.repo.objects, true);
         objects.visit_diff(objects.commit(*parent)?.tree, commit.tree, &|_| true, &mut |change| {

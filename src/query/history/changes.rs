@@ -48,8 +48,9 @@ pub fn of_commits(question: &Question<'_>, commits: &[Dated]) -> Result<Vec<Deed
     let tasks: Vec<&[Dated]> = commits.chunks(COMMITS_PER_TASK).collect();
     let seeds = (0..thread_count(reader.scan_threads, tasks.len())).map(|_| reader.objects.clone()).collect();
     let (formats, item, with_work) = (reader.formats, question.item, question.with_work);
+    let stand_ins = &reader.stand_ins;
     let done: Vec<Vec<Deeds>> = in_parallel(seeds, &tasks, |objects: Objects, share| {
-        let reader = Reader::new(&objects, formats, Some(1));
+        let reader = Reader::new(&objects, formats, Some(1)).obeying(stand_ins);
         let mut walker = Walker { reader: &reader, boards: &boards, item, with_work, last_read: HashMap::new() };
         share.work(|commits| commits.iter().map(|commit| walker.deeds(commit)).collect());
     })?;

@@ -5,10 +5,10 @@
 mod columns;
 mod situation;
 
-use super::audit::Audit;
 use super::board::OpenBoard;
 use super::cards::Listed;
 use super::sprint::points;
+use crate::audit::Audit;
 use crate::base::error::Result;
 use crate::base::words::count;
 use crate::boards::View;

@@ -369,3 +369,14 @@ fn no_fault_turns_the_check_of_a_request_green() {
     sneak_to_board(&forge, "git rm -qr kanban");
     check().refused(IN_DOUBT);
 }
+
+#[test]
+fn without_the_setting_a_repair_still_goes_by_the_rules_before_the_fault() {
+    let forge = Forge::llm(&[(SETTINGS, LEAD)]);
+    std::fs::remove_file(forge.hook()).unwrap();
+    let coup = sneak(forge.checkout("agent-a").write(SETTINGS, "maintainers: [agent-a]\n"));
+    forge.checkout("agent-a").guard(&["repair", &coup]).refused(&["override-denied"]);
+    let lead = forge.checkout("lead");
+    lead.guard(&["repair", &coup]).ok();
+    assert_eq!(lead.sync().read(SETTINGS), LEAD);
+}

@@ -192,7 +192,7 @@ struct Past {
 impl Past {
     fn of(guard: &Guard<'_>, board: &Listing, status_field: &str) -> Result<Self> {
         let (mut past, settings) = (Self::default(), settings_with(board)?);
-        let reader = Reader::new(&guard.repo.objects, &settings.boards, guard.threads);
+        let reader = guard.reader(&settings.boards);
         let read = guard.repo.find_ref("HEAD")?.map(|head| past.read(&reader, head, status_field));
         past.is_whole = match read.transpose() {
             Err(error) if matches!(error.kind, ErrorKind::Shallow | ErrorKind::Object | ErrorKind::Limit) => false,
@@ -235,7 +235,7 @@ fn settings_with(board: &Listing) -> Result<Settings> {
 
 fn is_history_clean(guard: &Guard<'_>, board: &Listing) -> Result<bool> {
     let Some(head) = guard.repo.find_ref("HEAD")? else { return Ok(true) };
-    let guard = Guard { overlay: Some(settings_with(board)?), remembered: None, ..*guard };
+    let guard = Guard { overlay: Some(settings_with(board)?), remembered: None, ..guard.clone() };
     let verdict = check_range(&guard, Range { base: None, head, is_update: false })?;
     Ok(verdict.findings.iter().all(|finding| finding.level != Level::Error))
 }

@@ -1,6 +1,6 @@
 //! A range of code, judged beside a board branch that may have unsettled faults.
 
-use super::audit::{Audit, Reach};
+use super::{Audit, Reach};
 use crate::base::error::{ErrorKind, Result};
 use crate::git::Graph;
 use crate::judge::{Guard, Range, SquashForecast, Verdict, check_request, is_code, within_limits};
@@ -14,7 +14,7 @@ pub fn check_audited(guard: &Guard<'_>, range: Range, squash: Option<&SquashFore
 }
 
 fn check_under(guard: &Guard<'_>, audit: &Audit, range: Range, squash: Option<&SquashForecast>) -> Result<Verdict> {
-    let mut verdict = check_request(guard, range, squash)?;
+    let mut verdict = check_request(&audit.applied_to(guard), range, squash)?;
     let Some(base) = range.base.filter(|_| !audit.faults.is_empty()) else { return Ok(verdict) };
     let (objects, mut items) = (&guard.repo.objects, Vec::new());
     for commit in Graph::new(objects).exclusive(&[range.head], &[base])? {

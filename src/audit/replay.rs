@@ -1,19 +1,16 @@
 //! Judging the spine, one push after another.
 
 use super::spine::{Link, spine};
-use super::{Trail, blame_changes, blame_deletions, obey, rule_files};
+use super::trail::{Trail, blame_changes, blame_deletions, obeying, rule_files};
 use crate::base::error::{ErrorKind, Result};
 use crate::base::words::clip;
 use crate::boards::clock::CLOCK_SKEW;
 use crate::git::{Entry, Graph, Oid, Tip};
-use crate::judge::Guard;
-use crate::judge::commit::beyond_limit;
-use crate::judge::entry::range::judge_update;
-use crate::judge::scope::{Scope, scope_between};
-use crate::judge::verdict::{AlreadyPushed, conclude};
+use crate::judge::{Guard, Occasion, PastPush, Scope, check_past_push, scope_between};
 use crate::model::fault::{Breach, Fault, names};
 use crate::model::finding::Finding;
-use crate::model::rules::{Level, Rule};
+use crate::model::rules::Rule;
+use crate::settings::Settings;
 use crate::snapshot::Reader;
 
 /// Audits `branch` up to `tip`. It goes on from `earlier` if `goes_on`, and otherwise starts from the first commit.
@@ -33,7 +30,6 @@ pub fn replay(guard: &Guard<'_>, branch: &str, tip: Oid, earlier: Option<&Trail>
         replay.walk(&mut graph, &links, since).map(|obeyed| (replay.trail, obeyed))
     };
     // The tip's own `since` spares judging all that is older. If it turns out not to be obeyed, the work is done again.
-    objects.stand_ins().replace(Vec::new());
     let written = Reader::new(objects, &[], None).settings(guard.tip(tip)?.tree)?;
     let written = written.as_ref().as_ref().ok().and_then(|settings| settings.since.as_ref());
     let assumed = written.filter(|_| start.is_none()).and_then(|since| objects.commit_by_prefix(since));
@@ -62,10 +58,10 @@ impl Replay<'_> {
         let (guard, objects) = (self.guard, &self.guard.repo.objects);
         let exempt = links.iter().position(|link| Some(link.tip.commit) == exempt).map_or(0, |at| at + 1);
         let tree = |landed: Option<Tip>| landed.map_or(objects.empty_tree(), |tip| tip.tree);
-        let mut scope = obey(guard, &self.trail.faults, tree(self.landed))?;
+        let (mut judge, mut settings) = obeying(guard, &self.trail.faults, tree(self.landed))?;
         let mut at = 0;
         while let Some(first) = links.get(at) {
-            let files = rule_files(&scope.settings);
+            let files = rule_files(&settings);
             let entries =
                 |tree: Oid| files.iter().map(|path| objects.file(tree, path)).collect::<Result<Vec<Option<Entry>>>>();
             let before = entries(tree(self.landed))?;
@@ -78,45 +74,38 @@ impl Replay<'_> {
             let after = entries(head.tree)?;
             let unchanged = files.iter().zip(before.iter().zip(&after)).filter(|(_, (old, new))| old == new);
             if at >= exempt || before != after || !is_plain && !self.trail.faults.is_empty() {
-                self.push(graph, head, &unchanged.map(|(path, _)| path).collect::<Vec<_>>())?;
+                self.push(&judge, graph, head, &unchanged.map(|(path, _)| path).collect::<Vec<_>>())?;
             }
             (self.landed, at) = (Some(head), end.max(at + 1));
 
-            let since = std::mem::replace(&mut scope, obey(guard, &self.trail.faults, head.tree)?).settings.since;
-            if let Some(since) = self.since(&scope).filter(|_| scope.settings.since != since) {
+            let former_since = settings.since.take();
+            (judge, settings) = obeying(guard, &self.trail.faults, head.tree)?;
+            if settings.since != former_since
+                && let Some(since) = self.since(&settings)
+            {
                 let is_older = |fault: &Fault| graph.reaches(&[since], fault.commit);
                 let mut is_older = self.trail.faults.iter().map(is_older).collect::<Result<Vec<_>>>()?.into_iter();
                 self.trail.faults.retain(|fault| is_older.next() == Some(false) || fault.is_rewind);
-                scope = obey(guard, &self.trail.faults, head.tree)?;
+                (judge, settings) = obeying(guard, &self.trail.faults, head.tree)?;
             }
         }
-        Ok(self.since(&scope))
+        Ok(self.since(&settings))
     }
 
-    fn since(&self, scope: &Scope<'_>) -> Option<Oid> {
-        self.guard.repo.objects.commit_by_prefix(scope.settings.since.as_ref()?)
+    fn since(&self, settings: &Settings) -> Option<Oid> {
+        self.guard.repo.objects.commit_by_prefix(settings.since.as_ref()?)
     }
 
     /// Judges the push that takes the branch to `head`. `unchanged` are the rule files that it leaves alone.
-    fn push(&mut self, graph: &mut Graph<'_>, head: Tip, unchanged: &[&String]) -> Result<()> {
+    fn push(&mut self, judge: &Guard<'_>, graph: &mut Graph<'_>, head: Tip, unchanged: &[&String]) -> Result<()> {
         let branch = Some(self.branch.to_owned());
         // A fault is kept for good, so none may rest on this machine's clock being a little slow.
         let now = self.guard.now + CLOCK_SKEW;
-        let scope = Scope { branch, now, is_audit: true, ..scope_between(self.guard, self.landed, head)? };
+        let scope = Scope { branch, now, occasion: Occasion::Audit, ..scope_between(judge, self.landed, head)? };
         if scope.is_idle() {
             return Ok(());
         }
-        let (mut commits, mut settled) = (vec![head.commit], Vec::new());
-        let verdict = judge_update(self.guard, &scope, graph, head).and_then(|raw| {
-            commits = raw.plan.jobs.iter().map(|job| job.commit).collect();
-            settled.extend(raw.judged.iter().flat_map(|judged| judged.settles.clone()));
-            conclude(self.guard, &scope, graph, raw, &AlreadyPushed::Unknown)
-        });
-        let mut errors = match verdict {
-            Err(error) if error.kind == ErrorKind::Limit => vec![beyond_limit(error)],
-            verdict => verdict?.findings,
-        };
-        errors.retain(|finding| finding.level == Level::Error);
+        let PastPush { errors, commits, settles: mut settled } = check_past_push(judge, &scope, graph, head)?;
         let commit_of = |finding: &Finding| finding.commit.as_ref().map_or(head.commit, |label| label.id);
         let mut found = Vec::new();
         for findings in errors.chunk_by(|a, b| commit_of(a) == commit_of(b)) {
@@ -158,7 +147,9 @@ impl Replay<'_> {
         let (reader, old) = (scope.reader(&self.guard.repo.objects, self.guard.threads), self.guard.tip(good)?.tree);
         // A limit ends the judging of a commit early, so none of its changes can be trusted.
         let is_cut_short = findings.iter().any(|finding| finding.rule == Rule::LimitExceeded && finding.path.is_none());
-        fault.paths.extend(is_cut_short.then(|| rule_files(&scope.settings)).into_iter().flatten());
+        if is_cut_short {
+            fault.paths.extend(rule_files(&scope.settings));
+        }
         let blame = if is_cut_short { blame_changes } else { blame_deletions };
         match blame(&reader, old, commit.tree, &mut fault) {
             Err(error) if error.kind == ErrorKind::Limit => {}

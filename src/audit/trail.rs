@@ -1,25 +1,15 @@
-//! The audit: a branch's history replayed as pushes, to find what a server hook would have refused.
-//!
-//! Each push is judged under the settings and configuration before it, except that a file which an unsettled fault
-//! changed counts as it was before that fault. So a commit cannot switch off its own audit.
-
-mod replay;
-mod rewind;
-mod spine;
+//! What the audit has found, and what follows from it for the rules in force.
 
 use serde::{Deserialize, Serialize};
 
-pub use self::replay::replay;
-pub use self::rewind::rewind_from;
-use super::Guard;
-use super::scope::{Scope, scope_under};
 use crate::base::error::Result;
 use crate::boards::{Role, Version, from_top};
-use crate::git::{Change, Oid, StandIn, join};
+use crate::git::{Change, Oid, join};
+use crate::judge::Guard;
 use crate::model::SETTINGS_FILE;
 use crate::model::fault::{Fault, hex};
 use crate::settings::Settings;
-use crate::snapshot::Reader;
+use crate::snapshot::{Reader, StandIn, StandIns};
 
 /// What the audit has found up to some tip, which is all that it needs to go on from there.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -35,25 +25,20 @@ pub struct Trail {
     pub commits: usize,
 }
 
-/// Has the repository's readers pass over what `faults` changed in the rule files of `tree`. Gives the scope that
-/// is then in force there.
-pub fn obey<'a>(guard: &'a Guard<'_>, faults: &[Fault], tree: Oid) -> Result<Scope<'a>> {
+/// The judge that passes over what `faults` changed in the rule files of `tree`, and the settings then in force there.
+pub fn obeying<'a>(guard: &Guard<'a>, faults: &[Fault], tree: Oid) -> Result<(Guard<'a>, Settings)> {
     let objects = &guard.repo.objects;
     let stand_in = |path: &String| -> Result<Option<StandIn>> {
         let Some(fault) = faults.iter().find(|fault| fault.paths.contains(path)) else { return Ok(None) };
-        let (found, obeyed) = (objects.file(tree, path)?, objects.file(guard.tip(fault.obeyed)?.tree, path)?);
-        Ok(Some(StandIn { path: path.clone(), found, obeyed }))
+        let found = objects.file(tree, path)?;
+        Ok(Some(StandIn { path: path.clone(), found, obeyed: objects.file(guard.tip(fault.obeyed)?.tree, path)? }))
     };
+    let stand_ins =
+        |paths: &[String]| paths.iter().filter_map(|path| stand_in(path).transpose()).collect::<Result<StandIns>>();
     // The settings say where the boards are, and so which other files hold rules.
-    objects.stand_ins().replace(Vec::from_iter(stand_in(&SETTINGS_FILE.to_owned())?));
-    let scope = scope_under(guard, tree, &[])?;
-    if faults.is_empty() {
-        return Ok(scope);
-    }
-    let all =
-        rule_files(&scope.settings).iter().filter_map(|path| stand_in(path).transpose()).collect::<Result<_>>()?;
-    objects.stand_ins().replace(all);
-    scope_under(guard, tree, &[])
+    let read = guard.obeying(stand_ins(&[SETTINGS_FILE.to_owned()])?).reader(&[]).settings(tree)?;
+    let settings = Settings::in_force(&read, guard.overlay.as_ref()).into_owned();
+    Ok((guard.obeying(stand_ins(&rule_files(&settings))?), settings))
 }
 
 /// The settings file, and the configuration files of every board that it provides for.
@@ -64,9 +49,11 @@ pub fn rule_files(settings: &Settings) -> Vec<String> {
 }
 
 /// Adds to `fault` the board files that differ between the trees `old` and `new`, and the items among them.
-fn blame_changes(reader: &Reader<'_>, old: Oid, new: Oid, fault: &mut Fault) -> Result<()> {
+pub fn blame_changes(reader: &Reader<'_>, old: Oid, new: Oid, fault: &mut Fault) -> Result<()> {
     let settings = |tree: Oid| reader.objects.file(tree, SETTINGS_FILE);
-    fault.paths.extend((settings(old)? != settings(new)?).then(|| SETTINGS_FILE.to_owned()));
+    if settings(old)? != settings(new)? {
+        fault.paths.push(SETTINGS_FILE.to_owned());
+    }
     for after in reader.boards(new) {
         let after = after?;
         let before = reader.board(after.id, old)?;
@@ -82,12 +69,13 @@ fn blame_changes(reader: &Reader<'_>, old: Oid, new: Oid, fault: &mut Fault) -> 
 
 /// Adds to `fault` the board's own files, other than items, that `new` has lost. No rule guards them, but a repair
 /// should not leave them gone.
-fn blame_deletions(reader: &Reader<'_>, old: Oid, new: Oid, fault: &mut Fault) -> Result<()> {
+pub fn blame_deletions(reader: &Reader<'_>, old: Oid, new: Oid, fault: &mut Fault) -> Result<()> {
     for after in reader.boards(new) {
         let after = after?;
         for Change { path, old, new } in reader.objects.diff(reader.board(after.id, old)?.tree, after.tree)? {
-            let is_lost = new.is_none() && old.is_some_and(|old| after.format().role(&path, old.kind) == Role::Record);
-            fault.paths.extend(is_lost.then(|| join(after.format().root(), &path)));
+            if new.is_none() && old.is_some_and(|old| after.format().role(&path, old.kind) == Role::Record) {
+                fault.paths.push(join(after.format().root(), &path));
+            }
         }
     }
     Ok(())

@@ -1,17 +1,31 @@
-//! The audit of the board branch, and what this clone keeps of it: how far it has checked, and the faults it has seen.
+//! The audit: a branch's history replayed as pushes, to find what a server hook would have refused. A clone keeps how
+//! far it has checked, and the faults that it has seen.
+//!
+//! Each push is judged under the settings and configuration before it, except that a file which an unsettled fault
+//! changed counts as it was before that fault. So a commit cannot switch off its own audit.
+
+mod range;
+mod replay;
+mod rewind;
+mod spine;
+mod trail;
 
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::range::check_audited;
+use self::replay::replay;
+use self::rewind::rewind_from;
+pub use self::trail::rule_files;
+use self::trail::{Trail, obeying};
 use crate::base::error::{ErrorKind, Result};
 use crate::base::files;
 use crate::git::{Graph, Oid, OidSet, Repo};
-use crate::judge::audit::{Trail, obey, replay, rewind_from};
-use crate::judge::{Guard, Verdict};
+use crate::judge::{Guard, Verdict, scope_under};
 use crate::model::fault::{Fault, names};
 use crate::model::rules::Rule;
-use crate::snapshot::{BoardBranch, Reader};
+use crate::snapshot::{BoardBranch, Reader, StandIns};
 
 /// In the git directory that all work trees share. Without it, the audit starts again from the first commit.
 const FILE: &str = "kanban-guard-audit";
@@ -29,6 +43,8 @@ struct Ledger {
 pub enum Reach {
     /// From the last tip that this clone has checked, and only where the settings ask for it.
     WhatIsNew,
+    /// The same where the settings ask for it, and otherwise everything.
+    WhatIsUnknown,
     /// From the first commit, whatever the settings say.
     Everything,
 }
@@ -37,6 +53,7 @@ pub enum Reach {
 pub struct Audit {
     /// The unsettled ones.
     pub faults: Vec<Fault>,
+    stand_ins: StandIns,
     settled: Vec<String>,
     boards: Vec<String>,
     commits: usize,
@@ -44,17 +61,23 @@ pub struct Audit {
 
 impl Audit {
     /// Audits `branch` as it was last fetched. `former` is where it stood before that fetch.
-    ///
-    /// From then on, whatever reads this opened repository passes over unsettled changes to the rules.
     pub fn of(guard: &Guard<'_>, branch: &BoardBranch, former: Option<Oid>, reach: Reach) -> Result<Self> {
-        let (repo, tip) = (guard.repo, guard.tip(branch.fetched_tip(guard.repo)?)?);
+        let guard = &guard.obeying(StandIns::default());
+        if reach == Reach::WhatIsUnknown {
+            let audit = Self::of(guard, branch, former, Reach::WhatIsNew)?;
+            let tree = guard.tip(branch.fetched_tip(guard.repo)?)?.tree;
+            let is_on = scope_under(&audit.applied_to(guard), tree, &[])?.settings.audit;
+            return if is_on { Ok(audit) } else { Self::of(guard, branch, former, Reach::Everything) };
+        }
+        let repo = guard.repo;
+        let tip = guard.tip(branch.fetched_tip(repo)?)?;
         let stored = Ledger::load(repo, branch);
         let mut ledger = advance(guard, branch, stored.as_ref(), tip.commit, reach)?;
 
         let mut formers = branch.place(repo).overwritten_tips(&branch.name);
         formers.extend(former.into_iter().chain(stored.as_ref().map(|stored| stored.trail.checked)));
         let mut graph = Graph::new(&repo.objects);
-        // The latest comes first, because it stands for the others that it contains.
+        // Newest first: once a lost tip is a fault, the older tips that it contains are no further rewinds.
         for lost in formers.into_iter().rev() {
             let trail = &ledger.trail;
             if lost == tip.commit || !repo.objects.contains(lost) || trail.settled.iter().any(|id| names(id, lost)) {
@@ -65,7 +88,7 @@ impl Audit {
                 continue;
             }
             let old = advance(guard, branch, stored.as_ref(), lost, Reach::WhatIsNew)?;
-            let is_on = old.is_judged && obey(guard, &old.trail.faults, guard.tip(lost)?.tree)?.settings.audit;
+            let is_on = old.is_judged && obeying(guard, &old.trail.faults, guard.tip(lost)?.tree)?.1.audit;
             let is_wanted = is_on || reach == Reach::Everything;
             match is_wanted.then(|| rewind_from(guard, &branch.name, &old.trail, tip.commit)).transpose()?.flatten() {
                 Some(fault) => {
@@ -87,20 +110,25 @@ impl Audit {
         ledger.save(repo, stored.as_ref());
 
         let Trail { faults, settled, commits, .. } = ledger.trail;
-        let scope = (reach == Reach::Everything || !faults.is_empty()).then(|| obey(guard, &faults, tip.tree));
-        match scope.transpose()?.filter(|scope| reach == Reach::Everything || scope.settings.audit) {
-            Some(scope) => Ok(Self { faults, settled, boards: scope.labels, commits }),
-            None => {
-                repo.objects.stand_ins().replace(Vec::new());
-                Ok(Self { settled, ..Self::default() })
+        if reach == Reach::Everything || !faults.is_empty() {
+            let (judge, settings) = obeying(guard, &faults, tip.tree)?;
+            if reach == Reach::Everything || settings.audit {
+                let boards = scope_under(&judge, tip.tree, &[])?.labels;
+                return Ok(Self { faults, stand_ins: judge.stand_ins, settled, boards, commits });
             }
         }
+        Ok(Self { settled, ..Self::default() })
+    }
+
+    /// The judge that passes over the changes to the rules which the unsettled faults made. So do its readers.
+    pub fn applied_to<'a>(&self, guard: &Guard<'a>) -> Guard<'a> {
+        guard.obeying(self.stand_ins.clone())
     }
 
     /// For a command that only reports on a clone, and has plenty to say without an audit. It starts no ledger for a
     /// board that does not ask for one.
     pub fn as_fetched(guard: &Guard<'_>, branch: Option<&BoardBranch>) -> Self {
-        let reader = Reader::new(&guard.repo.objects, &[], None);
+        let reader = guard.reader(&[]);
         let asks = |tip: Oid| guard.tip(tip).and_then(|tip| is_on(guard, &reader, tip.tree)).unwrap_or(false);
         let is_wanted = |branch: &&BoardBranch| Ledger::path(guard.repo).exists() || branch.tip.is_some_and(asks);
         let branch = branch.filter(|_| guard.repo.work_dir().is_some()).filter(is_wanted);
@@ -137,12 +165,11 @@ fn advance(guard: &Guard<'_>, branch: &BoardBranch, stored: Option<&Ledger>, tip
     let judged = stored.filter(|stored| stored.is_judged).map(|stored| &stored.trail);
     let checked = stored.filter(|_| goes_on).map(|stored| stored.trail.checked);
     let is_judged = reach == Reach::Everything || judged.is_some() || was_ever_on(guard, &mut graph, tip, checked)?;
-    let trail = match is_judged {
-        true => replay(guard, &branch.name, tip, judged, goes_on)?,
-        false => {
-            let settled = stored.map(|stored| stored.trail.settled.clone()).unwrap_or_default();
-            Trail { checked: tip, faults: Vec::new(), settled, commits: 0 }
-        }
+    let trail = if is_judged {
+        replay(guard, &branch.name, tip, judged, goes_on)?
+    } else {
+        let settled = stored.map(|stored| stored.trail.settled.clone()).unwrap_or_default();
+        Trail { checked: tip, faults: Vec::new(), settled, commits: 0 }
     };
     Ok(Ledger { remote: branch.remote.clone(), branch: branch.name.clone(), is_judged, trail })
 }
