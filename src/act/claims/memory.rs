@@ -2,13 +2,14 @@
 //! directory. A branch keeps the claim of its work in git's configuration, which git moves and deletes with it.
 
 use std::collections::BTreeMap;
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::path::Path;
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::{Error, Result};
+use crate::base::files;
 use crate::document::Time;
 use crate::git::{Oid, Repo, parse_id};
 use crate::model::trailers::ClaimLine;
@@ -302,7 +303,5 @@ fn write(git_dir: &Path, records: &OfWorkTree) -> std::io::Result<()> {
         return std::fs::remove_file(git_dir.join(FILE))
             .or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) });
     }
-    let mut file = tempfile::NamedTempFile::new_in(git_dir)?;
-    file.write_all(&serde_json::to_vec(records)?)?;
-    Ok(file.into_temp_path().persist(git_dir.join(FILE))?)
+    files::replace(&git_dir.join(FILE), &serde_json::to_vec(records)?)
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::checklists::dropped_criterion;
 use super::expected::Parts;
 use super::fork::Fork;
 use super::half_steps::half_steps;
@@ -74,6 +75,7 @@ pub fn check_combined(
         out[start..].iter_mut().for_each(insist_on_landed);
     }
     if !out[start..].iter().any(Finding::refuses) {
+        out.extend(dropped_criterion(items, sides, &versions.fork, merged)?);
         out.extend(half_steps(items, sides, merged, drops && sources.is_none())?);
     }
     if !out[start..].iter().any(Finding::refuses) {

@@ -9,6 +9,7 @@
 //! ```
 
 mod abandoned;
+mod checklists;
 mod combine;
 mod content;
 mod expected;

@@ -120,3 +120,21 @@ fn an_agent_adds_and_ticks_criteria_but_changes_none() {
     }
     a.replace(&path(TWO), "survives", "may survive").attempt().clean();
 }
+
+#[test]
+fn a_merge_that_mixes_two_lists_of_criteria_drops_none() {
+    const OLD: &str = "- [x] Choosing a colour hides all other items\n";
+    let forge = Forge::llm_with(&[&HELD[..], &[OWNED, ("requires_acceptance", "true")]].concat(), LEAD);
+    let [a, lead] = ["agent-a", "lead"].map(|who| forge.checkout(who));
+    let (refunds, fast) = ("- [ ] It handles refunds\n", "- [ ] It is fast\n");
+    lead.replace(&path(ONE), OLD, &format!("{OLD}{refunds}")).submit("Ask for more").clean();
+    let ours =
+        a.replace(&path(ONE), OLD, &format!("{OLD}{fast}")).commit("Add one").run("git branch ours").read(&path(ONE));
+    let resolve = |list: &[&str]| {
+        let text = ours.replace(&format!("{OLD}{fast}"), &list.concat());
+        a.run("git reset -q --hard ours").merge("origin/main", |here| _ = here.write(&path(ONE), text)).land()
+    };
+    resolve(&[OLD, fast]).refused(&["acceptance-required"]).says("refunds");
+    resolve(&[refunds, fast]).refused(&["acceptance-required"]).says("Choosing");
+    resolve(&[OLD, refunds, fast]).clean();
+}
