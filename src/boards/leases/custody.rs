@@ -21,7 +21,7 @@ pub struct Custody<'a> {
 
 /// Where a claim stood before a step.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Tenure {
+pub enum ClaimPhase {
     /// With the end of its lease, if it has one.
     InProgress(Option<Time>),
     InReview,
@@ -41,7 +41,7 @@ pub enum Seizure {
 impl Custody<'_> {
     /// Where there are maintainers, objects unless the author has a say in the claim, or is a person who releases one
     /// whose lease has run out.
-    pub fn check(&self, step: &Step<'_>, tenure: Tenure, seizure: Seizure) -> Option<Finding> {
+    pub fn check(&self, step: &Step<'_>, phase: ClaimPhase, seizure: Seizure) -> Option<Finding> {
         let author = step.actor.author;
         if !step.has_maintainers() || self.admits(author) {
             return None;
@@ -49,18 +49,18 @@ impl Custody<'_> {
         let holder = clip(self.holder);
         let entitled = self.acceptance_owner.into_iter().map(clip).chain(["a maintainer".to_owned()]);
         let ask = format!("leave it to {holder}, or ask {}.", list(entitled, "or"));
-        let mut help = match (tenure, seizure) {
-            (Tenure::InProgress(_), Seizure::Reclaim) => return None,
-            (Tenure::InProgress(Some(end)), Seizure::Release | Seizure::ShortenLease) if end <= step.arrived => {
+        let mut help = match (phase, seizure) {
+            (ClaimPhase::InProgress(_), Seizure::Reclaim) => return None,
+            (ClaimPhase::InProgress(Some(end)), Seizure::Release | Seizure::ShortenLease) if end <= step.arrived => {
                 if !author.is_registered {
                     return None;
                 }
                 "its lease has run out, so reclaim it instead.".to_owned()
             }
-            (Tenure::InProgress(Some(end)), Seizure::Release | Seizure::ShortenLease) => {
+            (ClaimPhase::InProgress(Some(end)), Seizure::Release | Seizure::ShortenLease) => {
                 format!("{ask} Its lease runs until {}.", show(end))
             }
-            (Tenure::InReview, Seizure::Release | Seizure::Reclaim) => format!("{ask} Anyone may send it back."),
+            (ClaimPhase::InReview, Seizure::Release | Seizure::Reclaim) => format!("{ask} Anyone may send it back."),
             _ => ask,
         };
         if author.handle.is_none() {

@@ -6,7 +6,7 @@ mod custody;
 use chrono::TimeDelta;
 
 pub use self::check::{ClaimEvent, LeaseChecker, Notation, Written};
-pub use self::custody::{Custody, Seizure, Tenure};
+pub use self::custody::{ClaimPhase, Custody, Seizure};
 use super::Step;
 use crate::base::words::{count, list};
 use crate::document::expect::mistyped;

@@ -5,7 +5,7 @@ use super::story::{ACTIVITY, BACKLOG, ClaimChange, DONE, IN_PROGRESS, READY, Sto
 use super::{LlmBoard, links};
 use crate::base::error::Result;
 use crate::base::words::{clip, list};
-use crate::boards::leases::{ClaimEvent, Custody, LeaseChecker, Notation, Seizure, Tenure, Written};
+use crate::boards::leases::{ClaimEvent, ClaimPhase, Custody, LeaseChecker, Notation, Seizure, Written};
 use crate::boards::{Step, leases};
 use crate::document::time::show;
 use crate::model::finding::{Finding, Weight};
@@ -177,9 +177,9 @@ impl Claims<'_> {
         let (old, new) = (self.old, self.new);
         let custody = self.custody()?;
         let until = old.time("lease_until");
-        let tenure = match old.status() {
-            IN_PROGRESS => Tenure::InProgress(until),
-            status if self.board.schema.is_review(status) => Tenure::InReview,
+        let phase = match old.status() {
+            IN_PROGRESS => ClaimPhase::InProgress(until),
+            status if self.board.schema.is_review(status) => ClaimPhase::InReview,
             _ => return None,
         };
         // A gate guards its own owner, and whoever takes over a lapsed claim has a say from then on.
@@ -197,7 +197,7 @@ impl Claims<'_> {
             (changes_owner, "acceptance_owner", Seizure::ChangeOwner),
         ];
         let mut made = seizures.into_iter().filter(|(is_made, ..)| *is_made);
-        made.find_map(|(_, key, seizure)| Some(new.pointing_at(key, custody.check(self.step, tenure, seizure)?)))
+        made.find_map(|(_, key, seizure)| Some(new.pointing_at(key, custody.check(self.step, phase, seizure)?)))
     }
 
     /// With or without maintainers, a registered agent keeps its hands off another's claim.

@@ -10,7 +10,7 @@ use super::replay::Deed;
 use super::task::{LOG, Task};
 use crate::base::error::Result;
 use crate::base::words::clip;
-use crate::boards::leases::{Custody, Seizure, Tenure};
+use crate::boards::leases::{ClaimPhase, Custody, Seizure};
 use crate::boards::{Step, order};
 use crate::document::Node;
 use crate::model::finding::{ExcerptLine, Finding};
@@ -61,7 +61,7 @@ fn given_up_by_another(config: &Config, step: &Step<'_>, old: Task<'_>, events: 
     let end = events.iter().find(|event| matches!(event.verb, Verb::Failed | Verb::Cancelled | Verb::Rescued))?;
     let claim = old.state(config).claim?;
     let is_review = config.pipeline.is_review(old.stage());
-    let tenure = if is_review { Tenure::InReview } else { Tenure::InProgress(claim.expires) };
+    let phase = if is_review { ClaimPhase::InReview } else { ClaimPhase::InProgress(claim.expires) };
     let seizure = match end.verb {
         Verb::Failed if !is_review => Seizure::Release,
         Verb::Cancelled => Seizure::Supersede,
@@ -71,7 +71,7 @@ fn given_up_by_another(config: &Config, step: &Step<'_>, old: Task<'_>, events: 
     // from the commit's author.
     step.roster.actors.iter().find(|actor| same_handle(&actor.handle, &claim.holder))?;
     let custody = Custody { holder: &claim.holder, via: None, acceptance_owner: None };
-    Some(custody.check(step, tenure, seizure)?.line(end.entry.line))
+    Some(custody.check(step, phase, seizure)?.line(end.entry.line))
 }
 
 /// How many lines lead up to the last retry of a failed task. It had those before it left git, so they are old.

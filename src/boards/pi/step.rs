@@ -5,7 +5,7 @@ use super::replay;
 use super::task::{COMMENTS, HISTORY, Task};
 use super::workflow::Workflows;
 use crate::base::words::{clip, count};
-use crate::boards::leases::{Custody, Seizure, Tenure};
+use crate::boards::leases::{ClaimPhase, Custody, Seizure};
 use crate::boards::{Step, order};
 use crate::model::finding::Finding;
 use crate::model::rules::Rule;
@@ -50,15 +50,15 @@ fn forced_release(
         return None;
     }
     let state = old.state(workflows);
-    let tenure = if state.in_progress {
-        Tenure::InProgress(state.claim?.expires)
+    let phase = if state.in_progress {
+        ClaimPhase::InProgress(state.claim?.expires)
     } else if workflows.is_open(&state.status) && workflows.newest()?.follows_work(&state.status) {
-        Tenure::InReview
+        ClaimPhase::InReview
     } else {
         return None;
     };
     let custody = Custody { holder, via: None, acceptance_owner: None };
-    Some(custody.check(step, tenure, Seizure::Release)?.line(end.line))
+    Some(custody.check(step, phase, Seizure::Release)?.line(end.line))
 }
 
 fn changed_creation(old: Task<'_>, new: Task<'_>) -> Option<Finding> {

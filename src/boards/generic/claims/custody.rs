@@ -3,7 +3,7 @@
 use super::log::{ClaimEntry, LOG, Lease};
 use super::{assignees, held, is_holder};
 use crate::boards::generic::board::GenericBoard;
-use crate::boards::leases::{Seizure, Tenure};
+use crate::boards::leases::{ClaimPhase, Seizure};
 use crate::boards::{Board, Stage, Step};
 use crate::model::finding::Finding;
 use crate::model::item::Item;
@@ -14,12 +14,12 @@ pub fn check(board: &GenericBoard, step: &Step<'_>) -> Option<Finding> {
     }
     let (old, new) = step.old.zip(step.new)?;
     let (before, after) = (board.card(old), board.card(new));
-    let (lease, tenure) = match held(board, old) {
-        Some(lease) => (lease.clone(), Tenure::InProgress(Some(lease.until))),
-        None if before.stage == Stage::InReview => (handed_in(board, old)?, Tenure::InReview),
+    let (lease, phase) = match held(board, old) {
+        Some(lease) => (lease.clone(), ClaimPhase::InProgress(Some(lease.until))),
+        None if before.stage == Stage::InReview => (handed_in(board, old)?, ClaimPhase::InReview),
         None => return None,
     };
-    let is_reassigned = tenure == Tenure::InReview && after.stage == Stage::InProgress && !names(board, new, &lease);
+    let is_reassigned = phase == ClaimPhase::InReview && after.stage == Stage::InProgress && !names(board, new, &lease);
     let seizure = if after.superseded_by.is_some() && before.superseded_by.is_none() {
         Seizure::Supersede
     } else if after.stage <= Stage::Ready || is_reassigned {
@@ -27,7 +27,7 @@ pub fn check(board: &GenericBoard, step: &Step<'_>) -> Option<Finding> {
     } else {
         return None;
     };
-    Some(new.pointing_at(&board.description.status_field, lease.custody().check(step, tenure, seizure)?))
+    Some(new.pointing_at(&board.description.status_field, lease.custody().check(step, phase, seizure)?))
 }
 
 /// The item's last claim, unless that was released or the item has gone to someone else since.
