@@ -6,12 +6,10 @@ use super::change::text;
 use super::reading::{ReadArgs, note};
 use super::session::variable;
 use super::{Outcome, pager};
-use crate::act::review::{Closing, WorkOptions};
+use crate::act::review::{Closing, VERIFY_VARIABLE, WorkOptions};
 use crate::base::error::Result;
 use crate::query::review::Wanted;
 use crate::report::review;
-
-const VERIFY: &str = "KANBAN_GUARD_VERIFY";
 
 #[derive(clap::Args)]
 pub struct ReviewArgs {
@@ -67,7 +65,11 @@ impl WorkArgs {
         } else {
             self.merged_as.clone().map(Closing::MergedAs)
         };
-        WorkOptions { closing, verify: self.verify.clone().or_else(|| variable(VERIFY)), ..self.expect.options() }
+        WorkOptions {
+            closing,
+            verify: self.verify.clone().or_else(|| variable(VERIFY_VARIABLE)),
+            ..self.expect.options()
+        }
     }
 }
 

@@ -11,7 +11,7 @@ use crate::act::{self, Options, Outcome, Request, Session, Target};
 use crate::base::environment::Cancellation;
 use crate::base::error::Result;
 use crate::model::action::Action;
-use crate::report::{outcome, reading};
+use crate::report::{brief, outcome, reading};
 
 /// Whom the server acts for, and where.
 pub struct Agent {
@@ -52,7 +52,9 @@ impl Call<'_> {
 
     pub fn read(&self, answer: impl FnOnce(&Reading<'_>) -> Result<Reply>) -> Result<Reply> {
         let freshness = Freshness::after_fetch(&self.session, self.agent.timeout);
-        let reply = Reading::with(&self.session, self.agent.board.as_deref(), answer)?;
+        let mut session = self.session.clone();
+        session.environment.is_offline = !matches!(freshness, Freshness::Current);
+        let reply = Reading::with(&session, self.agent.board.as_deref(), answer)?;
         Ok(reply.remark("offline", reading::staleness(&freshness).map(|text| format!("Note: {text}"))))
     }
 
@@ -70,6 +72,15 @@ impl Call<'_> {
         } else {
             format!("Your lease cannot be renewed.\n{}", outcome::complaints(&trial))
         })
+    }
+
+    /// It goes by the last fetch, which every tool has just made.
+    pub fn word_on_rework(&self) -> Option<String> {
+        let mut session = self.session.clone();
+        session.environment.is_offline = true;
+        let stories = Reading::with(&session, self.agent.board.as_deref(), |reading| reading.sent_back()).ok()?;
+        let lines: Vec<String> = stories.iter().map(|(id, why)| brief::sent_back(id, why)).collect();
+        (!lines.is_empty()).then(|| lines.join("\n"))
     }
 
     fn heartbeat_if_due(&self, options: &Options) -> Option<Outcome> {

@@ -7,6 +7,7 @@ use super::call::Call;
 use super::reading::Narrowing;
 use super::reply::Reply;
 use super::tool::{Effect, Tool};
+use crate::act::review::{VERIFY_VARIABLE, WorkOptions};
 use crate::act::{self, Handover, Options, Outcome, Target};
 use crate::base::error::{Error, Result};
 use crate::boards::Stage;
@@ -129,7 +130,9 @@ impl Tool for Move {
         if !trial.is_ok() {
             return Ok(Reply::of(&Outcome { diff: Vec::new(), items: Vec::new(), ..trial }));
         }
-        Ok(Reply::of(&act::perform(&call.session, &request, &call.options())))
+        let verify = call.session.environment.text(VERIFY_VARIABLE).filter(|command| !command.is_empty());
+        let work = WorkOptions { verify, ..WorkOptions::default() };
+        Ok(Reply::of(&act::perform_with(&call.session, &[request], &work, &call.options())))
     }
 }
 

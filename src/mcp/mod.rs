@@ -34,7 +34,7 @@ use crate::base::words::clip;
 const INSTRUCTIONS: &str = "\
 A kanban board in git, shared with other agents. Change it only with these tools; never edit its files.
 1. `claim` takes the best free story. Work on one story at a time, and only after its claim has succeeded.
-2. `show` gives its acceptance criteria. Commit and push your work with git as usual.
+2. Its answer is your brief. Commit and push your work with git as usual.
 3. Every change renews your lease when that is due, so `note` your progress at least every 20 minutes.
 4. When it is done, `move` it to review with `tick` and `evidence`. A person accepts it.
 If you need a decision, `block` it or, where the board has no blockers, `note` it. If you give up, `release` it.

@@ -10,7 +10,7 @@ use super::tool::{Effect, Tool};
 use crate::base::error::Result;
 use crate::query::cards::{Filter, Listed};
 use crate::query::list::Query;
-use crate::report::reading;
+use crate::report::{brief, reading};
 
 const USUAL_LIMIT: u32 = 20;
 const HIGHEST_LIMIT: u32 = 200;
@@ -90,6 +90,9 @@ impl Tool for List {
 pub struct Show {
     /// Default: the story you hold
     id: Option<String>,
+    /// All you need to begin or rework it
+    #[serde(default)]
+    brief: bool,
 }
 
 impl Tool for Show {
@@ -98,6 +101,11 @@ impl Tool for Show {
 
     fn run(self, call: &Call<'_>) -> Result<Reply> {
         call.read(|reading| {
+            if self.brief {
+                let brief = reading.brief(self.id.as_deref())?;
+                let text = brief::text(&brief);
+                return Ok(Reply::found(&text, json!({"id": brief.id, "brief": text})));
+            }
             let mut details = reading.details(self.id.as_deref())?;
             details.next.retain(|command| !WITHOUT_A_TOOL.contains(&command.name));
             Ok(Reply::found(&reading::details(&details, reading.landed.guard.now), json!(details)))

@@ -23,7 +23,8 @@ impl Reply {
         let mut data = json!(outcome::Report::of(ended));
         // `show` has the frontmatter, for whoever needs it.
         data["item"].as_object_mut().map(|item| item.remove("fields"));
-        Self { is_ok: ended.is_ok(), text, data }
+        let brief = data["brief"].as_str().map(str::to_owned);
+        Self { is_ok: ended.is_ok(), text, data }.remark("brief", brief)
     }
 
     pub fn or_failure(reply: Result<Self>) -> Self {

@@ -49,10 +49,11 @@ fn run<T: Tool>(call: &Call<'_>, given: JsonObject) -> Result<Reply> {
     // A client may run a tool that only reads without asking its user, so such a tool pushes no heartbeat.
     if T::EFFECT == Effect::Reads {
         let reply = Reply::or_failure(tool.run(call));
-        return Ok(reply.remark("lease", call.word_on_lease()));
+        return Ok(reply.remark("lease", call.word_on_lease()).remark("sent_back", call.word_on_rework()));
     }
     let lease = call.renew_lease();
     let reply = Reply::or_failure(tool.run(call));
+    let reply = reply.remark("sent_back", call.word_on_rework());
     Ok(if T::SETTLES_CLAIM && reply.is_ok() { reply } else { reply.remark("lease", lease) })
 }
 

@@ -27,6 +27,8 @@ pub enum Record {
     SentBack,
     /// Sent back for whoever claims it next.
     Rejected,
+    /// It was given up with work on this branch.
+    Left(String),
     /// An attempt ended with nothing handed in.
     Failed,
     /// The failures so far no longer count.
@@ -58,9 +60,10 @@ impl Record {
         let text = text.replace('\\', "");
         let value = |key: &str| text.split_whitespace().find_map(|pair| pair.strip_prefix(key)?.strip_prefix('='));
         let decoded = |key: &str| Some(percent_decode_str(value(key)?).decode_utf8_lossy().into_owned());
+        let branch = || decoded("branch").filter(|branch| is_branch_name(branch));
         Some(match text.split_whitespace().next()? {
             "handed-in" => Self::HandedIn(HandIn {
-                branch: decoded("branch").filter(|branch| is_branch_name(branch))?,
+                branch: branch()?,
                 commit: parse_id(value("commit")?)?,
                 base: value("base")?.to_owned(),
                 generation: value("generation")?.parse().ok()?,
@@ -68,6 +71,7 @@ impl Record {
             }),
             "sent-back" => Self::SentBack,
             "rejected" => Self::Rejected,
+            "left" => Self::Left(branch()?),
             "failed" => Self::Failed,
             "retry" => Self::Retry,
             "merge-later" => Self::MergeLater,
@@ -89,6 +93,7 @@ impl fmt::Display for Record {
             }
             Self::SentBack => write!(out, "sent-back]"),
             Self::Rejected => write!(out, "rejected]"),
+            Self::Left(branch) => write!(out, "left branch={}]", utf8_percent_encode(branch, MARKS)),
             Self::Failed => write!(out, "failed]"),
             Self::Retry => write!(out, "retry]"),
             Self::MergeLater => write!(out, "merge-later]"),
@@ -146,6 +151,14 @@ impl Journal {
         self.records().filter_map(hand_in_of)
     }
 
+    /// Each branch that was handed in or left, latest first.
+    pub fn branches(&self) -> impl Iterator<Item = &str> {
+        self.records().rev().filter_map(|record| match record {
+            Record::HandedIn(HandIn { branch, .. }) | Record::Left(branch) => Some(branch.as_str()),
+            _ => None,
+        })
+    }
+
     /// The latest hand-in, if the claim of `generation` made it and it has not been sent back.
     pub fn hand_in(&self, generation: u64) -> Option<&HandIn> {
         let latest = self.records().rev().take_while(|record| !record.sends_back()).find_map(hand_in_of)?;
@@ -162,9 +175,15 @@ impl Journal {
         self.0.iter().rfind(|(record, _)| record.sends_back()).map(|(_, remark)| remark.as_str())
     }
 
+    /// Whether it is back with the holder who handed it in last.
+    pub fn is_back_with_holder(&self) -> bool {
+        self.records().next_back() == Some(&Record::SentBack)
+    }
+
     /// The reason for each of the failed attempts in a row, oldest first.
     pub fn failures(&self) -> Vec<&str> {
-        let latest = self.0.iter().rev().take_while(|(record, _)| *record == Record::Failed);
+        let attempts = self.0.iter().rev().filter(|(record, _)| !matches!(record, Record::Left(_)));
+        let latest = attempts.take_while(|(record, _)| *record == Record::Failed);
         let mut reasons: Vec<&str> = latest.map(|(_, remark)| remark.as_str()).collect();
         reasons.reverse();
         reasons
@@ -179,7 +198,8 @@ impl Journal {
     }
 
     pub fn marks(&self) -> Marks {
-        let mut latest = self.records().rev().filter(|record| !matches!(record, Record::Failed | Record::Retry));
+        let mut latest =
+            self.records().rev().filter(|record| !matches!(record, Record::Left(_) | Record::Failed | Record::Retry));
         let latest = latest.next();
         Marks {
             failures: self.failures().len(),
@@ -264,7 +284,12 @@ mod tests {
 
     #[test]
     fn only_failures_in_a_row_count() {
-        assert_eq!(journal(&[Record::Failed, Record::Retry, Record::Failed, Record::Failed]).marks().failures, 2);
+        assert_eq!(
+            journal(&[Record::Failed, Record::Retry, Record::Failed, Record::Left("a".into()), Record::Failed])
+                .marks()
+                .failures,
+            2
+        );
         assert_eq!(journal(&[Record::Failed, handed_in("a", 1)]).marks().failures, 0);
         assert!(journal(&[Record::SentBack, Record::Failed]).marks().is_sent_back);
     }

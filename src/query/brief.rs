@@ -47,7 +47,7 @@ pub struct Instructions {
 }
 
 impl Brief {
-    /// The remote is asked only if `may_have_branches`.
+    /// Branches are looked for only if `may_have_branches`.
     pub fn of(
         code: &Code<'_>,
         board: &BoardAt<'_>,

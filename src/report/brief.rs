@@ -47,6 +47,11 @@ pub fn text(brief: &Brief) -> String {
     heading + &sections.iter().zip(shares).map(|(section, share)| section.within(share)).collect::<String>()
 }
 
+pub fn sent_back(id: &str, why: &str) -> String {
+    let why = if why.is_empty() { String::new() } else { format!(": {}", clip(why)) };
+    harmless(&format!("Your story {} was sent back{why}", clip(id)))
+}
+
 /// What to do about a branch that has work for the item `id`.
 pub fn earlier(id: &str, work: &EarlierWork) -> String {
     if work.is_current {

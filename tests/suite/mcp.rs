@@ -236,3 +236,16 @@ fn no_revision_that_requires_batches_is_agreed_on() {
         assert_eq!(Server::start_with(&agent, &[], asked).1["protocolVersion"], agreed);
     }
 }
+
+#[test]
+fn a_claim_has_the_brief_and_any_result_tells_of_a_story_that_was_sent_back() {
+    let forge = Forge::llm(&[]);
+    let (mut server, _) = Server::start(&forge.checkout("agent-a"));
+    assert!(server.call("claim", &json!({}), false, "## Acceptance criteria")["brief"].is_string());
+    server.call("move", &json!({"to": "in-review", "tick": "all"}), false, "It has no code.");
+    forge.checkout("lead").guard(&["reject", ONE, "-m", "Sunday is missing"]).ok();
+    server.call("new", &json!({"title": "More"}), false, "WB-001 was sent back: Sunday is missing");
+    assert!(server.call("list", &json!({}), false, "was sent back")["sent_back"].is_string());
+    server.call("show", &json!({"brief": true}), false, "Why it was sent back");
+    assert!(server.call("move", &json!({"to": "in-review"}), false, "in review")["sent_back"].is_null());
+}

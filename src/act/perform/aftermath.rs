@@ -16,6 +16,7 @@ use crate::boards::Stage;
 use crate::document::Time;
 use crate::model::action::Action;
 use crate::model::identity::same_handle;
+use crate::model::journal::Journal;
 use crate::model::rules::{Level, Rule};
 use crate::query::brief::Brief;
 use crate::query::item::ItemView;
@@ -59,7 +60,8 @@ pub fn finish(performance: &Performance<'_>, progress: Progress, outcome: &mut O
                 if is_real {
                     after.work.clone_from(&subject.notes);
                     if subject.new_claim.is_some() || matches!(errand.request.action, Action::Claim | Action::Reclaim) {
-                        after.brief = brief_of(landed, &board, &item, performance.options.timeout);
+                        after.brief =
+                            brief_of(landed, &board, &item, &errand.request.action, performance.options.timeout);
                     }
                 }
                 outcome.notes.extend(after.brief.iter().flat_map(earlier_branches));
@@ -88,9 +90,20 @@ fn item_after(item: &ClaimAtCommit, root: &str, action: &Action, landed: &Landed
 }
 
 /// The claim has landed, and must be remembered whatever comes of this.
-fn brief_of(landed: &Landed<'_>, board: &BoardAt<'_>, item: &ClaimAtCommit, timeout: Duration) -> Option<Brief> {
-    let (code, has_had_claims) = (landed.code().within(timeout), item.state.generation > 1);
-    Brief::of(&code, board, item.board_config.rules(), &item.item, has_had_claims).ok()
+fn brief_of(
+    landed: &Landed<'_>,
+    board: &BoardAt<'_>,
+    item: &ClaimAtCommit,
+    action: &Action,
+    timeout: Duration,
+) -> Option<Brief> {
+    // Most claims are spared a question to the remote. A release records any work, but a takeover can only look.
+    let journal = Journal::of(&item.item);
+    let may_have_work =
+        *action == Action::Reclaim || journal.records().next().is_some() || item.item.text.contains(SALVAGE_FOLDER);
+    let code = if may_have_work { landed.code().within(timeout) } else { landed.code().offline() };
+    let is_first = item.state.generation <= 1 && !may_have_work;
+    Brief::of(&code, board, item.board_config.rules(), &item.item, !is_first).ok()
 }
 
 /// Salvaged work has notes of its own.
@@ -133,7 +146,7 @@ fn repeats_own_claim(errand: &Errand<'_>, landed: &Landed<'_>, outcome: &mut Out
     if fate.item.state.blocked || !fate.item.state.worker().is_some_and(is_meant) {
         return Ok(false);
     }
-    let brief = brief_of(landed, board, &fate.item, Options::default().timeout);
+    let brief = brief_of(landed, board, &fate.item, &Action::Claim, Options::default().timeout);
     let items = vec![ItemAfter { brief, ..item_after(&fate.item, board.format().root(), &Action::Claim, landed) }];
     *outcome = Outcome { items, tree: outcome.tree, ..Outcome::of(Ending::AlreadySo) };
     Ok(true)

@@ -70,6 +70,18 @@ impl Case<'_> {
         Ok(work)
     }
 
+    /// Where the work of a claim that is being ended lies. Its holder has it in this clone, if there is any.
+    pub(super) fn branch_left(&self) -> Result<Option<String>> {
+        let stamps = Stamps::of(self.rules, self.before);
+        if stamps.generation == 0
+            || self.is_by_holder && self.code.find_on(&self.local_branches()?, &stamps)?.is_empty()
+        {
+            return Ok(None);
+        }
+        let work = self.code.hand_in_among(&self.code.find_shared(&stamps)?, &stamps)?;
+        Ok(work.map(|work| work.branch).filter(|branch| branch != self.code.branch))
+    }
+
     /// Work that has been merged since it was handed in needs no second record.
     fn is_on_record(&self, work: &HandIn) -> Result<bool> {
         let journal = Journal::of(self.before);

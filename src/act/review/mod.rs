@@ -5,6 +5,7 @@
 
 mod advice;
 mod closing;
+mod dependents;
 mod expect;
 mod hand_in;
 mod reading;
@@ -13,13 +14,14 @@ mod unsaved;
 mod verify;
 
 pub use self::advice::{advise_reviewer, keep_the_cause};
+pub use self::dependents::awaited_code;
 pub use self::expect::require_unchanged;
-pub use self::verify::{Verifier, transact_verified};
+pub use self::verify::{VERIFY_VARIABLE, Verifier, transact_verified};
 use super::Landed;
 use super::claims::Origin;
 use super::notes::WorkNote;
 use crate::base::error::{Error, Result};
-use crate::base::words::{clip, list, shell};
+use crate::base::words::{clip, shell};
 use crate::boards::{Board, Stage};
 use crate::git::{Oid, Repo};
 use crate::judge::apply_levels;
@@ -30,7 +32,6 @@ use crate::model::journal::{Journal, Record};
 use crate::model::remedy::Remedy;
 use crate::model::rules::{Level, Rule};
 use crate::query::work::Code;
-use crate::snapshot::BoardAt;
 
 /// What a request says about the item's code.
 #[derive(Debug, Clone, Default)]
@@ -102,7 +103,7 @@ impl Case<'_> {
             return Err(Error::usage(format!("{} is {}, and not in review", clip(&self.before.id), clip(&status)))
                 .hint(format!("`kanban-guard note {} -m TEXT` adds a remark.", shell(&self.before.id))));
         }
-        let mut ruling = Ruling { records: Vec::from_iter(self.options.record.clone()), ..Ruling::default() };
+        let mut ruling = Ruling::default();
         if !self.rules.capabilities().has_claims() {
             return match self.options.closing {
                 Some(_) => {
@@ -112,6 +113,11 @@ impl Case<'_> {
                 None => Ok(ruling),
             };
         }
+        if from == Stage::InProgress && to < Stage::InProgress {
+            // A release must not fail for this.
+            ruling.records.extend(self.branch_left().ok().flatten().map(Record::Left));
+        }
+        ruling.records.extend(self.options.record.clone());
         if *self.action == Action::Unblock && Journal::of(self.before).marks().failures > 0 && card.blocker.is_none() {
             ruling.records.push(Record::Retry);
         }
@@ -133,6 +139,9 @@ impl Case<'_> {
         let handed_in = if hands_in { Some(self.hand_in(&mut ruling)?) } else { None };
         if closes && !self.refuses(&ruling) {
             self.close(from, handed_in, &mut ruling)?;
+            if self.options.verify.is_some() && !hands_in && ruling.merge.is_none() {
+                ruling.notes.push(WorkNote::NotVerified);
+            }
         }
         Ok(ruling)
     }
@@ -145,32 +154,4 @@ impl Case<'_> {
     fn finding(&self, rule: Rule, message: String, help: impl Into<String>) -> Finding {
         Finding { line: None, ..self.before.finding(rule, message, help) }.remedy(Remedy::None)
     }
-}
-
-/// The objection to claiming an item whose dependencies are done, but not merged.
-pub fn awaited_code(
-    landed: &Landed<'_>,
-    board: BoardAt<'_>,
-    rules: &dyn Board,
-    item: &Item,
-) -> Result<Option<Finding>> {
-    // Reading every card is the cost of choosing, which a claim by id is spared if nothing can hold it up.
-    let card = rules.card(item);
-    if card.depends_on.is_empty() && card.epic.is_none() && !rules.capabilities().replays_log() {
-        return Ok(None);
-    }
-    let open = landed.open(board)?;
-    let Some(listed) = open.cards.get(&item.id) else { return Ok(None) };
-    let mut awaited = open.cards.awaited(listed);
-    awaited.retain(|id| open.cards.get(id).is_some_and(|dependency| dependency.is_unmerged));
-    let Some(first) = awaited.first() else { return Ok(None) };
-    let verb = if awaited.len() == 1 { "is" } else { "are" };
-    let message = format!("{} waits for {}, which {verb} done but not merged", item.id, list(&awaited, "and"));
-    let help = format!(
-        "pick other work with `kanban-guard claim`. It is offered once {} has that code; \
-         `kanban-guard review {} --stat` shows where it is.",
-        clip(landed.code().branch),
-        shell(first)
-    );
-    Ok(Some(Finding { line: None, ..item.finding(Rule::WorkUnmerged, message, help) }.remedy(Remedy::None)))
 }

@@ -3,8 +3,11 @@
 use std::rc::Rc;
 
 use crate::act::Landed;
+use crate::act::claims::Workplace;
 use crate::act::reading::Reading;
 use crate::base::error::{Error, Result};
+use crate::boards::Stage;
+use crate::model::journal::Journal;
 use crate::query::brief::Brief;
 use crate::query::review::{Review, Wanted, longest_waiting};
 use crate::query::work::Code;
@@ -22,13 +25,39 @@ impl Reading<'_> {
         Brief::of(&self.landed.code(), &board, config_of(&board)?.rules(), &item, true)
     }
 
+    /// The items that have been sent back to whoever asks, each with the reason.
+    pub fn sent_back(&self) -> Result<Vec<(String, String)>> {
+        Workplace::with(self.landed, None, |place, memory| {
+            let agent = place.agent(memory)?;
+            let me = place.actor(agent.as_deref());
+            let mut found = Vec::new();
+            for board in self.open_all()? {
+                for listed in board.cards.iter().filter(|it| it.summary.work.is_sent_back) {
+                    let (summary, Ok(item)) = (&listed.summary, board.at.read(&listed.file)?.item) else { continue };
+                    let journal = Journal::of(&item);
+                    let last_holder = journal.last_reviewed().and_then(|hand_in| hand_in.holder.as_ref());
+                    let worker = summary.holder.as_ref().or(last_holder).or(summary.card.assignees.first());
+                    if journal.is_back_with_holder()
+                        && summary.card.stage < Stage::InReview
+                        && worker.is_some_and(|worker| me.is(worker))
+                    {
+                        found.push((summary.id.clone(), journal.sent_back().unwrap_or_default().to_owned()));
+                    }
+                }
+            }
+            Ok(found)
+        })
+    }
+
     /// With no id it takes what has waited longest for whoever asks, and gives `None` if nothing does.
     pub fn review(&self, typed: Option<&str>, wanted: Wanted) -> Result<Option<Review>> {
         let (board, item) = match typed {
             Some(_) => self.item(typed)?,
             None => {
                 let boards = self.open_all()?;
-                let waiting = self.landed.with_author(|author| {
+                let waiting = Workplace::with(self.landed, None, |place, memory| {
+                    let agent = place.agent(memory)?;
+                    let author = place.actor(agent.as_deref());
                     let mut waiting = Vec::new();
                     for board in &boards {
                         let found = longest_waiting(board, self.landed.tip.commit, &|other| author.is(other))?;

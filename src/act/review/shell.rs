@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use super::unsaved::{top_of, unsaved_work};
-use super::verify::Check;
+use super::verify::{Check, VERIFY_VARIABLE};
 use crate::act::{Landed, Session};
 use crate::base::error::{Error, Result};
 use crate::base::words::clip;
@@ -91,6 +91,8 @@ fn run(session: &Session, top: &Path, command: &str, meanwhile: &dyn Fn()) -> io
     let output = tempfile::tempfile()?;
     let mut shell = shell(command);
     shell.current_dir(top).env_clear().envs(&session.environment.moved_to(top).variables);
+    // The tests may hand in stories of their own.
+    shell.env_remove(VERIFY_VARIABLE);
     let mut child = shell.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output.try_clone()?).spawn()?;
     let start = Instant::now();
     let mut next_check = start;

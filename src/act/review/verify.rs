@@ -17,6 +17,7 @@ use crate::model::finding::ExcerptLine;
 use crate::model::rules::{Level, Rule};
 use crate::snapshot::any_work;
 
+pub const VERIFY_VARIABLE: &str = "KANBAN_GUARD_VERIFY";
 /// How often the command is run again because the code has changed under it.
 const MOST_ROUNDS: usize = 3;
 

@@ -47,6 +47,11 @@ impl<'a> Code<'a> {
         Self { timeout, ..self }
     }
 
+    /// It goes by what was fetched last.
+    pub fn offline(self) -> Self {
+        Self { is_offline: Cell::new(true), ..self }
+    }
+
     /// The remote, unless there is none or it is not to be asked.
     pub(super) fn reachable_remote(&self) -> Option<&'a str> {
         if self.is_offline.get() { None } else { self.board.remote.as_deref() }

@@ -21,8 +21,10 @@ impl Code<'_> {
         let is_under_way = rules.card(item).stage.is_under_way();
         let mut work = self.on_branches(&stamps).unwrap_or_else(|_| {
             let journal = Journal::of(item);
-            let logged = journal.hand_ins().rev().filter(|hand_in| hand_in.branch != self.branch);
-            logged.map(|it| EarlierWork { branch: it.branch.clone(), is_current: stamps.has(it.generation) }).collect()
+            let is_current =
+                |branch: &str| journal.hand_ins().any(|it| it.branch == branch && stamps.has(it.generation));
+            let logged = journal.branches().filter(|branch| *branch != self.branch);
+            logged.map(|branch| EarlierWork { branch: branch.to_owned(), is_current: is_current(branch) }).collect()
         });
         work.dedup_by(|a, b| a.branch == b.branch);
         for earlier in &mut work {

@@ -1,6 +1,6 @@
 //! What an agent is told.
 
-use super::{gated, in_review};
+use super::{at_work, gated, in_review, landed};
 use crate::support::llm::{TWO, path, story};
 
 #[test]
@@ -37,4 +37,29 @@ fn a_long_brief_is_cut_and_still_has_every_part() {
         lead.guard(&["show", "2", "--brief"]).ok().says("- [ ] ").says("It changed report.txt. Evidence: It works");
     let length = brief.says("`git show origin/main:kanban/AGENTS.md` has all").stdout.encode_utf16().count();
     assert!((9_000..10_000).contains(&length), "{length}");
+}
+
+#[test]
+fn a_release_records_the_branch_for_a_clone_that_has_never_seen_it() {
+    for who in ["agent-a", "lead"] {
+        let forge = gated(&[]);
+        let (lead, heir) = (forge.checkout("lead"), forge.checkout("agent-b"));
+        let agent = at_work(&forge);
+        agent.run("git push -q origin topic");
+        let releaser = if who == "lead" { &lead } else { &agent };
+        releaser.guard(&["release", "1"]).ok();
+        heir.guard(&["claim", "1"]).ok().says("adopt WB-001 --from topic");
+    }
+}
+
+#[test]
+fn a_reclaim_clears_the_ticks_and_whoever_merges_the_old_branch_is_told_to_leave_it() {
+    let forge = gated(&[]);
+    at_work(&forge).run("git push -q origin topic; kanban-guard note --tick all");
+    forge.wait_minutes(61);
+    forge.checkout("agent-b").guard(&["reclaim", "1"]).ok().says("--from topic");
+    assert!(!landed(&forge).contains("[x]"));
+    let lead = forge.checkout("lead");
+    let text = lead.merge("origin/topic", |_| {}).push().refused(&["stale-generation"]).says("undo the merge").text();
+    assert!(!text.contains("salvage"), "{text}");
 }
