@@ -4,7 +4,7 @@ use crate::git::Oid;
 pub enum RepairNote {
     HoldsAgain { holder: String, id: String },
     SettledAlready(Oid),
-    Deleted { id: String },
+    NewItemStays { id: String },
     NothingToPutBack,
     ChangedSinceRewind { path: String },
 }

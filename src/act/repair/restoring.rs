@@ -28,12 +28,13 @@ pub fn edits(landed: &Landed<'_>, faults: &[&Fault], notes: &mut Vec<RepairNote>
         let board = board?;
         for (id, broken) in broken_items(landed, board, faults)? {
             item_paths.extend(broken.good.iter().chain(&broken.bad).map(|it| join(board.format().root(), &it.path)));
-            let own = item_edits(landed, board, &id, &broken)?;
-            if broken.good.is_none() && !own.is_empty() {
-                notes.push(RepairNote::Deleted { id: id.to_string() });
-            }
-            edits
-                .extend(own.into_iter().map(|edit| FileEdit { path: join(board.format().root(), &edit.path), ..edit }));
+            // An item that a fault created is somebody's text all the same. `logging` sets its status back.
+            let Some(good) = &broken.good else {
+                notes.push(RepairNote::NewItemStays { id });
+                continue;
+            };
+            let own = item_edits(landed, board, &id, good, &broken)?.into_iter();
+            edits.extend(own.map(|edit| FileEdit { path: join(board.format().root(), &edit.path), ..edit }));
         }
     }
     let mut paths: Vec<&String> = faults.iter().flat_map(|fault| &fault.paths).collect();
@@ -43,7 +44,7 @@ pub fn edits(landed: &Landed<'_>, faults: &[&Fault], notes: &mut Vec<RepairNote>
     for path in paths {
         edits.extend(file_edit(landed, path, faults)?);
     }
-    if edits.is_empty() {
+    if edits.is_empty() && item_paths.is_empty() {
         notes.push(RepairNote::NothingToPutBack);
     }
     Ok(edits)
@@ -76,12 +77,17 @@ fn broken_items<'a>(
 }
 
 /// With paths from the board's folder.
-fn item_edits(landed: &Landed<'_>, board: BoardAt<'_>, id: &str, broken: &Broken<'_>) -> Result<Vec<FileEdit>> {
+fn item_edits(
+    landed: &Landed<'_>,
+    board: BoardAt<'_>,
+    id: &str,
+    good: &Version,
+    broken: &Broken<'_>,
+) -> Result<Vec<FileEdit>> {
     let mut strays = Vec::new();
     for bad in &broken.bad {
         strays.extend(landed.reader.objects.file(board.tree, &bad.path)?.map(|_| bad.path.clone()));
     }
-    let Some(good) = &broken.good else { return Ok(strays.into_iter().map(FileEdit::delete).collect()) };
     let mut found = board.find(id)?;
     found.sort_by_key(|version| version.path != good.path);
     let current = found.first();

@@ -9,7 +9,7 @@ use super::Context;
 use super::overrides::is_unsigned;
 use crate::base::error::Result;
 use crate::base::words::{clip, list};
-use crate::boards::{Board, Group, Version, View};
+use crate::boards::{Board, Group, Stage, Version, View};
 use crate::document::Node;
 use crate::git::{Graph, Oid, join};
 use crate::model::fault::{SETTLES_KEY, is_commit_id};
@@ -102,7 +102,11 @@ fn restored_paths(context: &Context<'_>, after: BoardAt<'_>, good: Oid, bad: Opt
                         let old = old.as_ref().and_then(Version::readable);
                         was_broken(&good.path)? && restores(config.rules(), &good, old.unwrap_or(&good), new)
                     }
-                    None => false,
+                    None => {
+                        let was_created = bad.as_ref().map(|bad| bad.item(&new.id)).transpose()?.flatten().is_some();
+                        let old = old.as_ref().and_then(Version::readable);
+                        was_created && old.is_some_and(|old| sets_back(config.rules(), old, new))
+                    }
                 },
                 None => false,
             },
@@ -112,18 +116,36 @@ fn restored_paths(context: &Context<'_>, after: BoardAt<'_>, good: Oid, bad: Opt
     Ok(paths.iter().map(|path| join(after.format().root(), path)).collect())
 }
 
-/// True if each field of `new` stays as in `old` or goes back to `good`, no log entry is lost and no generation falls.
+/// True if each field of `new` stays as in `old` or goes back to `good`, and nothing is lost.
 fn restores(rules: &dyn Board, good: &Item, old: &Item, new: &Item) -> bool {
+    let is_known = |key: &str| [good, old].iter().any(|it| Node::same(it.fields.get(key), new.fields.get(key)));
+    [&good.path, &old.path].contains(&&new.path)
+        && changes_only(rules, old, new, &is_known)
+        && [good, old].iter().all(|earlier| loses_nothing(rules, earlier, new))
+}
+
+/// True if an item that has no good version goes to where nobody has started on it, and nothing is lost.
+fn sets_back(rules: &dyn Board, old: &Item, new: &Item) -> bool {
+    let may_change =
+        |key: &str| matches!(rules.group(key), Group::Status | Group::Claim) || new.fields.get(key).is_none();
+    rules.card(new).stage <= Stage::Ready
+        && changes_only(rules, old, new, &may_change)
+        && loses_nothing(rules, old, new)
+}
+
+/// Dates, logs and the generation may always change.
+fn changes_only(rules: &dyn Board, old: &Item, new: &Item, may_change: &dyn Fn(&str) -> bool) -> bool {
     let is_free = |key: &str| {
         rules.group(key) == Group::Bookkeeping
             || Some(key) == rules.capabilities().generation.field()
             || new.logs.iter().any(|log| log.name == key)
     };
-    let is_known = |key: &str| [good, old].iter().any(|it| Node::same(it.fields.get(key), new.fields.get(key)));
-    let generation = |item: &Item| rules.state(item).generation;
-    let keeps_logs =
-        |item: &Item| item.logs.iter().all(|log| LogEntry::surplus(&log.entries, new.log(&log.name)).is_empty());
-    [&good.path, &old.path].contains(&&new.path)
-        && new.fields.iter().chain(old.fields.iter()).all(|(key, _)| is_free(key) || is_known(key))
-        && [good, old].iter().all(|earlier| keeps_logs(earlier) && generation(new) >= generation(earlier))
+    let is_same = |key: &str| Node::same(old.fields.get(key), new.fields.get(key));
+    new.fields.iter().chain(old.fields.iter()).all(|(key, _)| is_same(key) || is_free(key) || may_change(key))
+}
+
+/// No log entry is lost, and the generation does not fall.
+fn loses_nothing(rules: &dyn Board, earlier: &Item, new: &Item) -> bool {
+    earlier.logs.iter().all(|log| LogEntry::surplus(&log.entries, new.log(&log.name)).is_empty())
+        && rules.state(new).generation >= rules.state(earlier).generation
 }

@@ -7,8 +7,8 @@ pub fn sentence(note: &RepairNote) -> String {
             format!("{holder} holds {id} again, and goes on with `git fetch` and `kanban-guard adopt {id}`.")
         }
         RepairNote::SettledAlready(commit) => format!("{} is settled already.", short(*commit)),
-        RepairNote::Deleted { id } => {
-            format!("{id} had no good state, so it is deleted. Git's history keeps its text.")
+        RepairNote::NewItemStays { id } => {
+            format!("{id} has no earlier version, so its text stays. `kanban-guard check` tells what is left to mend.")
         }
         RepairNote::NothingToPutBack => {
             "Nothing on the board had to be put back. Any change to other files stands.".into()

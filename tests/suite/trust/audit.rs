@@ -130,7 +130,7 @@ fn a_repair_brings_back_files_and_log_lines_and_lowers_no_generation() {
     assert!(
         ["lead: created", "lead: imagined", "an honest note"].iter().all(|line| lead.read(&path(TWO)).contains(line))
     );
-    assert!(!lead.dir.join(path("WB-009")).exists());
+    assert_eq!(lead.field("WB-009", "status"), "backlog");
     fresh_audit(&forge).clean();
 }
 

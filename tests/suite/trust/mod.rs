@@ -2,6 +2,7 @@
 
 mod audit;
 mod moving;
+mod new_items;
 mod own_branch;
 mod signatures;
 

@@ -33,6 +33,10 @@ pub fn move_to(
         IN_PROGRESS if matches!(old.status(), BACKLOG | READY) => return claiming::claim(schema, edit),
         // The holder has had no reason to send heartbeats during the review.
         IN_PROGRESS if old.holder().is_some() => claiming::renew(&mut edit, schema.terms.first_lease)?,
+        // Only a repair gets this past the judge.
+        BACKLOG | READY if old.status() == DONE => {
+            edit.clear(&[&CLAIM_FIELDS[..], &["completed", "accepted_by"]].concat())?
+        }
         BACKLOG | READY => edit.clear(&CLAIM_FIELDS)?,
         DONE => close(&mut edit, old.is_gated())?,
         _ => {}
