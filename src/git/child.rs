@@ -187,6 +187,10 @@ impl Finished {
         if self.timed_out {
             return Error::io(doing, "git did not finish in time").hint("try again, or give a longer `--timeout`.");
         }
+        // Git's words come through a file, so a full disk swallows them.
+        if self.stderr.is_empty() {
+            return Error::io(doing, "git failed without a word").hint("see whether the disk is full.");
+        }
         let words = self.words().into_iter().map(|line| line.trim_start_matches("fatal: "));
         Error::io(doing, words.map(|line| line.trim_start_matches("error: ")).collect::<Vec<_>>().join(" "))
     }

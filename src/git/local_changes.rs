@@ -145,7 +145,9 @@ fn last_changed(found: &Metadata) -> Option<SystemTime> {
         SystemTime::UNIX_EPOCH.checked_add(since)
     }
     #[cfg(not(unix))]
-    found.modified().ok()
+    {
+        found.modified().ok()
+    }
 }
 
 /// At the latest. Deleting a file changes the nearest folder that is left.

@@ -141,7 +141,11 @@ impl<'a> Work<'a> {
                 Clearing { head: exit.head, paths: &exit.paths, published, shelf, ends_merge: exit.ends_merge };
             repo.clear_checkout(&clearing, "salvage")?;
         }
-        exit.stashes.iter().try_for_each(|stash| repo.shelve_stash(stash, shelf, self.claim.landed.code_tip()))
+        if exit.ends_merge {
+            // This makes a stash of what `--autostash` has set aside, which the next commit would bring back.
+            repo.git(["merge", "--quit"]).run("end the merge")?;
+        }
+        stashes(self.claim)?.iter().try_for_each(|stash| repo.shelve_stash(stash, shelf, self.claim.landed.code_tip()))
     }
 
     /// Adds `tree` to the work as a commit on `parent`, unless that would be an empty one.

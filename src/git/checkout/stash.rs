@@ -91,10 +91,7 @@ impl Repo {
     }
 
     fn stash_ids(&self) -> Result<Vec<Oid>> {
-        if self.find_ref("refs/stash")?.is_none() {
-            return Ok(Vec::new());
-        }
-        let listed = self.git(["rev-list", "--walk-reflogs", "refs/stash", "--"]).run("list the stashes")?;
+        let listed = self.git(["stash", "list", "--format=%H"]).run("list the stashes")?;
         Ok(listed.lines().filter_map(parse_id).collect())
     }
 }

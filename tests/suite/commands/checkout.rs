@@ -106,6 +106,17 @@ fn a_sparse_checkout_gets_only_its_own_files() {
 }
 
 #[test]
+fn a_partial_clone_fetches_the_files_that_it_needs() {
+    let forge = Forge::llm(&[]);
+    forge.git(&["config", "uploadpack.allowFilter", "true"]).ok();
+    with_other_branch(&forge, "echo new >a; echo new >b").run("git push -q origin other");
+    let clone = "git clone -q --filter=blob:none \"file://$HOME/server.git\" ../partial";
+    let partial = super::beside(forge.checkout("agent-a").run(clone), "partial");
+    partial.guard(ADOPT).ok();
+    assert_eq!(partial.read("a") + &partial.read("b"), "new\nnew\n");
+}
+
+#[test]
 fn the_next_command_puts_back_what_a_killed_one_began() {
     let forge = Forge::llm(&[("a", "old"), ("b", "old")]);
     let agent = with_other_branch(&forge, "echo new >a; echo new >b; mkdir dir; echo new >dir/c");

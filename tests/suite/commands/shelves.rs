@@ -141,6 +141,32 @@ fn another_work_trees_stash_stays() {
 }
 
 #[test]
+fn what_an_unfinished_merge_has_stashed_does_not_come_back_with_the_next_commit() {
+    let forge = Forge::llm(&[("a", "old\n")]);
+    let agent = overtaken_after(&forge, "", "echo x >code; git add code; git commit -qm Code; echo draft >a");
+    agent
+        .run("git fetch -q; git merge -q --autostash --no-commit origin/main")
+        .guard(&["salvage"])
+        .ok()
+        .says("1 stash");
+    agent.run("git commit -q --allow-empty -m Next");
+    assert_eq!(agent.read("a") + &shelved(&agent, "stashes/*/a"), "old\ndraft\n");
+}
+
+#[test]
+fn a_file_that_the_format_moves_is_still_the_items_own() {
+    let forge = Forge::new();
+    forge.seed(&[("backlog/AGENTS.md", "## Backend\n"), ("backlog/todo/export.md", "# Export\n")]);
+    let agent = forge.checkout("agent-a");
+    agent.run("kanban-guard claim; echo x >code; git add code; git commit -qm Code; mkdir backlog/done");
+    agent.run("git mv backlog/doing/export.md backlog/done/").commit("Finish");
+    forge.wait_minutes(30 * 24 * 60);
+    forge.checkout("agent-b").run("kanban-guard reclaim export");
+    agent.guard(&["salvage"]).ok();
+    assert_eq!(agent.sh("git log --format=%s origin/main..; git status --porcelain").stdout, "");
+}
+
+#[test]
 fn a_salvage_that_cannot_change_the_checkout_is_finished_by_the_next() {
     let forge = Forge::llm(&[("a", "old\n")]);
     let agent = overtaken_after(&forge, "", "echo work >a; git commit -qam Work; echo x >draft; touch .git/index.lock");
