@@ -27,7 +27,7 @@ impl ItemVersions {
         // A formatter may have run on any side, or on the result.
         let version = |file: &Option<File>| -> Result<Option<Version>> {
             let Some(version) = board.read_some(file.as_ref())? else { return Ok(None) };
-            let alike = || respelt(&*config.as_ref()?.rules(), version.readable()?, merged.as_ref()?.readable()?);
+            let alike = || respelt(config.as_ref()?.rules(), version.readable()?, merged.as_ref()?.readable()?);
             Ok(Some(match alike() {
                 Some(item) => Version { item: Ok(Arc::new(item)), ..version },
                 None => version,
