@@ -16,7 +16,7 @@ run_check() {
 
 # Whether git's push is turned away by Gitea itself.
 is_turned_away() {
-    ! said=$(git push "$@" 2>&1) || fail "git push $* was accepted"
+    ! said=$(git push --no-verify "$@" 2>&1) || fail "git push $* was accepted"
     says protected
 }
 

@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::boards::Format;
 use crate::commands::Server;
-use crate::measure::{Job, command, medians, output, succeed};
+use crate::measure::{Job, command, median, medians, output, succeed};
 
 const LIST: &str = "kanban-guard list --ready --offline";
 const FILES: usize = 20;
@@ -32,6 +32,18 @@ pub fn review() -> Result<()> {
     let lines = [&*review, "git fetch -q", "git diff origin/main...origin/topic"];
     let [ours, fetch, diff] = medians(lines.map(|line| Job::new(&lead, line)))?;
     row(&format!("`review` of {FILES} files"), ours, "`git fetch` and `git diff`", fetch + diff);
+
+    let plain = server.checkout("plain")?;
+    let (mut ours, mut theirs) = (Vec::new(), Vec::new());
+    for round in 0..11 {
+        std::fs::write(agent.join("code-0"), round.to_string())?;
+        for line in ["git commit -qam Rework", "git push -q origin topic", hand_in] {
+            succeed(command(&agent, line))?;
+        }
+        ours.push(Job::new(&lead, lines[0]).time()?);
+        theirs.push(Job::new(&plain, lines[1]).time()? + Job::new(&plain, lines[2]).time()?);
+    }
+    row("The same, when the work is not fetched yet", median(ours), "`git fetch` and `git diff`", median(theirs));
 
     // The lead's clone does not fetch again, so it goes on listing the board as it is now.
     succeed(command(&agent, &format!("kanban-guard accept {id} --merge-later")))?;

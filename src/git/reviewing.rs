@@ -4,7 +4,8 @@ use std::time::Instant;
 
 use gix::bstr::ByteSlice;
 
-use super::{Oid, Repo, name_to_text, parse_id};
+use super::trouble::{network_error, persist};
+use super::{EntryKind, Oid, Repo, name_to_text, parse_id};
 use crate::base::error::{Error, Result};
 
 /// How two commits differ, as `git diff` tells it.
@@ -52,7 +53,14 @@ impl Repo {
         let fetch = fetch.args(["--refmap=", "--no-tags", "--no-prune", "--no-recurse-submodules"]);
         let wanted: String = commits.iter().map(|commit| format!("{commit}\n")).collect();
         let fetch = fetch.args(unshallow.then_some("--unshallow")).args(["--", remote]).input(wanted);
-        fetch.until(deadline).run(&format!("fetch work from {remote}")).map(drop)
+        persist(deadline, || {
+            let finished = fetch.clone().until(deadline).finish()?;
+            if finished.succeeded {
+                Ok(())
+            } else {
+                Err(network_error(&finished, &format!("fetch work from {remote}")))
+            }
+        })
     }
 
     /// `old` and `new` are trees. No program of the user's or the repository's has a say in it.
@@ -62,7 +70,7 @@ impl Repo {
         if self.objects.is_partial() {
             let changes = self.objects.diff(old, new)?;
             let entries = changes.iter().flat_map(|change| [change.old, change.new]).flatten();
-            self.objects.prefetch(entries.filter(|it| it.kind != super::EntryKind::Submodule).map(|it| it.id))?;
+            self.objects.prefetch(entries.filter(|it| it.kind != EntryKind::Submodule).map(|it| it.id))?;
         }
         let pathspecs: Vec<String> = match paths {
             Paths::Only(paths) if paths.len() > MOST_PATHS => Vec::new(),

@@ -15,12 +15,14 @@ pub enum WorkNote {
         id: String,
         branch: String,
     },
-    /// A dry run runs no command.
+    /// A dry run runs no command, and nor does a step that neither hands in nor merges.
     NotVerified,
     Merged {
         branch: String,
         into: String,
     },
+    /// The merge has commits of these open items too.
+    BroughtAlong(Vec<String>),
     MergedAs(Oid),
     MergeLater {
         branch: String,

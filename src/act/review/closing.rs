@@ -1,5 +1,7 @@
 //! Closing an item: its work is merged, or is merged now, or someone answers for it.
 
+use std::collections::BTreeSet;
+
 use super::verify::Check;
 use super::{Case, Closing, Ruling};
 use crate::act::notes::WorkNote;
@@ -13,6 +15,7 @@ use crate::model::journal::{HandIn, Journal, Record};
 use crate::model::rules::{Level, Rule};
 use crate::model::trailers;
 use crate::query::work::{Stamps, WorkState};
+use crate::snapshot::claims_named;
 
 impl Case<'_> {
     /// `handed_in` is there if this very step hands the item in, and has its work if there is any.
@@ -143,8 +146,28 @@ impl Case<'_> {
         let commit = repo.write_commit(merge, deadline_after(self.code.timeout))?;
         self.verify(Check { item: self.before.id.clone(), commit, merges: Some(work.commit) }, ruling)?;
         ruling.merge = Some(commit);
+        let others = self.open_items_under(work)?;
+        if !others.is_empty() {
+            ruling.warnings.push(WorkNote::BroughtAlong(others));
+        }
         ruling.notes.push(WorkNote::Merged { branch: work.branch.clone(), into: self.code.branch.to_owned() });
         Ok(())
+    }
+
+    /// The other items that are still open, and on whose commits the work is stacked.
+    fn open_items_under(&self, work: &HandIn) -> Result<Vec<String>> {
+        let reader = self.landed.reader;
+        let mut stamped = BTreeSet::new();
+        for commit in Graph::new(reader.objects).exclusive(&[work.commit], &[self.code.tip])? {
+            stamped.extend(trailers::claim_lines(&reader.objects.commit(commit)?.message).map(|line| line.item));
+        }
+        let mut open = Vec::new();
+        for id in stamped.into_iter().filter(|id| !id.eq_ignore_ascii_case(&self.before.id)) {
+            if claims_named(reader, self.landed.tip.tree, &id)?.iter().any(|item| item.stage().is_open()) {
+                open.push(id);
+            }
+        }
+        Ok(open)
     }
 
     /// Where the branch stands, if that is not where it was handed in. Its worker may have gone on to other items there.

@@ -150,15 +150,14 @@ impl Case<'_> {
         let branch = if needs_name { self.free_name()? } else { local.branch.clone() };
         let theirs = self.code.shared_branches()?.iter().find(|(name, _)| *name == branch);
         let overwrites = theirs.is_some_and(|(_, tip)| !graph.reaches(&[local.tip], *tip).unwrap_or(false));
-        let mut help = "nobody else can review that.".to_owned();
-        if !needs_name && self.landed.guard.repo.current_branch()?.as_ref() != Some(&local.branch) {
-            help += " If that branch is no part of the work, delete it.";
-        }
-        help += match (&remote, overwrites) {
-            (None, _) => " Give it a branch:",
-            (_, true) => " The remote's branch has gone another way. Merge it, or if yours replaces it, push:",
-            (_, false) => " Push it:",
+        let is_in_hand = needs_name || self.landed.guard.repo.current_branch()?.as_ref() == Some(&local.branch);
+        let help = match (&remote, overwrites) {
+            (None, _) => "Give it a branch:",
+            (_, true) => "The remote's branch has gone another way. Merge it or, if yours replaces it, push:",
+            _ if is_in_hand => "Push it:",
+            _ => "Unless that branch is a dead end that you can delete, push it:",
         };
+        let help = format!("nobody else can review that. {help}");
         let commit = needs_name.then_some(local.commit);
         let push = PushWork { remote, branch, commit, overwrites };
         Ok(self.finding(Rule::WorkUnpushed, message, help).remedy(Remedy::Push(Box::new(push))))

@@ -66,8 +66,11 @@ pub fn transact_verified(
         }
         let is_over =
             if dry_run { !outcome.is_ok() } else { wanted.is_empty() || !matches!(outcome.ending, Ending::Refused) };
-        if is_over || options.dry_run {
-            return Outcome { attempts, ..outcome };
+        if options.dry_run {
+            return outcome;
+        }
+        if is_over {
+            return Outcome { attempts, diff: Vec::new(), ..outcome };
         }
         for check in wanted.into_iter().take_while(|_| round < MOST_ROUNDS) {
             match run_on(session, command, &check, &|| keep_lease(&check.item)) {

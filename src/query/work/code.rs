@@ -119,7 +119,10 @@ impl<'a> Code<'a> {
             return Ok(false);
         }
         // A forge keeps the commits of a pull request after its branch is gone. Other servers give only their tips.
-        if self.fetch([commit]).is_err() {
+        if let Err(error) = self.fetch([commit]) {
+            if matches!(error.kind, ErrorKind::Interrupted | ErrorKind::Offline) {
+                return Err(error);
+            }
             self.fetch(self.shared_branches()?.iter().filter(|(name, _)| name == branch).map(|(_, tip)| *tip))?;
         }
         let objects = &self.repo.objects;

@@ -19,6 +19,12 @@ pub fn sentence(note: &WorkNote) -> String {
         }
         WorkNote::NotVerified => "The verify command was not run.".into(),
         WorkNote::Merged { branch, into } => format!("Merged {} into {}.", clip(branch), clip(into)),
+        WorkNote::BroughtAlong(ids) => {
+            format!(
+                "the merge also brought in work on {}, which nobody has accepted.",
+                list(ids.iter().map(|id| clip(id)), "and")
+            )
+        }
         WorkNote::MergedAs(commit) => format!("Its work is on record as {}.", short(*commit)),
         WorkNote::MergeLater { branch, into } => {
             format!("It is done, not merged: what depends on it waits until {} has {}.", clip(into), clip(branch))

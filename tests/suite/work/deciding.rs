@@ -42,7 +42,7 @@ fn unmerged_work_is_not_accepted_and_merge_lands_both() {
     let refusal = lead.guard(&["accept", "1"]).refused(&["work-unmerged"]);
     let stderr = refusal.stderr.replace(&forge.tip("topic")[..10], "3f9c2ab410");
     Ran { stderr, ..refusal }.snapshot("work-unmerged");
-    lead.guard(&["move", "1", "--to", "done"]).refused(&["work-unmerged"]);
+    assert_eq!(lead.guard(&["move", "1", "--to", "done", "--verify", "true"]).refused(&["work-unmerged"]).stdout, "");
     forge.checkout("agent-b").guard(&["accept", "1", "--merge"]).refused(&["acceptance-required"]);
     let head = lead.head();
     lead.guard(&["accept", "1", "--merge"]).clean().says("Merged topic into main, and accepted WB-001.");
@@ -239,5 +239,54 @@ fn a_refused_command_names_one_cause_and_claims_no_deed() {
     for refused in [agent.guard(&["accept", "1"]), lead.guard(&["accept", "1"])] {
         let text = refused.text();
         assert!(refused.code == 1 && !["is closed", "is done", "--tick"].iter().any(|it| text.contains(it)), "{text}");
+    }
+}
+
+/// WB-002 is in review too, on the branch `two`, which starts at `base`.
+fn second_in_review(agent: &Checkout<'_>, base: &str) {
+    agent.run(&format!("git switch -qc two {base}; kanban-guard claim 2"));
+    add(agent, "two.txt");
+    agent.run("git push -q origin two").guard(&HAND_IN).clean().says("two at");
+}
+
+#[test]
+fn several_stories_are_merged_in_one_push_or_none_is() {
+    let forge = gated(&[]);
+    second_in_review(&in_review(&forge), "main");
+    let lead = forge.checkout("lead");
+    lands_nothing(&lead, &["accept", "1,2", "--merge", "--verify", "test ! -f two.txt"], 1, "verify-failed");
+    assert_eq!(lead.guard(&["accept", "1,2", "--merge", "--format", "json"]).ok().json()["attempts"], 1);
+    assert!(has(&forge, "main:report.txt") && has(&forge, "main:two.txt"));
+}
+
+#[test]
+fn a_merge_names_the_open_story_that_it_is_stacked_on() {
+    let forge = gated(&[]);
+    second_in_review(&in_review(&forge), "topic");
+    let lead = forge.checkout("lead");
+    lead.guard(&["accept", "2", "--merge"]).ok().says("also brought in work on WB-001");
+    lead.guard(&["accept", "1"]).clean();
+}
+
+#[test]
+fn a_merge_that_loses_the_race_is_made_again_on_the_new_tip() {
+    for (file, lands) in [("other.txt", true), ("report.txt", false)] {
+        let forge = gated(&[]);
+        in_review(&forge);
+        let (lead, rival) = (forge.checkout("lead"), forge.checkout("lead"));
+        rival.write(file, "first\n").commit("Get there first");
+        // The rival pushes just before the lead's first push is received.
+        let pack = forge.home().join("receive-pack");
+        write_script(
+            &pack,
+            &format!(
+                "(unset GIT_DIR GIT_WORK_TREE; cd '{}'; git push -q) >&2\nexec git-receive-pack \"$@\"",
+                rival.dir.display()
+            ),
+        );
+        lead.git(&["config", "remote.origin.receivepack", pack.to_str().unwrap()]).ok();
+        let ran = lead.guard(&["accept", "1", "--merge"]);
+        assert_eq!((ran.code == 0, landed(&forge).contains("status: done")), (lands, lands), "{}", ran.text());
+        assert!(has(&forge, &format!("main:{file}")) && (lands || ran.text().contains("conflict")));
     }
 }
