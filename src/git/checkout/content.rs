@@ -13,7 +13,7 @@ use super::journal::{Journal, Stamp};
 use crate::base::error::{Error, Result};
 use crate::base::limits::FILE_BYTES;
 use crate::git::scratch_index::ScratchIndex;
-use crate::git::{Entry, EntryKind, Oid, Placement, Repo, WorkPath};
+use crate::git::{Entry, EntryKind, Oid, Placement, Repo, WorkPath, parse_id};
 
 /// Each with the stamp that it had before it was read.
 #[derive(Default)]
@@ -62,7 +62,7 @@ impl Expendable {
             let text = fs::read(&file).map_err(|error| Error::io(format_args!("read {path}"), error))?;
             if repo.objects.scan_blob(entry.id, |blob| blob == text.replace("\r\n", "\n"))? == Ok(true) {
                 let cleaned = repo.git(["hash-object", "--"]).args([path.under(Path::new(""))]);
-                if cleaned.run(&format!("read {path}"))? == entry.id.to_string() {
+                if parse_id(&cleaned.run(&format!("read {path}"))?) == Some(entry.id) {
                     self.0.insert(path.clone(), Stamp::of(&found));
                 }
             }

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::error::{Error, Result};
 use crate::git::scratch_index::copy_with_time;
-use crate::git::{Oid, Repo, cannot_write};
+use crate::git::{Oid, Repo, cannot_write, parse_id};
 
 /// In a work tree's git directory. It stays there, and means nothing unless it is locked.
 const LOCK: &str = "kanban-guard-move.guard";
@@ -104,7 +104,7 @@ impl Journal {
 
     /// True if the log is that of a move which began at `head`.
     pub fn began_at(&self, head: Oid) -> bool {
-        matches!(self.records().first(), Some(Record::Head(start)) if *start == head.to_string())
+        matches!(self.records().first(), Some(Record::Head(start)) if parse_id(start) == Some(head))
     }
 
     /// Moves a file, a link or a folder. A folder is merged into one that is there.
