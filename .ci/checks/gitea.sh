@@ -92,6 +92,7 @@ done
 passed "two agents race over HTTP, and get a story each"
 
 echo half >draft.txt
+git add draft.txt
 accepted kanban-guard heartbeat
 accepted kanban-guard release
 accepted kanban-guard salvage "$(jq -r .item.id "$sandbox/agent-b.json")"
