@@ -1,6 +1,7 @@
 //! What a board can do and how it keeps its claims, as data that the judge, the commands and their callers ask for.
 
 use super::Index;
+use crate::model::item::Log;
 use crate::model::planning::Estimates;
 
 /// What holds for a format, whatever a board's configuration says.
@@ -32,6 +33,10 @@ pub struct Capabilities {
     /// Files each item that may be in progress under [`super::HELD`]. A board without claims has none.
     pub held_index: Option<&'static Index>,
     pub generation: Generation,
+    /// The board's own tool may end a claim without a word in its log.
+    pub has_unlogged_ends: bool,
+    /// The log that the tool may drop as a whole. The format judges that itself.
+    pub droppable_log: Option<&'static str>,
     /// A lease can be renewed.
     pub has_heartbeats: bool,
     /// Handles cannot contain spaces.
@@ -55,6 +60,11 @@ pub struct Capabilities {
 impl Capabilities {
     pub fn has_claims(&self) -> bool {
         self.held_index.is_some()
+    }
+
+    /// Whether `log`, as an item now has it, is empty and may have been dropped.
+    pub fn allows_loss_of(&self, log: &Log) -> bool {
+        self.droppable_log == Some(&log.name) && log.entries.is_empty()
     }
 
     /// Claims are entries of a log, so one commit may hold several steps.

@@ -267,6 +267,11 @@ pub trait View {
     /// Whether [`View::indexed`] would find anything.
     fn has_key(&self, index: &'static Index, key: &str) -> Result<bool>;
 
+    /// What this board's history gives for [`Item::ended_generation`].
+    fn ended_generation(&self, _item: &Item) -> Result<Option<u64>> {
+        Ok(None)
+    }
+
     /// The item `id`, if it exists and can be read.
     fn item(&self, id: &str) -> Result<Option<Arc<Item>>> {
         Ok(self.find(id)?.into_iter().find_map(|version| version.item.ok()))

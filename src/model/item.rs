@@ -25,6 +25,8 @@ pub struct Item {
     pub prose: Vec<Prose>,
     /// The parts that may only grow.
     pub logs: Vec<Log>,
+    /// The generation of a claim that history shows to have ended, although the file does not.
+    pub ended_generation: Option<u64>,
 }
 
 #[derive(Debug, Clone, Default)]

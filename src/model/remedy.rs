@@ -17,6 +17,8 @@ pub enum Remedy {
     Undo,
     /// Take the file as it is in another commit: a merge's binding parent.
     TakeFrom(Oid),
+    /// Put these lines back at the end of the file.
+    PutBack(Vec<String>),
     /// Make the change to this file a commit of its own.
     Split,
     /// Change the message as the help says.
@@ -148,6 +150,8 @@ pub enum Mend {
 pub struct Amendment {
     /// The files to take back, by the commit to take them from.
     pub take_back: BTreeMap<Oid, BTreeSet<String>>,
+    /// The lines to put back at the end of each file.
+    pub put_back: BTreeMap<String, Vec<String>>,
     /// The files and folders in which the user makes a change that the help asks for in words.
     pub by_hand: BTreeSet<String>,
     /// The items whose claims become commits of their own, each with its paths.
@@ -156,6 +160,13 @@ pub struct Amendment {
     pub takes_authorship: bool,
     pub rewords: bool,
     pub is_revert: bool,
+}
+
+impl Amendment {
+    /// The files that the commands themselves change.
+    pub fn files(&self) -> impl Iterator<Item = &String> {
+        self.take_back.values().flatten().chain(self.put_back.keys())
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

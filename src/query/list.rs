@@ -111,6 +111,10 @@ impl Matches<'_> {
         let (rules, root) = (self.board.rules(), self.board.root());
         let files: Vec<_> = self.items.iter().map(|item| &item.file).collect();
         let views = digest_items(&self.board.at, &files, |item| Some(ItemView::of(&item, rules, root)))?;
-        Ok(views.into_iter().flatten().collect())
+        let with_claim_as_listed = |(view, listed): (Option<ItemView>, &&Listed)| match listed.summary.holder {
+            Some(_) => view,
+            None => Some(ItemView { holder: None, lease_until: None, ..view? }),
+        };
+        Ok(views.into_iter().zip(&self.items).filter_map(with_claim_as_listed).collect())
     }
 }

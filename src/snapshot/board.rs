@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use super::Past;
 use super::reader::{ConfigEntries, PARSED_SIZE, Reader, parse_item, read_text};
 use crate::base::error::Result;
 use crate::boards::{Board, ConfigFiles, Configured, Format, Index, Role, Version, View, from_top};
@@ -42,6 +43,8 @@ pub struct BoardAt<'a> {
     pub tree: Oid,
     /// The configuration file at the top of the repository, if the format has one there and the board may exist.
     pub top_config: Option<Entry>,
+    /// The history that led to it, where that is known and may matter.
+    pub past: Option<Past>,
 }
 
 impl<'a> BoardAt<'a> {
@@ -156,6 +159,10 @@ impl View for BoardAt<'_> {
         };
         let items = files.iter().filter(|(path, entry)| is_item(path, *entry));
         items.map(|(path, entry)| self.version(path, *entry)).collect()
+    }
+
+    fn ended_generation(&self, item: &Item) -> Result<Option<u64>> {
+        Ok(self.unlogged_end(item)?.map(|end| end.generation))
     }
 
     fn has_key(&self, index: &'static Index, key: &str) -> Result<bool> {

@@ -52,7 +52,7 @@ pub fn find_item<'a>(boards: &[BoardAt<'a>], typed: &str) -> Result<(BoardAt<'a>
         [] => Err(Error::usage(format!("there is no item `{}` on the board", clip(typed)))
             .hint("`kanban-guard list --all` shows every id.")),
         [only @ (board, version)] => match &version.item {
-            Ok(item) => Ok((*board, Arc::clone(item))),
+            Ok(item) => Ok((*board, board.recalled(Arc::clone(item))?)),
             Err(why) => Err(Error::usage(format!("{}:{} cannot be read: {}", path(only), why.line, why.cause))
                 .hint(format!("{} Then commit and push it.", why.help))),
         },

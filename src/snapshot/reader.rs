@@ -80,7 +80,8 @@ impl<'a> Reader<'a> {
             Some(path) if folder.is_some() || format.conventions().may_be_empty => self.objects.file(root, path)?,
             _ => None,
         };
-        Ok(BoardAt { reader: self, id, tree: folder.unwrap_or_else(|| self.objects.empty_tree()), top_config })
+        let tree = folder.unwrap_or_else(|| self.objects.empty_tree());
+        Ok(BoardAt { reader: self, id, tree, top_config, past: None })
     }
 
     pub fn boards(&self, root: Oid) -> impl Iterator<Item = Result<BoardAt<'_>>> {

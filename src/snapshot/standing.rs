@@ -6,6 +6,7 @@
 //! C---H---R---N    C claims, H is a heartbeat, R releases and N claims again. The walk goes back to H
 //! ```
 
+use super::recall::{COMMITS_FOLLOWED, UnloggedEnd};
 use super::{BoardId, ClaimAtCommit, Reader};
 use crate::base::error::Result;
 use crate::base::words::clip;
@@ -16,9 +17,6 @@ use crate::model::fault::SETTLES_KEY;
 use crate::model::identity::{Roster, same_handle};
 use crate::model::item::{Claim, LogEntry};
 use crate::model::trailers::{self, ClaimLine};
-
-/// How many commits back a claim is followed.
-const COMMITS_FOLLOWED: usize = 10_000;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Standing {
@@ -137,9 +135,44 @@ impl ClaimHistory<'_> {
         }
         let commit = self.reader.objects.commit(tip)?;
         let Some(item) = self.seen(board, commit.tree, line)? else { return Ok(None) };
-        if item.state.generation < line.generation {
-            return Ok(None);
+        let fate = match self.unlogged_end(board, &commit, &item)? {
+            Some(end) if item.state.generation < end.generation => {
+                self.fate_before_loss_of_log(board, line, &item, &end)?
+            }
+            _ if item.state.generation < line.generation => None,
+            Some(end) => Some(Fate { item: item.after(&end), ..self.fate_shown(board, commit, line, item)? }),
+            None => Some(self.fate_shown(board, commit, line, item)?),
+        };
+        if let Some(fate) = &fate {
+            self.reader.fates.borrow_mut().insert(key, fate.clone(), fate.item.item.text.len());
         }
+        Ok(fate)
+    }
+
+    /// The item has lost its log, so the last version that had it is asked.
+    fn fate_before_loss_of_log(
+        &self,
+        board: BoardId,
+        line: &ClaimLine,
+        now: &ClaimAtCommit,
+        end: &UnloggedEnd,
+    ) -> Result<Option<Fate>> {
+        let commit = self.reader.objects.commit(end.told_at)?;
+        let then = self.seen(board, commit.tree, line)?.filter(|then| then.state.generation >= line.generation);
+        let Some(then) = then else { return Ok(None) };
+        let item = now.after(end);
+        let fate = self.fate_shown(board, commit, line, then)?;
+        let standing = match (fate.standing, item.stage()) {
+            (Standing::InReview, Stage::InReview) => Standing::InReview,
+            (Standing::InReview, Stage::InProgress) => Standing::Ended(End::SentBack),
+            (Standing::Live | Standing::InReview, Stage::Done) => Standing::Ended(End::Closed),
+            (Standing::Live | Standing::InReview, _) => Standing::Ended(End::Lapsed),
+            (standing, _) => standing,
+        };
+        Ok(Some(Fate { standing, item, ..fate }))
+    }
+
+    fn fate_shown(&self, board: BoardId, commit: Commit, line: &ClaimLine, item: ClaimAtCommit) -> Result<Fate> {
         let mut course = Course {
             history: *self,
             board,
@@ -154,9 +187,18 @@ impl ClaimHistory<'_> {
             course.take(turn)?;
         }
         let may_resume = course.may_resume(&item);
-        let fate = Fate { standing: course.standing, board, item, may_resume };
-        self.reader.fates.borrow_mut().insert(key, fate.clone(), fate.item.item.text.len());
-        Ok(Some(fate))
+        Ok(Fate { standing: course.standing, board, item, may_resume })
+    }
+
+    /// `item` as it is at `tip`, with what the commits before add to it.
+    pub fn recalled(&self, board: BoardId, tip: Oid, item: ClaimAtCommit) -> Result<ClaimAtCommit> {
+        if !item.board_config.rules().capabilities().has_unlogged_ends {
+            return Ok(item);
+        }
+        Ok(match self.unlogged_end(board, &self.reader.objects.commit(tip)?, &item)? {
+            Some(end) => item.after(&end),
+            None => item,
+        })
     }
 
     /// The commit that made the claim `line`, which the item has at `tip`.
@@ -182,14 +224,20 @@ impl ClaimHistory<'_> {
         line: &ClaimLine,
     ) -> Result<(ClaimAtCommit, Vec<Turn>)> {
         let mut turns = Vec::new();
+        // Back to that end, the item only looks held.
+        let mut end: Option<UnloggedEnd> = None;
         for _ in 0..COMMITS_FOLLOWED {
             if item.is_under(line) && item.state.claim.is_some() && item.stage().is_under_way() {
-                break;
+                end = self.unlogged_end(board, &commit, &item)?;
+                let Some(end) = &end else { break };
+                item = item.after(end);
             }
             let Some((parent, Some(before))) = self.source(board, &commit, Some(&item), line)? else { break };
             if before.state.generation < line.generation {
                 break;
             }
+            let before = end.as_ref().map_or_else(|| before.clone(), |end| before.after(end));
+            end.take_if(|end| end.told_at == parent.id);
             if !before.stands_like(&item) {
                 turns.push(Turn { commit, before: before.clone(), after: item });
             }
@@ -216,6 +264,10 @@ impl ClaimHistory<'_> {
             parents.push((parent, before));
         }
         Ok(parents.into_iter().rev().max_by_key(|(_, before)| before.as_ref().map(|before| before.state.generation)))
+    }
+
+    fn unlogged_end(&self, board: BoardId, commit: &Commit, item: &ClaimAtCommit) -> Result<Option<UnloggedEnd>> {
+        self.reader.board_in(board, commit.tree)?.following(commit.id).unlogged_end(&item.item)
     }
 
     fn seen(&self, board: BoardId, tree: Oid, line: &ClaimLine) -> Result<Option<ClaimAtCommit>> {

@@ -130,3 +130,38 @@ fn each_kind_of_breach_is_seen() {
         assert_eq!(faults(Path::new(path), code), [""; 0]);
     }
 }
+
+/// The files of `boards/generic`, each by its module there.
+fn generic_sources() -> Vec<(String, String)> {
+    let sources = rust_sources(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src/boards/generic"));
+    let module = |path: &Path| Path::new(path.iter().next().unwrap()).file_stem().unwrap().to_str().unwrap().to_owned();
+    sources.into_iter().map(|(path, code)| (module(&path), code)).filter(|(module, _)| module != "mod").collect()
+}
+
+#[test]
+fn only_its_table_names_a_tool() {
+    for (module, code) in generic_sources().iter().filter(|(module, _)| module != "presets") {
+        let letters = code.to_lowercase().replace(['_', '-', '.'], "");
+        let named = ["backlogmd", "kanbanmd", "beans", "taskmd", "ticket", "madr"].into_iter();
+        assert_eq!(named.filter(|tool| letters.contains(tool)).collect::<Vec<_>>(), [""; 0], "in {module}");
+    }
+}
+
+#[test]
+fn the_modules_of_generic_boards_form_no_circle() {
+    let mut left = generic_sources();
+    let uses = |code: &str, module: &str| {
+        let paths = ["super::", "generic::"].into_iter().flat_map(|start| code.split(start).skip(1));
+        let mut names = paths.flat_map(|path| match path.strip_prefix('{') {
+            Some(group) => group.split('}').next().unwrap().split(',').collect(),
+            None => vec![path.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap()],
+        });
+        names.any(|name| name.trim() == module)
+    };
+    while !left.is_empty() {
+        let is_unused = |module: &&String| !left.iter().any(|(other, code)| other != *module && uses(code, module));
+        let names: Vec<&String> = left.iter().map(|(module, _)| module).collect();
+        let top = names.iter().copied().find(is_unused).unwrap_or_else(|| panic!("a circle among {names:?}")).clone();
+        left.retain(|(module, _)| *module != top);
+    }
+}

@@ -38,7 +38,7 @@ pub fn best<'a>(
     if let Some(best) = best
         && let Ok(item) = board.read(&best.file)?.item
     {
-        return Ok(Ok((board, item)));
+        return Ok(Ok((board, board.recalled(item)?)));
     }
     let why = cards.nothing_to_claim(filter, landed.guard.now);
     let hint = match why.expired.first() {

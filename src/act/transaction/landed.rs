@@ -78,7 +78,8 @@ impl<'a> Landed<'a> {
                 return Err(why.as_error(SETTINGS_FILE));
             }
         }
-        boards.map_err(|error| self.blaming_faults(error))
+        let boards = boards.map_err(|error| self.blaming_faults(error))?;
+        Ok(boards.into_iter().map(|board| board.following(self.tip.commit)).collect())
     }
 
     /// Opens `board`, which may be in the landed tree or in one that a plan has made.
@@ -86,6 +87,9 @@ impl<'a> Landed<'a> {
         let open = OpenBoard::read(self.guard.repo, self.settings, board, self.audit)?;
         let mut open = open.ok_or_else(|| Error::usage(format!("{}/ holds no board", board.format().root())))?;
         open.cards.expire_taken(self.guard.now);
+        if open.rules().capabilities().has_unlogged_ends {
+            open.cards.forget_ended_claims(&board)?;
+        }
         Ok(open)
     }
 

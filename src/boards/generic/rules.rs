@@ -12,6 +12,8 @@ impl Board for GenericBoard {
     fn capabilities(&self) -> Capabilities {
         Capabilities {
             held_index: self.claims.is_on.then_some(&claims::MAYBE_HELD),
+            has_unlogged_ends: self.claims.is_on,
+            droppable_log: (self.claims.is_on && self.tool.reading.replaces_bodies).then_some(claims::LOG),
             has_heartbeats: true,
             renewal_advice: "if you hold it, run `kanban-guard heartbeat` now.\n\
                              Until then anyone may reclaim it, and unpushed work would go stale.",

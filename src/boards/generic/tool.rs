@@ -92,7 +92,7 @@ pub enum Setting {
     NextId,
 }
 
-/// What it reads that plain YAML frontmatter does not allow.
+/// What its files may look like, beyond Markdown with YAML frontmatter.
 #[derive(Clone, Copy)]
 pub struct Reading {
     /// The body may start on the line of the closing `---`.
@@ -103,6 +103,8 @@ pub struct Reading {
     pub has_pages: bool,
     /// The status may be a line `* Status: proposed` or a section `## Status`.
     pub has_status_in_body: bool,
+    /// One of its commands replaces a whole body, and so drops the log of claims.
+    pub replaces_bodies: bool,
     /// No status of the board, but one that the tool leaves on items.
     pub leftover_status: Option<&'static str>,
 }
@@ -300,6 +302,7 @@ impl Tool {
             has_raw_values: false,
             has_pages: false,
             has_status_in_body: false,
+            replaces_bodies: false,
             leftover_status: None,
         },
         choosing: Choosing {

@@ -20,7 +20,7 @@ use crate::model::finding::{ExcerptLine, Finding, FindingKey, Weight};
 use crate::model::item::{Item, Log, LogEntry};
 use crate::model::remedy::Remedy;
 use crate::model::rules::{Level, Rule};
-use crate::snapshot::{BoardAt, Pair};
+use crate::snapshot::{BoardAt, Pair, Past};
 
 /// How many of a commit's other paths are worth naming.
 const PATHS_NAMED: usize = 100;
@@ -36,6 +36,8 @@ pub struct ItemJudge<'a> {
 
 impl<'a> ItemJudge<'a> {
     pub fn new(context: Context<'a>, config: &'a EffectiveConfig, before: BoardAt<'a>, after: BoardAt<'a>) -> Self {
+        let past = Past { commit: context.commit.id, seeks_dropped_logs: !context.scope.is_hindsight() };
+        let after = BoardAt { past: Some(past), ..after };
         Self { context, config, board: config.in_force.rules(), before, after, cycles: Cycles::default() }
     }
 
@@ -119,9 +121,12 @@ impl<'a> ItemJudge<'a> {
             // Deleting one of two files with the same id mends the board.
             (Some(old), None) if !self.after.find(&old.id)?.is_empty() => return Ok(()),
             (Some(old), Some(new)) => {
-                out.extend(old.logs.iter().filter_map(|log| rewritten_log(log, log.entries.iter(), new)));
+                let capabilities = self.board.capabilities();
+                let dropped = new.logs.iter().find(|log| capabilities.allows_loss_of(log)).map(|log| &log.name);
+                let kept = old.logs.iter().filter(|log| Some(&log.name) != dropped);
+                out.extend(kept.filter_map(|log| rewritten_log(log, log.entries.iter(), new)));
                 // Where the generation is counted from the log, lost entries have been reported already.
-                if out.len() == start || !self.board.capabilities().replays_log() {
+                if out.len() == start && dropped.is_none() || !capabilities.replays_log() {
                     out.extend(self.fallen_generation(self.board.state(old).generation, new));
                 }
             }

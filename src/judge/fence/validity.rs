@@ -106,9 +106,10 @@ pub fn loss(
 /// The claim in the commit's own tree. In a format that replays a log, one commit can both do work under a claim and
 /// hand the item on. The claim that the line names is then given, not the final one.
 fn own_claim(context: &Context<'_>, board_id: BoardId, line: &ClaimLine) -> Result<Option<ClaimAtCommit>> {
-    let Some(mut own) = context.reader.board(board_id, context.commit.tree)?.claim_named(line)? else {
+    let Some(own) = context.reader.board(board_id, context.commit.tree)?.claim_named(line)? else {
         return Ok(None);
     };
+    let mut own = context.claim_history().recalled(board_id, context.board_commit(context.commit.id), own)?;
     let is_replayed = own.board_config.rules().capabilities().replays_log() && context.job.merge.is_none();
     if is_replayed && own.state.generation > line.generation {
         let before = context.reader.board(board_id, context.parent)?.claim_on(&line.item)?;
@@ -131,6 +132,7 @@ pub fn claim_in(
     let id = &line.item;
     let board = context.reader.board(board_id, tip.tree)?;
     let Some(there) = board.claim_named(line)? else { return Ok(None) };
+    let there = context.claim_history().recalled(board_id, context.board_commit(tip.commit), there)?;
     let mut is_other = !forks.is_empty() && own.is_some_and(|own| own.identity() != there.identity());
     for fork in forks {
         is_other = is_other && context.reader.board(board_id, *fork)?.claim_on(id)?.is_none();

@@ -163,6 +163,10 @@ impl Parts<'_> {
 
     /// What a binding side has, or all sides have, must stay.
     fn check_log(&self, merged: &Log, expected: &mut Expected) {
+        let is_free = |side: &Side<Arc<Item>>| self.board.state(&side.value).claim.is_none();
+        if self.board.capabilities().allows_loss_of(merged) && self.sides.iter().all(is_free) {
+            return;
+        }
         let logs: Vec<&[LogEntry]> = self.sides.iter().map(|side| side.value.log(&merged.name)).collect();
         let binding = self.sides.iter().zip(&logs).filter(|(side, _)| side.binding);
         let lost = binding

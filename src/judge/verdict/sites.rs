@@ -93,6 +93,9 @@ impl<'a> Sites<'a> {
                 (Remedy::Rebase(upstream), _) => return Ok(Mend::Rebase(upstream.clone())),
                 (Remedy::GiveWay(give_way), _) => lost.push((**give_way).clone()),
                 (_, Some(source)) => amendment.take_back.entry(source).or_default().extend(paths()),
+                (Remedy::PutBack(lines), _) => {
+                    amendment.put_back.insert(finding.path.clone().unwrap_or_default(), lines.clone());
+                }
                 (Remedy::Reword, _) => amendment.rewords = true,
                 (Remedy::AddTrailer(line) | Remedy::AdoptCommit(line), _) => {
                     amendment.takes_authorship |= matches!(finding.remedy, Remedy::AdoptCommit(_));

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::choice::{Filter, Obstacle};
 use crate::base::error::Result;
-use crate::boards::{Board, Card, Ids, Related, Role, Sprint, Stage};
+use crate::boards::{Board, Card, Ids, Related, Role, Sprint, Stage, View};
 use crate::document::Time;
 use crate::git::{Change, Repo, join};
 use crate::model::item::Item;
@@ -190,6 +190,20 @@ impl Cards {
 
     pub fn has_unmerged(&self) -> bool {
         self.items.iter().any(|item| item.is_unmerged)
+    }
+
+    /// Takes the holder off each item that only looks held, because its claim ended without an entry.
+    pub fn forget_ended_claims(&mut self, board: &BoardAt<'_>) -> Result<()> {
+        for Listed { file, summary, .. } in self.items.iter_mut().filter(|item| item.summary.holder.is_some()) {
+            if let Ok(item) = board.read(file)?.item
+                && board.ended_generation(&item)?.is_some()
+            {
+                summary.holder = None;
+                summary.lease_until = None;
+                summary.in_progress = false;
+            }
+        }
+        Ok(())
     }
 
     /// Asks `is_merged` about each item that was closed before its work was merged.

@@ -87,16 +87,16 @@ fn editing(site: &Site, amendment: &Amendment) -> String {
 
 /// Completes `recipe` for a commit that exists.
 fn amending(site: &Site, amendment: &Amendment, mut recipe: Recipe) -> String {
-    let taken_back = pathspecs(amendment.take_back.values().flatten());
+    let changed = pathspecs(amendment.files());
     let is_below_tip = site.position == Position::BelowTip;
     let mut undo = Vec::new();
     if !amendment.claims.is_empty() {
         undo.push(soft_reset(site.commit));
     }
-    if !taken_back.is_empty() {
+    if !changed.is_empty() {
         // `git restore` would overwrite what is not committed.
-        recipe.run([is_committed(&taken_back)]);
-        undo.push(restore(site.commit, &taken_back));
+        recipe.run([is_committed(&changed)]);
+        undo.push(restore(site.commit, &changed));
     }
     if amendment.by_hand.is_empty() {
         recipe.run(detaching(site));
@@ -119,7 +119,14 @@ fn detaching(site: &Site) -> Option<String> {
 fn staging(amendment: &Amendment) -> Vec<String> {
     let restores = amendment.take_back.iter().map(|(source, paths)| restore(*source, &pathspecs(paths)));
     let add = (!amendment.by_hand.is_empty()).then(|| format!("git add --all -- {}", pathspecs(&amendment.by_hand)));
-    restores.chain(add).collect()
+    let appends = amendment.put_back.iter().map(|(path, lines)| append(path, lines));
+    restores.chain(appends).chain(add).collect()
+}
+
+fn append(path: &String, lines: &[String]) -> String {
+    let lines: Vec<String> = lines.iter().map(|line| shell(line)).collect();
+    let file = format!("\"$(git rev-parse --show-toplevel)\"/{}", shell(path));
+    format!("printf '%s\\n' {} >>{file} && git add -- {}", lines.join(" "), pathspecs([path]))
 }
 
 /// Replaces the commit that HEAD is on.
@@ -132,7 +139,7 @@ fn committing(site: &Site, amendment: &Amendment) -> Vec<String> {
         return [vec![soft_reset(parent)], claims(amendment), vec![rest]].concat();
     }
     // `--only` keeps whatever else is staged out of the commit.
-    match pathspecs(amendment.take_back.values().flatten()) {
+    match pathspecs(amendment.files()) {
         _ if !amendment.by_hand.is_empty() => {}
         paths if paths.is_empty() => options += " --only",
         paths => options += &format!(" --only -- {paths}"),
@@ -159,6 +166,7 @@ fn purpose(site: &Site, amendment: &Amendment) -> String {
             format!("To take the {files} as in {side}")
         }
         Some(_) => format!("To take back the change to the {files}"),
+        None if !amendment.put_back.is_empty() => "To put the lines back".into(),
         None if !amendment.claims.is_empty() => "To make the claim a commit of its own".into(),
         None if amendment.rewords => "To change the message (add `-m` and the new one where there is no editor)".into(),
         None => "To add the line".into(),

@@ -55,6 +55,7 @@ fn claim(mut edit: ItemEdit<'_>) -> Result<Proposal> {
     if let Some(refusal) = limits::objection(board, acting.board, edit.item, to)? {
         return Ok(Proposal::Refused(Box::new(refusal)));
     }
+    let dropped_generation = if edit.item.log(claims::LOG).is_empty() { edit.item.ended_generation } else { None };
     let lease = Lease {
         holder: acting.handle.to_owned(),
         via: (!acting.author.is(acting.handle)).then(|| acting.author.label().to_owned()),
@@ -62,7 +63,7 @@ fn claim(mut edit: ItemEdit<'_>) -> Result<Proposal> {
         since: acting.now,
         heartbeat: acting.now,
         until: acting.now + within_tools_timeout(board, board.claims.terms.first_lease),
-        generation: None,
+        generation: dropped_generation.map(|last| last.saturating_add(1)),
         also_in: board.tool.claim.map(|fields| fields.holder.to_owned()),
     };
     let from = edit.lease.as_ref().map(|old| old.holder.clone());

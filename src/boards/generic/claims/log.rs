@@ -149,6 +149,12 @@ impl Ledger {
     pub fn of(item: &Item) -> Self {
         let mut ledger = Self::default();
         item.log(LOG).iter().filter_map(|entry| ClaimEntry::read(entry).ok()).for_each(|event| ledger.record(event));
+        if let Some(ended) = item.ended_generation
+            && ledger.generation <= ended
+        {
+            ledger.generation = ended;
+            ledger.open = None;
+        }
         ledger
     }
 

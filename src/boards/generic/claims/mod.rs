@@ -1,9 +1,11 @@
 //! Claims, kept as a log in an item's body, since other tools drop the frontmatter keys that they do not know.
 //!
 //! An item is held while the log's last claim is open, the item has the claimed status, and the holder field still
-//! names the holder. So the holder can end a claim with the board's own tool, which writes no entry.
+//! names the holder. So the holder can end a claim with the board's own tool, which writes no entry. Should
+//! the fields come to show that claim again, only history tells that it has ended: see [`Item::ended_generation`].
 
 mod custody;
+mod dropped_log;
 mod log;
 mod replay;
 mod with_tool;
@@ -91,7 +93,15 @@ pub fn over_limit(board: &GenericBoard, change: &Links<'_>) -> Result<Option<Fin
     }
     let items = change.board.indexed(&MAYBE_HELD, HELD)?;
     let judged = items.iter().filter(|item| board.description.is_item(&item.path));
-    let leases: Vec<(&str, Lease)> = judged.filter_map(|item| Some((item.id.as_str(), held(board, item)?))).collect();
+    let mut leases: Vec<(&str, Lease)> = Vec::new();
+    for item in judged.filter(|item| item.id != new.id) {
+        if let Some(other) = held(board, item)
+            && same_handle(&other.holder, &lease.holder)
+            && change.board.ended_generation(item)?.is_none()
+        {
+            leases.push((&item.id, other));
+        }
+    }
     let all =
         leases.iter().map(|(id, it)| Held { id, holder: &it.holder, since: Some(it.since), until: Some(it.until) });
     let own = Held { id: &new.id, holder: &lease.holder, since, until: Some(lease.until) };

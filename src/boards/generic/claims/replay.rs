@@ -1,7 +1,7 @@
 //! A change to an item with claims. One commit may hold many entries, so they are played in order.
 
 use super::log::{ClaimEntry, LOG, Lease, Ledger};
-use super::{assignees, has_claimed_status, held, is_holder, shows, with_tool};
+use super::{assignees, dropped_log, has_claimed_status, held, is_holder, shows, with_tool};
 use crate::base::error::Result;
 use crate::base::words::{clip, list, shell};
 use crate::boards::event_line::Malformed;
@@ -20,6 +20,21 @@ pub fn check(board: &GenericBoard, step: &Step<'_>, out: &mut Vec<Finding>) -> R
     if !board.claims.is_on {
         return Ok(());
     }
+    let start = out.len();
+    check_as_shown(board, step, out)?;
+    // The claim in the way may have ended without an entry. Only history tells, so it is asked last.
+    if out.len() > start
+        && let Some(old) = step.old.filter(|old| held(board, old).is_some())
+        && let Some(generation) = step.after.ended_generation(old)?
+    {
+        out.truncate(start);
+        let old = Item { ended_generation: Some(generation), ..old.clone() };
+        check_as_shown(board, &Step { old: Some(&old), ..*step }, out)?;
+    }
+    Ok(())
+}
+
+fn check_as_shown(board: &GenericBoard, step: &Step<'_>, out: &mut Vec<Finding>) -> Result<()> {
     let before = step.old.and_then(|old| held(board, old));
     let entries = step.events(LOG);
     let (start, mut is_claimed) = (out.len(), false);
@@ -44,6 +59,7 @@ pub fn check(board: &GenericBoard, step: &Step<'_>, out: &mut Vec<Finding>) -> R
         if is_claimed {
             if out.len() == start {
                 out.extend(with_tool::taken(board, step));
+                out.extend(dropped_log::repeated_generation(step, new)?);
             }
             out.extend(replay.ledger.open.and_then(|lease| unshown(board, new, &lease)));
             out.extend(leases::off_branch(step, &board.description.status_field, "item"));
@@ -53,7 +69,7 @@ pub fn check(board: &GenericBoard, step: &Step<'_>, out: &mut Vec<Finding>) -> R
     }
     // A new claim has been weighed against the old one already.
     if let Some(lease) = before.filter(|lease| !is_claimed && step.arrived < lease.until && out.len() == start) {
-        out.extend(intrusion(board, step, &lease));
+        out.extend(intrusion(board, step, &lease).or_else(|| dropped_log::under_live_lease(board, step, &lease)));
     }
     if !out[start..].iter().any(|fault| fault.rule == Rule::NotHolder) {
         out.extend(super::custody::check(board, step));

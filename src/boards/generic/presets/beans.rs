@@ -28,6 +28,7 @@ allow_delete: true",
         ],
         ..Tool::NONE.config
     },
+    reading: Reading { replaces_bodies: true, ..Tool::NONE.reading },
     choosing: Choosing {
         blocks: Some("blocking"),
         waits_for_missing: false,

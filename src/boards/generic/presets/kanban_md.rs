@@ -35,6 +35,7 @@ allow_delete: true",
         ],
         usual_statuses: &["backlog", "todo", "in-progress", "review", "done"],
     },
+    reading: Reading { replaces_bodies: true, ..Tool::NONE.reading },
     choosing: Choosing {
         waits_for_missing: false,
         order: &[
