@@ -131,12 +131,11 @@ impl<'a> Worker<'a> {
     /// Takes whatever is in the work tree along to the new story's branch.
     fn start(&mut self, site: &mut Site<'_>, id: &str, lease: String) -> Result<(), String> {
         let job = site.ledger.claim(id, self.handle, lease);
-        if !self.jobs.is_empty() && site.dice.percent(25) {
+        if self.jobs.first().is_some_and(|last| self.has_stamped(*last)) && site.dice.percent(40) {
             let file = self.new_file(site, job);
-            site.record(self.handle, "work on the last story's branch", &file);
-            if self.here.write(&file, &file).sh(COMMIT).code == 0 {
-                // The old branch had no work of its own, so the commit is the new story's.
-                self.here.run("git reset -q --soft HEAD~");
+            site.record(self.handle, "try to work on the last story's branch", &file);
+            if !self.here.write(&file, &file).sh(COMMIT).text().contains("error[claim-unclear]") {
+                return Err(site.failure(&format!("Stale branch: nobody asked whose work {file} is.")));
             }
             self.is_dirty = true;
         }
@@ -145,6 +144,10 @@ impl<'a> Worker<'a> {
         self.jobs.insert(0, job);
         self.latest = Some(job);
         Ok(())
+    }
+
+    fn has_stamped(&self, job: usize) -> bool {
+        self.here.git(&["config", &format!("branch.work-{job}.kanbanClaim")]).code == 0
     }
 
     fn new_file(&self, site: &mut Site<'_>, job: usize) -> String {
@@ -276,8 +279,7 @@ impl<'a> Worker<'a> {
         let (id, mut script) = (claim.story.clone(), format!("git switch -q {}", claim.branch));
         site.record(self.handle, "switch to another story", &id);
         // Nothing ties a branch to its claim until work has been stamped on it.
-        let is_untouched = self.here.sh(&format!("git config branch.work-{job}.kanbanClaim")).code != 0;
-        if is_untouched && self.latest != Some(job) {
+        if !self.has_stamped(job) && self.latest != Some(job) {
             if !matches!(site.ledger.claims[job].fate, Fate::Live | Fate::InReview | Fate::SentBack) {
                 return self.leave(site);
             }
