@@ -23,8 +23,9 @@ pub enum Freshness {
 }
 
 impl Freshness {
-    /// Fetches the board branch. Reading goes on whatever comes of that.
-    pub fn after_fetch(session: &Session, timeout: Duration) -> Self {
+    /// Fetches the board branch. Reading goes on whatever comes of that, and in a partial clone keeps to `timeout` too.
+    pub fn after_fetch(session: &mut Session, timeout: Duration) -> Self {
+        *session = session.within(timeout);
         fetch_board_to_read(session, timeout).map_or_else(Self::FetchFailed, |()| Self::Current)
     }
 }

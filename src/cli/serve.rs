@@ -45,7 +45,8 @@ pub fn run(args: Args) -> Result<Outcome> {
         .hint("start it without `--as` and `KANBAN_GUARD_AS`."));
     }
     let verify = verify.filter(|command| !command.trim().is_empty());
-    let desk = Desk { session: guard_args.session()?, board, is_read_only: read_only, verify, every, timeout };
+    let session = guard_args.session()?.within(timeout);
+    let desk = Desk { session, board, is_read_only: read_only, verify, every, timeout };
     serve(desk, port, |address| output::to_stdout(&format!("Serving the board at {address}\n")))?;
     Ok(Outcome::Accepted)
 }

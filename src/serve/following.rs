@@ -46,7 +46,7 @@ impl Follower {
         if last_try.is_some_and(|last| last.elapsed() < age) {
             return;
         }
-        let freshness = Freshness::after_fetch(&desk.session, desk.timeout);
+        let freshness = Freshness::after_fetch(&mut desk.session.clone(), desk.timeout);
         *last_try = Some(Instant::now());
         let mut contact = locked(&self.contact);
         match freshness {

@@ -212,5 +212,6 @@ fn a_partial_clone_keeps_to_the_timeout() {
     // The branch arrives, and the files that it needs never do.
     before(&thin, "upload", "[ $n = 1 ] || exec sleep 600");
     thin.guard(&["claim", ONE, "--timeout", "1"]).unjudged("did not finish in time");
+    thin.guard(&["list", "--timeout", "0.3"]).unjudged("did not finish in time");
     assert_eq!(landed_field(&forge, ONE, "status"), "ready");
 }

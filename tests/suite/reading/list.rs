@@ -78,7 +78,7 @@ fn show_tells_what_is_in_the_way_and_what_may_come_next() {
     assert!(replacement["item"]["body"].as_str().unwrap().contains("## Acceptance criteria"));
     assert_eq!(ask(&lead, "show 6")["next"][0], "kanban-guard accept WB-006");
     assert_eq!(ask(&lead, "show 3")["obstacle"], "it is blocked on lead: Pick a palette");
-    lead.guard(&["show"]).unjudged("this work tree has no claim");
+    lead.guard(&["show"]).unjudged("this work tree holds no claim");
     let failure = lead.guard(&["show", "99", "--format=json"]).unjudged("no item `99`").json();
     assert!(failure["error"]["help"].as_str().unwrap().contains("list --all"));
     let agent = forge.checkout("agent-b");
