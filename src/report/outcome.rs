@@ -168,6 +168,9 @@ fn standing(item: &ItemAfter) -> String {
         (Stage::InProgress, _, None) if item.view.generation > 0 => {
             format!("{id} is at {}, with no claim. Its worker runs `kanban-guard claim {}`.", clip(status), shell(id))
         }
+        _ if item.action == Some(Action::Reject { release: false }) && item.view.generation > 0 => {
+            format!("{id} is at {}. Its worker runs `kanban-guard claim {}` again.", clip(status), shell(id))
+        }
         _ => format!("{id} is at {}.", clip(status)),
     }
 }

@@ -16,7 +16,7 @@ use self::diff::Span;
 pub use self::earlier::EarlierWork;
 pub use self::search::{Found, SALVAGE_FOLDER, Stamps};
 use crate::base::error::{ErrorKind, Result};
-use crate::boards::Board;
+use crate::boards::{Board, Stage};
 use crate::git::{Graph, Merged, Oid, join};
 use crate::model::item::Item;
 use crate::model::journal::{HandIn, Journal};
@@ -72,7 +72,9 @@ impl Code<'_> {
 
     /// The same for a caller that will get the diff anyway, and [`Work::measure`] that.
     pub fn work_without_size(&self, rules: &dyn Board, root: &str, item: &Item) -> Result<Work> {
-        let merged_as = Journal::of(item).merged_as();
+        // An item that has been opened again may have more work than was spoken for.
+        let is_done = rules.card(item).stage == Stage::Done;
+        let merged_as = if is_done { Journal::of(item).merged_as() } else { None };
         let Some(hand_in) = self.locate(rules, item)? else {
             let state = if merged_as.is_some() { WorkState::Merged } else { WorkState::None };
             return Ok(Work { state, commit: merged_as, ..Work::default() });
@@ -104,7 +106,10 @@ impl Code<'_> {
     /// The hand-in on record, or else what handing in would record from the branches that others can see.
     pub fn locate(&self, rules: &dyn Board, item: &Item) -> Result<Option<HandIn>> {
         let generation = rules.state(item).generation;
-        if let Some(recorded) = Journal::of(item).hand_in(generation) {
+        // A hand edit that sends it back leaves no record.
+        if rules.card(item).stage >= Stage::InReview
+            && let Some(recorded) = Journal::of(item).hand_in(generation)
+        {
             return Ok(Some(recorded.clone()));
         }
         if generation == 0 {

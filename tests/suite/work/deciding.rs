@@ -290,3 +290,14 @@ fn a_merge_that_loses_the_race_is_made_again_on_the_new_tip() {
         assert!(has(&forge, &format!("main:{file}")) && (lands || ran.text().contains("conflict")));
     }
 }
+
+#[test]
+fn a_story_that_is_sent_back_by_hand_shows_its_branch_as_it_is_now() {
+    let forge = gated(&[]);
+    let agent = in_review(&forge);
+    let lead = forge.checkout("lead");
+    lead.set(ONE, &[("status", "in-progress")]).note(ONE, "not yet").commit("Send it back").push().ok();
+    add(&agent, "more.txt");
+    agent.run("git push -q");
+    assert_eq!(work(&lead)["commit"], agent.head());
+}

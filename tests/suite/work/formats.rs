@@ -34,16 +34,18 @@ fn work_is_handed_in_sent_back_and_merged_on_every_format() {
         agent.guard(&hand_in).refused(&["work-unpushed"]);
         agent.run("git push -qu origin topic").guard(&hand_in).ok().says("Its work is topic at");
         lead.guard(&["review"]).ok().says("It works").says("+report.txt");
-        lead.guard(&["reject", id, "-m", "Sunday is missing"]).ok();
+        lead.guard(&["reject", id, "-m", "Sunday is missing"]).ok().says("Its worker runs `kanban-guard claim");
         agent.guard(&["claim", id]).ok().says("topic");
         agent.guard(&["show", "--brief"]).ok().says("Why it was sent back\n\nSunday is missing\n").says("Go on there");
         add(&agent, "sunday.txt");
         agent.run("git push -q").guard(&hand_in).ok();
-        lead.guard(&["review", "--since-review", "--stat"]).ok().says("sunday.txt");
+        add(&agent, "monday.txt");
+        agent.run("git push -q").guard(&hand_in[..4]).ok().says(&agent.head()[..7]);
+        lead.guard(&["review", "--since-review", "--stat"]).ok().says("sunday.txt").says("monday.txt");
         lead.guard(&["accept", id]).refused(&["work-unmerged"]);
         lead.guard(&["accept", id, "--merge", "--verify", "test -f sunday.txt"]).ok();
         assert!(has(&forge, "main:report.txt"));
-        lead.guard(&["show", id]).ok().says(", merged (2 files").says("passed on");
+        lead.guard(&["show", id]).ok().says(", merged (3 files").says("passed on");
     }
 }
 
