@@ -94,7 +94,10 @@ fn concerned(item: &Listed) -> impl Iterator<Item = &str> {
     let accepter = card.acceptance_owner.as_deref().filter(|_| card.stage == Stage::InReview);
     let unblocker = card.blocker.as_ref().and_then(|blocker| blocker.owner.as_deref());
     let assignees = card.assignees.iter().map(String::as_str).filter(|_| card.stage.is_under_way());
-    [item.summary.holder.as_deref(), accepter, unblocker].into_iter().flatten().chain(assignees)
+    [item.summary.holder.as_deref(), item.summary.sent_back_to.as_deref(), accepter, unblocker]
+        .into_iter()
+        .flatten()
+        .chain(assignees)
 }
 
 /// `words` are in lower case.

@@ -16,6 +16,7 @@ use crate::git::{Commit, Oid};
 use crate::model::fault::SETTLES_KEY;
 use crate::model::identity::{Roster, same_handle};
 use crate::model::item::{Claim, LogEntry};
+use crate::model::journal::Journal;
 use crate::model::trailers::{self, ClaimLine};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -344,7 +345,7 @@ impl Course<'_> {
         let by = actor.label().to_owned();
         self.standing = if !is_dropped && stage == Stage::Done {
             Standing::Ended(End::Closed)
-        } else if stage == Stage::InProgress && self.was_handed_in {
+        } else if self.was_handed_in && (stage == Stage::InProgress || Journal::of(&item.item).is_back_with_holder()) {
             Standing::Ended(End::SentBack)
         } else if self.is_by_holder(turn)? {
             Standing::Ended(if is_dropped { End::Closed } else { End::GivenUp })

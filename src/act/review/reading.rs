@@ -6,7 +6,6 @@ use crate::act::Landed;
 use crate::act::claims::Workplace;
 use crate::act::reading::Reading;
 use crate::base::error::{Error, Result};
-use crate::boards::Stage;
 use crate::model::journal::Journal;
 use crate::query::brief::Brief;
 use crate::query::review::{Review, Wanted, longest_waiting};
@@ -32,16 +31,11 @@ impl Reading<'_> {
             let me = place.actor(agent.as_deref());
             let mut found = Vec::new();
             for board in self.open_all()? {
-                for listed in board.cards.iter().filter(|it| it.summary.work.is_sent_back) {
-                    let (summary, Ok(item)) = (&listed.summary, board.at.read(&listed.file)?.item) else { continue };
-                    let journal = Journal::of(&item);
-                    let last_holder = journal.last_reviewed().and_then(|hand_in| hand_in.holder.as_ref());
-                    let worker = summary.holder.as_ref().or(last_holder).or(summary.card.assignees.first());
-                    if journal.is_back_with_holder()
-                        && summary.card.stage < Stage::InReview
-                        && worker.is_some_and(|worker| me.is(worker))
+                for listed in board.cards.iter() {
+                    if listed.summary.sent_back_to.as_ref().is_some_and(|worker| me.is(worker))
+                        && let Ok(item) = board.at.read(&listed.file)?.item
                     {
-                        found.push((summary.id.clone(), journal.sent_back().unwrap_or_default().to_owned()));
+                        found.push((item.id.clone(), Journal::of(&item).sent_back().unwrap_or_default().to_owned()));
                     }
                 }
             }

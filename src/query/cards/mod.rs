@@ -30,6 +30,8 @@ pub struct Summary {
     pub in_progress: bool,
     pub card: Card,
     pub work: Marks,
+    /// Who must rework it, from when it is sent back until it is handed in again.
+    pub sent_back_to: Option<String>,
 }
 
 impl Summary {
@@ -39,6 +41,14 @@ impl Summary {
             return None;
         }
         let state = rules.state(item);
+        let card = rules.card(item);
+        let journal = Journal::of(item);
+        let mut sent_back_to = None;
+        if journal.is_back_with_holder() && card.stage < Stage::InReview {
+            let holder = state.claim.as_ref().map(|claim| &claim.holder);
+            let last = journal.last_reviewed().filter(|hand_in| hand_in.generation == state.generation);
+            sent_back_to = holder.or(last.and_then(|it| it.holder.as_ref())).or(card.assignees.first()).cloned();
+        }
         Some(Self {
             id: item.id.clone(),
             status: state.status,
@@ -46,8 +56,9 @@ impl Summary {
             holder: state.claim.map(|claim| claim.holder),
             generation: state.generation,
             in_progress: state.in_progress,
-            card: rules.card(item),
-            work: Journal::of(item).marks(),
+            card,
+            work: journal.marks(),
+            sent_back_to,
         })
     }
 

@@ -35,9 +35,10 @@ fn work_is_handed_in_sent_back_and_merged_on_every_format() {
         agent.run("git push -qu origin topic").guard(&hand_in).ok().says("Its work is topic at");
         lead.guard(&["review"]).ok().says("It works").says("+report.txt");
         lead.guard(&["reject", id, "-m", "Sunday is missing"]).ok().says("Its worker runs `kanban-guard claim");
+        agent.guard(&["list", "--mine"]).ok().says("sent back");
+        add(&agent, "sunday.txt");
         agent.guard(&["claim", id]).ok().says("topic");
         agent.guard(&["show", "--brief"]).ok().says("Why it was sent back\n\nSunday is missing\n").says("Go on there");
-        add(&agent, "sunday.txt");
         agent.run("git push -q").guard(&hand_in).ok();
         add(&agent, "monday.txt");
         agent.run("git push -q").guard(&hand_in[..4]).ok().says(&agent.head()[..7]);
