@@ -12,7 +12,7 @@ picture() {
 }
 
 open_desk
-picture desk 1200,860 "${address/\/\?//story/WB-003?}"
+picture desk 1200,1000 "${address/\/\?//story/WB-003?}"
 cd "$sandbox"
 write_page demo 60
 picture report 1200,1120 "file://$sandbox/demo.html"

@@ -8,7 +8,7 @@ from playwright.sync_api import Browser, Page, expect, sync_playwright
 
 FOLDER, PICTURES = Path(sys.argv[1]), sys.argv[2]
 WIDTHS = {"phone": 360, "desktop": 1280}
-CARDS = {"empty": 0, "small": 5, "hostile": 40, "large": 2000}
+CARDS = {"empty": 0, "small": 5, "hostile": 40, "large": 2000, "chain": 5}
 BROKEN_LINKS = """[...document.querySelectorAll('[href^="#"]')]
     .filter(link => !document.getElementById(link.getAttribute('href').slice(1))).length"""
 

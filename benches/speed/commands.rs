@@ -1,7 +1,10 @@
 //! The board commands, alone and in a fleet, against a guarded server on the same disk.
 
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
+use std::time::Instant;
 
 use crate::Result;
 use crate::boards::Format;
@@ -52,6 +55,7 @@ pub fn commands() -> Result<()> {
         row("Pick, claim and render", ours, "`git fetch` and `git push`", theirs, claim.peak_heap()?);
     }
     plan()?;
+    desk()?;
     beside_backlog_md()?;
     fleet()
 }
@@ -73,6 +77,40 @@ fn plan() -> Result<()> {
     let (ours, one) = (median(plans), median(singles));
     println!("| A plan of 200, 2000 stories | {ours:.0} ms | one `new` {one:.0} ms | {:.2} | |", ours / one);
     Ok(())
+}
+
+/// Each page of `serve`, once the board has been fetched and read.
+fn desk() -> Result<()> {
+    let server = Server::new(Format::Llm, 2000)?;
+    let mut serve = command(&server.checkout("lead")?, "kanban-guard serve --port 0 --every 600");
+    serve.env("GIT_AUTHOR_NAME", "lead").env("GIT_AUTHOR_EMAIL", "lead@example.com");
+    let mut desk = serve.stdout(Stdio::piped()).spawn()?;
+    let mut line = String::new();
+    BufReader::new(desk.stdout.take().ok_or("no standard output")?).read_line(&mut line)?;
+    let rows = ["/", "/board", "/story/7", "/flow"].into_iter().try_for_each(|path| {
+        let runs = (0..11).map(|_| page(&line, path)).collect::<Result<Vec<_>>>()?;
+        let time = median(runs.iter().map(|(time, _)| *time).collect());
+        println!("| The desk's `{path}`, {} KB, 2000 stories | {time:.0} ms | | | |", runs[0].1 / 1000);
+        Ok(())
+    });
+    desk.kill()?;
+    desk.wait()?;
+    rows
+}
+
+/// Its milliseconds and its bytes. `announced` is the line that `serve` printed.
+fn page(announced: &str, path: &str) -> Result<(f64, usize)> {
+    let address = announced.trim().split_once("http://").and_then(|(_, address)| address.split_once('/'));
+    let (host, key) = address.ok_or("the desk did not start")?;
+    let start = Instant::now();
+    let mut stream = TcpStream::connect(host)?;
+    stream.write_all(format!("GET {path}{key} HTTP/1.1\r\nHost: {host}\r\nConnection: close\r\n\r\n").as_bytes())?;
+    let mut answer = String::new();
+    stream.read_to_string(&mut answer)?;
+    if !answer.starts_with("HTTP/1.1 200") {
+        return Err(format!("the desk has no {path}").into());
+    }
+    Ok((start.elapsed().as_secs_f64() * 1000.0, answer.len()))
 }
 
 fn claim_beside_git(claim: &Job<'_>, plain: &Path) -> Result<(f64, f64)> {

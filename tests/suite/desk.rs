@@ -182,6 +182,19 @@ fn a_blocker_is_answered_and_a_claim_released_from_the_inbox() {
 }
 
 #[test]
+fn another_tools_board_has_only_the_buttons_that_it_knows() {
+    let forge = Forge::new();
+    forge.seed(&[("backlog/config.yml", "project_name: Shop\n")]);
+    let desk = Desk::open(&forge.checkout("lead"), &[]);
+    let board = desk.page("/board");
+    assert!(!board.contains("name=\"points\""));
+    let story = desk.press(&board, "new", "title=Print&criteria=It+prints");
+    shows(&story, "It prints");
+    assert_eq!(buttons(&story), [""; 0]);
+    shows(&desk.page("/flow"), "To Do (1)");
+}
+
+#[test]
 fn a_dead_remote_leaves_the_last_board_in_sight() {
     let forge = Forge::llm(&[]);
     let lead = forge.checkout("lead");

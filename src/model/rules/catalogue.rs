@@ -158,7 +158,7 @@ catalogue! {
         formats: "llm-kanban, maildir, generic",
         summary: "An item is claimed before its dependencies are done",
         when: "A claim is made while a dependency is not done. On an llm-kanban board, one that the same commit \
-            removes still counts.",
+            removes still counts. A command that closes an item while a dependency is open only warns.",
         why: "Work on top of unfinished work has to be done twice.",
         bad: "claiming WB-002 while WB-001, which it depends on, is in review",
         good: "claiming it once WB-001 is done",
@@ -238,6 +238,7 @@ catalogue! {
             `accepted_by`, or it closes without that owner in `accepted_by`. Anyone but that owner or a \
             maintainer lifts the gate or changes its owner. On a server the pusher must be that person or a \
             maintainer too. A registered agent that is neither removes or rewords one of the story's criteria. \
+            With the `acceptance_owner` setting, anyone but that person or a maintainer creates a story without that gate. \
             On a generic board: someone whom `who_may` does not name puts an item in that status.",
         why: "The gate exists so that a person sees the work before it counts.",
         bad: "an agent closes the story with `accepted_by: lead`",

@@ -1,6 +1,6 @@
 //! One sprint's scope and progress, as they were at each moment.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use chrono::TimeDelta;
@@ -13,7 +13,7 @@ use crate::document::{Time, time};
 use crate::query::board::OpenBoard;
 use crate::query::cards::Summary;
 use crate::query::history::RecordChange;
-use crate::query::sprint::{SprintLoad, points};
+use crate::query::sprint::SprintLoad;
 
 #[derive(Debug, Serialize)]
 pub struct BurnUp {
@@ -56,14 +56,16 @@ pub fn burn_up(
 
     let end = past.closed_at(&lines).unwrap_or(now).min(now);
     let start = sprint.start.or(past.versions.first().map(|(time, _)| *time)).unwrap_or(end).min(end);
-    let item_changes = lines.iter().flat_map(|line| &line.spans).flat_map(|span| [span.time.start, span.time.end]);
-    let changes = item_changes.chain(past.versions.iter().map(|(time, _)| *time));
-    let times: BTreeSet<Time> = changes.chain([start]).filter(|time| (start..end).contains(time)).collect();
-    let step = |time: Time| {
-        let members = || lines.iter().filter_map(|line| line.at(time)).filter(|item| past.had(item, time));
-        Step::new(time, points(members()), points(members().filter(|item| item.is_delivered())))
-    };
-    let mut steps: Vec<Step> = times.into_iter().map(step).collect();
+    let mut changes = BTreeMap::from([(start, Points::default())]);
+    for line in &lines {
+        past.add_changes(line, start..end, &mut changes);
+    }
+    let mut sum = Points::default();
+    let mut steps = Vec::new();
+    for (time, change) in changes {
+        sum.add(change, 1);
+        steps.push(Step::new(time, sum.planned, sum.done));
+    }
     steps.dedup_by_key(|step| (step.points, step.done_points));
     let load = SprintLoad::of(sprint, &board.cards);
     steps.push(Step::new(end, load.points, load.done_points));
@@ -94,6 +96,19 @@ fn versions(
     Ok(versions)
 }
 
+#[derive(Clone, Copy, Default)]
+struct Points {
+    planned: i64,
+    done: i64,
+}
+
+impl Points {
+    fn add(&mut self, other: Self, sign: i64) {
+        self.planned = self.planned.saturating_add(other.planned.saturating_mul(sign));
+        self.done = self.done.saturating_add(other.done.saturating_mul(sign));
+    }
+}
+
 struct Past<'a> {
     sprint: &'a Sprint,
     versions: Vec<(Time, Sprint)>,
@@ -101,20 +116,37 @@ struct Past<'a> {
 
 impl Past<'_> {
     fn ever_had(&self, line: &Timeline) -> bool {
-        line.spans.iter().any(|span| {
-            span.item.card.sprint.as_ref() == Some(&self.sprint.name)
-                || self.versions.iter().any(|(_, version)| version.committed.contains(&span.item.id))
-        })
+        line.spans.iter().any(|span| span.item.card.sprint.as_ref() == Some(&self.sprint.name))
+            || self.versions.iter().any(|(_, version)| version.committed.contains(&line.id))
+    }
+
+    /// Adds to `changes` how one item's share of the sprint changed at each time of `period`.
+    fn add_changes(&self, line: &Timeline, period: Range<Time>, changes: &mut BTreeMap<Time, Points>) {
+        let own = line.spans.iter().flat_map(|span| [span.time.start, span.time.end]);
+        let mut times: Vec<Time> =
+            own.chain(self.versions.iter().map(|(time, _)| *time)).chain([period.start]).collect();
+        times.retain(|time| period.contains(time));
+        times.sort_unstable();
+        let mut before = Points::default();
+        for time in times {
+            let item = line.at(time).filter(|item| self.had(item, time));
+            let planned = item.and_then(|item| item.card.points).unwrap_or(0);
+            let share = Points { planned, done: if item.is_some_and(Summary::is_delivered) { planned } else { 0 } };
+            let change = changes.entry(time).or_default();
+            change.add(share, 1);
+            change.add(before, -1);
+            before = share;
+        }
     }
 
     fn had(&self, item: &Summary, time: Time) -> bool {
         let version = self.versions.iter().rfind(|(since, _)| *since <= time);
-        let is_committed = version.is_some_and(|(_, version)| version.committed.contains(&item.id));
+        let is_committed = || version.is_some_and(|(_, version)| version.committed.contains(&item.id));
         let is_in = match &item.card.sprint {
             Some(name) if *name == self.sprint.name => true,
             // One that went on to the next sprint early stays planned, since the close counts it as carried.
-            Some(_) => is_committed && self.sprint.carried.contains(&item.id),
-            None => is_committed,
+            Some(_) => self.sprint.carried.contains(&item.id) && is_committed(),
+            None => is_committed(),
         };
         is_in && item.card.superseded_by.is_none()
     }

@@ -15,6 +15,9 @@ const expectations = (within) => /** @type {HTMLInputElement[]} */ ([...within.q
 /** @param {ParentNode} within */
 const storyIn = (within) => within.querySelector("[data-story]")?.getAttribute("data-story");
 
+/** @param {ParentNode} within */
+const commitIn = (within) => within.querySelector("[data-commit]")?.getAttribute("data-commit") ?? "";
+
 /** What identifies an element from one version of the page to the next. @param {Element} element */
 const identity = (element) =>
   [element.tagName, ...["id", "name", "href"].map((name) => element.getAttribute(name))].join() +
@@ -30,8 +33,7 @@ function isTyped(field) {
 }
 
 /** The version of the story that the reader has seen, and the commit that had it. */
-let seen = { story: storyIn(document), commit: expectations(document)[0]?.value ?? "" };
-let latestCommit = seen.commit;
+let seen = { story: storyIn(document), commit: commitIn(document) };
 let isPointerDown = false;
 
 /** @param {HTMLElement} next */
@@ -52,10 +54,9 @@ function replaceMain(next) {
     twins.get(identity(details))?.toggleAttribute("open", details.open);
   }
   // A button must not accept a version that arrived a moment before the click.
-  latestCommit = expectations(next)[0]?.value ?? "";
   const isUnseen = storyIn(next) !== seen.story;
-  if (isUnseen && seen.commit) for (const field of expectations(next)) field.value = seen.commit;
-  if (!isUnseen) seen.commit = latestCommit;
+  if (!isUnseen) seen.commit = commitIn(next);
+  for (const field of expectations(next)) field.value = seen.commit;
 
   const [x, y] = [scrollX, scrollY];
   main.replaceWith(next);
@@ -90,8 +91,8 @@ async function follow() {
 }
 
 one("#changed button").addEventListener("click", () => {
-  seen = { story: storyIn(document), commit: latestCommit };
-  for (const field of expectations(document)) field.value = latestCommit;
+  seen = { story: storyIn(document), commit: commitIn(document) };
+  for (const field of expectations(document)) field.value = seen.commit;
   one("#changed").hidden = true;
 });
 document.addEventListener("submit", (event) => {

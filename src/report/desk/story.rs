@@ -34,7 +34,7 @@ pub fn story(frame: &Frame<'_>, story: &Story<'_>) -> String {
     let title = format!("{} {}", text(&summary.id), text(&card.title));
     let content = html! {
         // The script tells by the file's id that the story has changed.
-        h1 data-story=(story.listed.file.entry.id.to_string()) { (text(&summary.id)) " " bdi { (text(&card.title)) } }
+        h1 data-story=(story.listed.file.entry.id.to_string()) data-commit=(frame.commit.to_string()) { (text(&summary.id)) " " bdi { (text(&card.title)) } }
         p.muted { (facts(frame, story.listed)) }
         div.desk {
             div.stack {

@@ -4,7 +4,7 @@ use chrono::TimeDelta;
 use serde_json::{Value, json};
 
 use super::{ask, board, column};
-use crate::support::llm::{ONE, TWO};
+use crate::support::llm::{DONE, ONE, TWO};
 use crate::support::{Checkout, Forge};
 
 const RETRO: &str = "## What shipped\n\nx\n\n## Evidence\n\nx\n\n## What slowed the work\n\nx\n\n## Action items\n";
@@ -117,6 +117,15 @@ fn an_item_keeps_its_past_when_a_clash_of_ids_is_mended() {
         a.guard(&["report", "--html", "page.html"]).ok();
         assert!(a.read("page.html").contains("<small>ann</small>"));
     }
+}
+
+#[test]
+fn a_card_lists_its_open_dependencies_first() {
+    let forge = board(&[(ONE, &DONE), ("WB-003", &[("depends_on", "[WB-001, WB-002]")])], &[]);
+    let lead = forge.checkout("lead");
+    lead.guard(&["report", "--html", "page.html"]).ok();
+    let links = r##"Depends on <a href="#item-WB-002">WB-002</a> <s><a href="#item-WB-001">"##;
+    assert!(lead.read("page.html").contains(links));
 }
 
 #[test]
