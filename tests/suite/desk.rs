@@ -237,7 +237,10 @@ fn work_is_read_and_merged_by_its_acceptance_owner_alone() {
     let closed = desk.press(&page, "merge-later", "");
     shows(&landed(&forge, ONE), "accepted_by: lead");
     shows(&desk.page("/"), "Not merged");
-    desk.press(&closed, "merge", "");
+    let merged = desk.press(&closed, "merge", "");
+    // This desk has read the history piece by piece.
+    let history = |page: &str| page.split_once("<h3>History").unwrap().1.to_owned();
+    assert_eq!(history(&merged), history(&Desk::open(&forge.checkout("lead"), &[]).page("/story/WB-001")));
     shows(&desk.page("/"), "Nothing waits.");
     forge.git(&["cat-file", "-e", "main:export.txt"]).ok();
 }

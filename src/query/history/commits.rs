@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use crate::base::error::Result;
 use crate::document::Time;
-use crate::git::{Commit, Objects, Oid, OidMap, Person};
+use crate::git::{Commit, Graph, Objects, Oid, OidMap, Person};
 use crate::model::trailers;
+use crate::snapshot::{Reader, same_boards};
 
 /// What the history needs of a commit.
 pub struct Dated {
@@ -77,21 +78,46 @@ pub fn oldest_first(objects: &Objects, tip: Oid, code_tip: Option<Oid>) -> Resul
     Ok((order.into_iter().filter_map(|at| commits[at].take()).collect(), is_partial))
 }
 
-/// The commits after `base`, oldest first, if a short line without merges leads from it to `tip`.
-pub fn line_after(objects: &Objects, base: Oid, tip: Oid) -> Result<Option<Vec<Dated>>> {
+/// The commits after `base`, oldest first, if a short line of first parents leads from it to `tip`, and whatever is
+/// merged into that line is only code. Steps on a side branch would belong among the older ones.
+pub fn line_after(reader: &Reader<'_>, base: Oid, tip: Oid) -> Result<Option<Vec<Dated>>> {
     const LONGEST: usize = 500;
+    let objects = reader.objects;
     let mut line = Vec::new();
     let mut commit = objects.commit(tip)?;
     while commit.id != base {
-        let parent = match commit.parents[..] {
-            [parent] if line.len() < LONGEST && objects.contains(parent) => objects.commit(parent)?,
-            _ => return Ok(None),
-        };
-        line.push(Dated { parent_trees: vec![parent.tree], ..Dated::of(commit, true) });
+        let Some((first, merged)) = commit.parents.split_first() else { return Ok(None) };
+        if line.len() == LONGEST || !is_only_code(reader, merged, *first)? {
+            return Ok(None);
+        }
+        let parent_trees = parent_trees(objects, &commit)?;
+        let parent = objects.commit(*first)?;
+        line.push(Dated { parent_trees, ..Dated::of(commit, true) });
         commit = parent;
     }
     line.reverse();
     Ok(Some(line))
+}
+
+fn is_only_code(reader: &Reader<'_>, merged: &[Oid], into: Oid) -> Result<bool> {
+    if merged.is_empty() {
+        return Ok(true);
+    }
+    for id in Graph::new(reader.objects).exclusive(merged, &[into])? {
+        let commit = reader.objects.commit(id)?;
+        let mut keeps_boards = false;
+        for tree in parent_trees(reader.objects, &commit)? {
+            keeps_boards |= same_boards(reader, tree, commit.tree)?;
+        }
+        if !keeps_boards {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+fn parent_trees(objects: &Objects, commit: &Commit) -> Result<Vec<Oid>> {
+    commit.parents.iter().map(|parent| Ok(objects.commit(*parent)?.tree)).collect()
 }
 
 fn stamps(message: &str) -> Vec<String> {

@@ -101,7 +101,7 @@ pub fn history(question: &Question<'_>) -> Result<History> {
 pub fn history_after(earlier: History, question: &Question<'_>) -> Result<History> {
     if let Some((base, board)) = earlier.tip.zip(question.boards.first())
         && !earlier.is_partial
-        && let Some(commits) = commits::line_after(board.reader.objects, base, question.tip)?
+        && let Some(commits) = commits::line_after(board.reader, base, question.tip)?
     {
         return extended(earlier, question, &commits);
     }
