@@ -37,6 +37,12 @@ impl<'a> Editor<'a> {
         Ok(Self { source, is_yaml: false, keys: &[], headings: &[] })
     }
 
+    /// A new Markdown file with this frontmatter. It is much quicker than a [`Self::set`] for each field.
+    pub fn create<'k>(fields: impl IntoIterator<Item = (&'k str, Yaml)>) -> Result<Self, Unreadable> {
+        let lines: String = fields.into_iter().map(|(key, value)| value.field(key, 0) + "\n").collect();
+        Self::open(format!("---\n{lines}---\n").as_bytes())
+    }
+
     /// A YAML file.
     pub fn open_yaml(bytes: &[u8]) -> Result<Self, Unreadable> {
         Ok(Self { source: Source::read(bytes)?, is_yaml: true, keys: &[], headings: &[] })

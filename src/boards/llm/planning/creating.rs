@@ -113,8 +113,7 @@ fn story(
         "claim_generation" => 0.into(),
         _ => Yaml::Null,
     };
-    let mut editor = Editor::open(b"")?.with_headings(&HEADINGS);
-    FIELDS.iter().try_for_each(|key| editor.set(key, value(key)))?;
+    let mut editor = Editor::create(FIELDS.map(|key| (key, value(key))))?.with_headings(&HEADINGS);
     editor.append_to_body(&escape::paragraphs(item.story.as_ref().unwrap_or(&item.title)));
     HEADINGS.iter().try_for_each(|heading| editor.ensure_section(heading))?;
     for criterion in &item.criteria {
