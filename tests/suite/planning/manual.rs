@@ -18,7 +18,8 @@ fn a_lead_and_an_agent_get_through_a_sprint() {
 
     let agent = forge.checkout("agent-a");
     ask(&agent, "install").ok();
-    let script = first_script(&agent.read("kanban/AGENTS.md")).replace("<branch>", "export");
+    let script =
+        first_script(&agent.read("kanban/AGENTS.md")).replace("<branch>", "export").replace("<the tests>", "true");
     agent.write("export.txt", "done").sh(&script).clean().says("WB-002 is in review");
     assert!(forge.git(&["log", "-1", "export"]).stdout.contains("Kanban-Claim: WB-002 generation=1"));
 
