@@ -5,6 +5,7 @@
 mod awkward;
 mod boards;
 mod commands;
+mod fleet;
 mod history;
 mod measure;
 mod review;
@@ -27,6 +28,7 @@ fn main() -> Result<()> {
         ("shapes", awkward::shapes),
         ("commands", commands::commands),
         ("review", review::review),
+        ("fleet", fleet::fleet),
         ("trust", trust::trust),
         ("scaling", scaling),
     ];

@@ -70,17 +70,21 @@ impl<'a> Job<'a> {
         let mut peak = 0_f64;
         self.run(|child| {
             while child.try_wait()?.is_none() {
-                let status = std::fs::read_to_string(format!("/proc/{}/status", child.id()))?;
-                let kibibytes = status
-                    .lines()
-                    .find_map(|line| line.strip_prefix("RssAnon:")?.split_whitespace().next()?.parse().ok());
-                peak = peak.max(kibibytes.unwrap_or(0.0) / 1024.0);
+                peak = peak.max(heap_of(child.id())?);
                 std::thread::sleep(Duration::from_millis(1));
             }
             Ok(())
         })?;
         Ok(peak)
     }
+}
+
+/// The anonymous memory, in MiB, that Linux shows a process to have.
+pub fn heap_of(process: u32) -> Result<f64> {
+    let status = std::fs::read_to_string(format!("/proc/{process}/status"))?;
+    let kibibytes =
+        status.lines().find_map(|line| line.strip_prefix("RssAnon:")?.split_whitespace().next()?.parse().ok());
+    Ok(kibibytes.unwrap_or(0.0) / 1024.0)
 }
 
 /// Each job's median in milliseconds, over rounds in which they take turns. Quick jobs get more rounds.

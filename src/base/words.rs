@@ -1,6 +1,7 @@
 //! Small pieces of English and of shell for messages.
 
 use std::fmt::Display;
+use std::time::Duration;
 
 use chrono::TimeDelta;
 
@@ -34,6 +35,17 @@ pub fn duration(span: TimeDelta) -> String {
         (hours, 0) => count(hours, "hour"),
         (hours, minutes) => format!("{} {}", count(hours, "hour"), count(minutes, "minute")),
     }
+}
+
+/// As a command line gives it: "90s" is "1m 30s".
+pub fn span(length: Duration) -> String {
+    let seconds = length.as_secs();
+    if seconds == 0 {
+        return format!("{}s", length.as_secs_f32());
+    }
+    let parts = [(seconds / 3600, 'h'), (seconds / 60 % 60, 'm'), (seconds % 60, 's')];
+    let parts = parts.into_iter().filter(|(number, _)| *number > 0).map(|(number, unit)| format!("{number}{unit}"));
+    parts.collect::<Vec<_>>().join(" ")
 }
 
 /// The candidate that `word` is most likely a misspelling of.

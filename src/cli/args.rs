@@ -54,6 +54,15 @@ pub enum Command {
     Salvage(super::working::SalvageArgs),
     /// Claim an item, run a command, and keep the lease alive while it runs
     Run(super::run::Args),
+    /// Have several agents work through the board, each in a work tree of its own
+    Fleet(super::fleet::Args),
+    /// Remove the work trees and branches of stories that are closed and merged
+    Clean(super::fleet::CleanArgs),
+    /// Wait until something needs me, or can be claimed
+    Wait(super::wait::Args),
+    /// Run a command for `run` or `fleet`, and end all that it starts
+    #[command(hide = true)]
+    Keep(crate::act::fleet::Keeping),
     /// Offer the board commands to an agent over the Model Context Protocol
     Mcp(mcp::Args),
     /// Create an item under the next number

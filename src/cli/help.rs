@@ -36,8 +36,19 @@ const GROUPS: [(&str, &[&str]); 7] = [
             "render --check",
         ],
     ),
-    ("Read", &["list --ready", "show WB-014", "log WB-014", "status", "report --html flow.html", "serve"]),
-    ("Run agents", &["run --as agent-a --worktree ../agent-a -- ./agent.sh", "mcp"]),
+    (
+        "Read",
+        &["list --ready", "show WB-014", "log WB-014", "status", "wait --for 2h", "report --html flow.html", "serve"],
+    ),
+    (
+        "Run agents",
+        &[
+            "fleet --agents agent-a,agent-b --max-time 2h -- ./agent.sh",
+            "run --as agent-a --worktree ../agent-a -- ./agent.sh",
+            "clean --remote",
+            "mcp",
+        ],
+    ),
     ("Check", &["check", "check-range origin/main..HEAD", "audit", "repair 3f9c2ab", "explain stale-generation"]),
     ("Set up", &["init", "install", "uninstall", "doctor", "completions bash", "man"]),
     (

@@ -12,12 +12,14 @@ mod commit_hooks;
 mod commit_options;
 mod doctor;
 mod explain;
+mod fleet;
 mod flow;
 mod help;
 pub(crate) mod hook_input;
 mod init;
 mod input;
 mod install;
+mod live;
 mod manual;
 mod mcp;
 mod merge_file;
@@ -31,6 +33,7 @@ mod run;
 mod serve;
 mod session;
 mod status;
+mod wait;
 mod working;
 
 use std::panic::{self, AssertUnwindSafe};
@@ -89,6 +92,10 @@ fn dispatch(command: Command) -> Result<Outcome> {
         Command::Sprint(args) => planning::sprint(&args),
         Command::Render(args) => planning::render(&args),
         Command::Run(args) => run::run(&args),
+        Command::Fleet(args) => fleet::fleet(&args),
+        Command::Clean(args) => fleet::clean(&args),
+        Command::Wait(args) => wait::run(&args),
+        Command::Keep(keeping) => Ok(Outcome::Exit(crate::act::fleet::keep(&keeping))),
         Command::Mcp(args) => mcp::run(args),
         Command::Install(args) => install::install(&args),
         Command::Uninstall => install::uninstall(),

@@ -9,7 +9,7 @@ use super::session::GuardArgs;
 use super::{Outcome, output};
 use crate::act::Session;
 use crate::act::reading::{Freshness, Reading};
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::words::count;
 use crate::query::board::OpenBoard;
 use crate::query::cards::Filter;
@@ -39,7 +39,7 @@ pub struct ReadArgs {
     #[arg(long, value_enum, default_value_t = Layout::Human)]
     format: Layout,
     #[command(flatten)]
-    fetch: FetchArgs,
+    pub fetch: FetchArgs,
     #[command(flatten)]
     guard_args: GuardArgs,
 }
@@ -101,11 +101,17 @@ pub struct LogArgs {
 impl FetchArgs {
     /// Fetches unless told not to, and says so if the board may have moved on.
     pub fn refresh(&self, session: &mut Session) -> Result<Freshness> {
+        let freshness = self.fetch(session);
+        reading::staleness(&freshness).map(|text| note(&text)).transpose()?;
+        Ok(freshness)
+    }
+
+    /// The same without a word.
+    pub fn fetch(&self, session: &mut Session) -> Freshness {
         let freshness =
             if self.offline { Freshness::NotFetched } else { Freshness::after_fetch(session, self.timeout) };
         session.environment.is_offline = !matches!(freshness, Freshness::Current);
-        reading::staleness(&freshness).map(|text| note(&text)).transpose()?;
-        Ok(freshness)
+        freshness
     }
 }
 
@@ -120,6 +126,10 @@ impl Printer<'_> {
         self.format == Layout::Human
     }
 
+    pub fn is_cut_off(&self) -> bool {
+        matches!(self.freshness, Freshness::FetchFailed(_))
+    }
+
     pub fn print<T: Serialize>(&self, text: impl FnOnce() -> String, json: impl FnOnce() -> Result<T>) -> Result<()> {
         output::to_stdout(&match self.format {
             Layout::Human => text(),
@@ -130,9 +140,17 @@ impl Printer<'_> {
 
 impl ReadArgs {
     pub fn run(&self, answer: impl FnOnce(&Reading<'_>, &Printer<'_>) -> Result<()>) -> Result<Outcome> {
+        self.run_after(|session| self.fetch.refresh(session), answer)
+    }
+
+    pub fn run_after(
+        &self,
+        fetch: impl FnOnce(&mut Session) -> Result<Freshness>,
+        answer: impl FnOnce(&Reading<'_>, &Printer<'_>) -> Result<()>,
+    ) -> Result<Outcome> {
         let mut freshness = Freshness::Current;
         let answered = self.guard_args.session().and_then(|mut session| {
-            freshness = self.fetch.refresh(&mut session)?;
+            freshness = fetch(&mut session)?;
             let printer = Printer { format: self.format, freshness: &freshness };
             Reading::with(&session, self.board.as_deref(), |reading| answer(reading, &printer))
         });
@@ -141,13 +159,30 @@ impl ReadArgs {
         }
         answered.map(|()| Outcome::Accepted)
     }
+
+    /// Ends with the code for "nothing to do".
+    pub fn give_up(&self, why: &Error) -> Result<Outcome> {
+        match self.format {
+            Layout::Human => note(&format!("{why}."))?,
+            Layout::Json => output::to_stdout(&reading::as_json(Err::<(), _>(why), &Freshness::Current))?,
+        }
+        Ok(Outcome::Exit(3))
+    }
 }
 
-pub fn list(args: &ListArgs) -> Result<Outcome> {
+pub fn print_items(matches: &[Matches<'_>], reading: &Reading<'_>, printer: &Printer<'_>) -> Result<()> {
     #[derive(Serialize)]
     struct Answer {
         items: Vec<ItemView>,
     }
+    let views = || matches.iter().map(Matches::views).collect::<Result<Vec<_>>>();
+    printer.print(
+        || reading::items(matches, reading.landed.guard.now),
+        || Ok(Answer { items: views()?.into_iter().flatten().collect() }),
+    )
+}
+
+pub fn list(args: &ListArgs) -> Result<Outcome> {
     let query = Query {
         text: Some(args.text.join(" ")),
         statuses: args.status.clone(),
@@ -160,11 +195,7 @@ pub fn list(args: &ListArgs) -> Result<Outcome> {
     args.read.run(|reading, printer| {
         let boards = reading.open_all()?;
         let matches = reading.list(&boards, &query, args.handle.as_deref().filter(|handle| !handle.is_empty()))?;
-        let views = || matches.iter().map(Matches::views).collect::<Result<Vec<_>>>();
-        printer.print(
-            || reading::items(&matches, reading.landed.guard.now),
-            || Ok(Answer { items: views()?.into_iter().flatten().collect() }),
-        )?;
+        print_items(&matches, reading, printer)?;
         let is_empty = args.read.format == Layout::Human && matches.iter().all(|found| found.items.is_empty());
         let nothing = is_empty.then(|| "no item matches.".to_owned());
         omissions(&boards).iter().chain(&nothing).try_for_each(|text| note(text))

@@ -15,16 +15,10 @@ use crate::query::cards::Filter;
 #[derive(clap::Args)]
 pub struct ChoiceArgs {
     /// The item [default: the best one that can be claimed]
-    id: Option<String>,
-    /// Choose among items of this type
-    #[arg(long = "type", value_name = "TYPE", conflicts_with = "id")]
-    kind: Option<String>,
-    /// Choose among the items of this epic
-    #[arg(long, value_name = "ID", conflicts_with = "id")]
-    epic: Option<String>,
-    /// Choose among the items of this sprint
-    #[arg(long, value_name = "NAME", conflicts_with = "id")]
-    sprint: Option<String>,
+    #[arg(conflicts_with_all = ["kind", "epic", "sprint"])]
+    pub id: Option<String>,
+    #[command(flatten)]
+    pub filter: FilterArgs,
     /// Make a work tree here, on a new branch, and remember the claim in that one
     #[arg(long, value_name = "DIR")]
     pub worktree: Option<PathBuf>,
@@ -32,8 +26,26 @@ pub struct ChoiceArgs {
 
 impl ChoiceArgs {
     pub fn target(&self) -> Target {
-        let filter = || Filter { kind: self.kind.clone(), epic: self.epic.clone(), sprint: self.sprint.clone() };
-        self.id.clone().map_or_else(|| Target::Best(filter()), Target::Named)
+        self.id.clone().map_or_else(|| Target::Best(self.filter.filter()), Target::Named)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct FilterArgs {
+    /// Choose among items of this type
+    #[arg(long = "type", value_name = "TYPE")]
+    kind: Option<String>,
+    /// Choose among the items of this epic
+    #[arg(long, value_name = "ID")]
+    epic: Option<String>,
+    /// Choose among the items of this sprint
+    #[arg(long, value_name = "NAME")]
+    sprint: Option<String>,
+}
+
+impl FilterArgs {
+    pub fn filter(&self) -> Filter {
+        Filter { kind: self.kind.clone(), epic: self.epic.clone(), sprint: self.sprint.clone() }
     }
 }
 

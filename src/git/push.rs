@@ -121,6 +121,25 @@ impl Repo {
         }
     }
 
+    /// Deletes each of `branches` that is still at its tip.
+    pub fn delete_branches(&self, remote: &str, branches: &[(String, Oid)], deadline: Instant) -> Result<()> {
+        // A command line has room for only so many.
+        for some in branches.chunks(100) {
+            let deletion = |(branch, tip): &(String, Oid)| BranchUpdate {
+                branch: branch.clone(),
+                old: Some(*tip),
+                new: Oid::null(tip.kind()),
+            };
+            let updates: Vec<BranchUpdate> = some.iter().map(deletion).collect();
+            let command = self.push_command(Push { remote, updates: &updates }, &[]);
+            command.until(deadline).run(&format!("delete branches on {remote}"))?;
+            for (branch, _) in some {
+                self.git(["update-ref", "-d", &super::tracking_ref(remote, branch)]).run("forget a deleted branch")?;
+            }
+        }
+        Ok(())
+    }
+
     /// Whether `branch` is at `tip` on the server that takes pushes. A fetch may be answered by a replica that lags.
     pub fn takes_pushes_at(&self, remote: &str, branch: &str, tip: Oid, deadline: Instant) -> Result<bool> {
         let push = Push { remote, updates: &[BranchUpdate { branch: branch.to_owned(), old: Some(tip), new: tip }] };

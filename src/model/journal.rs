@@ -29,6 +29,11 @@ pub enum Record {
     Rejected,
     /// It was given up with work on this branch.
     Left(String),
+    /// A supervisor has taken up what was sent back. Its `mark` tells it from others that use the same handle.
+    TakenUp {
+        generation: u64,
+        mark: String,
+    },
     /// An attempt ended with nothing handed in.
     Failed,
     /// The failures so far no longer count.
@@ -72,6 +77,9 @@ impl Record {
             "sent-back" => Self::SentBack,
             "rejected" => Self::Rejected,
             "left" => Self::Left(branch()?),
+            "taken-up" => {
+                Self::TakenUp { generation: value("generation")?.parse().ok()?, mark: value("by")?.to_owned() }
+            }
             "failed" => Self::Failed,
             "retry" => Self::Retry,
             "merge-later" => Self::MergeLater,
@@ -94,6 +102,7 @@ impl fmt::Display for Record {
             Self::SentBack => write!(out, "sent-back]"),
             Self::Rejected => write!(out, "rejected]"),
             Self::Left(branch) => write!(out, "left branch={}]", utf8_percent_encode(branch, MARKS)),
+            Self::TakenUp { generation, mark } => write!(out, "taken-up by={mark} generation={generation}]"),
             Self::Failed => write!(out, "failed]"),
             Self::Retry => write!(out, "retry]"),
             Self::MergeLater => write!(out, "merge-later]"),
@@ -180,6 +189,14 @@ impl Journal {
         self.records().next_back() == Some(&Record::SentBack)
     }
 
+    /// The mark of the supervisor that does the rework under the claim of `generation`.
+    pub fn taken_up_by(&self, generation: u64) -> Option<&str> {
+        match self.records().next_back()? {
+            Record::TakenUp { generation: own, mark } if *own == generation => Some(mark),
+            _ => None,
+        }
+    }
+
     /// The reason for each of the failed attempts in a row, oldest first.
     pub fn failures(&self) -> Vec<&str> {
         let attempts = self.0.iter().rev().filter(|(record, _)| !matches!(record, Record::Left(_)));
@@ -198,8 +215,10 @@ impl Journal {
     }
 
     pub fn marks(&self) -> Marks {
-        let mut latest =
-            self.records().rev().filter(|record| !matches!(record, Record::Left(_) | Record::Failed | Record::Retry));
+        let is_aside = |record: &Record| {
+            matches!(record, Record::Left(_) | Record::TakenUp { .. } | Record::Failed | Record::Retry)
+        };
+        let mut latest = self.records().rev().filter(|record| !is_aside(record));
         let latest = latest.next();
         Marks {
             failures: self.failures().len(),

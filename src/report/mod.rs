@@ -4,6 +4,7 @@ pub mod brief;
 mod ci;
 pub mod desk;
 pub mod doctor;
+pub mod fleet;
 pub mod flow;
 mod github;
 mod gitlab;

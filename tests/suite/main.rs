@@ -9,6 +9,7 @@ mod adoption;
 mod claims;
 mod commands;
 mod desk;
+mod fleet;
 mod formats;
 mod guard;
 mod layers;

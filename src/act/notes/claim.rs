@@ -28,6 +28,11 @@ pub enum ClaimNote {
     HooksInstalled(PathBuf),
     /// The agent that a refused command acted as.
     ActsAs(String),
+    /// `run` goes on with a story of its own.
+    Resumed {
+        id: String,
+        is_rework: bool,
+    },
     /// `run` could not release the item of the work tree at `folder`.
     NotReleased {
         id: String,

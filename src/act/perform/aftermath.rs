@@ -82,6 +82,21 @@ pub fn finish(performance: &Performance<'_>, progress: Progress, outcome: &mut O
     })
 }
 
+/// For errands whose work trees someone else sees to: only how their items stand.
+pub fn describe(performance: &Performance<'_>, progress: Progress, outcome: &mut Outcome) -> Result<()> {
+    let Some(tree) = outcome.tree else { return Ok(()) };
+    performance.session.with_guard(|guard| {
+        Landed::with(guard, |landed| {
+            for (at, Subject { root, id, .. }) in &progress.subjects {
+                let (board, item) = find_item(&landed.boards_in(tree, Some(root))?, id)?;
+                let action = &performance.errands[*at].request.action;
+                outcome.items.extend(board.claim_on(&item.id)?.map(|item| item_after(&item, root, action, landed)));
+            }
+            Ok(())
+        })
+    })
+}
+
 fn item_after(item: &ClaimAtCommit, root: &str, action: &Action, landed: &Landed<'_>) -> ItemAfter {
     let rules = item.board_config.rules();
     let view = ItemView::of(&item.item, rules, root);

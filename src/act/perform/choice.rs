@@ -19,16 +19,7 @@ pub fn best<'a>(
     filter: &Filter,
     handle: Option<&str>,
 ) -> Result<Choice<'a>> {
-    let mut with_claims = Vec::new();
-    for board in boards {
-        with_claims.extend(board.config()?.and_then(|config| config.rules().capabilities().held_index).map(|_| *board));
-    }
-    if with_claims.is_empty() {
-        return Err(Error::usage("this board has no claims").hint(
-            "a maintainer turns them on in .kanban-guard.yaml, with `claims` in the board's entry under `boards`.",
-        ));
-    }
-    let board = only_board(&with_claims)?;
+    let board = board_with_claims(boards)?;
     let cards = landed.open(board)?.cards;
     filter.check(std::iter::once(&cards))?;
     let best = landed.with_author(|author| {
@@ -46,4 +37,18 @@ pub fn best<'a>(
         None => "try again later. `kanban-guard list` shows what is open.".to_owned(),
     };
     Ok(Err(Error::usage(format!("there is nothing to claim: {why}")).hint(hint)))
+}
+
+/// The only one of `boards` that has claims.
+pub fn board_with_claims<'a>(boards: &[BoardAt<'a>]) -> Result<BoardAt<'a>> {
+    let mut with_claims = Vec::new();
+    for board in boards {
+        with_claims.extend(board.config()?.and_then(|config| config.rules().capabilities().held_index).map(|_| *board));
+    }
+    if with_claims.is_empty() {
+        return Err(Error::usage("this board has no claims").hint(
+            "a maintainer turns them on in .kanban-guard.yaml, with `claims` in the board's entry under `boards`.",
+        ));
+    }
+    only_board(&with_claims)
 }

@@ -8,6 +8,7 @@ mod choice;
 mod closing;
 mod creating;
 mod due;
+mod each;
 mod planning;
 mod reviewing;
 mod several;
@@ -15,9 +16,13 @@ mod work_tree;
 
 use std::path::PathBuf;
 
+pub use self::acting_as::ActingAs;
+pub use self::choice::{best, board_with_claims};
 pub use self::due::due_heartbeat;
+pub use self::each::{Answer, Requester, Workplaces, perform_each};
 use self::planning::Progress;
 pub use self::planning::item_in_hand;
+pub use self::work_tree::{branch_for, require_vacant};
 use super::notes::Note;
 use super::review::{Verifier, WorkOptions, transact_verified};
 use super::{Options, Outcome, Session};

@@ -73,7 +73,7 @@ pub(super) fn plan(performance: &Performance<'_>, landed: &Landed<'_>, progress:
     Ok(Plan::CommitsAnd(drafts, BranchUpdate { branch: code.branch.to_owned(), old: Some(code.tip), new: merged }))
 }
 
-fn plan_on(
+pub(super) fn plan_on(
     mut tree: Oid,
     performance: &Performance<'_>,
     landed: &Landed<'_>,

@@ -16,6 +16,7 @@ mod verify;
 pub use self::advice::{advise_reviewer, keep_the_cause};
 pub use self::dependents::awaited_code;
 pub use self::expect::require_unchanged;
+pub use self::shell::shell_command;
 pub use self::verify::{VERIFY_VARIABLE, Verifier, transact_verified};
 use super::Landed;
 use super::claims::Origin;

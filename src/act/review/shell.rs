@@ -89,7 +89,7 @@ fn run_in(session: &Session, top: &Path, command: &str, meanwhile: &dyn Fn()) ->
 fn run(session: &Session, top: &Path, command: &str, meanwhile: &dyn Fn()) -> io::Result<Option<Failure>> {
     // A file, not a pipe: a server that the tests leave running would keep a pipe open.
     let output = tempfile::tempfile()?;
-    let mut shell = shell(command);
+    let mut shell = shell_command(command);
     shell.current_dir(top).env_clear().envs(&session.environment.moved_to(top).variables);
     // The tests may hand in stories of their own.
     shell.env_remove(VERIFY_VARIABLE);
@@ -115,14 +115,14 @@ fn run(session: &Session, top: &Path, command: &str, meanwhile: &dyn Fn()) -> io
 }
 
 #[cfg(unix)]
-fn shell(command: &str) -> Command {
+pub fn shell_command(command: &str) -> Command {
     let mut shell = Command::new("sh");
     shell.args(["-c", command]);
     shell
 }
 
 #[cfg(windows)]
-fn shell(command: &str) -> Command {
+pub fn shell_command(command: &str) -> Command {
     let mut shell = Command::new("cmd");
     std::os::windows::process::CommandExt::raw_arg(shell.arg("/C"), command);
     shell

@@ -32,31 +32,21 @@ pub fn adopt_from(session: &Session, handover: &Handover, from: &str, options: &
     adopted.unwrap_or_else(Outcome::failed)
 }
 
-/// Commits the work that was last salvaged from the item to the work tree of `session`, which holds `claim`.
-pub fn start_from_earlier_work(
+/// Commits the work on `branch`, whose tip is at hand, to the work tree of `session`, which holds `claim`.
+pub fn start_from(
     session: &Session,
     claim: &OwnClaim,
     board: Option<&str>,
+    (branch, tip): (String, Oid),
     options: &Options,
-) -> Result<Option<EarlierWork>> {
+) -> Result<EarlierWork> {
     let handover = &handover_of(claim, board);
     let deadline = deadline_after(options.timeout);
-    let latest = with_item(session, handover, "adopt", |landed, item| {
-        // An item that has had no attempt costs no round trip.
-        if !item.item.text.contains("salvage/") {
-            return Ok(None);
-        }
-        let Some(branch) = branch::latest_first(landed, item, options.timeout)?.into_iter().next() else {
-            return Ok(None);
-        };
-        Ok(Some((fetch_source(landed, &branch, deadline)?, branch)))
-    })?;
-    let Some((source, branch)) = latest else { return Ok(None) };
     with_item(session, handover, "adopt", |landed, item| {
         let adoption = Adoption { landed, item, handover, deadline, is_dry_run: false };
         let head = landed.guard.tip(head_of(landed.guard.repo, false)?)?;
-        let has_conflict = adoption.commit_work(&source, head)?.is_none();
-        Ok(Some(EarlierWork { branch, has_conflict }))
+        let has_conflict = adoption.commit_work(clip(&branch), tip, head)?.is_none();
+        Ok(EarlierWork { branch, has_conflict })
     })
 }
 
@@ -106,7 +96,8 @@ impl Adoption<'_> {
         let head = self.landed.guard.tip(head_of(self.landed.guard.repo, false)?)?;
         let mut notes = Vec::new();
         if let Some(source) = source {
-            notes.push(self.commit_work(source, head)?.ok_or_else(|| self.conflict(source))?);
+            let tip = self.landed.guard.repo.resolve(source)?;
+            notes.push(self.commit_work(name_of(source), tip, head)?.ok_or_else(|| self.conflict(source))?);
         }
         let mut ending = Ending::AlreadySo;
         if self.is_dry_run {
@@ -128,10 +119,9 @@ impl Adoption<'_> {
     }
 
     /// `None` if the work conflicts with `head`.
-    fn commit_work(&self, revision: &str, head: Tip) -> Result<Option<SalvageNote>> {
+    fn commit_work(&self, source: String, tip: Oid, head: Tip) -> Result<Option<SalvageNote>> {
         let (guard, repo) = (self.landed.guard, self.landed.guard.repo);
-        let source = name_of(revision);
-        let tip = guard.tip(repo.resolve(revision)?)?;
+        let tip = guard.tip(tip)?;
         let split = Graph::new(&repo.objects).split(&[tip.commit], &[head.commit, self.landed.code_tip()])?;
         let base = split.bases.first().map(|base| guard.tip(*base)).transpose()?;
         let base = base.ok_or_else(|| Error::usage(format!("{source} shares no history with this branch")))?;

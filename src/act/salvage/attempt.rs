@@ -1,11 +1,10 @@
 //! Salvage in a work tree that a supervisor made. All in it is the claim's, and none of its files is touched.
 
 use super::claim::{OldClaim, Start, Tenure};
-use super::handing::name_in_log;
 use super::work::{Published, Reach, Work};
 use super::{Handover, with_item};
 use crate::act::claims::OwnClaim;
-use crate::act::{Options, Outcome, Session};
+use crate::act::{Options, Session};
 use crate::base::error::Result;
 use crate::git::{Index, Replayer, deadline_after};
 
@@ -37,21 +36,6 @@ pub fn publish_attempt(
         }
         Ok(published)
     })
-}
-
-/// Names the branch in the item's log, where no release can.
-pub fn name_published(
-    session: &Session,
-    claim: &OwnClaim,
-    board: Option<&str>,
-    published: &Published,
-    options: &Options,
-) -> Outcome {
-    let handover = handover_of(claim, board);
-    let named = with_item(session, &handover, "salvage", |landed, item| {
-        Ok(name_in_log(session, &handover, landed, item, published, options))
-    });
-    named.unwrap_or_else(Outcome::failed)
 }
 
 pub(super) fn handover_of(claim: &OwnClaim, board: Option<&str>) -> Handover {

@@ -157,7 +157,7 @@ fn left_alone(work: &Work<'_>, exit: &Exit) -> Vec<SalvageNote> {
 }
 
 /// Lands a note that names the branch, unless the item names it already.
-pub fn name_in_log(
+fn name_in_log(
     session: &Session,
     handover: &Handover,
     landed: &Landed<'_>,

@@ -12,10 +12,11 @@ mod tenure;
 mod uncommitted;
 mod work;
 
-pub use self::adoption::{adopt_from, start_from_earlier_work};
-pub use self::attempt::{name_published, publish_attempt};
+pub use self::adoption::{adopt_from, start_from};
+pub use self::attempt::publish_attempt;
 pub use self::branch::latest_first;
 pub use self::handing::{has_work_here, salvage, salvage_uncommitted};
+pub use self::work::Published;
 use super::claims::Workplace;
 use super::perform::item_in_hand;
 use super::{Landed, Session};

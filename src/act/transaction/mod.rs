@@ -96,7 +96,7 @@ struct Transaction<'a> {
 impl Transaction<'_> {
     fn run(&mut self, planner: &mut Planner<'_>) -> Result<Outcome> {
         let repo = self.session.open()?;
-        let _turn = queue::wait_for_turn(&repo, self.deadline)?;
+        let _turn = queue::wait_for_turn(&repo, &mut self.deadline, self.options.timeout)?;
         repo.undo_killed_move()?;
         let mut failed_fetches = 0;
         loop {

@@ -30,6 +30,13 @@ pub fn sentence(note: &ClaimNote) -> String {
             time::show(*board_time)
         ),
         ClaimNote::StampsNothing => "Work committed here is stamped with no claim, until the next one.".into(),
+        ClaimNote::Resumed { id, is_rework } => {
+            format!(
+                "Going on with {}, which was {}.",
+                clip(id),
+                if *is_rework { "sent back" } else { "left in progress" }
+            )
+        }
         ClaimNote::NotReleased { id, folder } => {
             let id = shell(id);
             format!("In {}, run `kanban-guard release {id}` and `kanban-guard salvage {id}`.", folder.display())

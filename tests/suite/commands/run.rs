@@ -33,7 +33,11 @@ fn a_crash_releases_the_story_and_leaves_no_process() {
     let ran = supervise(&agent, &[], "sleep 600 & echo $! >~/left; echo $KANBAN_ITEM; echo half >draft; exit 7");
     assert_eq!((ran.code, ran.stdout.as_str()), (7, "WB-001\n"), "{}", ran.text());
     ran.says("`kanban-guard salvage WB-001` hands it over");
-    assert!(landed(&forge, ONE).ends_with("agent-a: released: its command exited with status 7\n"));
+    assert!(
+        landed(&forge, ONE).ends_with("agent-a: released [work: failed]: its command exited with status 7\n"),
+        "{}",
+        landed(&forge, ONE)
+    );
     assert!(!is_alive(&agent, "left") && agent.dir.join("draft").exists() && salvage_branches(&forge).is_empty());
     agent.guard(&["run", "--", "./no-such-agent"]).unjudged("cannot start ./no-such-agent");
     assert_eq!(landed_field(&forge, ONE, "status"), "ready");
@@ -45,7 +49,7 @@ fn a_signal_is_passed_on_and_the_work_is_salvaged() {
     let lead = forge.checkout("lead");
     let script = "echo half >draft; git add draft; echo KEY >id_rsa; kill -TERM $PPID; await false";
     assert_eq!(supervise(&lead, &["--as", "agent-a", "--worktree", "../tree"], script).code, 143);
-    assert!(landed(&forge, ONE).contains("agent-a: released: its command exited with status 143"));
+    assert!(landed(&forge, ONE).contains("its command exited with status 143"));
     assert_eq!(forge.git(&["show", &format!("{}:draft", salvage_branches(&forge))]).stdout, "half\n");
     // No commit frees the story without naming its work, and the key stays where it is.
     let release = forge.git(&["log", "-1", "-p", "-Greleased", "main"]).ok();
@@ -79,10 +83,11 @@ fn what_the_command_does_with_its_story_stands() {
     let forge = Forge::llm(&[]);
     let (lead, options) = (forge.checkout("lead"), ["--as", "agent-a", "--every", "0.1"]);
     supervise(&lead, &options, "kanban-guard release; sleep 1").ok();
+    // That was a failure, so the other story comes first.
     supervise(&lead, &options, "kanban-guard move --to in-review --tick all --evidence Tested").ok();
-    assert_eq!(landed_field(&forge, ONE, "status"), "in-review");
+    assert_eq!(landed_field(&forge, "WB-002", "status"), "in-review");
     supervise(&lead, &options, "kanban-guard block --owner lead --action Decide").ok();
-    assert_eq!(landed_field(&forge, "WB-002", "status"), "in-progress");
+    assert_eq!(["status", "blocked"].map(|key| landed_field(&forge, ONE, key)), ["ready", "true"]);
     assert_eq!(supervise(&forge.checkout("agent-b"), &[], "touch ~/ran").code, 3);
     assert!(!forge.home().join("ran").exists());
 }

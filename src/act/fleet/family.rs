@@ -2,20 +2,22 @@
 
 use std::io;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Child, Command};
+use std::process::{Child, Command, ExitStatus};
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, WaitOptions, kill_process, kill_process_group, waitpid};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
-use signal_hook::iterator::Handle;
 
 use crate::base::processes;
 
 /// How long processes have between SIGTERM and SIGKILL, and again after SIGKILL.
-const GRACE: Duration = Duration::from_secs(5);
+pub const GRACE: Duration = Duration::from_secs(5);
 const GLANCE: Duration = Duration::from_millis(25);
 
-/// The signals that are passed on. They no longer end this process.
+/// The exit status of a command that had to be stopped, as after SIGTERM.
+pub const STOPPED: u8 = 143;
+
+/// The signals that are passed on or heeded. They no longer end this process.
 pub struct Signals(signal_hook::iterator::Signals);
 
 impl Signals {
@@ -24,45 +26,65 @@ impl Signals {
         let signals = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2];
         signal_hook::iterator::Signals::new(signals.into_iter().filter(|signal| !processes::ignores(*signal))).map(Self)
     }
+
+    pub fn listen(mut self, listener: impl FnMut(i32) + Send + 'static) {
+        std::thread::spawn(move || self.0.forever().for_each(listener));
+    }
+}
+
+pub fn asks_to_stop(signal: i32) -> bool {
+    ![SIGUSR1, SIGUSR2].contains(&signal)
+}
+
+/// Keeps the terminal's signals from `command`.
+pub fn detach(command: &mut Command) {
+    command.process_group(0);
+}
+
+pub fn pass_on(keeper: &Child, signal: i32) {
+    // It may have ended already, and then there is nobody to tell.
+    let _ = Signal::from_named_raw(signal).map(|signal| kill_process(Pid::from_child(keeper), signal));
+}
+
+/// An exit status as a shell gives it.
+pub fn code_of(status: ExitStatus) -> u8 {
+    let code = status.code().or(status.signal().map(|signal| 128 + signal));
+    code.and_then(|code| u8::try_from(code).ok()).unwrap_or(u8::MAX)
 }
 
 pub struct Family {
     child: Child,
-    relay: Handle,
 }
 
 impl Family {
     /// Unless it `shares_terminal`, the command leads a process group of its own, which signals then go to.
-    pub fn start(mut command: Command, Signals(mut signals): Signals, shares_terminal: bool) -> io::Result<Self> {
+    pub fn start(mut command: Command, signals: Signals, shares_terminal: bool) -> io::Result<Self> {
         // Orphans become this process's children, so that not even a daemon gets away.
         #[cfg(target_os = "linux")]
         rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?;
         if !shares_terminal {
-            command.process_group(0);
+            detach(&mut command);
         }
         let child = command.spawn()?;
-        let (pid, relay) = (Pid::from_child(&child), signals.handle());
-        std::thread::spawn(move || {
-            for signal in signals.forever().filter_map(Signal::from_named_raw) {
-                // It may have ended already, and then there is nobody to tell.
-                let _ = match shares_terminal {
-                    // The terminal has sent these to the command too.
-                    true if signal == Signal::INT || signal == Signal::QUIT => Ok(()),
-                    true => kill_process(pid, signal),
-                    false => kill_process_group(pid, signal),
-                };
-            }
+        let pid = Pid::from_child(&child);
+        signals.listen(move |signal| {
+            // It may have ended already, and then there is nobody to tell.
+            let _ = match Signal::from_named_raw(signal) {
+                Some(signal) if !shares_terminal => kill_process_group(pid, signal),
+                // The terminal has sent these to the command too.
+                Some(signal) if signal != Signal::INT && signal != Signal::QUIT => kill_process(pid, signal),
+                _ => Ok(()),
+            };
         });
-        Ok(Self { child, relay })
+        Ok(Self { child })
     }
 
-    /// The command's exit status as a shell gives it, once it has ended.
+    /// The command's exit status, once it has ended.
     pub fn exit_code(&mut self) -> io::Result<Option<u8>> {
-        let code = self.child.try_wait()?.map(|status| status.code().or(status.signal().map(|signal| 128 + signal)));
-        Ok(code.map(|code| code.and_then(|code| u8::try_from(code).ok()).unwrap_or(u8::MAX)))
+        Ok(self.child.try_wait()?.map(code_of))
     }
 
-    /// Collects the orphans that have ended. No git command of ours may be running.
+    /// Collects the orphans that have ended.
     pub fn reap_orphans(&self) {
         let children = processes::all().into_iter().filter(|process| process.parent == Some(std::process::id()));
         let orphans = children.filter(|process| process.has_ended && process.id != self.child.id());
@@ -87,7 +109,6 @@ impl Family {
                 std::thread::sleep(GLANCE);
             }
         }
-        self.relay.close();
         self.reap_orphans();
     }
 
