@@ -7,6 +7,7 @@ use super::work::look_at_code;
 use crate::audit::Audit;
 use crate::base::error::Result;
 use crate::boards::Board;
+use crate::document::Time;
 use crate::git::Repo;
 use crate::settings::Settings;
 use crate::snapshot::{BoardAt, BoardConfig};
@@ -27,6 +28,15 @@ impl<'a> OpenBoard<'a> {
         }
         look_at_code(repo, &at, &mut cards);
         Ok(Some(Self { at, config, cards }))
+    }
+
+    /// Forgets the claims that the files still show, although they have ended or run out in the board's own tool.
+    pub fn forget_past_claims(&mut self, now: Time) -> Result<()> {
+        self.cards.expire_taken(now);
+        if self.rules().capabilities().has_unlogged_ends {
+            self.cards.forget_ended_claims(&self.at)?;
+        }
+        Ok(())
     }
 
     pub fn rules(&self) -> &dyn Board {

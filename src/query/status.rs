@@ -167,7 +167,10 @@ pub fn status(guard: &Guard<'_>, source: Source) -> Result<Status> {
     let shown = Some(Shown::of(guard, &reader, place, head));
     let mut status = Status { shown, faults: audit.faults.len(), ..Status::default() };
     for at in reader.boards(tree) {
-        let Some(board) = OpenBoard::read(guard.repo, &scope.settings, at?, &audit)? else { continue };
+        let at = at?;
+        let at = head.map_or(at, |head| at.following(head));
+        let Some(mut board) = OpenBoard::read(guard.repo, &scope.settings, at, &audit)? else { continue };
+        board.forget_past_claims(guard.now)?;
         status.boards.push(board_status(&board, head, guard.now)?);
     }
     if let (Source::WorkTree, Some(branch), Some(head)) = (source, branch, head)

@@ -86,10 +86,7 @@ impl<'a> Landed<'a> {
     pub fn open<'b>(&self, board: BoardAt<'b>) -> Result<OpenBoard<'b>> {
         let open = OpenBoard::read(self.guard.repo, self.settings, board, self.audit)?;
         let mut open = open.ok_or_else(|| Error::usage(format!("{}/ holds no board", board.format().root())))?;
-        open.cards.expire_taken(self.guard.now);
-        if open.rules().capabilities().has_unlogged_ends {
-            open.cards.forget_ended_claims(&board)?;
-        }
+        open.forget_past_claims(self.guard.now)?;
         Ok(open)
     }
 

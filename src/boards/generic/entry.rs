@@ -230,10 +230,10 @@ impl Reading<'_> {
 
     /// An empty list would leave no item valid.
     fn some(&self, key: &str, names: Option<Names>) -> Result<Option<Names>, Unreadable> {
-        match names.as_ref().is_some_and(Names::is_empty) {
-            true => Err(self.refuse(key, format!("`{key}` is an empty list"), "name at least one status.")),
-            false => Ok(names),
+        if names.as_ref().is_some_and(Names::is_empty) {
+            return Err(self.refuse(key, format!("`{key}` is an empty list"), "name at least one status."));
         }
+        Ok(names)
     }
 
     fn statuses(&mut self, key: &'static str, names: Option<Names>) -> Result<Option<Names>, Unreadable> {
@@ -260,12 +260,14 @@ impl Reading<'_> {
 
     /// Patterns that can match no file would leave the board unguarded without a word.
     fn item_patterns(&self, files: &Few) -> Result<Vec<String>, Unreadable> {
-        match files.0.is_empty() {
-            true => {
-                Err(self.refuse("files", "`files` is an empty list".into(), "give a pattern, or leave the key out."))
-            }
-            false => self.patterns("files", files),
+        if files.0.is_empty() {
+            return Err(self.refuse(
+                "files",
+                "`files` is an empty list".into(),
+                "give a pattern, or leave the key out.",
+            ));
         }
+        self.patterns("files", files)
     }
 
     fn patterns(&self, key: &str, patterns: &Few) -> Result<Vec<String>, Unreadable> {

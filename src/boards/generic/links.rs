@@ -94,9 +94,10 @@ fn over_limit(board: &GenericBoard, change: &Links<'_>, new: &Item) -> Result<Op
     let row = |item: &Item| description.limits.row(board.written_status(item)?);
     let Some((status, most)) = row(new).filter(|own| change.old.and_then(row) != Some(*own)) else { return Ok(None) };
     let is_written_out = !is_pattern(status) && description.default_status.is_none();
-    let mut fellows = match is_written_out {
-        true => with_value(change.board, &description.status_field, status)?,
-        false => all_items(change.board)?,
+    let mut fellows = if is_written_out {
+        with_value(change.board, &description.status_field, status)?
+    } else {
+        all_items(change.board)?
     };
     fellows.retain(|item| description.is_item(&item.path) && row(item).is_some_and(|(own, _)| own == status));
     let ids = fellows.iter().map(|item| item.id.as_str());
@@ -128,7 +129,9 @@ fn orphans(description: &Description, gone: &Item, board: &dyn View, out: &mut V
             [with_value(board, field, &gone.id)?, with_value(board, field, file_stem(&gone.path))?].concat();
         for item in referring.iter().filter(|item| description.is_item(&item.path)) {
             for mention in mentions_in(item, field).into_iter().filter(|mention| mention.names(description, gone)) {
-                names.extend((!mention.exists(description, board)?).then(|| clip(&item.id)));
+                if !mention.exists(description, board)? {
+                    names.insert(clip(&item.id));
+                }
             }
         }
         if !names.is_empty() {

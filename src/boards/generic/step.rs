@@ -24,7 +24,8 @@ pub fn check(board: &GenericBoard, step: &Step<'_>, out: &mut Vec<Finding>) -> R
             description.id_key(&new.id) != description.id_key(&old.id) && !description.is_given_id(old, new)
         })
     };
-    if let Some(old) = step.old.filter(|_| !description.allow_delete).filter(loses_id)
+    if !description.allow_delete
+        && let Some(old) = step.old.filter(loses_id)
         && step.after.find(&old.id)?.is_empty()
     {
         out.push(deleted(board, old, step.new));
@@ -64,7 +65,9 @@ fn without_authority(board: &GenericBoard, step: &Step<'_>) -> Option<Finding> {
     let entitled = if handles.is_empty() { "nobody".into() } else { format!("only {}", list(&handles, "or")) };
     let message = format!("{} puts {id} in {status}, which {entitled} may do", author.label());
     let mut help = "leave that move to them.".to_owned();
-    if let Some(handle) = handles.first().filter(|_| author.handle.is_none()) {
+    if author.handle.is_none()
+        && let Some(handle) = handles.first()
+    {
         help = format!("{help}\n{}", author.mapping_to(handle));
     }
     Some(new.at(&description.status_field, rule, message, help).remedy(Remedy::Undo))
@@ -114,7 +117,8 @@ fn wrong_start(board: &GenericBoard, new: &Item) -> Option<Finding> {
 
 fn wrong_move(board: &GenericBoard, old: &Item, new: &Item) -> Option<Finding> {
     let description = &board.description;
-    let to = board.status(new).filter(|_| description.transitions.is_some())?;
+    description.transitions.as_ref()?;
+    let to = board.status(new)?;
     let (id, target) = (clip(&new.id), clip(to));
     let from = board.status(old).filter(|from| !board.is_leftover(from) || same_name(from, to));
     // Two statuses that match one pattern are one.

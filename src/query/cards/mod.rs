@@ -193,7 +193,7 @@ impl Cards {
     }
 
     /// Forgets the claims that were made with the board's own tool and have run out, as that tool does.
-    pub fn expire_taken(&mut self, now: Time) {
+    pub(super) fn expire_taken(&mut self, now: Time) {
         for item in &mut self.items {
             item.summary.card.taken.take_if(|taken| taken.until.is_some_and(|until| until <= now.timestamp()));
         }
@@ -204,7 +204,7 @@ impl Cards {
     }
 
     /// Takes the holder off each item that only looks held, because its claim ended without an entry.
-    pub fn forget_ended_claims(&mut self, board: &BoardAt<'_>) -> Result<()> {
+    pub(super) fn forget_ended_claims(&mut self, board: &BoardAt<'_>) -> Result<()> {
         for Listed { file, summary, .. } in self.items.iter_mut().filter(|item| item.summary.holder.is_some()) {
             if let Ok(item) = board.read(file)?.item
                 && board.ended_generation(&item)?.is_some()

@@ -111,7 +111,10 @@ fn files_below(board: &dyn View, folder: &str, depth: usize, paths: &mut Vec<Str
         if kind == EntryKind::Folder { &mut folders } else { &mut *paths }.push(join(folder, name));
         false
     })?;
-    folders.iter().filter(|_| depth > 0).try_for_each(|folder| files_below(board, folder, depth - 1, paths))
+    if depth == 0 {
+        return Ok(());
+    }
+    folders.iter().try_for_each(|folder| files_below(board, folder, depth - 1, paths))
 }
 
 /// Text cut at its first number: `ADR-`, `0007`, `-use-queues`.

@@ -126,9 +126,10 @@ impl ClaimEntry {
 fn one_word(handle: &str) -> String {
     let mut word = String::new();
     for c in handle.chars() {
-        match c.is_alphanumeric() || "-_.@+/:".contains(c) {
-            true => word.push(c),
-            false => c.encode_utf8(&mut [0; 4]).bytes().for_each(|byte| _ = write!(word, "%{byte:02X}")),
+        if c.is_alphanumeric() || "-_.@+/:".contains(c) {
+            word.push(c);
+        } else {
+            c.encode_utf8(&mut [0; 4]).bytes().for_each(|byte| _ = write!(word, "%{byte:02X}"));
         }
     }
     word

@@ -38,7 +38,9 @@ fn check_as_shown(board: &GenericBoard, step: &Step<'_>, out: &mut Vec<Finding>)
     let before = step.old.and_then(|old| held(board, old));
     let entries = step.events(LOG);
     let (start, mut is_claimed) = (out.len(), false);
-    if let Some(new) = step.new.filter(|_| !entries.is_empty()) {
+    if let Some(new) = step.new
+        && !entries.is_empty()
+    {
         let ledger = step.old.map(Ledger::of).unwrap_or_default();
         let mut replay = Replay { board, step, new, ledger, is_held: before.is_some(), is_first: true };
         for entry in entries {

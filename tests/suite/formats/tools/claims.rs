@@ -99,6 +99,7 @@ fn a_claim_that_ended_without_an_entry_stays_ended() {
     b.replace(BEAN, "in-progress", "completed").attempt().clean();
     assert!(item_after(&b, &["show", "shop-a"])["holder"].is_null());
     assert_eq!(listed(&a, "--mine"), "");
+    assert!(!b.guard(&["status"]).ok().stdout.contains("agent-a"));
     let list = a.guard(&["list", "--status", "in-progress", "--format", "json"]).ok().json();
     assert!(list["items"][0]["holder"].is_null(), "{list}");
     a.guard(&["heartbeat", "shop-a"]).refused(&["not-holder"]);
