@@ -35,10 +35,11 @@ impl Filter {
                 return unknown("sprint", name, hint);
             }
         }
-        if let Some(name) = self.epic.as_ref().filter(|_| !is_used(Self { kind: None, sprint: None, ..self.clone() })) {
-            if !boards.clone().flat_map(Cards::iter).any(|item| may_mean(name, &item.summary.id)) {
-                return unknown("epic", name, "`kanban-guard list --all` shows every id.".into());
-            }
+        if let Some(name) = &self.epic
+            && !is_used(Self { kind: None, sprint: None, ..self.clone() })
+            && !boards.clone().flat_map(Cards::iter).any(|item| may_mean(name, &item.summary.id))
+        {
+            return unknown("epic", name, "`kanban-guard list --all` shows every id.".into());
         }
         // A type may be allowed though no item has it yet, so only a likely misspelling is an error.
         if let Some(name) = self.kind.as_ref().filter(|_| !is_used(Self { epic: None, sprint: None, ..self.clone() }))
