@@ -54,7 +54,7 @@ pub fn claim_validity(context: &Context<'_>, line: &ClaimLine) -> Result<ClaimVa
 }
 
 fn validity_on(context: &Context<'_>, board_id: BoardId, line: &ClaimLine) -> Result<ClaimValidity> {
-    let own = own_claim(context, board_id, line)?;
+    let (own_commit, own) = own_claim(context, board_id, line)?;
     let named = own.as_ref().map(|own| &own.state).filter(|own| own.generation == line.generation);
     let claim_id = line.claim.clone().or_else(|| named?.claim_id.clone());
     let named = named.filter(|own| own.claim_id.is_none() || own.claim_id == claim_id);
@@ -70,7 +70,7 @@ fn validity_on(context: &Context<'_>, board_id: BoardId, line: &ClaimLine) -> Re
             views.push((point.tip.commit, seen));
         }
     }
-    views.extend(own.map(|own| (context.commit.id, own)));
+    views.extend(own.map(|own| (own_commit, own)));
     let highest = views.iter().map(|(_, seen)| seen.state.generation).max();
     views.retain(|(_, seen)| Some(seen.state.generation) == highest);
     if line.generation == 0 || highest < Some(line.generation) {
@@ -103,21 +103,23 @@ pub fn loss(
     })
 }
 
-/// The claim in the commit's own tree. In a format that replays a log, one commit can both do work under a claim and
-/// hand the item on. The claim that the line names is then given, not the final one.
-fn own_claim(context: &Context<'_>, board_id: BoardId, line: &ClaimLine) -> Result<Option<ClaimAtCommit>> {
-    let Some(own) = context.reader.board(board_id, context.commit.tree)?.claim_named(line)? else {
-        return Ok(None);
+/// The claim in the commit's own tree, and the commit that shows how it stands. In a format that replays a log, one
+/// commit can both do work under a claim and hand the item on. The claim that the line names is then given, not the
+/// final one, and the parent shows how it stands.
+fn own_claim(context: &Context<'_>, board_id: BoardId, line: &ClaimLine) -> Result<(Oid, Option<ClaimAtCommit>)> {
+    let commit = context.commit;
+    let Some(mut own) = context.reader.board(board_id, commit.tree)?.claim_named(line)? else {
+        return Ok((commit.id, None));
     };
-    let mut own = context.claim_history().recalled(board_id, context.board_commit(context.commit.id), own)?;
     let is_replayed = own.board_config.rules().capabilities().replays_log() && context.job.merge.is_none();
     if is_replayed && own.state.generation > line.generation {
         let before = context.reader.board(board_id, context.parent)?.claim_on(&line.item)?;
         if before.is_none_or(|before| !before.state.replaces(line.generation, line.claim.as_deref())) {
             own.state = State { generation: line.generation, claim_id: line.claim.clone(), ..State::default() };
+            return Ok((commit.parents.first().copied().unwrap_or(commit.id), Some(own)));
         }
     }
-    Ok(Some(own))
+    Ok((commit.id, Some(own)))
 }
 
 /// The item of `line` at `point`. `None` if the two sides gave that id to different items, whose claims are unrelated.

@@ -4,7 +4,7 @@ use crate::git::short;
 pub fn sentence(note: &RepairNote) -> String {
     match note {
         RepairNote::HoldsAgain { holder, id } => {
-            format!("{holder} holds {id} again, and goes on with `git fetch` and `kanban-guard adopt {id}`.")
+            format!("{holder} holds {id} again, and its work is valid again after a `git fetch`.")
         }
         RepairNote::SettledAlready(commit) => format!("{} is settled already.", short(*commit)),
         RepairNote::NewItemStays { id } => {

@@ -57,7 +57,7 @@ fn a_command_works_inside_a_hook() {
     write_script(&agent.dir.join(".git/hooks/pre-commit"), "kanban-guard claim 1 --worktree ../third");
     beside(&agent, "linked").run("echo newer >code; git commit -qam More; test -z \"$(git status --porcelain)\"");
     beside(&agent, "third").run("kanban-guard heartbeat; test -z \"$(git status --porcelain)\"");
-    beside(&agent, "linked").guard(&["claim", "1"]).refused(&["claim-held"]);
+    agent.guard(&["claim", "1"]).refused(&["claim-held"]);
     assert!(landed(&forge, TWO).contains("From a hook"));
 }
 

@@ -246,8 +246,7 @@ fn a_repair_hands_a_stolen_task_back() {
     let theft = format!("- {} reclaimed by=agent-b from=agent-a claim=c-2 until={}\n", forge.time(0), forge.time(60));
     thief.write(TASK, thief.read(TASK).replace("@agent-a", "@agent-b") + &theft).commit("Mine").push().ok();
     forge.checkout("lead").guard(&["repair", &thief.head()]).ok().says("agent-a holds task-1 again");
-    holder.guard(&["heartbeat"]).refused(&["stale-generation"]).says("kanban-guard adopt task-1");
-    holder.run("kanban-guard adopt 1; kanban-guard heartbeat; kanban-guard audit");
+    holder.run("kanban-guard heartbeat; kanban-guard audit");
 }
 
 #[test]
