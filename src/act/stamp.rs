@@ -73,10 +73,10 @@ fn stamp(
 ) -> Result<Option<Finding>> {
     let repo = guard.repo;
     let written: Vec<ClaimLine> = trailers::claim_lines(&String::from_utf8_lossy(message)).collect();
-    let is_copy = match Replay::of(repo, invocation) {
-        Replay::No => false,
-        Replay::CherryPick => !written.is_empty(),
-        Replay::Rebase(original) => !written.is_empty() || !has_more_files_than(guard, original)?,
+    let is_copy = match Remake::of(repo, invocation) {
+        Remake::No => false,
+        Remake::CherryPick => !written.is_empty(),
+        Remake::Rebase(original) => !written.is_empty() || !has_more_files_than(guard, original)?,
     };
     if is_copy {
         add_lines(repo, message, other_lines(None, invocation), invocation);
@@ -117,14 +117,14 @@ fn stamp(
 }
 
 /// Whether git is making a commit again.
-enum Replay {
+enum Remake {
     No,
     CherryPick,
     /// With the commit at which it stopped. Where it did not stop, nobody could add anything.
     Rebase(Option<Oid>),
 }
 
-impl Replay {
+impl Remake {
     fn of(repo: &Repo, invocation: &Invocation) -> Self {
         let has = |path: &str| repo.git_dir().join(path).exists();
         if !has("rebase-merge") && !has("rebase-apply") {

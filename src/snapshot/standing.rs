@@ -110,7 +110,7 @@ pub struct ClaimHistory<'a> {
 }
 
 /// A commit that changed an item's state.
-struct Turn {
+struct Transition {
     commit: Commit,
     before: ClaimAtCommit,
     after: ClaimAtCommit,
@@ -223,7 +223,7 @@ impl ClaimHistory<'_> {
         mut commit: Commit,
         mut item: ClaimAtCommit,
         line: &ClaimLine,
-    ) -> Result<(ClaimAtCommit, Vec<Turn>)> {
+    ) -> Result<(ClaimAtCommit, Vec<Transition>)> {
         let mut turns = Vec::new();
         // Back to that end, the item only looks held.
         let mut end: Option<UnloggedEnd> = None;
@@ -240,7 +240,7 @@ impl ClaimHistory<'_> {
             let before = end.as_ref().map_or_else(|| before.clone(), |end| before.after(end));
             end.take_if(|end| end.told_at == parent.id);
             if !before.stands_like(&item) {
-                turns.push(Turn { commit, before: before.clone(), after: item });
+                turns.push(Transition { commit, before: before.clone(), after: item });
             }
             (commit, item) = (parent, before);
         }
@@ -311,7 +311,7 @@ impl Course<'_> {
         }
     }
 
-    fn take(&mut self, turn: &Turn) -> Result<()> {
+    fn take(&mut self, turn: &Transition) -> Result<()> {
         let item = &turn.after;
         let has_same_holder = self
             .claim
@@ -334,7 +334,7 @@ impl Course<'_> {
     }
 
     /// A step under the claim itself.
-    fn go_on(&mut self, turn: &Turn) -> Result<()> {
+    fn go_on(&mut self, turn: &Transition) -> Result<()> {
         let (item, stage) = (&turn.after, turn.after.stage());
         let is_dropped = item.is_superseded() || stage == Stage::Dropped;
         if !is_dropped && item.is_open() {
@@ -361,7 +361,7 @@ impl Course<'_> {
         Ok(())
     }
 
-    fn is_by_holder(&self, turn: &Turn) -> Result<bool> {
+    fn is_by_holder(&self, turn: &Transition) -> Result<bool> {
         let actor = self.history.roster.actor_of(&turn.commit);
         if self.claim.as_ref().is_some_and(|claim| actor.is(&claim.holder)) {
             return Ok(true);
@@ -381,7 +381,7 @@ impl Course<'_> {
     }
 }
 
-impl Turn {
+impl Transition {
     /// The time of its new log entry, else its author date.
     fn time(&self) -> Time {
         let added = self

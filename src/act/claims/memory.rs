@@ -83,7 +83,7 @@ struct OfBranch {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-struct Records {
+struct Remembered {
     work_tree: OfWorkTree,
     branches: BTreeMap<String, OfBranch>,
 }
@@ -91,8 +91,8 @@ struct Records {
 /// Changes are kept in memory until [`Memory::save`].
 pub struct Memory<'a> {
     repo: &'a Repo,
-    now: Records,
-    stored: Records,
+    now: Remembered,
+    stored: Remembered,
 }
 
 impl<'a> Memory<'a> {
@@ -119,7 +119,7 @@ impl<'a> Memory<'a> {
         let settings = repo.branch_settings(BRANCH_KEY).into_iter();
         let branches =
             settings.filter_map(|(branch, text)| Some((branch, serde_json::from_str(&text).ok()?))).collect();
-        let records = Records { work_tree, branches };
+        let records = Remembered { work_tree, branches };
         Self { repo, now: records.clone(), stored: records }
     }
 
@@ -257,7 +257,7 @@ impl<'a> Memory<'a> {
     }
 
     pub fn forget_all(&mut self) {
-        self.now = Records::default();
+        self.now = Remembered::default();
     }
 
     pub fn proposed(&self) -> Option<&OwnClaim> {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::planning::{Progress, Subject};
+use super::planning::{Learned, Subject};
 use super::{Errand, Performance, Request, Target, closing, creating, perform, work_tree};
 use crate::act::claims::{Memory, OwnClaim, Workplace};
 use crate::act::notes::{ClaimNote, Note, WorkNote};
@@ -26,7 +26,7 @@ use crate::snapshot::{BoardAt, ClaimAtCommit, Standing, boards_meant, find_item}
 /// The rules that ask for a person's authority.
 const NEED_AUTHORITY: [Rule; 3] = [Rule::AcceptanceRequired, Rule::PolicyChange, Rule::OverrideDenied];
 
-pub fn finish(performance: &Performance<'_>, progress: Progress, outcome: &mut Outcome) -> Result<()> {
+pub fn finish(performance: &Performance<'_>, progress: Learned, outcome: &mut Outcome) -> Result<()> {
     outcome.notes.extend(progress.hooks.map(|folder| Note::Claim(ClaimNote::HooksInstalled(folder))));
     for warning in progress.warnings {
         if !outcome.findings.iter().any(|known| known.rule == warning.rule && known.item == warning.item) {
@@ -83,7 +83,7 @@ pub fn finish(performance: &Performance<'_>, progress: Progress, outcome: &mut O
 }
 
 /// For errands whose work trees someone else sees to: only how their items stand.
-pub fn describe(performance: &Performance<'_>, progress: Progress, outcome: &mut Outcome) -> Result<()> {
+pub fn describe(performance: &Performance<'_>, progress: Learned, outcome: &mut Outcome) -> Result<()> {
     let Some(tree) = outcome.tree else { return Ok(()) };
     performance.session.with_guard(|guard| {
         Landed::with(guard, |landed| {

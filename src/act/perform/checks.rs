@@ -17,7 +17,7 @@ use crate::model::rules::Rule;
 use crate::snapshot::{End, Standing};
 
 /// A request about an item that exists.
-pub struct Case<'a> {
+pub struct ClaimCheck<'a> {
     pub request: &'a Request,
     pub item: &'a Item,
     pub state: &'a State,
@@ -27,7 +27,7 @@ pub struct Case<'a> {
     pub now: Time,
 }
 
-impl Case<'_> {
+impl ClaimCheck<'_> {
     pub fn is_so_already(&self) -> bool {
         let is_held_here = self.standing().is_some_and(Standing::is_held) && self.other_holder().is_none();
         match self.request.action {

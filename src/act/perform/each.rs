@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use super::planning::{self, Progress};
+use super::planning::{self, Learned};
 use super::reviewing::Reviews;
 use super::{Errand, Performance, Request, Target, aftermath};
 use crate::act::claims::OwnClaim;
@@ -67,7 +67,7 @@ struct Batch<'a> {
     claim_ids: HashMap<(String, Option<String>), String>,
     refused: Vec<Answer>,
     /// What the latest attempt pushes.
-    planned: Vec<(Request, Progress)>,
+    planned: Vec<(Request, Learned)>,
     /// How many requests may share the push.
     most: usize,
 }
@@ -82,7 +82,7 @@ impl Batch<'_> {
             if self.planned.len() == self.most || self.refused.iter().any(|answer| is_same(&answer.request)) {
                 continue;
             }
-            let mut progress = Progress::default();
+            let mut progress = Learned::default();
             match self.plan_one(&request, record, landed, tree, &mut progress) {
                 Ok(own) => {
                     tree = own.iter().try_fold(tree, |tree, draft| landed.tree_after(tree, draft))?;
@@ -107,7 +107,7 @@ impl Batch<'_> {
         record: Option<Record>,
         landed: &Landed<'_>,
         tree: Oid,
-        progress: &mut Progress,
+        progress: &mut Learned,
     ) -> Result<Vec<Draft>, Box<Outcome>> {
         let claim_id = self.claim_id(request).clone();
         let work = WorkOptions { record, ..WorkOptions::default() };
@@ -196,7 +196,7 @@ fn item_of(request: &Request) -> &str {
     }
 }
 
-fn claim_of(progress: &Progress) -> Option<&OwnClaim> {
+fn claim_of(progress: &Learned) -> Option<&OwnClaim> {
     progress.subjects.first()?.1.new_claim.as_ref()
 }
 

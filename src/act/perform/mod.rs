@@ -20,7 +20,7 @@ pub use self::acting_as::ActingAs;
 pub use self::choice::{best, board_with_claims};
 pub use self::due::due_heartbeat;
 pub use self::each::{Answer, Requester, Workplaces, perform_each};
-use self::planning::Progress;
+use self::planning::Learned;
 pub use self::planning::item_in_hand;
 pub use self::work_tree::{branch_for, require_vacant};
 use super::notes::Note;
@@ -130,7 +130,7 @@ fn run_errands(session: &Session, errands: Vec<Errand<'_>>, work: &WorkOptions, 
     }
     let verifier = Verifier::new(work.verify.as_deref());
     let performance = Performance { session, errands, options, work, verifier };
-    let mut progress = Progress::default();
+    let mut progress = Learned::default();
     let mut outcome =
         transact_verified(session, &options, &performance.verifier, &|id| performance.keep_lease(id), &mut |landed| {
             planning::plan(&performance, landed, &mut progress)

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::acting_as::ActingAs;
-use super::checks::{self, Case};
+use super::checks::{self, ClaimCheck};
 use super::reviewing::{Proposed, Reviews};
 use super::{Errand, Performance, Target, choice, creating, work_tree};
 use crate::act::claims::{Held, Memory, Origin, OwnClaim, Workplace};
@@ -31,7 +31,7 @@ use crate::snapshot::{
 
 /// What planning has found out, for the aftermath.
 #[derive(Default)]
-pub struct Progress {
+pub struct Learned {
     /// What the last attempt's errands were about, each with the errand's place.
     pub subjects: Vec<(usize, Subject)>,
     /// The objections that the settings let pass.
@@ -55,7 +55,7 @@ pub struct Subject {
     pub warnings: Vec<WorkNote>,
 }
 
-pub(super) fn plan(performance: &Performance<'_>, landed: &Landed<'_>, progress: &mut Progress) -> Result<Plan> {
+pub(super) fn plan(performance: &Performance<'_>, landed: &Landed<'_>, progress: &mut Learned) -> Result<Plan> {
     let mut reviews = Reviews::new(performance.work, &performance.verifier, performance.options.timeout);
     let mut plan = plan_on(landed.tip.tree, performance, landed, progress, &mut reviews)?;
     let Some(merged) = reviews.merged else { return Ok(plan) };
@@ -77,7 +77,7 @@ pub(super) fn plan_on(
     mut tree: Oid,
     performance: &Performance<'_>,
     landed: &Landed<'_>,
-    progress: &mut Progress,
+    progress: &mut Learned,
     reviews: &mut Reviews<'_>,
 ) -> Result<Plan> {
     progress.subjects.clear();
@@ -93,13 +93,13 @@ pub(super) fn plan_on(
         })?;
         progress.subjects.extend(subject.map(|subject| (at, subject)));
         match step {
-            Step::Commit(draft, after) => {
+            Planned::Commit(draft, after) => {
                 drafts.push(draft);
                 tree = after;
             }
-            Step::AlreadySo => {}
-            Step::Refused(findings) => refusals.extend(findings),
-            Step::NothingToClaim(why) => return Ok(Plan::NothingToClaim(why)),
+            Planned::AlreadySo => {}
+            Planned::Refused(findings) => refusals.extend(findings),
+            Planned::NothingToClaim(why) => return Ok(Plan::NothingToClaim(why)),
         }
     }
     Ok(if refusals.is_empty() { Plan::Commits(drafts) } else { Plan::Refused(refusals) })
@@ -122,7 +122,7 @@ pub fn item_in_hand<'a>(
 }
 
 /// The plan for one errand.
-enum Step {
+enum Planned {
     /// With the tree that it leaves.
     Commit(Draft, Oid),
     AlreadySo,
@@ -140,22 +140,22 @@ struct Attempt<'a, 'm> {
     memory: &'a mut Memory<'m>,
     /// The board branch's tree after the errands before this one.
     tree: Oid,
-    progress: &'a mut Progress,
+    progress: &'a mut Learned,
 }
 
 type Reviewer<'a> = dyn FnMut(&Workplace<'_>, &Memory<'_>, &Proposed<'_>) -> Result<Ruling> + 'a;
 
 /// What an errand's target comes to.
-struct Found<'a> {
+struct Meant<'a> {
     board: BoardAt<'a>,
     item: Option<Arc<Item>>,
     own: Option<Held>,
 }
 
 impl<'a> Attempt<'a, '_> {
-    fn step(&mut self, subject: &mut Option<Subject>, rule: &mut Reviewer<'_>) -> Result<Step> {
+    fn step(&mut self, subject: &mut Option<Subject>, rule: &mut Reviewer<'_>) -> Result<Planned> {
         let (request, landed) = (self.errand.request, self.landed);
-        let Found { board, item, own } = match self.find()? {
+        let Meant { board, item, own } = match self.find()? {
             Ok(found) => found,
             Err(step) => return Ok(step),
         };
@@ -186,9 +186,10 @@ impl<'a> Attempt<'a, '_> {
                 require_unchanged(landed, board, &item.id, seen)?;
             }
             let state = &config.rules().state(item);
-            let case = Case { request, item, state, own: own.as_ref(), acting_as: &acting_as, now: landed.guard.now };
+            let case =
+                ClaimCheck { request, item, state, own: own.as_ref(), acting_as: &acting_as, now: landed.guard.now };
             if case.is_so_already() {
-                return Ok(Step::AlreadySo);
+                return Ok(Planned::AlreadySo);
             }
             if let Some(refusal) = self.refusal(case.objection()?.map(|finding| board.rooted(finding))) {
                 return Ok(refusal);
@@ -200,7 +201,8 @@ impl<'a> Attempt<'a, '_> {
             if !ruling.records.is_empty() || ruling.verified.is_some() {
                 proposal = self.proposal(board, &config, Some(item), &acting_as, &ruling)?;
             }
-            if let Some(Step::Refused(findings)) = self.refusal(ruling.findings.into_iter().map(|it| board.rooted(it)))
+            if let Some(Planned::Refused(findings)) =
+                self.refusal(ruling.findings.into_iter().map(|it| board.rooted(it)))
             {
                 objections = findings;
             }
@@ -217,16 +219,16 @@ impl<'a> Attempt<'a, '_> {
                 self.progress.subjects.extend(ids.iter().map(|id| (self.at, about(id))));
                 (edits, format!("Add {}", list(&ids, "and")))
             }
-            Proposal::AlreadySo if objections.is_empty() => return Ok(Step::AlreadySo),
-            Proposal::AlreadySo => return Ok(Step::Refused(objections)),
-            Proposal::Refused(finding) => return Ok(Step::Refused(vec![board.rooted(*finding)])),
+            Proposal::AlreadySo if objections.is_empty() => return Ok(Planned::AlreadySo),
+            Proposal::AlreadySo => return Ok(Planned::Refused(objections)),
+            Proposal::Refused(finding) => return Ok(Planned::Refused(vec![board.rooted(*finding)])),
         };
         let rooted = |edit: FileEdit| FileEdit { path: join(board.format().root(), &edit.path), ..edit };
         let message = trailers::with_agent(&escape::subject(&title), acting_as.agent());
         let draft = Draft::new(message, edits.into_iter().map(rooted).collect());
         let tree = landed.tree_after(self.tree, &draft)?;
         if !objections.is_empty() {
-            return Ok(Step::Commit(Draft { objections, ..draft }, tree));
+            return Ok(Planned::Commit(Draft { objections, ..draft }, tree));
         }
         if let Some(subject) = subject.as_mut()
             && let Some(item) = &item
@@ -246,35 +248,35 @@ impl<'a> Attempt<'a, '_> {
                 return Ok(refusal);
             }
         }
-        Ok(Step::Commit(draft, tree))
+        Ok(Planned::Commit(draft, tree))
     }
 
     /// The inner error ends the errand.
-    fn find(&mut self) -> Result<Result<Found<'a>, Step>> {
+    fn find(&mut self) -> Result<Result<Meant<'a>, Planned>> {
         let (request, landed) = (self.errand.request, self.landed);
         // A fault may have deleted the item, or the whole board.
         if let Target::Named(typed) = &request.target
             && let Some(id) = landed.audit.items_in_doubt().find(|id| may_mean(typed, id))
             && claims_named(landed.reader, self.tree, id)?.is_empty()
         {
-            return Ok(Err(Step::Refused(Vec::from_iter(in_doubt(landed, id)))));
+            return Ok(Err(Planned::Refused(Vec::from_iter(in_doubt(landed, id)))));
         }
         let boards = landed.boards_in(self.tree, request.board.as_deref())?;
         let (board, item) = match &request.target {
-            Target::Board => return Ok(Ok(Found { board: only_board(&boards)?, item: None, own: None })),
+            Target::Board => return Ok(Ok(Meant { board: only_board(&boards)?, item: None, own: None })),
             Target::OwnClaim => {
                 let in_hand = self.place.claim_in_hand(self.memory)?;
                 if let Some(refusal) = self.refusal(in_hand.objection()) {
                     return Ok(Err(refusal));
                 }
                 let (board, item) = item_in_hand(&boards, in_hand.claim(), request.action.command())?;
-                return Ok(Ok(Found { board, item: Some(item), own: in_hand.claim().cloned() }));
+                return Ok(Ok(Meant { board, item: Some(item), own: in_hand.claim().cloned() }));
             }
             Target::Named(id) | Target::Salvaged(id) => find_item(&boards, id)?,
             Target::Best(filter) => {
                 match choice::best(landed, &boards, filter, self.place.agent(self.memory)?.as_deref())? {
                     Ok(found) => found,
-                    Err(why) => return Ok(Err(Step::NothingToClaim(why))),
+                    Err(why) => return Ok(Err(Planned::NothingToClaim(why))),
                 }
             }
         };
@@ -282,14 +284,14 @@ impl<'a> Attempt<'a, '_> {
             None => self.place.claim_on(self.memory, &item.id)?.filter(|held| held.fate.board == board.id),
             Some(_) => None,
         };
-        Ok(Ok(Found { board, item: Some(item), own }))
+        Ok(Ok(Meant { board, item: Some(item), own }))
     }
 
     /// `None` if there is no objection, or the settings let it pass.
-    fn refusal(&mut self, objections: impl IntoIterator<Item = Finding>) -> Option<Step> {
+    fn refusal(&mut self, objections: impl IntoIterator<Item = Finding>) -> Option<Planned> {
         let findings = apply_levels(self.landed.settings, Vec::from_iter(objections));
         if findings.iter().any(|finding| finding.level == Level::Error) {
-            return Some(Step::Refused(findings));
+            return Some(Planned::Refused(findings));
         }
         self.progress.warnings.extend(findings);
         None
@@ -350,7 +352,7 @@ impl<'a> Attempt<'a, '_> {
     }
 
     /// Sees to it that the work under `claim`, and no other, will be stamped with it.
-    fn prepare_for(&mut self, claim: &OwnClaim) -> Result<Option<Step>> {
+    fn prepare_for(&mut self, claim: &OwnClaim) -> Result<Option<Planned>> {
         let (landed, is_here) = (self.landed, self.errand.new_work_tree.is_none());
         if is_here {
             let objection = checks::stale_work_in_the_way(landed, self.place, self.memory, &claim.line.item)?;

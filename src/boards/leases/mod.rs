@@ -35,7 +35,7 @@ impl Default for Terms {
 
 /// A claim on an item that is in progress.
 #[derive(Clone, Copy)]
-pub struct Held<'a> {
+pub struct ActiveClaim<'a> {
     pub id: &'a str,
     pub holder: &'a str,
     pub since: Option<Time>,
@@ -56,8 +56,12 @@ impl Terms {
     }
 
     /// A message and the other items to give up, if `own` and `all` the board's claims overlap more than they may.
-    pub fn over_limit<'a>(&self, own: Held<'a>, all: impl Iterator<Item = Held<'a>>) -> Option<(String, String)> {
-        let overlaps = |other: &Held<'_>| {
+    pub fn over_limit<'a>(
+        &self,
+        own: ActiveClaim<'a>,
+        all: impl Iterator<Item = ActiveClaim<'a>>,
+    ) -> Option<(String, String)> {
+        let overlaps = |other: &ActiveClaim<'_>| {
             let is_theirs = other.id != own.id && same_handle(other.holder, own.holder);
             is_theirs && other.until > own.since && other.since < own.until
         };

@@ -9,7 +9,7 @@ use super::config::Schema;
 use super::story::{ClaimChange, DONE, IN_PROGRESS, Story};
 use crate::base::error::Result;
 use crate::base::words::clip;
-use crate::boards::leases::{Held, revived_at};
+use crate::boards::leases::{ActiveClaim, revived_at};
 use crate::boards::{HELD, Index, Links, View, may_spell};
 use crate::document::Time;
 use crate::model::finding::Finding;
@@ -122,8 +122,8 @@ fn newly_active(old: Option<Story<'_>>, new: Story<'_>, now: Time) -> Option<Tim
 }
 
 fn over_limit(schema: &Schema, story: Story<'_>, since: Time, board: &dyn View) -> Result<Option<Finding>> {
-    fn held(story: Story<'_>) -> Option<Held<'_>> {
-        Some(Held {
+    fn held(story: Story<'_>) -> Option<ActiveClaim<'_>> {
+        Some(ActiveClaim {
             id: &story.0.id,
             holder: story.holder()?,
             since: story.time("claimed_at"),
@@ -133,7 +133,7 @@ fn over_limit(schema: &Schema, story: Story<'_>, since: Time, board: &dyn View) 
     let Some(own) = held(story) else { return Ok(None) };
     let in_progress = board.indexed(&IN_PROGRESS_STORIES, HELD)?;
     let all = in_progress.iter().filter_map(|other| held(Story(other)));
-    Ok(schema.terms.over_limit(Held { since: Some(since), ..own }, all).map(|(message, others)| {
+    Ok(schema.terms.over_limit(ActiveClaim { since: Some(since), ..own }, all).map(|(message, others)| {
         let help = format!("send {others} to review or release it first.");
         story.at("claimed_by", Rule::ClaimLimit, message, help).remedy(Remedy::Undo)
     }))

@@ -66,7 +66,7 @@ struct Search<'a, 'g> {
     tip: Tip,
 }
 
-struct Work {
+struct PatchedCommit {
     commit: Commit,
     patch: Patch,
 }
@@ -74,7 +74,7 @@ struct Work {
 impl Search<'_, '_> {
     fn copies_among(&mut self, commits: &[Oid]) -> Result<Vec<Oid>> {
         let read = |id: &Oid| self.work(self.reader.objects.commit(*id)?, &|_| true);
-        let stale: Vec<Work> = commits.iter().map(read).collect::<Result<_>>()?;
+        let stale: Vec<PatchedCommit> = commits.iter().map(read).collect::<Result<_>>()?;
         let originals = self.originals(&stale)?;
         // A squash has none of the lines that one of its commits adds and a later one removes, so runs are compared too.
         let (mut copies, mut run, mut sum) = (Vec::new(), Vec::new(), Patch::default());
@@ -93,7 +93,7 @@ impl Search<'_, '_> {
 
     /// What has landed since the fork, in the same files and under the same claim. A squash may have lost its claim
     /// lines, so a commit without one counts if it has the same author.
-    fn originals(&mut self, stale: &[Work]) -> Result<Vec<Work>> {
+    fn originals(&mut self, stale: &[PatchedCommit]) -> Result<Vec<PatchedCommit>> {
         let Some(first) = stale.first() else { return Ok(Vec::new()) };
         let paths: HashSet<&str> = stale.iter().flat_map(|work| work.patch.paths()).map(String::as_str).collect();
         let authors: HashSet<_> = stale.iter().map(|work| &work.commit.author).collect();
@@ -114,7 +114,7 @@ impl Search<'_, '_> {
     }
 
     /// An original that `commit` builds on does not count: to do the same again on top of it is new work.
-    fn is_copy(&mut self, patch: &Patch, commit: Oid, originals: &[Work]) -> Result<bool> {
+    fn is_copy(&mut self, patch: &Patch, commit: Oid, originals: &[PatchedCommit]) -> Result<bool> {
         let (objects, tip) = (self.reader.objects, self.tip.tree);
         if !patch.is_copy_of(&originals.iter().map(|work| &work.patch).collect::<Vec<_>>(), objects, tip)? {
             return Ok(false);
@@ -128,7 +128,7 @@ impl Search<'_, '_> {
 
     /// A copy may differ after a conflict. Git's own record then counts: `merge --squash` lists its originals, and
     /// `cherry-pick -x` names its one.
-    fn is_named_copy(&mut self, work: &Work, originals: &[Work]) -> Result<bool> {
+    fn is_named_copy(&mut self, work: &PatchedCommit, originals: &[PatchedCommit]) -> Result<bool> {
         if originals.iter().any(|original| is_listed_in(&original.commit, work.commit.id)) {
             return Ok(true);
         }
@@ -147,8 +147,8 @@ impl Search<'_, '_> {
         Ok(false)
     }
 
-    fn work(&self, commit: Commit, wanted: &dyn Fn(&str) -> bool) -> Result<Work> {
-        Ok(Work { patch: Patch::of(self.reader, &commit, wanted)?, commit })
+    fn work(&self, commit: Commit, wanted: &dyn Fn(&str) -> bool) -> Result<PatchedCommit> {
+        Ok(PatchedCommit { patch: Patch::of(self.reader, &commit, wanted)?, commit })
     }
 
     /// The highest generation of the item that the commit's claim lines name.

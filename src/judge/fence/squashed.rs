@@ -99,7 +99,7 @@ fn objection(context: &Context<'_>, landed: Oid, branches: &[Stamped]) -> Result
             Some(patch) => patch,
             None => squash.insert(Patch::of(context.reader, context.commit, &|_| true)?),
         };
-        let Some(work) = Work::in_squash(context, landed, branch, squash)? else { continue };
+        let Some(work) = SquashedWork::in_squash(context, landed, branch, squash)? else { continue };
         // Anyone may happen to make a part of the same change.
         let is_whole = || squash.is_copy_of(&[&work.patch], context.reader.objects, context.parent);
         if !work.authors.contains(&context.commit.author) && !is_whole()? {
@@ -111,7 +111,7 @@ fn objection(context: &Context<'_>, landed: Oid, branches: &[Stamped]) -> Result
         for other in branches.iter().filter(|other| other.line.item == branch.line.item) {
             is_adopted = is_adopted
                 || lost(context, landed, &other.line)?.is_none()
-                    && Work::in_squash(context, landed, other, squash)?.is_some();
+                    && SquashedWork::in_squash(context, landed, other, squash)?.is_some();
         }
         if !is_adopted {
             return Ok(Some(refusal(branch, &fate)));
@@ -138,12 +138,12 @@ fn lost(context: &Context<'_>, landed: Oid, line: &ClaimLine) -> Result<Option<F
 
 /// What some of a branch's stamped commits add up to.
 #[derive(Default)]
-struct Work {
+struct SquashedWork {
     patch: Patch,
     authors: Vec<Person>,
 }
 
-impl Work {
+impl SquashedWork {
     /// The most of the branch's latest commits that `squash` has. Copies of the earlier ones may have landed before.
     fn in_squash(context: &Context<'_>, landed: Oid, branch: &Stamped, squash: &Patch) -> Result<Option<Self>> {
         let reader = context.reader;

@@ -18,7 +18,7 @@ pub use self::with_tool::made_with_tool;
 use super::board::GenericBoard;
 use super::names::same_name;
 use crate::base::error::Result;
-use crate::boards::leases::{Held, revived_at};
+use crate::boards::leases::{ActiveClaim, revived_at};
 use crate::boards::{HELD, Index, Links, Step};
 use crate::model::finding::Finding;
 use crate::model::identity::same_handle;
@@ -102,9 +102,13 @@ pub fn over_limit(board: &GenericBoard, change: &Links<'_>) -> Result<Option<Fin
             leases.push((&item.id, other));
         }
     }
-    let all =
-        leases.iter().map(|(id, it)| Held { id, holder: &it.holder, since: Some(it.since), until: Some(it.until) });
-    let own = Held { id: &new.id, holder: &lease.holder, since, until: Some(lease.until) };
+    let all = leases.iter().map(|(id, it)| ActiveClaim {
+        id,
+        holder: &it.holder,
+        since: Some(it.since),
+        until: Some(it.until),
+    });
+    let own = ActiveClaim { id: &new.id, holder: &lease.holder, since, until: Some(lease.until) };
     Ok(board.claims.terms.over_limit(own, all).map(|(message, others)| {
         let help = format!("finish or release {others} first.");
         new.at(&board.description.status_field, Rule::ClaimLimit, message, help).remedy(Remedy::Undo)
