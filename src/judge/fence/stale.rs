@@ -54,8 +54,11 @@ pub fn stale_work(context: &Context<'_>, line: &ClaimLine, fate: &Fate) -> Findi
         }
         Some(_) => {
             let how = if is_anothers { " with `--reset-author`" } else { "" };
-            finding(format!("if the new claim is yours and the work still fits, adopt it and commit again{how}:"))
-                .remedy(Remedy::Adopt)
+            finding(format!(
+                "you hold {id} now. In place of a cherry-pick, run `kanban-guard adopt {id} --from BRANCH`.\n\
+                 If other work still fits, adopt it and commit again{how}:"
+            ))
+            .remedy(Remedy::Adopt)
         }
     }
 }

@@ -94,6 +94,7 @@ fn a_new_generic_item_is_named_like_the_latest() {
         ("id_field: eip", "notes/eip-20.md", "eip: 20\n", "21", "notes/eip-21.md"),
         (r"id_in_name: '^(\d+)_'", "notes/007_old.md", "", "008", "notes/008_use-queues.md"),
         ("", "notes/move-to-v2.md", "", "use-queues", "notes/use-queues.md"),
+        ("", "notes/login-2.md", "", "use-queues", "notes/use-queues.md"),
         ("exclude: [old]", "notes/old/41.md", "", "42", "notes/42.md"),
     ] {
         let earlier = if wanted_id == "42" { "notes/1.md" } else { "notes/a.md" };

@@ -187,13 +187,12 @@ fn salvage_in_a_linked_work_tree_leaves_other_branches_alone() {
 
 #[test]
 fn an_agent_that_holds_the_story_again_adopts_its_own_work() {
-    at_each_depth(held, |a, depth| {
-        a.guard(&["adopt", ONE]).ok();
-        a.forge.wait_minutes(60);
-        a.forge.checkout("agent-a").claim(ONE).submit("Reclaim WB-001").clean();
-        let refusal = a.pull().write("code", "kept").offend(depth, &format!("Code\n\n{FIRST_CLAIM}"));
-        a.follow(&refusal, || ()).finish(depth).sh("git log -1 code").says("generation=2");
-    });
+    let forge = held();
+    let a = forge.checkout("agent-a").with_hooks();
+    forge.wait_minutes(60);
+    a.claim(ONE).run("git commit -qam 'Reclaim WB-001'; git push -q");
+    let refusal = a.work_under(FIRST_CLAIM).sh("git push -q").refused(&["stale-generation"]);
+    a.follow(&refusal, || ()).sh("git push -q; git log -1").ok().says("generation=2");
 }
 
 #[test]

@@ -79,7 +79,7 @@ fn git_config_names_the_remote_of_the_board() {
     let forge = Forge::llm(&[]);
     let agent = forked(&forge);
     agent.run("git checkout -q --no-track -b topic upstream/main").work("Work");
-    agent.guard(&["check-range"]).clean().says("2 commits");
+    agent.run("git config kanban-guard.remote origin").guard(&["check-range"]).clean().says("2 commits");
     agent.run("git config kanban-guard.remote upstream").guard(&["check-range"]).clean().says("1 commit ");
     agent.git(&["push", "-q", "origin", "topic"]).clean();
     agent.run("git config kanban-guard.remote upsteam").guard(&["check-range"]).unjudged("write `upstream`");

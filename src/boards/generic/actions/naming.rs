@@ -190,7 +190,11 @@ fn like(description: &Description, issued: &Issued, latest: &Item, slug: &str) -
     let has_own_id = latest.fields.get(&description.id_field).is_some() || latest.id != stem;
     // A name such as `move-to-v2` has a number, but is not numbered.
     let is_a_count = |it: &Numbered<'_>| it.prefix.trim_end_matches(['-', '_', ' ']).chars().all(char::is_alphabetic);
-    let Some(id) = Numbered::of(&latest.id).filter(is_a_count) else {
+    // Nor is `login-2` among names that mostly have no number.
+    let numbered = issued.items.iter().filter(|item| Numbered::of(&item.id).is_some_and(|id| is_a_count(&id))).count();
+    let is_numbered_board = has_own_id || 2 * numbered > issued.items.len();
+    let is_no_word = |id: &Numbered<'_>| id.prefix.is_empty() || id.width > 0;
+    let Some(id) = Numbered::of(&latest.id).filter(|id| is_a_count(id) && (is_numbered_board || is_no_word(id))) else {
         let slug = if is_device_name(slug) { &format!("{slug}-item") } else { slug };
         let is_free = |name: &String| issued.items.iter().all(|item| !item.id.eq_ignore_ascii_case(name));
         let mut names = [slug.to_owned()].into_iter().chain((2..).map(|number: u64| format!("{slug}-{number}")));
