@@ -47,7 +47,10 @@ pub fn run(args: &Args) -> Result<Outcome> {
         let fetch = |session: &mut _| {
             let freshness = args.read.fetch.fetch(session);
             let is_online = !matches!(freshness, Freshness::FetchFailed(_));
-            if let Some(text) = staleness(&freshness).filter(|_| was_online && !is_online) {
+            if was_online
+                && !is_online
+                && let Some(text) = staleness(&freshness)
+            {
                 reading::note(&text)?;
             }
             was_online = is_online;
@@ -67,7 +70,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
         if is_found {
             return Ok(Outcome::Accepted);
         }
-        if let Some(limit) = args.limit.filter(|_| is_last) {
+        if is_last && let Some(limit) = args.limit {
             let what = if args.ready { "nothing could be claimed" } else { "nothing needed you" };
             let error = Error::new(ErrorKind::Usage, format!("{what} within {}", words::span(limit)));
             return args.read.give_up(&error);

@@ -42,7 +42,7 @@ impl Chronicle {
                     Way::Rework => "reworks",
                     Way::Resume => "resumed",
                 };
-                line(self.about(worker, id, format!("{verb:<9}"), &clip(title)))
+                line(self.about(worker, id, format!("{verb:<9}"), &shortened(title)))
             }
             Event::Ended(finished) => self.ending(finished, &line),
             Event::Trouble(outcome) => {
@@ -59,7 +59,7 @@ impl Chronicle {
             }
             Event::Removed(removed) => line(self.about("", &removed.id, "cleaned  ".into(), &name_of(&removed.folder))),
             Event::Stopping { is_at_once: false } => {
-                line("Stopping once the attempts have finished. A second signal stops them now.".into())
+                line("Stopping once the attempts end. A second signal stops them now.".into())
             }
             Event::Stopping { is_at_once: true } => line("Stopping the attempts, and salvaging their work.".into()),
             Event::Step(_) => String::new(),
@@ -88,8 +88,8 @@ impl Chronicle {
         if let Some(branch) = &finished.salvaged {
             detail(&harmless(&format!("work: {branch}")));
         }
-        if let Some(log) =
-            finished.log.as_ref().filter(|_| matches!(conclusion, Conclusion::Failed | Conclusion::NeverRan))
+        if let Some(log) = &finished.log
+            && matches!(conclusion, Conclusion::Failed | Conclusion::NeverRan)
         {
             detail(&harmless(&format!("log: {}", log.display())));
         }
@@ -99,6 +99,15 @@ impl Chronicle {
         }
         text
     }
+}
+
+/// So that an event fits a line of 80 columns.
+fn shortened(title: &str) -> String {
+    const MOST_CHARACTERS: usize = 40;
+    if title.chars().count() <= MOST_CHARACTERS {
+        return title.to_owned();
+    }
+    title.chars().take(MOST_CHARACTERS - 1).chain(['…']).collect()
 }
 
 fn name_of(folder: &Path) -> String {

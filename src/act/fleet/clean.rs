@@ -50,6 +50,9 @@ pub fn clean(session: &Session, board: Option<&str>, with_remote: bool, options:
             for tree in cleaner.recorded_trees().into_iter().chain(cleaner.unrecorded_trees()?) {
                 cleaner.see_to(&tree, &mut cleaned)?;
             }
+            if !options.dry_run {
+                cleaner.forget_closed_stories()?;
+            }
             if with_remote {
                 cleaned.remote_branches.extend(cleaner.delete_remote_branches()?);
             }
@@ -140,13 +143,13 @@ impl<'a> Cleaner<'a> {
             return Ok(Some(Hold::Unmerged));
         }
         let mut has_staged_changes = false;
-        let mut _turn = None;
+        let mut tree_lock = None;
         if tree.exists() {
             let inside = Repo::open(&self.repo.environment.moved_to(&tree.folder))?;
             let has_gone_on = Memory::load(&inside)?.latest().is_some_and(|it| self.closed(&it.line.item).is_none());
             let is_here = dunce::canonicalize(&self.repo.environment.here).is_ok_and(|it| it.starts_with(&tree.folder));
-            _turn = Lock::of_work_tree(&inside).ok();
-            if has_gone_on || is_here || _turn.is_none() || inside.unfinished_operation()?.is_some() {
+            tree_lock = Lock::of_work_tree(&inside).ok();
+            if has_gone_on || is_here || tree_lock.is_none() || inside.unfinished_operation()?.is_some() {
                 return Ok(Some(Hold::InUse));
             }
             if !inside.find_ref("HEAD")?.filter(|head| Some(*head) != tip).map_or(Ok(true), is_safe)? {
@@ -166,7 +169,7 @@ impl<'a> Cleaner<'a> {
             return Ok(None);
         }
         // Windows removes no file that is open.
-        drop(_turn);
+        drop(tree_lock);
         if tree.exists() || !tree.folder.exists() {
             trees::remove(self.repo, &tree.folder, has_staged_changes)?;
         }
@@ -188,10 +191,10 @@ impl<'a> Cleaner<'a> {
 
     fn delete_remote_branches(&self) -> Result<Vec<String>> {
         let Some(remote) = self.remote else { return Ok(Vec::new()) };
-        let mut finished = self.branches_of_closed_stories()?;
+        let finished = self.branches_of_closed_stories()?;
         self.code.fetch(finished.iter().map(|(_, tip)| *tip))?;
         let mut merged = Vec::new();
-        for (branch, tip) in finished.drain(..) {
+        for (branch, tip) in finished {
             if self.code.has_merged(tip)? {
                 merged.push((branch, tip));
             }
@@ -205,7 +208,8 @@ impl<'a> Cleaner<'a> {
     /// Those that are named after a closed story, or that one handed in. None of them may be an open story's too.
     fn branches_of_closed_stories(&self) -> Result<Vec<(String, Oid)>> {
         let shared = self.code.shared_branches()?;
-        let (mut finished, mut in_use) = (Vec::new(), Vec::new());
+        let mut finished = Vec::new();
+        let mut in_use = Vec::new();
         for story in self.board.cards.iter().filter(|story| story.summary.generation > 0) {
             let (id, generation) = (&story.summary.id, story.summary.generation);
             let Ok(item) = self.board.at.read(&story.file)?.item else { continue };
@@ -216,7 +220,8 @@ impl<'a> Cleaner<'a> {
                     || branch.strip_prefix(&salvage).is_some_and(|rest| !rest.contains('-'))
                     || journal.hand_ins().any(|it| it.branch == *branch && it.commit == *tip && names(branch, id))
             };
-            if self.closed(id).is_some() { &mut finished } else { &mut in_use }.extend(shared.iter().filter(is_its));
+            let group = if self.closed(id).is_some() { &mut finished } else { &mut in_use };
+            group.extend(shared.iter().filter(is_its));
         }
         Ok(shared.iter().filter(|it| finished.contains(it) && !in_use.contains(it)).cloned().collect())
     }

@@ -10,7 +10,7 @@ use super::family::{self, Signals};
 use super::{Job, Mode, program, trees};
 use crate::act::claims::Workplace;
 use crate::act::perform::{ActingAs, board_with_claims};
-use crate::act::{Effort, Landed, Options, Outcome, Session, fetch_board_to_read};
+use crate::act::{Effort, Landed, Options, Outcome, Session, fetch_board, fetch_board_to_read};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::words::{clip, nearest};
 use crate::boards::Board;
@@ -57,7 +57,9 @@ impl Worker {
 impl<'a> Crew<'a> {
     pub fn muster(session: &Session, job: &'a Job, options: &Options, observer: &'a dyn Observer) -> Result<Self> {
         let is_fleet = matches!(job.mode, Mode::Fleet { .. });
-        let fetched = if is_fleet { fetch_board_to_read } else { crate::act::fetch_board }(session, options.timeout);
+        // A fleet tries again by itself.
+        let fetch = if is_fleet { fetch_board_to_read } else { fetch_board };
+        let fetched = fetch(session, options.timeout);
         let is_online = fetched.is_ok();
         match fetched {
             Err(error) if is_fleet && error.kind != ErrorKind::Usage => {

@@ -116,7 +116,9 @@ impl Supervisor<'_, '_> {
         let is_waiting =
             |this: &Self| this.survey.stories.held.iter().any(|held| held.id == id && held.tie == Tie::Waiting);
         // A claim without an id of its own could not be recorded before it had landed.
-        if let Some(claim) = answer.claim.as_ref().filter(|_| !is_waiting(self)) {
+        if let Some(claim) = &answer.claim
+            && !is_waiting(self)
+        {
             match self.propose(claim) {
                 Ok(()) => self.survey_again(),
                 Err(error) => self.stall(error),

@@ -173,7 +173,10 @@ impl<'a> Supervisor<'_, 'a> {
             let Some(Tree { claim, .. }) = dossier.trees.into_iter().rfind(|tree| tree.is_open) else { continue };
             let id = &claim.line.item;
             let worker = crew.workers.iter().position(|worker| same_handle(&worker.name, &claim.holder));
-            let Some(worker) = worker.filter(|_| !self.survey.sights.contains_key(id)) else { continue };
+            let Some(worker) = worker else { continue };
+            if self.survey.sights.contains_key(id) {
+                continue;
+            }
             let Ok(Some(lock)) = crew.dossiers.lock_story(id) else { continue };
             let seen = crew.landed(|landed| survey(crew, landed, &[&claim]));
             match seen.ok().and_then(|mut seen| seen.sights.remove(id)) {
