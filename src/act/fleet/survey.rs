@@ -19,7 +19,8 @@ use crate::snapshot::{ClaimAtCommit, End, Standing};
 
 #[derive(Default)]
 pub struct Survey {
-    pub tip: Option<Oid>,
+    /// The board branch's and the default branch's.
+    pub tips: Option<(Oid, Oid)>,
     pub stories: Stories,
     /// For the stories in hand, and those that wait for a worker. By id.
     pub sights: HashMap<String, Sight>,
@@ -81,7 +82,7 @@ pub fn survey(crew: &Crew<'_>, landed: &Landed<'_>, in_hand: &[&OwnClaim]) -> Re
     let board = &landed.open(crew.board(landed)?)?;
     Workplace::with(landed, None, |place, memory| {
         let surveyor = Surveyor { crew, landed, board, place, memory };
-        let mut survey = Survey { tip: Some(landed.tip.commit), ..Survey::default() };
+        let mut survey = Survey { tips: Some((landed.tip.commit, landed.code_tip())), ..Survey::default() };
         for claim in in_hand {
             survey.sights.insert(claim.line.item.clone(), surveyor.sight(claim)?);
         }

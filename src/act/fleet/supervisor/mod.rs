@@ -59,8 +59,8 @@ struct Supervisor<'s, 'a> {
     told: HashSet<String>,
     /// Pushes in a row that failed though the remote answers.
     failed_pushes: usize,
-    /// The board's tip when work trees were last seen to.
-    swept: Option<Oid>,
+    /// The tips when work trees were last seen to, unless an attempt has left one since.
+    swept: Option<(Oid, Oid)>,
     stops_seen: usize,
     tally: Tally,
     /// Once it is known, nothing more is started.
@@ -326,10 +326,10 @@ impl<'s, 'a> Supervisor<'s, 'a> {
 
     /// Removes the work trees that are finished.
     fn sweep(&mut self) {
-        if self.crew.is_alone() || self.swept == self.survey.tip {
+        if self.crew.is_alone() || self.swept == self.survey.tips {
             return;
         }
-        self.swept = self.survey.tip;
+        self.swept = self.survey.tips;
         let crew = self.crew;
         match crew.landed(|landed| clean::sweep(landed, crew.board(landed)?, &crew.folder)) {
             Ok(removed) => removed.iter().for_each(|removed| crew.observer.tell(&Event::Removed(removed))),

@@ -354,6 +354,7 @@ impl<'a> Supervisor<'_, 'a> {
         }
         self.free_since[under_way.worker] = self.start.elapsed();
         self.is_survey_stale = true;
+        self.swept = None;
     }
 
     /// What a person who watches one attempt needs to hear at its end.
