@@ -17,7 +17,7 @@ fn it_returns_for_what_needs_me_and_not_for_what_i_merely_hold() {
     agent.run("kanban-guard move --to in-review --tick all --evidence Tested");
     waiting.end().ok().says(ONE);
     let gave_up = agent.guard(&["wait", "--for", "0.1s", "--format", "json"]);
-    assert_eq!((gave_up.code, &gave_up.json()["ok"]), (3, &false.into()));
+    assert_eq!((gave_up.code, &gave_up.json()["error"]["message"]), (3, &"nothing needed you within 0.1s".into()));
     lead.guard(&["reject", ONE, "-m", "More"]).ok();
     assert_eq!(agent.guard(&["wait", "--format", "json"]).ok().json()["items"][0]["id"], ONE);
 }
