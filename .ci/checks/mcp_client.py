@@ -59,7 +59,7 @@ async def story(era: str, first: Path, second: Path) -> None:
         lease = datetime.fromisoformat((await call(client, "note", message="Half way"))["item"]["lease_until"])
         assert lease > START + timedelta(hours=4), "a change did not renew the lease"
     (winner / "draft.txt").write_text("half done\n")
-    subprocess.check_call(["git", "add", "draft.txt"], cwd=winner)
+    await asyncio.to_thread(subprocess.check_call, ["git", "add", "draft.txt"], cwd=winner)
 
     async with server(era, winner, 400) as overtaken, server(era, loser, 400) as client:
         assert (await call(client, "claim", id="WB-001", take_over=True))["item"]["generation"] == 2

@@ -163,12 +163,10 @@ impl<'a> Workplace<'a> {
             return Ok(claims);
         }
         // The clone's other branches may be other agents'.
-        let (agent, elsewhere) = (self.agent(memory)?, memory.of_other_work_trees());
-        let is_ours = |claim: &OwnClaim| {
-            self.actor(agent.as_deref()).is(&claim.holder) && !elsewhere.iter().any(|other| other.line == claim.line)
-        };
+        let agent = self.agent(memory)?;
         for (branch, claim) in branches {
-            if self.topic.as_deref() == Some(branch) || is_ours(claim) {
+            let is_ours = memory.has_worked_on(branch) && self.actor(agent.as_deref()).is(&claim.holder);
+            if is_ours || self.topic.as_deref() == Some(branch) {
                 claims.extend(self.kept_by_branch(claim)?);
             }
         }

@@ -80,6 +80,8 @@ struct OfBranch {
     claim: OwnClaim,
     /// How often the branch had been made by then. `git switch -C` makes it anew, but keeps its settings.
     births: usize,
+    /// The work tree that stamped it last, by the name of its git directory.
+    work_tree: String,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -179,6 +181,16 @@ impl<'a> Memory<'a> {
         branches.filter_map(|(branch, _)| Some((branch.as_str(), self.of_branch(branch)?))).collect()
     }
 
+    /// Whether this work tree made the last stamp on `branch`, and no twin of it.
+    pub(super) fn has_worked_on(&self, branch: &str) -> bool {
+        self.now.branches.get(branch).is_some_and(|record| record.work_tree == self.name())
+    }
+
+    fn name(&self) -> String {
+        let git_dir = self.repo.git_dir().canonicalize().unwrap_or_default();
+        git_dir.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
     /// The claims that the clone's other work trees remember.
     pub(super) fn of_other_work_trees(&self) -> Vec<OwnClaim> {
         let common = self.repo.common_dir();
@@ -212,7 +224,9 @@ impl<'a> Memory<'a> {
 
     /// Records that work under `claim` is stamped on `branch`.
     pub fn keep_on(&mut self, branch: &str, claim: OwnClaim) {
-        self.now.branches.insert(branch.to_owned(), OfBranch { claim, births: births(self.repo, branch) });
+        self.now
+            .branches
+            .insert(branch.to_owned(), OfBranch { claim, births: births(self.repo, branch), work_tree: self.name() });
     }
 
     /// The user has said which claim the work on the branch in hand belongs to.

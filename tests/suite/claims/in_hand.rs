@@ -118,6 +118,21 @@ fn only_the_holder_adopts_and_a_twin_is_not_told_to() {
 }
 
 #[test]
+fn a_twins_branch_in_the_same_clone_is_not_this_work_trees() {
+    let forge = board();
+    let a = at_work(&forge, "agent-a");
+    a.add_file("x").ok();
+    forge.wait_minutes(300);
+    a.run("kanban-guard reclaim 1 --worktree ../twin");
+    let twin = Checkout { dir: forge.home().join("twin"), ..a.by("agent-a") };
+    twin.add_file("y").ok();
+    twin.hand_in().run("kanban-guard claim 2");
+    a.guard(&["note", "1", "-m", "Mine"]).refused(STALE);
+    a.guard(&["salvage", "1"]).ok();
+    twin.guard(&["note", "1", "-m", "Mine"]).clean();
+}
+
+#[test]
 fn commands_obey_the_levels_and_warn_mode() {
     let forge = Forge::llm(&[(SETTINGS, "rules: {unknown-agent: off}\n")]);
     forge.checkout("lead").guard(&["claim", "1", "--as", "stranger"]).clean();
