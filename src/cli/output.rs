@@ -1,7 +1,10 @@
 //! Writing to the standard streams. Colour is kept only on a terminal that wants it.
 
+use std::borrow::Cow;
 use std::io::{ErrorKind, Write};
 use std::sync::OnceLock;
+
+use anstream::{AutoStream, ColorChoice};
 
 use crate::base::error::{Error, Result};
 use crate::report;
@@ -14,7 +17,15 @@ pub fn prefix_stderr(prefix: &'static str) {
 }
 
 pub fn to_stdout(text: &str) -> Result<()> {
-    if text.is_empty() { Ok(()) } else { write(anstream::stdout(), text) }
+    if text.is_empty() { Ok(()) } else { write(anstream::stdout(), &as_shown(text)) }
+}
+
+/// `text` with colour only if stdout wants it. Left to the stream, stripping costs a system call for each coloured line.
+pub fn as_shown(text: &str) -> Cow<'_, str> {
+    match AutoStream::choice(&std::io::stdout()) {
+        ColorChoice::Never => anstream::adapter::strip_str(text).to_string().into(),
+        _ => text.into(),
+    }
 }
 
 pub fn to_stderr(text: &str) -> Result<()> {

@@ -3,8 +3,6 @@
 use std::io::{IsTerminal, Write};
 use std::process::{Command, Stdio};
 
-use anstream::{AutoStream, ColorChoice};
-
 use super::output;
 use crate::base::error::{Error, Result};
 use crate::git::Repo;
@@ -22,10 +20,8 @@ pub fn page(repo: &Repo, text: &str) -> Result<()> {
     }
     let failed = |error| Error::io("start the pager", error);
     let mut child = command.stdin(Stdio::piped()).spawn().map_err(failed)?;
-    let has_colour = AutoStream::choice(&std::io::stdout()) != ColorChoice::Never;
-    let shown = if has_colour { text.to_owned() } else { anstream::adapter::strip_str(text).to_string() };
     // The reader may quit before the end.
-    let _ = child.stdin.take().map(|mut input| input.write_all(shown.as_bytes()));
+    let _ = child.stdin.take().map(|mut input| input.write_all(output::as_shown(text).as_bytes()));
     // The shell's code for a program that is not there.
     if child.wait().map_err(failed)?.code().is_some_and(|code| (127..=128).contains(&code)) {
         return output::to_stdout(text);
