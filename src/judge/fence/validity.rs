@@ -108,9 +108,10 @@ pub fn loss(
 /// final one, and the parent shows how it stands.
 fn own_claim(context: &Context<'_>, board_id: BoardId, line: &ClaimLine) -> Result<(Oid, Option<ClaimAtCommit>)> {
     let commit = context.commit;
-    let Some(mut own) = context.reader.board(board_id, commit.tree)?.claim_named(line)? else {
+    let Some(own) = context.reader.board(board_id, commit.tree)?.claim_named(line)? else {
         return Ok((commit.id, None));
     };
+    let mut own = context.claim_history().recalled(board_id, context.board_commit(commit.id), own)?;
     let is_replayed = own.board_config.rules().capabilities().replays_log() && context.job.merge.is_none();
     if is_replayed && own.state.generation > line.generation {
         let before = context.reader.board(board_id, context.parent)?.claim_on(&line.item)?;
