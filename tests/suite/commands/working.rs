@@ -31,6 +31,17 @@ fn a_story_goes_from_claim_to_acceptance() {
 }
 
 #[test]
+fn an_agent_closes_a_story_without_a_gate_and_only_a_person_signs_for_it() {
+    for (who, signed) in [("agent-b", "null"), ("lead", "lead")] {
+        let forge = Forge::llm(&[]);
+        forge.checkout("agent-a").run(&format!("kanban-guard claim {ONE}; {TO_REVIEW}"));
+        let closer = forge.checkout(who);
+        closer.guard(&["accept", ONE]).clean();
+        assert_eq!([closer.sync().field(ONE, "status"), closer.field(ONE, "accepted_by")], ["done", signed]);
+    }
+}
+
+#[test]
 fn a_claim_is_held_by_one_work_tree() {
     let forge = Forge::llm(&[]);
     let (agent, twin) = (forge.checkout("agent-a"), forge.checkout("agent-a"));
