@@ -345,7 +345,7 @@ impl Course<'_> {
         let by = actor.label().to_owned();
         self.standing = if !is_dropped && stage == Stage::Done {
             Standing::Ended(End::Closed)
-        } else if self.was_handed_in && (stage == Stage::InProgress || Journal::of(&item.item).is_back_with_holder()) {
+        } else if self.waits_for_rework(turn) {
             Standing::Ended(End::SentBack)
         } else if self.is_by_holder(turn)? {
             Standing::Ended(if is_dropped { End::Closed } else { End::GivenUp })
@@ -359,6 +359,14 @@ impl Course<'_> {
             Standing::Lost(Loss::Released { by })
         };
         Ok(())
+    }
+
+    /// Some formats have no way back but to the queue, and there only the record tells. That record outlasts a later release.
+    fn waits_for_rework(&self, turn: &Transition) -> bool {
+        let stage = turn.after.stage();
+        let has_moved_on = !self.standing.is_held() && turn.before.stage() != stage;
+        self.was_handed_in
+            && (stage == Stage::InProgress || !has_moved_on && Journal::of(&turn.after.item).is_back_with_holder())
     }
 
     fn is_by_holder(&self, turn: &Transition) -> Result<bool> {

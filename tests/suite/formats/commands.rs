@@ -267,6 +267,19 @@ fn a_task_that_is_sent_back_is_claimed_again_or_released() {
 }
 
 #[test]
+fn a_task_that_is_sent_back_is_lost_once_another_releases_it() {
+    let forge = backlog(&[("backlog/config.yml", "statuses: [To Do, In Progress, Review, Done]\n")]);
+    let (a, lead) = (forge.checkout("agent-a"), forge.checkout("lead"));
+    a.run("kanban-guard claim 1; git switch -qc work; echo 1 >code; git add code; git commit -qm Work");
+    a.run("git push -qu origin work; kanban-guard move --to review");
+    lead.run("kanban-guard reject 1 -m Again; kanban-guard note 1 -m Soon");
+    a.run("git fetch -q; echo 2 >code; git commit -qam Rework; git push -q");
+    lead.guard(&["release", "1", "-m", "Stop"]).ok();
+    let landing = "git fetch -q; git rebase -q origin/main; git push -q --no-verify origin HEAD:main";
+    a.sh(landing).refused(&["stale-generation"]);
+}
+
+#[test]
 fn run_leaves_an_item_that_its_command_has_sent_to_review() {
     let workflow = "statuses:\n  - new\n  - {id: working, active: true}\n  - review\n  - {id: done, terminal: true}\n";
     let pi = seeded(&[&[(".pi/kanban/workflow.yaml", workflow)]]);
