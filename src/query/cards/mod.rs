@@ -44,7 +44,9 @@ impl Summary {
         let card = rules.card(item);
         let journal = Journal::of(item);
         let mut sent_back_to = None;
-        if journal.is_back_with_holder() && card.stage < Stage::InReview {
+        // Where a hand-in does not end the claim, an item without one has been released since.
+        let is_kept = state.claim.is_some() || rules.capabilities().replays_log();
+        if journal.is_back_with_holder() && card.stage < Stage::InReview && is_kept {
             let holder = state.claim.as_ref().map(|claim| &claim.holder);
             let last = journal.last_reviewed().filter(|hand_in| hand_in.generation == state.generation);
             sent_back_to = holder.or(last.and_then(|it| it.holder.as_ref())).or(card.assignees.first()).cloned();

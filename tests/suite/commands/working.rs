@@ -42,6 +42,19 @@ fn an_agent_closes_a_story_without_a_gate_and_only_a_person_signs_for_it() {
 }
 
 #[test]
+fn a_story_that_is_sent_back_is_its_workers_until_it_is_released() {
+    let forge = Forge::llm(&[]);
+    let (agent, lead) = (forge.checkout("agent-a"), forge.checkout("lead"));
+    agent.run(&format!("kanban-guard claim {ONE}; git switch -qc work"));
+    commit_code(&agent, "code");
+    agent.run("git push -qu origin work").run(TO_REVIEW);
+    lead.guard(&["reject", ONE, "-m", "Again"]).ok();
+    agent.guard(&["list", "--mine"]).ok().says(ONE);
+    lead.guard(&["release", ONE, "-m", "Stop"]).ok();
+    assert!(!agent.guard(&["list", "--mine"]).ok().stdout.contains(ONE));
+}
+
+#[test]
 fn a_claim_is_held_by_one_work_tree() {
     let forge = Forge::llm(&[]);
     let (agent, twin) = (forge.checkout("agent-a"), forge.checkout("agent-a"));
