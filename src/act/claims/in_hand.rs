@@ -134,16 +134,25 @@ impl<'a> Workplace<'a> {
                 _ => InHand::Claim(Box::new(of_branch)),
             });
         }
-        let is_beside_review = |held: &Held| {
-            let has_a_branch = || !memory.branches_with(&|claim| claim.line.item == held.own.line.item).is_empty();
-            self.topic.is_some() && held.fate.standing == Standing::InReview && has_a_branch()
-        };
         let held = match latest {
-            Some(latest) if is_beside_review(&latest) => None,
+            Some(latest) if self.is_beside_review(memory, &latest)? => None,
             None if !memory.is_declined() => self.guess(memory)?,
             latest => latest,
         };
         Ok(held.map_or(InHand::Nothing, |held| InHand::Claim(Box::new(held))))
+    }
+
+    /// Whether another branch has the work that `held` handed in. The branch of a lost claim on that item does not.
+    fn is_beside_review(&self, memory: &Memory<'_>, held: &Held) -> Result<bool> {
+        let is_in_review = |held: &Held| held.fate.standing == Standing::InReview;
+        if self.topic.is_some() && is_in_review(held) {
+            for (_, claim) in memory.branches_with(&|claim| claim.line.item == held.own.line.item) {
+                if self.held(claim)?.as_ref().is_some_and(is_in_review) {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
     }
 
     /// The claim that this clone has on the item `id`, in hand or not. One that is still held comes first.

@@ -55,6 +55,19 @@ fn a_story_that_is_sent_back_is_its_workers_until_it_is_released() {
 }
 
 #[test]
+fn the_branch_of_a_lost_claim_makes_no_hot_fix_of_a_later_claims_work() {
+    let forge = Forge::llm(&[]);
+    let (agent, lead) = (forge.checkout("agent-a"), forge.checkout("lead"));
+    agent.run(&format!("kanban-guard claim {ONE}; git switch -qc first"));
+    commit_code(&agent, "old");
+    lead.guard(&["release", ONE, "-m", "Stop"]).ok();
+    agent.run("git fetch -q; git worktree add -q -b second ../second origin/main");
+    let script = format!("cd ../second; kanban-guard claim {ONE} --as agent-a; {TO_REVIEW}");
+    agent.run(&format!("{script}; echo 1 >new; git add new; git commit -qm More"));
+    agent.git(&["log", "-1", "second"]).ok().says("Kanban-Claim: WB-001 generation=2");
+}
+
+#[test]
 fn a_claim_is_held_by_one_work_tree() {
     let forge = Forge::llm(&[]);
     let (agent, twin) = (forge.checkout("agent-a"), forge.checkout("agent-a"));
