@@ -374,13 +374,12 @@ impl Course<'_> {
         if self.claim.as_ref().is_some_and(|claim| actor.is(&claim.holder)) {
             return Ok(true);
         }
-        if actor.is_agent {
+        if actor.is_agent || actor.is_maintainer || actor.is_registered {
             return Ok(false);
         }
         // Agents that edit by hand under a shared git identity map to no holder, but the claim's commit has their author.
         let claiming = self.history.claiming_commit(self.board, turn.commit.id, &self.line)?;
-        let is_shared = !actor.is_maintainer && !actor.is_registered;
-        Ok(is_shared && claiming.author == turn.commit.author)
+        Ok(claiming.author == turn.commit.author)
     }
 
     /// Where a hand-in ends the lease, rework needs a new claim.

@@ -45,13 +45,6 @@ impl<'a> Mover<'a> {
         // Git would fetch what a partial clone lacks one file at a time, and with no timeout.
         let needed = placements.iter().filter(|(path, _)| self.belongs_on_disk(path)).filter_map(|(_, entry)| *entry);
         self.repo.objects.prefetch(needed.filter(|entry| entry.kind != EntryKind::Submodule).map(|entry| entry.id))?;
-        // In a partial clone, git would fetch them one by one.
-        let is_needed = |(path, entry): &&Placement| {
-            entry.is_some_and(|entry| entry.kind != EntryKind::Submodule) && self.belongs_on_disk(path)
-        };
-        self.repo
-            .objects
-            .prefetch(placements.iter().filter(is_needed).filter_map(|(_, entry)| Some(entry.as_ref()?.id)))?;
         next.place(placements)?;
         next.check_out(on_disk.iter().copied(), &written)?;
         let stays_skipped = |path: &&WorkPath| self.sparse.is_none() && self.index.is_skipped(path);
