@@ -13,7 +13,7 @@ use crate::git::{Oid, Repo, deadline_after};
 use crate::model::journal::Journal;
 use crate::query::board::OpenBoard;
 use crate::query::cards::Listed;
-use crate::query::work::{Code, SALVAGE_FOLDER};
+use crate::query::work::{Code, is_salvage_of, salvage_prefix};
 use crate::snapshot::BoardAt;
 
 #[derive(Debug, Default)]
@@ -214,10 +214,10 @@ impl<'a> Cleaner<'a> {
             let (id, generation) = (&story.summary.id, story.summary.generation);
             let Ok(item) = self.board.at.read(&story.file)?.item else { continue };
             let journal = Journal::of(&item);
-            let salvage = format!("{SALVAGE_FOLDER}{}-", slug(id));
+            let salvage = salvage_prefix(id);
             let is_its = |(branch, tip): &&(String, Oid)| {
                 is_branch_of(branch, id, generation)
-                    || branch.strip_prefix(&salvage).is_some_and(|rest| !rest.contains('-'))
+                    || is_salvage_of(branch, &salvage)
                     || journal.hand_ins().any(|it| it.branch == *branch && it.commit == *tip && names(branch, id))
             };
             let group = if self.closed(id).is_some() { &mut finished } else { &mut in_use };

@@ -235,7 +235,7 @@ impl Aftermath<'_> {
             },
         }
         let (id, text) = (&self.item.id, &self.item.item.text);
-        if self.errand.request.action == Action::Reclaim || text.contains("salvage/") {
+        if self.errand.request.action == Action::Reclaim || text.contains(SALVAGE_FOLDER) {
             let branches = latest_first(self.landed, self.item, options.timeout)?;
             for (at, branch) in branches.into_iter().enumerate() {
                 outcome.notes.push(Note::Claim(ClaimNote::Salvaged { id: id.clone(), branch, is_latest: at == 0 }));

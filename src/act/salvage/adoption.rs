@@ -12,6 +12,7 @@ use crate::base::words::{clip, shell};
 use crate::document::edit::escape;
 use crate::git::{Graph, NewCommit, Oid, Shelf, Tip, WorkPath, deadline_after, tracking_ref};
 use crate::model::trailers;
+use crate::query::work::SALVAGE_FOLDER;
 use crate::snapshot::{ClaimAtCommit, is_board_path};
 
 /// `from` is a branch of the board's remote, a shelf's folder, or else anything that names a commit here.
@@ -57,13 +58,13 @@ fn find_source(landed: &Landed<'_>, id: &str, from: &str, deadline: Instant) -> 
     let real = |folder: &std::path::Path| folder.canonicalize().ok();
     let typed = real(&repo.environment.here.join(from));
     let Some(named) = shelves.iter().find(|shelf| real(&shelf.folder) == typed).cloned() else {
-        let salvaged = from.find("salvage/").map(|start| &from[start..]);
+        let salvaged = from.find(SALVAGE_FOLDER).map(|start| &from[start..]);
         let names = [branch::shelf_name(id, salvaged), branch::shelf_name(id, None)];
         shelves.retain(|shelf| salvaged.is_some() && names.contains(&shelf.name()));
         return Ok((Some(fetch_source(landed, from, deadline)?), shelves));
     };
     // Its files build on the work that was published with them.
-    let published = format!("salvage/{}", named.name());
+    let published = format!("{SALVAGE_FOLDER}{}", named.name());
     let exists = branch::salvaged_branches(landed, id, deadline.saturating_duration_since(Instant::now()))?;
     let source = if exists.contains(&published) { Some(fetch_source(landed, &published, deadline)?) } else { None };
     Ok((source, vec![named]))

@@ -6,17 +6,17 @@ use std::time::Duration;
 use crate::act::Landed;
 use crate::act::transaction::deadline_after;
 use crate::base::error::Result;
-use crate::base::words::slug;
 use crate::git::{BranchUpdate, Graph, Oid, Push, Repo, Shelf, short, tracking_ref};
+use crate::query::work::{SALVAGE_FOLDER, is_salvage_of, salvage_prefix};
 use crate::snapshot::ClaimAtCommit;
 
 pub fn salvaged_branches(landed: &Landed<'_>, id: &str, timeout: Duration) -> Result<Vec<String>> {
-    let (repo, prefix) = (landed.guard.repo, prefix(id));
+    let (repo, prefix) = (landed.guard.repo, salvage_prefix(id));
     let mut names = match &landed.branch.remote {
         Some(remote) => repo.ask_branches(remote, &prefix, deadline_after(timeout))?,
         None => repo.refs_under("refs/heads/")?.into_iter().map(|(name, _)| name).collect(),
     };
-    names.retain(|name| is_of(name, &prefix));
+    names.retain(|name| is_salvage_of(name, &prefix));
     Ok(names)
 }
 
@@ -29,11 +29,11 @@ pub fn latest_first(landed: &Landed<'_>, item: &ClaimAtCommit, timeout: Duration
 
 /// A branch that has `tip` already, else a name that follows from the content. So salvaging again makes no second one.
 pub fn name_for(landed: &Landed<'_>, id: &str, tip: Oid) -> Result<String> {
-    let (repo, prefix) = (landed.guard.repo, prefix(id));
+    let (repo, prefix) = (landed.guard.repo, salvage_prefix(id));
     let folder = landed.branch.remote.as_ref().map_or_else(|| "refs/heads/".into(), |remote| tracking_ref(remote, ""));
     let mut graph = Graph::new(&repo.objects);
     for (name, known) in repo.refs_under(&folder)? {
-        if is_of(&name, &prefix) && graph.reaches(&[known], tip)? {
+        if is_salvage_of(&name, &prefix) && graph.reaches(&[known], tip)? {
             return Ok(name);
         }
     }
@@ -54,21 +54,12 @@ pub fn publish(landed: &Landed<'_>, id: &str, branch: &str, tip: Oid, timeout: D
 
 /// A shelf is named after the branch that was published with it, if any was.
 pub fn shelf_name(id: &str, branch: Option<&str>) -> String {
-    let name = branch.map_or_else(|| prefix(id) + "local", str::to_owned);
-    name.trim_start_matches("salvage/").to_owned()
+    let name = branch.map_or_else(|| salvage_prefix(id) + "local", str::to_owned);
+    name.trim_start_matches(SALVAGE_FOLDER).to_owned()
 }
 
 pub fn shelves_of(repo: &Repo, id: &str) -> Vec<Shelf> {
     let mut shelves = repo.shelves();
-    shelves.retain(|shelf| is_of(&format!("salvage/{}", shelf.name()), &prefix(id)));
+    shelves.retain(|shelf| is_salvage_of(&format!("{SALVAGE_FOLDER}{}", shelf.name()), &salvage_prefix(id)));
     shelves
-}
-
-fn prefix(id: &str) -> String {
-    format!("salvage/{}-", slug(id))
-}
-
-/// The branches of `login-form` are not those of `login`.
-fn is_of(branch: &str, prefix: &str) -> bool {
-    branch.strip_prefix(prefix).is_some_and(|rest| !rest.contains('-'))
 }

@@ -16,6 +16,7 @@ use super::claim::{OldClaim, Share, Tenure};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::git::{Commit, EntryKind, Graph, Oid, OidSet, Placement, Replayer, WorkPath, inside, short};
 use crate::model::trailers::{self, CLAIM_KEY};
+use crate::query::work::SALVAGE_FOLDER;
 
 pub struct Commits<'a> {
     claim: &'a OldClaim<'a>,
@@ -275,7 +276,7 @@ fn remote_tips(claim: &OldClaim<'_>, only: Option<&str>) -> Result<Vec<Oid>> {
     for (name, tip) in repo.refs_under("refs/remotes/")? {
         let is_meant = only.is_none_or(|remote| inside(&name, remote).is_some());
         let branch = name.split_once('/').map_or("", |(_, branch)| branch);
-        if is_meant && (!branch.starts_with("salvage/") || in_hand.as_deref() == Some(branch)) {
+        if is_meant && (!branch.starts_with(SALVAGE_FOLDER) || in_hand.as_deref() == Some(branch)) {
             tips.push(tip);
         }
     }

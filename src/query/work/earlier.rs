@@ -1,8 +1,7 @@
 //! The branches that whoever takes an item up should know of.
 
-use super::{Code, SALVAGE_FOLDER, Stamps};
+use super::{Code, Stamps, is_salvage_of, salvage_prefix};
 use crate::base::error::Result;
-use crate::base::words::slug;
 use crate::boards::Board;
 use crate::model::item::Item;
 use crate::model::journal::Journal;
@@ -46,10 +45,9 @@ impl Code<'_> {
                 work.push(EarlierWork { branch: it.branch.clone(), is_current });
             }
         }
-        // The branches of `login-form` are not those of `login`.
-        let prefix = format!("{SALVAGE_FOLDER}{}-", slug(&stamps.item));
+        let prefix = salvage_prefix(&stamps.item);
         for (branch, _) in self.shared_branches()? {
-            if branch.strip_prefix(&prefix).is_some_and(|rest| !rest.contains('-')) {
+            if is_salvage_of(branch, &prefix) {
                 work.push(EarlierWork { branch: branch.clone(), is_current: false });
             }
         }

@@ -6,6 +6,7 @@ mod code;
 mod diff;
 mod earlier;
 mod effect;
+mod salvaged;
 mod search;
 
 use serde::Serialize;
@@ -14,7 +15,8 @@ pub use self::awaited::look_at_code;
 pub use self::code::Code;
 use self::diff::Span;
 pub use self::earlier::EarlierWork;
-pub use self::search::{Found, SALVAGE_FOLDER, Stamps};
+pub use self::salvaged::{SALVAGE_FOLDER, is_salvage_of, salvage_prefix};
+pub use self::search::{Found, Stamps};
 use crate::base::error::{ErrorKind, Result};
 use crate::boards::{Board, Stage};
 use crate::git::{Graph, Merged, Oid, join};

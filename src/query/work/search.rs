@@ -5,6 +5,7 @@ use std::collections::BinaryHeap;
 
 use super::Code;
 use super::arrival::{Arrival, work_between};
+use super::salvaged::SALVAGE_FOLDER;
 use crate::base::error::Result;
 use crate::boards::Board;
 use crate::document::time;
@@ -14,9 +15,6 @@ use crate::model::item::{Item, State};
 use crate::model::journal::{HandIn, Journal};
 use crate::model::trailers::{ClaimLine, claim_lines};
 use crate::snapshot::any_work;
-
-/// What salvage keeps is for the next holder to adopt, and is never handed in as it is.
-pub const SALVAGE_FOLDER: &str = "salvage/";
 
 /// Which commits are the work of a claim.
 #[derive(Debug, Clone)]
