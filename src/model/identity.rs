@@ -43,7 +43,7 @@ impl<'a> Roster<'a> {
     pub fn actor(&self, person: &'a Person, agent: Option<&'a str>) -> Identity<'a> {
         let author = self.author(person);
         let Some(agent) = agent else { return author };
-        let handle = if author.is_registered && !author.is_maintainer { author.handle } else { Some(agent) };
+        let handle = if author.is_only_an_agent() { author.handle } else { Some(agent) };
         Identity { handle, is_agent: true, ..Identity::OTHER_AGENT }
     }
 
@@ -134,6 +134,11 @@ impl<'a> Identity<'a> {
         is_maintainer: false,
         is_registered: true,
     };
+
+    /// A maintainer may be in the registry too, and keeps a maintainer's rights.
+    pub fn is_only_an_agent(&self) -> bool {
+        self.is_registered && !self.is_maintainer
+    }
 
     /// Items name handles that no list has; a name or an address spelt the same maps to those too.
     pub fn is(&self, handle: &str) -> bool {

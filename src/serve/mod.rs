@@ -69,7 +69,7 @@ pub fn serve(desk: Desk, port: u16, announce: impl FnOnce(&str) -> Result<()>) -
 
 fn refuse_agents(reading: &Reading<'_>) -> Result<()> {
     reading.landed.with_author(|author| {
-        if author.is_registered && !author.is_maintainer {
+        if author.is_only_an_agent() {
             return Err(Error::usage(format!("the desk is for people, and {} is a registered agent", author.label()))
                 .hint(
                     "start it under your own git identity. If this is yours, add it to `maintainers` in the settings.",

@@ -31,4 +31,4 @@ pub use scan::digest_items;
 pub use stand_ins::{StandIn, StandIns};
 pub use standing::{ClaimHistory, End, Fate, Loss, Standing};
 pub use upstream::Upstream;
-pub use work::{any_work, is_board_path, same_boards};
+pub use work::{any_work, differ_in_work, is_board_path, same_boards};

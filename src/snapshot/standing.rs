@@ -215,6 +215,11 @@ impl ClaimHistory<'_> {
         Ok(commit)
     }
 
+    /// Who made the claim `line` in the commit `claiming`. A later hand-in may have erased that from the item.
+    pub fn holder_at(&self, board: BoardId, claiming: Oid, line: &ClaimLine) -> Result<Option<String>> {
+        Ok(self.fate_on(board, claiming, line)?.and_then(|fate| fate.item.state.claim).map(|claim| claim.holder))
+    }
+
     /// The last version of the item that shows `line` as held, else the first that the history has of that generation
     /// or a later one. With it come the changes since, newest first.
     fn turns(

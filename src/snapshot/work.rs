@@ -24,6 +24,11 @@ pub fn any_work(
     Ok(stopped)
 }
 
+/// Whether two trees differ outside every board.
+pub fn differ_in_work(reader: &Reader<'_>, old: Oid, new: Oid) -> Result<bool> {
+    any_work(reader, old, new, &mut |_| Ok(true))
+}
+
 /// Whether two commits differ in nothing but work.
 pub fn same_boards(reader: &Reader<'_>, a: Oid, b: Oid) -> Result<bool> {
     let mut same = true;

@@ -45,10 +45,9 @@ pub fn adoptable(
     }
     let agent = place.agent(memory)?;
     let actor = place.actor(agent.as_deref());
-    // A hand-in may have erased the holder, but the claim's commit still names them.
     let claiming = place.history.claiming_commit(board.id, tip, &line)?;
-    let claimed = place.history.fate_on(board.id, claiming.id, &line)?.and_then(|fate| fate.item.state.claim);
-    let holder = item.state.claim.clone().or(claimed).map(|claim| claim.holder).unwrap_or_default();
+    let claimed = place.history.holder_at(board.id, claiming.id, &line)?;
+    let holder = item.state.claim.clone().map(|claim| claim.holder).or(claimed).unwrap_or_default();
     let is_shared_identity = actor.handle.is_none() && claiming.author == place.repo.author();
     if actor.is(&holder) || is_shared_identity {
         return Ok(OwnClaim { line, holder, is_agent: agent.is_some(), origin: None });

@@ -183,7 +183,7 @@ impl Surveyor<'_, '_> {
             return Ok(None);
         }
         let claiming = history.claiming_commit(board, self.landed.tip.commit, line)?;
-        Ok(history.fate_on(board, claiming.id, line)?.and_then(|fate| fate.item.state.claim).map(|claim| claim.holder))
+        history.holder_at(board, claiming.id, line)
     }
 
     fn tie(&self, listed: &Listed, story: &ClaimAtCommit, dossier: &Dossier) -> Result<Tie> {

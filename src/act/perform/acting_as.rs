@@ -31,7 +31,7 @@ impl ActingAs {
                 list(handles().map(clip), "and")
             );
             Some(Finding::new(Rule::UnknownAgent, format!("{} is no registered agent", clip(agent)), help))
-        } else if author.is_registered && !author.is_maintainer && !author.is(agent) {
+        } else if author.is_only_an_agent() && !author.is(agent) {
             let message = format!("{} is a registered agent, so it cannot act as {}", author.label(), clip(agent));
             let help = "leave out `--as` and `KANBAN_GUARD_AS`, or share a git identity that is no registered agent.";
             Some(Finding::new(Rule::NotHolder, message, help).remedy(Remedy::None))

@@ -12,7 +12,7 @@ use crate::act::{Landed, Session};
 use crate::base::error::{Error, Result};
 use crate::base::words::clip;
 use crate::git::{Oid, Repo};
-use crate::snapshot::any_work;
+use crate::snapshot::differ_in_work;
 
 const FOLDER_PREFIX: &str = "kanban-guard-verify-";
 /// Beside the work tree. Whoever made that holds a lock on it.
@@ -59,8 +59,7 @@ fn has_just(session: &Session, repo: &Repo, commit: Oid) -> Result<bool> {
     let Some(head) = repo.find_ref("HEAD")? else { return Ok(false) };
     Landed::with(&session.guard(repo), |landed| {
         let (here, wanted) = (landed.guard.tip(head)?.tree, landed.guard.tip(commit)?.tree);
-        Ok(!any_work(landed.reader, here, wanted, &mut |_| Ok(true))?
-            && unsaved_work(repo, landed.reader)?.tracked.is_empty())
+        Ok(!differ_in_work(landed.reader, here, wanted)? && unsaved_work(repo, landed.reader)?.tracked.is_empty())
     })
 }
 

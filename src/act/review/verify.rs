@@ -15,7 +15,7 @@ use crate::base::words::clip;
 use crate::git::{Oid, short};
 use crate::model::finding::ExcerptLine;
 use crate::model::rules::{Level, Rule};
-use crate::snapshot::any_work;
+use crate::snapshot::differ_in_work;
 
 pub const VERIFY_VARIABLE: &str = "KANBAN_GUARD_VERIFY";
 /// How often the command is run again because the code has changed under it.
@@ -91,7 +91,7 @@ impl Case<'_> {
         for (done, failure) in self.verifier.done.borrow().iter() {
             // Heartbeats move the default branch all the time, and change no code.
             if done.merges != check.merges
-                || any_work(self.landed.reader, tree(done.commit)?, tree(check.commit)?, &mut |_| Ok(true))?
+                || differ_in_work(self.landed.reader, tree(done.commit)?, tree(check.commit)?)?
             {
                 continue;
             }

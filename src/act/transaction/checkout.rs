@@ -4,7 +4,7 @@ use super::Landed;
 use crate::act::notes::Note;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::git::{Graph, Oid, Repo, Tip};
-use crate::snapshot::any_work;
+use crate::snapshot::differ_in_work;
 
 const REASON: &str = "fast-forward the board";
 
@@ -22,7 +22,7 @@ fn fast_forward(landed: &Landed<'_>, tip: Tip) -> Result<()> {
     }
     let Some(head) = repo.find_ref("HEAD")?.filter(|head| *head != tip.commit) else { return Ok(()) };
     let is_behind = head == landed.tip.commit || Graph::new(&repo.objects).reaches(&[tip.commit], head)?;
-    if is_behind && !any_work(landed.reader, landed.guard.tip(head)?.tree, tip.tree, &mut |_| Ok(true))? {
+    if is_behind && !differ_in_work(landed.reader, landed.guard.tip(head)?.tree, tip.tree)? {
         repo.move_checkout(head, tip.commit, REASON)?;
     }
     Ok(())

@@ -29,7 +29,7 @@ pub fn check(board: &LlmBoard, values: &Values<'_>, out: &mut Vec<Finding>) -> R
     found.extend(DATES.into_iter().filter(|key| change.sets(key)).filter_map(|key| change.odd_date(key)));
     if let Some(old) = change.old {
         found.extend(done_changed(old, change.new));
-        if let Some(agent) = values.author.filter(|author| author.is_registered && !author.is_maintainer) {
+        if let Some(agent) = values.author.filter(|author| author.is_only_an_agent()) {
             found.extend(change.line_of_another(old, agent));
             found.extend(change.needless_acceptance(old, agent));
         }

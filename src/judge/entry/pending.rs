@@ -11,7 +11,7 @@ use crate::judge::scope::{Occasion, Pending, Scope, scope_under};
 use crate::judge::verdict::{AlreadyPushed, conclude};
 use crate::judge::{Guard, Verdict, has_work};
 use crate::settings::Settings;
-use crate::snapshot::{BoardBranch, any_work};
+use crate::snapshot::{BoardBranch, differ_in_work};
 
 /// How git was called.
 #[derive(Debug, Default)]
@@ -75,7 +75,7 @@ impl<'a> PendingCommit<'a> {
                 .parents
                 .first()
                 .map_or(Ok(objects.empty_tree()), |parent| guard.tip(*parent).map(|tip| tip.tree))?;
-            return any_work(&reader, parent, self.tree, &mut |_| Ok(true));
+            return differ_in_work(&reader, parent, self.tree);
         }
         let (head, plan) = match plan_pending(guard, self, &mut Graph::new(objects), "") {
             // Judging reports this, where the branch is guarded.

@@ -11,7 +11,7 @@ use crate::base::parallel::{in_parallel, thread_count};
 use crate::boards::{Board, Role, View};
 use crate::git::{Entry, EntryKind, Objects, Oid};
 use crate::query::cards::Summary;
-use crate::snapshot::{BoardAt, BoardId, Changes, File, Reader, any_work};
+use crate::snapshot::{BoardAt, BoardId, Changes, File, Reader, differ_in_work};
 
 /// Neighbouring commits share most of their trees, so a thread takes many in a row.
 const COMMITS_PER_TASK: usize = 500;
@@ -154,7 +154,7 @@ impl Walker<'_> {
     fn work(&self, commit: &Dated) -> Result<Vec<String>> {
         let stamps = commit.stamps.iter().filter(|id| self.item.is_none_or(|item| item.eq_ignore_ascii_case(id)));
         let (stamps, parent): (Vec<&String>, Oid) = (stamps.collect(), first_parent(self.reader.objects, commit));
-        if stamps.is_empty() || !any_work(self.reader, parent, commit.tree, &mut |_| Ok(true))? {
+        if stamps.is_empty() || !differ_in_work(self.reader, parent, commit.tree)? {
             return Ok(Vec::new());
         }
         Ok(stamps.into_iter().cloned().collect())

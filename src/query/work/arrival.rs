@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 use super::effect::{Effect, Effects};
 use crate::base::error::Result;
 use crate::git::{Change, Commit, Graph, Merged, Oid, OidSet, Repo};
-use crate::snapshot::{Reader, any_work, have_same_lines, is_listed_in, picked_from};
+use crate::snapshot::{Reader, any_work, differ_in_work, have_same_lines, is_listed_in, picked_from};
 
 /// How many likely squashes git is asked about.
 const MOST_MERGES: usize = 10;
@@ -49,7 +49,7 @@ pub fn arrival(repo: &Repo, reader: &Reader<'_>, work: Oid, tip: Oid) -> Result<
     }
     // Only git's merge follows a file that the branch has renamed.
     let merges_to = |onto: Oid, tree: Oid| match repo.merge_commits(onto, work) {
-        Ok(Merged::Clean(merged)) => any_work(reader, tree, merged, &mut |_| Ok(true)).map(|differs| !differs),
+        Ok(Merged::Clean(merged)) => differ_in_work(reader, tree, merged).map(|differs| !differs),
         _ => Ok(false),
     };
     let (size, mut tries) = (work_between(reader, graph.tree(*base)?, graph.tree(work)?)?.len(), 0);
@@ -102,7 +102,7 @@ impl Kept {
             } else if seen.insert(commit) {
                 let mut parents = graph.parents(commit)?.to_vec();
                 if let [first, _, ..] = parents[..]
-                    && !any_work(reader, graph.tree(first)?, graph.tree(commit)?, &mut |_| Ok(true))?
+                    && !differ_in_work(reader, graph.tree(first)?, graph.tree(commit)?)?
                 {
                     kept.dropped.push((first, parents.split_off(1)));
                 }

@@ -23,7 +23,7 @@ use crate::git::{Graph, Merged, Oid, join};
 use crate::model::item::Item;
 use crate::model::journal::{HandIn, Journal};
 use crate::model::trailers::claim_lines;
-use crate::snapshot::{any_work, same_boards};
+use crate::snapshot::{differ_in_work, same_boards};
 
 /// The names of these fields are the keys of `work` in the JSON.
 #[derive(Debug, Clone, Default, Serialize)]
@@ -153,7 +153,7 @@ impl Code<'_> {
             let commit = objects.commit(commit)?;
             if claim_lines(&commit.message).any(|line| line.item.eq_ignore_ascii_case(id))
                 && let Some(parent) = commit.parents.first()
-                && any_work(self.reader, objects.commit(*parent)?.tree, commit.tree, &mut |_| Ok(true))?
+                && differ_in_work(self.reader, objects.commit(*parent)?.tree, commit.tree)?
             {
                 return Ok(true);
             }
@@ -165,7 +165,7 @@ impl Code<'_> {
     fn conflicts(&self, span: &Span) -> Result<Vec<String>> {
         let tree = |commit: Oid| self.reader.objects.commit(commit).map(|commit| commit.tree);
         let (base, work) = (tree(span.base)?, tree(span.commit)?);
-        if !any_work(self.reader, base, tree(self.tip)?, &mut |_| Ok(true))? && same_boards(self.reader, base, work)? {
+        if !differ_in_work(self.reader, base, tree(self.tip)?)? && same_boards(self.reader, base, work)? {
             return Ok(Vec::new());
         }
         // An old git or a read-only clone cannot tell. The work is unmerged all the same.

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::Code;
-use super::arrival::{Arrival, work_between};
+use super::arrival::Arrival;
 use super::salvaged::SALVAGE_FOLDER;
 use crate::base::error::Result;
 use crate::boards::Board;
@@ -14,7 +14,7 @@ use crate::model::identity::same_handle;
 use crate::model::item::{Item, State};
 use crate::model::journal::{HandIn, Journal};
 use crate::model::trailers::{ClaimLine, claim_lines};
-use crate::snapshot::any_work;
+use crate::snapshot::differ_in_work;
 
 /// Which commits are the work of a claim.
 #[derive(Debug, Clone)]
@@ -184,7 +184,7 @@ impl Code<'_> {
             let parents: Vec<Oid> = commit.parents.iter().copied().filter(|id| objects.contains(*id)).collect();
             if stamps.is_own(&commit)
                 && let Some(parent) = parents.first()
-                && any_work(self.reader, objects.commit(*parent)?.tree, commit.tree, &mut |_| Ok(true))?
+                && differ_in_work(self.reader, objects.commit(*parent)?.tree, commit.tree)?
             {
                 ends = Some((id, ends.map_or(id, |(_, newest)| newest)));
             }
@@ -198,7 +198,7 @@ impl Code<'_> {
         let objects = self.reader.objects;
         let base = self.fork_of(commit, self.tip)?.map(|base| objects.commit(base)).transpose()?;
         let before = base.map_or(objects.empty_tree(), |base| base.tree);
-        Ok(!work_between(self.reader, before, objects.commit(commit)?.tree)?.is_empty())
+        differ_in_work(self.reader, before, objects.commit(commit)?.tree)
     }
 
     pub(super) fn fork_of(&self, a: Oid, b: Oid) -> Result<Option<Oid>> {

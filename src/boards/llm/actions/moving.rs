@@ -54,7 +54,7 @@ pub fn accept(mut edit: StoryEdit<'_>) -> Result<Proposal> {
     // An agent may close a story without a gate, but only its acceptance owner signs for it.
     let (old, author) = (edit.old, edit.acting.author);
     let is_owner = old.text("acceptance_owner").is_some_and(|owner| author.is(owner));
-    close(&mut edit, old.is_gated() || is_owner || author.is_maintainer || !author.is_registered)?;
+    close(&mut edit, old.is_gated() || is_owner || !author.is_only_an_agent())?;
     edit.set("status", DONE)?;
     edit.propose("Accept", "accepted")
 }
