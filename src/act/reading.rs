@@ -24,9 +24,12 @@ pub enum Freshness {
 
 impl Freshness {
     /// Fetches the board branch. Reading goes on whatever comes of that, and in a partial clone keeps to `timeout` too.
+    /// If it fails, `session` does not ask the remote again.
     pub fn after_fetch(session: &mut Session, timeout: Duration) -> Self {
         *session = session.within(timeout);
-        fetch_board_to_read(session, timeout).map_or_else(Self::FetchFailed, |()| Self::Current)
+        let fetched = fetch_board_to_read(session, timeout);
+        session.environment.is_offline = fetched.is_err();
+        fetched.map_or_else(Self::FetchFailed, |()| Self::Current)
     }
 }
 

@@ -1,4 +1,4 @@
-//! Writing a file in one step, so that neither a reader nor a full disk finds half of it.
+//! Files on disk. One is written in one step, so that neither a reader nor a full disk finds half of it.
 
 use std::fs::Permissions;
 use std::io::{self, Write};
@@ -40,4 +40,13 @@ pub fn is_device_name(name: &str) -> bool {
     let stem = name.split('.').next().unwrap_or(name).trim_end().to_ascii_lowercase();
     let port = stem.strip_prefix("com").or_else(|| stem.strip_prefix("lpt"));
     matches!(stem.as_str(), "aux" | "con" | "nul" | "prn") || matches!(port.map(str::as_bytes), Some([b'0'..=b'9']))
+}
+
+pub fn is_executable(path: &Path) -> bool {
+    let Ok(file) = path.metadata() else { return false };
+    #[cfg(unix)]
+    if std::os::unix::fs::PermissionsExt::mode(&file.permissions()) & 0o111 == 0 {
+        return false;
+    }
+    file.is_file()
 }

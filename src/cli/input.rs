@@ -40,6 +40,6 @@ pub fn read(file: &Path, what: &str) -> Result<String> {
     match document::decode(&bytes) {
         Ok(text) if text.trim().is_empty() => Err(Error::usage(format!("{what} in {name} is empty"))),
         Ok(text) => Ok(text),
-        Err(why) => Err(Error::usage(format!("{name}:{} cannot be read: {}", why.line, why.cause)).hint(why.help)),
+        Err(why) => Err(why.as_error(&name)),
     }
 }

@@ -108,10 +108,11 @@ impl FetchArgs {
 
     /// The same without a word.
     pub fn fetch(&self, session: &mut Session) -> Freshness {
-        let freshness =
-            if self.offline { Freshness::NotFetched } else { Freshness::after_fetch(session, self.timeout) };
-        session.environment.is_offline = !matches!(freshness, Freshness::Current);
-        freshness
+        if self.offline {
+            session.environment.is_offline = true;
+            return Freshness::NotFetched;
+        }
+        Freshness::after_fetch(session, self.timeout)
     }
 }
 

@@ -69,14 +69,10 @@ mod platform {
     use std::os::unix::fs::PermissionsExt;
     pub use std::os::unix::fs::symlink;
 
-    use super::{Path, fs};
+    use super::fs;
 
     pub fn permissions(mode: u32) -> Option<fs::Permissions> {
         Some(fs::Permissions::from_mode(mode))
-    }
-
-    pub fn is_executable(path: &Path) -> bool {
-        path.metadata().is_ok_and(|about| about.is_file() && about.permissions().mode() & 0o111 != 0)
     }
 }
 
@@ -84,15 +80,13 @@ mod platform {
 mod platform {
     pub use std::os::windows::fs::symlink_file as symlink;
 
-    use super::{Path, fs};
+    use super::fs;
 
     pub fn permissions(_: u32) -> Option<fs::Permissions> {
         None
     }
-
-    pub fn is_executable(path: &Path) -> bool {
-        path.is_file()
-    }
 }
 
-pub use platform::{is_executable, symlink};
+pub use platform::symlink;
+
+pub use crate::base::files::is_executable;

@@ -53,7 +53,6 @@ impl Call<'_> {
     pub fn read(&self, answer: impl FnOnce(&Reading<'_>) -> Result<Reply>) -> Result<Reply> {
         let mut session = self.session.clone();
         let freshness = Freshness::after_fetch(&mut session, self.agent.timeout);
-        session.environment.is_offline = !matches!(freshness, Freshness::Current);
         let reply = Reading::with(&session, self.agent.board.as_deref(), answer)?;
         Ok(reply.remark("offline", reading::staleness(&freshness).map(|text| format!("Note: {text}"))))
     }

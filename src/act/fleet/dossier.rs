@@ -3,7 +3,7 @@
 //! A handle may be at work in several clones, so the board alone cannot tell whose claim it is.
 
 use std::fs::{File, TryLockError};
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::act::claims::OwnClaim;
 use crate::base::error::{Error, Result};
+use crate::base::files;
 use crate::git::{Repo, cannot_write};
 
 const FOLDER: &str = "kanban-guard-fleet";
@@ -83,11 +84,7 @@ impl Dossiers {
     pub fn update(&self, id: &str, change: impl FnOnce(&mut Dossier)) -> Result<()> {
         let mut dossier = self.read(id);
         change(&mut dossier);
-        let write = || -> std::io::Result<()> {
-            let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
-            file.write_all(&serde_json::to_vec(&dossier)?)?;
-            Ok(file.into_temp_path().persist(self.path(id, "json"))?)
-        };
+        let write = || files::replace(&self.path(id, "json"), &serde_json::to_vec(&dossier)?);
         write().map_err(|error| cannot_write(&self.folder, &error))
     }
 

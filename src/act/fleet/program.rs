@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use crate::act::Landed;
 use crate::base::environment::Environment;
 use crate::base::error::{Error, Result};
+use crate::base::files::is_executable;
 
 /// What to start for `program`. `./agent.sh` means the file that the user sees, which a new work tree may lack.
 pub fn resolve(landed: &Landed<'_>, program: &OsStr) -> Result<OsString> {
@@ -51,15 +52,6 @@ fn search(environment: &Environment, program: &OsStr) -> Option<PathBuf> {
 fn spellings(path: PathBuf) -> impl Iterator<Item = PathBuf> {
     let with_suffix = path.with_added_extension(if cfg!(windows) { "exe" } else { "" });
     [path, with_suffix].into_iter()
-}
-
-fn is_executable(path: &Path) -> bool {
-    let Ok(file) = path.metadata() else { return false };
-    #[cfg(unix)]
-    if std::os::unix::fs::PermissionsExt::mode(&file.permissions()) & 0o111 == 0 {
-        return false;
-    }
-    file.is_file()
 }
 
 fn interpreter(script: &Path) -> Option<PathBuf> {

@@ -55,5 +55,5 @@ pub fn unsaved_work(tree: &Repo, reader: &Reader<'_>) -> Result<Unsaved> {
 }
 
 pub fn top_of(tree: &Repo) -> Option<PathBuf> {
-    tree.environment.here.join(tree.work_dir()?).canonicalize().ok()
+    dunce::canonicalize(tree.environment.here.join(tree.work_dir()?)).ok()
 }
