@@ -26,6 +26,7 @@ mod merge_file;
 mod output;
 mod pager;
 mod planning;
+mod progress;
 mod push_hooks;
 mod reading;
 mod review;

@@ -2,10 +2,8 @@
 
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
 
-use indicatif::{ProgressBar, ProgressStyle};
-
+use super::progress::Progress;
 use super::{Outcome, output};
 use crate::act::Session;
 use crate::act::claims::{self, Memory};
@@ -19,9 +17,6 @@ use crate::report::OutputFormat;
 use crate::settings::Settings;
 use crate::snapshot::StandIns;
 use crate::{document, report};
-
-/// Fewer commits are judged before a progress bar could be read.
-const COMMITS_WORTH_A_BAR: usize = 2000;
 
 #[derive(clap::Args, Default)]
 pub struct GuardArgs {
@@ -60,12 +55,7 @@ impl GuardArgs {
     /// Where the administrator's settings cannot be read, `act` is told why, and gets a guard without them.
     pub fn despite_overlay<T>(&self, act: impl FnOnce(&Guard<'_>, Option<Error>) -> Result<T>) -> Result<T> {
         let repo = open_repository()?;
-        let bar = OnceLock::new();
-        let progress = |done: usize, total: usize| {
-            if total >= COMMITS_WORTH_A_BAR && std::io::stderr().is_terminal() {
-                bar.get_or_init(|| progress_bar(total)).set_position(done as u64);
-            }
-        };
+        let progress = Progress::default();
         let overlay = self.overlay_path(&repo).map(|path| read_overlay(&path)).transpose();
         let (overlay, fault) = overlay.map_or_else(|fault| (None, Some(fault)), |overlay| (overlay, None));
         let (now, threads) = (self.fixed_time()?.unwrap_or_else(chrono::Utc::now), threads()?);
@@ -79,12 +69,9 @@ impl GuardArgs {
             threads,
             agent: agent.as_deref(),
             remembered,
-            progress: &progress,
+            progress: &|done, total| progress.show(done, total),
         };
-        let result = act(&guard, fault);
-        bar.get().inspect(|bar| bar.finish_and_clear());
-
-        result
+        act(&guard, fault)
     }
 
     /// For a command that looks at the repository more than once.
@@ -164,9 +151,4 @@ fn read_overlay(path: &Path) -> Result<Settings> {
         Error::usage(format!("the settings in {}:{} cannot be read: {}", path.display(), why.line, why.cause))
             .hint(why.help)
     })
-}
-
-fn progress_bar(total: usize) -> ProgressBar {
-    let style = ProgressStyle::with_template("Judging {bar:40} {pos}/{len} commits");
-    ProgressBar::new(total as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
 }

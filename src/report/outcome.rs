@@ -191,5 +191,7 @@ fn unified_diff(ChangedFile { path, old, new }: &ChangedFile) -> String {
         None => (String::new(), "/dev/null".to_owned()),
     };
     let ((old, old_name), (new, new_name)) = (side(old, "a"), side(new, "b"));
-    similar::TextDiff::from_lines(&old, &new).unified_diff().header(&old_name, &new_name).to_string()
+    let mut options = diffy::DiffOptions::new();
+    let patch = options.set_original_filename(old_name).set_modified_filename(new_name).create_patch(&old, &new);
+    diffy::PatchFormatter::new().suppress_blank_empty(false).fmt_patch(&patch).to_string()
 }

@@ -20,7 +20,7 @@ const SURROUNDINGS: [&str; 13] = [
     "println!(",
     "IsTerminal",
     "anstream",
-    "indicatif",
+    "console::",
     "process::exit",
 ];
 /// The names of formats and tools, and of the files that only one of them has.
