@@ -105,15 +105,15 @@ impl<'a> Reading<'a> {
         }
     }
 
-    /// What happened to the boards of [`Self::open_all`], without the work commits.
+    /// What happened to the boards of [`Self::open_all`], without heartbeats and work.
     pub fn board_history(&self) -> Result<History> {
         self.history(&self.boards, None, false)
     }
 
-    fn history(&self, boards: &[BoardAt<'a>], item: Option<&str>, with_work: bool) -> Result<History> {
+    fn history(&self, boards: &[BoardAt<'a>], item: Option<&str>, is_detailed: bool) -> Result<History> {
         let configs: Vec<_> = boards.iter().filter_map(|board| board.config().transpose()).collect::<Result<_>>()?;
         let registry = configs.iter().flat_map(|config| config.rules().registry()).collect();
         let (roster, tip) = (&self.landed.settings.roster(registry), self.landed.tip.commit);
-        history(&Question { boards, tip, code_tip: Some(self.landed.code_tip()), roster, item, with_work })
+        history(&Question { boards, tip, code_tip: Some(self.landed.code_tip()), roster, item, is_detailed })
     }
 }

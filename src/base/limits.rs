@@ -20,6 +20,8 @@ pub const PATHS_COMPARED: usize = 500_000;
 /// The length of those paths together.
 pub const PATH_BYTES_COMPARED: usize = 32 * MIB;
 pub const MERGE_PARENTS: usize = 128;
+/// How many commits back an item or a claim is followed.
+pub const COMMITS_FOLLOWED: usize = 10_000;
 /// Entries under the `boards` setting.
 pub const BOARDS: usize = 1024;
 /// Statuses, types or stages that one board declares.

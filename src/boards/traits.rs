@@ -19,6 +19,11 @@ pub trait Format: Send + Sync {
 
     fn root(&self) -> &str;
 
+    /// Its entry under `boards`, if that can change how its files are read.
+    fn listing(&self) -> Option<&str> {
+        None
+    }
+
     fn conventions(&self) -> Conventions {
         Conventions::default()
     }

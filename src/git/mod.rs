@@ -2,10 +2,10 @@
 //!
 //! The index and the work tree are turned into trees in memory, so everything above judges commits and trees alone.
 
+mod cache_file;
 mod checkout;
 mod child;
 mod commit;
-
 mod diff;
 mod editor;
 mod graph;
@@ -31,12 +31,13 @@ mod trouble;
 mod work_trees;
 mod write;
 
+pub use cache_file::CacheFile;
 pub use checkout::{Clearing, Index, Shelf, Stash};
 pub use child::{cannot_write, deadline_after};
 pub use commit::{Commit, Person, Tip};
 pub use diff::Change;
 pub use gix::ObjectId as Oid;
-pub use graph::Graph;
+pub use graph::{Ancestor, Ancestors, Graph};
 pub use local_changes::{LocalChange, LocalKind};
 pub use objects::Objects;
 use packs::delta;
@@ -64,6 +65,22 @@ pub fn short(id: Oid) -> String {
 /// A full hexadecimal id.
 pub fn parse_id(hex: &str) -> Option<Oid> {
     Oid::from_hex(hex.as_bytes()).ok()
+}
+
+/// An id in a cache file, for `#[serde(with)]`.
+pub mod id_bytes {
+    use serde::de::Error;
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    use super::Oid;
+
+    pub fn serialize<S: Serializer>(id: &Oid, out: S) -> Result<S::Ok, S::Error> {
+        out.serialize_bytes(id.as_bytes())
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(source: D) -> Result<Oid, D::Error> {
+        Oid::try_from(<&[u8]>::deserialize(source)?).map_err(|_| D::Error::custom("an object id"))
+    }
 }
 
 /// A short text that stands for these bytes.

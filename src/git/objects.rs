@@ -34,6 +34,8 @@ pub(super) struct Stores {
     pub hash: gix::hash::Kind,
     pub shallow: bool,
     pub promisor: Option<Promisor>,
+    /// The folder of the cache files, unless they are turned off.
+    pub cache: Option<PathBuf>,
     pub in_memory: RwLock<OidMap<(Kind, Bytes)>>,
 }
 
@@ -106,6 +108,10 @@ impl Objects {
 
     pub fn is_shallow(&self) -> bool {
         self.stores.shallow
+    }
+
+    pub(super) fn cache_folder(&self) -> Option<&Path> {
+        self.stores.cache.as_deref()
     }
 
     pub fn is_partial(&self) -> bool {

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use gix::bstr::ByteSlice;
 use gix::sec::Trust;
 
+use super::cache_file::CACHE_FOLDER;
 use super::child::Launcher;
 use super::objects::Stores;
 use super::promisor::Promisor;
@@ -54,12 +55,14 @@ impl Repo {
             |name: &gix::bstr::BString| config.boolean(format!("remote.{name}.promisor").as_str()) == Some(true);
         let promising = gix.remote_names().into_iter().find(|name| promises(name));
         let promisor = promising.map(|name| Promisor::new(name.to_string(), Launcher::of(&gix, environment)));
+        let has_cache = config.boolean("kanban-guard.cache") != Some(false);
         let stores = Stores {
             quarantined: environment.get("GIT_QUARANTINE_PATH").is_some() && folders.len() > 1,
             folders,
             hash: gix.object_hash(),
             shallow: gix.common_dir().join("shallow").exists() || environment.get("GIT_SHALLOW_FILE").is_some(),
             promisor,
+            cache: has_cache.then(|| gix.common_dir().join(CACHE_FOLDER)),
             in_memory: Default::default(),
         };
         Ok(Self {

@@ -7,10 +7,12 @@ use std::cmp::Ordering;
 use std::ops::Range;
 use std::sync::{Arc, Weak};
 
+use serde::{Deserialize, Serialize};
+
 use super::Oid;
 use super::delta::Bytes;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum EntryKind {
     /// Executable or not.
     File,
@@ -19,11 +21,12 @@ pub enum EntryKind {
     Submodule,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Entry {
     pub kind: EntryKind,
     /// Only a file can be. It is the one permission that git keeps.
     pub is_executable: bool,
+    #[serde(with = "super::id_bytes")]
     pub id: Oid,
 }
 

@@ -1,7 +1,7 @@
 //! Ids that return after their item was deleted.
 //!
-//! This is the one rule that needs a board's whole history. So it runs once for a plan, after the others, and reads that
-//! history only if the plan adds an item.
+//! This is the one rule that needs a board's whole history. So it runs once for a plan, after the others, and reads the
+//! index of that history only if the plan adds an item.
 
 use std::collections::HashMap;
 
@@ -16,7 +16,7 @@ use crate::git::{Change, Graph, Oid, OidMap, OidSet, Tip, join, short};
 use crate::model::finding::Finding;
 use crate::model::remedy::Remedy;
 use crate::model::rules::Rule;
-use crate::snapshot::{BoardAt, Removal, removed_items};
+use crate::snapshot::{BoardAt, Removal, removed_items_up_to};
 
 /// What would object to a restored item, as if it had been created in the state that it had reached.
 const RULES_FOR_NEW_ITEMS: [Rule; 4] =
@@ -58,8 +58,7 @@ fn removals_that_matter(
         return Ok(Vec::new());
     }
     let others: OidSet = plan.jobs.iter().map(|job| job.commit).filter(|commit| !deleting.contains(commit)).collect();
-    let tips: Vec<Oid> = [plan.head].into_iter().chain(scope.landed.map(|landed| landed.commit)).collect();
-    removed_items(board.reader, board.id, &tips, &|commit| others.contains(&commit))
+    removed_items_up_to(board.reader, board.id, scope.landed.map(|landed| landed.commit), plan.head, &others)
 }
 
 /// Whether the plan's commits add an item that the board branch lacks.
@@ -94,8 +93,7 @@ fn check_returns(
         let tips: Vec<Oid> = [job.commit].into_iter().chain(scope.landed.map(|landed| landed.commit)).collect();
         for Change { path, old, new } in objects.diff(before.tree, after.tree)? {
             let (None, Some(entry), Some(candidates)) = (old, new, by_path.get(path.as_str())) else { continue };
-            let is_earlier = |removal: &&Removal| graph.reaches(&tips, removal.commit).unwrap_or(false);
-            let Some(removal) = candidates.iter().copied().find(is_earlier) else { continue };
+            let Some(removal) = latest_before(&mut graph, &tips, candidates)? else { continue };
             if removal.file.entry.id == entry.id {
                 let rooted = Some(join(board.format().root(), &path));
                 let is_moot = |finding: &Finding| finding.path == rooted && RULES_FOR_NEW_ITEMS.contains(&finding.rule);
@@ -109,6 +107,14 @@ fn check_returns(
     let places: OidMap<usize> = plan.jobs.iter().enumerate().map(|(at, job)| (job.commit, at)).collect();
     judged.sort_by_key(|judged| places.get(&judged.commit).copied());
     Ok(())
+}
+
+/// The last of `removals` in the history of `tips`.
+fn latest_before<'a>(graph: &mut Graph<'_>, tips: &[Oid], removals: &[&'a Removal]) -> Result<Option<&'a Removal>> {
+    let commits = removals.iter().map(|removal| removal.commit);
+    let earlier = commits.filter(|commit| graph.reaches(tips, *commit).unwrap_or(false)).collect();
+    let latest = graph.independent(earlier)?;
+    Ok(removals.iter().copied().find(|removal| latest.contains(&removal.commit)))
 }
 
 fn reissued(board: BoardAt<'_>, removal: &Removal, new: &Version) -> Result<Option<Finding>> {

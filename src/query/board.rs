@@ -9,7 +9,6 @@ use crate::base::error::Result;
 use crate::boards::Board;
 use crate::document::Time;
 use crate::git::Repo;
-use crate::settings::Settings;
 use crate::snapshot::{BoardAt, BoardConfig};
 
 pub struct OpenBoard<'a> {
@@ -19,10 +18,10 @@ pub struct OpenBoard<'a> {
 }
 
 impl<'a> OpenBoard<'a> {
-    /// `None` if the folder holds no board. `settings` are those that it was found under.
-    pub fn read(repo: &Repo, settings: &Settings, at: BoardAt<'a>, audit: &Audit) -> Result<Option<Self>> {
+    /// `None` if the folder holds no board.
+    pub fn read(repo: &Repo, at: BoardAt<'a>, audit: &Audit) -> Result<Option<Self>> {
         let Some(config) = at.config()? else { return Ok(None) };
-        let mut cards = Cards::read(repo, settings, &at, &config)?;
+        let mut cards = Cards::read(&at, &config)?;
         for id in audit.items_in_doubt() {
             cards.doubt(id);
         }

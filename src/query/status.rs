@@ -12,7 +12,7 @@ use crate::audit::Audit;
 use crate::base::error::Result;
 use crate::boards::{Blocker, Card, Stage};
 use crate::document::{Time, time};
-use crate::git::{Graph, Oid, Repo, join, short};
+use crate::git::{Ancestor, Ancestors, Graph, Oid, Repo, join, short};
 use crate::judge::{Guard, Source, load_source};
 use crate::model::SETTINGS_FILE;
 use crate::snapshot::{BoardBranch, Reader, same_boards};
@@ -169,7 +169,7 @@ pub fn status(guard: &Guard<'_>, source: Source) -> Result<Status> {
     for at in reader.boards(tree) {
         let at = at?;
         let at = head.map_or(at, |head| at.following(head));
-        let Some(mut board) = OpenBoard::read(guard.repo, &scope.settings, at, &audit)? else { continue };
+        let Some(mut board) = OpenBoard::read(guard.repo, at, &audit)? else { continue };
         board.forget_past_claims(guard.now)?;
         status.boards.push(board_status(&board, head, guard.now)?);
     }
@@ -288,17 +288,15 @@ impl Shown {
 /// The date of the newest commit up to `head` that changed a board, unless that is far back.
 fn last_change(reader: &Reader<'_>, head: Oid) -> Result<Option<i64>> {
     const MOST_COMMITS: usize = 1_000;
-    let mut commit = reader.objects.commit(head)?;
-    for _ in 0..MOST_COMMITS {
-        let mut source = None;
-        for id in commit.parents.iter().filter(|id| reader.objects.contains(**id)) {
-            let parent = reader.objects.commit(*id)?;
-            if source.is_none() && same_boards(reader, parent.tree, commit.tree)? {
-                source = Some(parent);
+    let mut walk = Ancestors::of(reader.objects, head)?.at_most(MOST_COMMITS);
+    'commits: while let Some(Ancestor { commit, parents }) = walk.advance()? {
+        for parent in parents {
+            if same_boards(reader, parent.tree, commit.tree)? {
+                walk.follow([parent]);
+                continue 'commits;
             }
         }
-        let Some(parent) = source else { return Ok(Some(commit.date)) };
-        commit = parent;
+        return Ok(Some(commit.date));
     }
     Ok(None)
 }

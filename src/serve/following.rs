@@ -11,7 +11,7 @@ use crate::document::Time;
 use crate::git::Oid;
 use crate::query::attention::{Wait, waits};
 use crate::query::board::OpenBoard;
-use crate::query::history::{History, Question, history_after};
+use crate::query::history::{History, Question, history};
 use crate::report::desk::Outage;
 
 #[derive(Default)]
@@ -20,7 +20,7 @@ pub struct Follower {
     last_try: Mutex<Option<Instant>>,
     contact: Mutex<Contact>,
     read_up_to: Mutex<Option<Oid>>,
-    /// With the rules that it was read under.
+    /// With the tip and the rules that it was read under.
     history: Mutex<Option<(String, History)>>,
     waits: Mutex<Option<(Moment, Vec<Wait>)>>,
 }
@@ -83,7 +83,8 @@ impl Follower {
         board: &OpenBoard<'_>,
         look: impl FnOnce(&History) -> Result<T>,
     ) -> Result<T> {
-        let rules = format!("{} {:?}", landed.settings.written.canonical(), board.at.config_entries()?);
+        let rules = (landed.settings.written.canonical(), board.at.config_entries()?);
+        let source = format!("{} {rules:?}", landed.tip.commit);
         let roster = &landed.settings.roster(board.rules().registry().iter().collect());
         let question = Question {
             boards: &[board.at],
@@ -91,11 +92,13 @@ impl Follower {
             code_tip: None,
             roster,
             item: None,
-            with_work: false,
+            is_detailed: false,
         };
         let mut kept = locked(&self.history);
-        let earlier = kept.take().filter(|(known, _)| *known == rules).map(|(_, history)| history);
-        look(&kept.insert((rules, history_after(earlier.unwrap_or_default(), &question)?)).1)
+        if let Some((_, history)) = kept.as_ref().filter(|(known, _)| *known == source) {
+            return look(history);
+        }
+        look(&kept.insert((source, history(&question)?)).1)
     }
 
     pub fn waits(&self, landed: &Landed<'_>, board: &OpenBoard<'_>) -> Result<Vec<Wait>> {

@@ -4,6 +4,8 @@ use std::ops::ControlFlow;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::Past;
 use super::reader::{ConfigEntries, PARSED_SIZE, Reader, parse_item, read_text};
 use crate::base::error::Result;
@@ -17,7 +19,7 @@ use crate::model::item::Item;
 const FILES_OF_ONE_ID: usize = 12;
 
 /// Which of a run's boards is meant. It is the same in every commit of that run.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct BoardId(pub(super) usize);
 
 /// A board's configuration, as written and as understood.

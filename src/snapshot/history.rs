@@ -9,16 +9,13 @@
 //!   A---B      branch: B goes on to version 3. It follows from S, though S is not its ancestor
 //! ```
 
-use std::collections::VecDeque;
-
 use super::BoardAt;
 use crate::base::error::Result;
+use crate::base::limits::COMMITS_FOLLOWED;
 use crate::boards::{Board, View};
-use crate::git::{Commit, Entry, Graph, Oid, OidSet, Tip};
+use crate::git::{Ancestor, Ancestors, Entry, Graph, Oid, Tip};
 use crate::model::item::State;
 
-/// How many commits back an item is followed.
-const COMMITS_FOLLOWED: usize = 10_000;
 const COMMITS_GLANCED_AT: usize = 100;
 
 /// Which parents of a merge a walk goes on to.
@@ -124,17 +121,14 @@ impl<'a> ItemHistory<'a> {
         follow: Follow<T>,
         visit: &mut dyn FnMut(Oid, &T) -> Result<Option<bool>>,
     ) -> Result<bool> {
-        let objects = self.board.reader.objects;
-        let (mut queue, mut seen) = (VecDeque::from([objects.commit(end)?]), OidSet::default());
-        while let Some(commit) = queue.pop_front().filter(|_| seen.len() < self.most_commits) {
+        let mut walk = Ancestors::of(self.board.reader.objects, end)?.at_most(self.most_commits);
+        while let Some(Ancestor { commit, parents }) = walk.advance()? {
             let own = form(commit.tree)?;
             match visit(commit.id, &own)? {
                 Some(true) => return Ok(true),
                 Some(false) => continue,
                 None => {}
             }
-            let parents = commit.parents.iter().filter(|parent| objects.contains(**parent));
-            let parents: Vec<Commit> = parents.map(|parent| objects.commit(*parent)).collect::<Result<_>>()?;
             let mut is_combined = matches!(follow, Follow::Sources) && parents.len() > 1;
             for parent in &parents {
                 is_combined = is_combined && form(parent.tree)? != own;
@@ -143,10 +137,13 @@ impl<'a> ItemHistory<'a> {
                 let is_followed = match follow {
                     _ if commit.parents.len() == 1 || is_combined => true,
                     Follow::EqualParents | Follow::Sources => form(parent.tree)? == own,
-                    Follow::FirstParentThat(fits) => queue.is_empty() && fits(&form(parent.tree)?),
+                    Follow::FirstParentThat(fits) => fits(&form(parent.tree)?),
                 };
-                if is_followed && seen.insert(parent.id) {
-                    queue.push_back(parent);
+                if is_followed {
+                    walk.follow([parent]);
+                    if matches!(follow, Follow::FirstParentThat(_)) {
+                        break;
+                    }
                 }
             }
         }

@@ -1,24 +1,34 @@
 //! Look-ups across a board, moved from one commit to another by their difference rather than built again.
+//!
+//! A large one is kept in the git directory with the id of the tree that it describes, so a claim reads only the items
+//! that have changed since.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, hash_map};
 
+use serde::{Deserialize, Serialize};
+
+use super::history_index::{decode, encode};
 use super::scan::scan;
 use super::{BoardAt, BoardId};
 use crate::base::error::Result;
 use crate::boards::{Index, Role};
-use crate::git::{Entry, EntryKind, Oid};
+use crate::git::{Entry, EntryKind, Oid, id_bytes};
 
 /// From this many files on, they are read in the packs' order and not kept.
 const FILES_PER_SCAN: usize = 256;
 /// Fewer files than this are read sooner than a thread is started.
 const FILES_PER_THREAD: usize = 1200;
+/// Reading fewer files than this again takes less time than writing the index.
+const FILES_WORTH_KEEPING: usize = 24;
 
 #[derive(Default)]
 pub struct Indexes(RefCell<HashMap<(BoardId, &'static str), Built>>);
 
+#[derive(Serialize, Deserialize)]
 struct Built {
     /// The board that it describes.
+    #[serde(with = "id_bytes")]
     tree: Oid,
     files_by_key: HashMap<String, BTreeMap<String, Entry>>,
     keys_by_path: HashMap<String, Vec<String>>,
@@ -35,8 +45,10 @@ impl Indexes {
         limit: usize,
     ) -> Result<Vec<(String, Entry)>> {
         let mut all = self.0.borrow_mut();
-        let empty = || Built { tree: board.emptied().tree, files_by_key: HashMap::new(), keys_by_path: HashMap::new() };
-        let built = all.entry((board.id, index.name)).or_insert_with(empty);
+        let built = match all.entry((board.id, index.name)) {
+            hash_map::Entry::Occupied(known) => known.into_mut(),
+            hash_map::Entry::Vacant(place) => place.insert(Built::first(board, index)?),
+        };
         built.move_to(board, index)?;
         let files = built.files_by_key.get(key).into_iter().flatten().filter(|(path, entry)| wanted(path, **entry));
         Ok(files.take(limit).map(|(path, entry)| (path.clone(), *entry)).collect())
@@ -44,7 +56,28 @@ impl Indexes {
 }
 
 impl Built {
-    fn move_to(&mut self, board: &BoardAt<'_>, index: &'static Index) -> Result<()> {
+    /// From the kept one, unless git no longer has the tree that it describes.
+    fn first(board: &BoardAt<'_>, index: &'static Index) -> Result<Self> {
+        let file = board.reader.cache_file(board.id, &index.name.replace(' ', "-"), "");
+        let kept = file.read().and_then(|bytes| decode::<Self>(&bytes).ok());
+        let kept = kept.filter(|kept| board.reader.objects.contains(kept.tree));
+        let moved = kept.and_then(|mut kept| Some((kept.move_to(board, index).ok()?, kept)));
+        let (files_read, built) = match moved {
+            Some(moved) => moved,
+            None => {
+                let tree = board.emptied().tree;
+                let mut built = Self { tree, files_by_key: HashMap::new(), keys_by_path: HashMap::new() };
+                (built.move_to(board, index)?, built)
+            }
+        };
+        if files_read >= FILES_WORTH_KEEPING {
+            file.write(&encode(&built)?);
+        }
+        Ok(built)
+    }
+
+    /// Tells how many files it had to read.
+    fn move_to(&mut self, board: &BoardAt<'_>, index: &'static Index) -> Result<usize> {
         let changes = board.reader.objects.diff(self.tree, board.tree)?;
         let is_read = |path: &str, entry: &Entry| {
             entry.kind == EntryKind::File && matches!(board.format().role(path, entry.kind), Role::Item | Role::Shelved)
@@ -60,6 +93,7 @@ impl Built {
             let scanned = scan(board, &files, FILES_PER_THREAD, index.prefilter, |item| Some((index.keys)(&item)))?;
             scanned.into_iter().map(Option::unwrap_or_default).collect()
         };
+        let files_read = files.len();
         for change in changes.iter().filter(|change| change.old.is_some()) {
             for key in self.keys_by_path.remove(&change.path).unwrap_or_default() {
                 self.files_by_key.entry(key).or_default().remove(&change.path);
@@ -72,7 +106,7 @@ impl Built {
             self.keys_by_path.insert(path.to_owned(), keys);
         }
         self.tree = board.tree;
-        Ok(())
+        Ok(files_read)
     }
 }
 

@@ -12,7 +12,7 @@ use crate::base::limits::{FILE_BYTES, mebibytes};
 use crate::boards::{Format, config_at_top};
 use crate::document;
 use crate::document::Unreadable;
-use crate::git::{Entry, EntryKind, Objects, Oid};
+use crate::git::{CacheFile, Entry, EntryKind, Objects, Oid};
 use crate::model::SETTINGS_FILE;
 use crate::model::item::Item;
 use crate::model::trailers::ClaimLine;
@@ -90,6 +90,17 @@ impl<'a> Reader<'a> {
 
     pub fn board_ids(&self) -> impl Iterator<Item = BoardId> + use<> {
         (0..self.formats.len()).map(BoardId)
+    }
+
+    /// All that decides how a board's files are read, apart from its configuration files.
+    pub fn description(&self, id: BoardId) -> String {
+        let format = &self.formats[id.0];
+        format!("{:?}", (format.name(), format.root(), format.listing()))
+    }
+
+    /// Where to keep `what` about a board. It is used again while the board's description and `depends_on` are the same.
+    pub fn cache_file(&self, id: BoardId, what: &str, depends_on: &str) -> CacheFile {
+        self.objects.cache_file(&format!("{what}-{}", id.0), &format!("{} {depends_on}", self.description(id)))
     }
 
     pub fn settings(&self, root: Oid) -> Result<ReadSettings> {

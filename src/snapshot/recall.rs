@@ -12,14 +12,12 @@ use std::sync::Arc;
 
 use super::{BoardAt, ClaimAtCommit};
 use crate::base::error::Result;
+pub(super) use crate::base::limits::COMMITS_FOLLOWED;
 use crate::boards::View;
-use crate::git::{Commit, Entry, Oid};
+use crate::git::{Ancestor, Ancestors, Commit, Entry, Oid};
 use crate::model::fault::SETTLES_KEY;
 use crate::model::item::{Item, State};
 use crate::model::trailers;
-
-/// How many commits back an item or a claim is followed.
-pub(super) const COMMITS_FOLLOWED: usize = 10_000;
 
 /// The commits before `commit`.
 #[derive(Clone, Copy)]
@@ -112,21 +110,18 @@ impl BoardAt<'_> {
         now: &State,
         visit: &mut dyn FnMut(&Commit, &Earlier) -> bool,
     ) -> Result<()> {
-        let objects = self.reader.objects;
-        let start = objects.commit(past.commit)?;
+        let mut walk = Ancestors::of(self.reader.objects, past.commit)?.at_most(COMMITS_FOLLOWED);
         let mut last: Option<Earlier> = None;
-        for _ in 0..COMMITS_FOLLOWED {
-            let (child, state) = last.as_ref().map_or((&start, now), |last| (&last.commit, &last.state));
-            let mut parents = Vec::new();
-            for parent in child.parents.iter().filter(|parent| objects.contains(**parent)) {
-                parents.extend(self.version_in(objects.commit(*parent)?, item, last.as_ref())?);
+        while let Some(Ancestor { commit: child, parents }) = walk.advance()? {
+            let state = last.as_ref().map_or(now, |last| &last.state);
+            let mut versions = Vec::new();
+            for parent in parents {
+                versions.extend(self.version_in(parent, item, last.as_ref())?);
             }
             // A merge has the state of one side. Of sides that look alike, one that was claimed has more to tell.
-            let source = parents.into_iter().rev().max_by_key(|it| (it.state.generation, it.state == *state));
-            match source {
-                Some(source) if visit(child, &source) => last = Some(source),
-                _ => break,
-            }
+            let source = versions.into_iter().rev().max_by_key(|it| (it.state.generation, it.state == *state));
+            last = source.filter(|source| visit(&child, source));
+            walk.follow(last.as_ref().map(|last| last.commit.clone()));
         }
         Ok(())
     }

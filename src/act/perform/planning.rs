@@ -320,7 +320,7 @@ impl<'a> Attempt<'a, '_> {
             bytes: &|path| landed.bytes(board.tree, path),
             whole_id: &|typed| find_item(&[board], typed).map_or_else(|_| typed.into(), |(_, item)| item.id.clone()),
             former_paths: &|| {
-                let removals = removed_items(landed.reader, board.id, &[landed.tip.commit], &|_| false)?;
+                let removals = removed_items(landed.reader, board.id, landed.tip.commit)?;
                 Ok(removals.into_iter().map(|removal| removal.file.path).collect())
             },
             handle: &acting_as.handle,

@@ -56,8 +56,7 @@ fn look_at(
     outcome: &mut Outcome,
 ) -> Result<()> {
     for board in boards_meant(landed.reader, tree, request.board.as_deref())? {
-        let Some(OpenBoard { cards, .. }) = OpenBoard::read(landed.guard.repo, landed.settings, board, landed.audit)?
-        else {
+        let Some(OpenBoard { cards, .. }) = OpenBoard::read(landed.guard.repo, board, landed.audit)? else {
             continue;
         };
         for sprint in names.iter().filter_map(|name| named(&cards, name)) {

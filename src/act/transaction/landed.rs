@@ -84,7 +84,7 @@ impl<'a> Landed<'a> {
 
     /// Opens `board`, which may be in the landed tree or in one that a plan has made.
     pub fn open<'b>(&self, board: BoardAt<'b>) -> Result<OpenBoard<'b>> {
-        let open = OpenBoard::read(self.guard.repo, self.settings, board, self.audit)?;
+        let open = OpenBoard::read(self.guard.repo, board, self.audit)?;
         let mut open = open.ok_or_else(|| Error::usage(format!("{}/ holds no board", board.format().root())))?;
         open.forget_past_claims(self.guard.now)?;
         Ok(open)

@@ -12,7 +12,7 @@ pub const SUBJECT: &str = "Render the board";
 
 /// What brings those of `pages` up to date that are not, with paths from the top of the repository.
 pub fn edits(landed: &Landed<'_>, board: &BoardAt<'_>, pages: &[Page]) -> Result<Vec<FileEdit>> {
-    let texts = pages::render(landed.guard.repo, landed.settings, board, pages, landed.guard.now)?;
+    let texts = pages::render(landed.guard.repo, board, pages, landed.guard.now)?;
     let mut edits = Vec::new();
     for (page, text) in pages.iter().zip(texts) {
         // Another generator's page may be of any size and encoding.

@@ -21,13 +21,14 @@ pub fn place(tool: &'static Tool, Placement { root, listed }: Placement<'_>) -> 
     if let Some(keys) = listed {
         description = entry::apply(description, keys)?;
     }
-    Ok(Arc::new(Generic { tool, root, is_listed: listed.is_some(), description: Arc::new(description) }))
+    let listing = listed.map(|keys| format!("{keys:?}"));
+    Ok(Arc::new(Generic { tool, root, listing, description: Arc::new(description) }))
 }
 
 struct Generic {
     tool: &'static Tool,
     root: String,
-    is_listed: bool,
+    listing: Option<String>,
     description: Arc<Description>,
 }
 
@@ -61,6 +62,10 @@ impl Generic {
 }
 
 impl Format for Generic {
+    fn listing(&self) -> Option<&str> {
+        self.listing.as_deref()
+    }
+
     fn name(&self) -> &'static str {
         self.tool.name
     }
@@ -70,20 +75,23 @@ impl Format for Generic {
     }
 
     fn conventions(&self) -> Conventions {
-        Conventions { may_be_empty: self.is_listed && !self.tool.layout.paths.is_empty(), ..Conventions::default() }
+        Conventions {
+            may_be_empty: self.listing.is_some() && !self.tool.layout.paths.is_empty(),
+            ..Conventions::default()
+        }
     }
 
     fn is_present(&self, files: &dyn View, config: &ConfigFiles) -> Result<bool> {
-        if self.is_listed && files.has_items()? {
+        if self.listing.is_some() && files.has_items()? {
             return Ok(true);
         }
         let layout = &self.tool.layout;
         Ok(match config_of(self.tool, &self.root, config) {
-            Some((_, Ok(text))) => self.is_listed || is_marked(self.tool, text),
+            Some((_, Ok(text))) => self.listing.is_some() || is_marked(self.tool, text),
             // Saving the configuration in another encoding must not hide the board.
-            Some((_, Err(_))) => self.is_listed || files.has_items()?,
+            Some((_, Err(_))) => self.listing.is_some() || files.has_items()?,
             // Git keeps no empty folder, and there is nothing else to go by.
-            None => self.is_listed && layout.sign == Sign::Folder && layout.paths.contains(&self.root.as_str()),
+            None => self.listing.is_some() && layout.sign == Sign::Folder && layout.paths.contains(&self.root.as_str()),
         })
     }
 

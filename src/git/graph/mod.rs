@@ -1,9 +1,11 @@
 //! Exact answers about ancestry that read only the history near the commits asked about.
 
+mod ancestors;
 mod walk;
 
 use std::collections::BinaryHeap;
 
+pub use self::ancestors::{Ancestor, Ancestors};
 use self::walk::{COMMON, OURS, THEIRS, Walk};
 
 use super::commit::Links;
@@ -195,7 +197,15 @@ mod tests {
         let hash = gix::hash::Kind::Sha1;
         let in_memory = Default::default();
         Objects::open(
-            Stores { folders: vec![], quarantined: false, hash, shallow: false, promisor: None, in_memory },
+            Stores {
+                folders: vec![],
+                quarantined: false,
+                hash,
+                shallow: false,
+                promisor: None,
+                cache: None,
+                in_memory,
+            },
             "/".as_ref(),
         )
     }

@@ -56,7 +56,7 @@ pub fn check(guard: &Guard<'_>, overview: &Overview, source: Source) -> Result<V
 fn acceptance_owners(guard: &Guard<'_>, source: Source) -> Result<Vec<String>> {
     let ((scope, tree), mut owners) = (load_source(guard, source)?, Vec::new());
     for board in scope.reader(&guard.repo.objects, guard.threads).boards(tree) {
-        let Some(board) = OpenBoard::read(guard.repo, &scope.settings, board?, &Audit::default())? else { continue };
+        let Some(board) = OpenBoard::read(guard.repo, board?, &Audit::default())? else { continue };
         let open = board
             .cards
             .iter()

@@ -17,7 +17,6 @@ use crate::query::board::OpenBoard;
 use crate::query::cards::by_number;
 use crate::query::overview::expected_roots;
 use crate::query::pages::{self, Page};
-use crate::settings::Settings;
 use crate::snapshot::BoardAt;
 
 const SCHEMA: &str = "schema.yaml";
@@ -107,7 +106,7 @@ pub fn missing(guard: &Guard<'_>, handle: &str) -> Result<(Vec<NewFile>, Vec<Str
         }
         // On a code branch the board is read from its own branch, and has no place here.
         if reader.board(board.id, guard.repo.work_tree(&[board.format().root()])?)?.tree == board.tree {
-            files.extend(missing_from(guard, &scope.settings, &board, handle, &mut remarks)?);
+            files.extend(missing_from(guard, &board, handle, &mut remarks)?);
         }
     }
     Ok((files, remarks))
@@ -115,12 +114,11 @@ pub fn missing(guard: &Guard<'_>, handle: &str) -> Result<(Vec<NewFile>, Vec<Str
 
 fn missing_from(
     guard: &Guard<'_>,
-    settings: &Settings,
     board: &BoardAt<'_>,
     handle: &str,
     remarks: &mut Vec<String>,
 ) -> Result<Vec<NewFile>> {
-    let Some(open) = OpenBoard::read(guard.repo, settings, *board, &Audit::default())? else { return Ok(Vec::new()) };
+    let Some(open) = OpenBoard::read(guard.repo, *board, &Audit::default())? else { return Ok(Vec::new()) };
     let (root, cards) = (open.root(), &open.cards);
     let prefixes: BTreeSet<&str> = cards.iter().map(|story| by_number(&story.summary.id).0).collect();
     let prefix = prefixes.first().filter(|_| prefixes.len() == 1).and_then(|prefix| prefix.strip_suffix('-'));
@@ -138,7 +136,7 @@ fn missing_from(
     }
     let mut files = starter.files(&empty_folders, None);
     let pages = Page::all_of(board);
-    let texts = pages::render(guard.repo, settings, board, pages, guard.now)?;
+    let texts = pages::render(guard.repo, board, pages, guard.now)?;
     files.extend(pages.iter().zip(texts).map(|(page, text)| NewFile { path: join(root, page.path()), text }));
     Ok(files)
 }

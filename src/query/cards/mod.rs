@@ -11,10 +11,9 @@ pub use self::choice::{Filter, Obstacle};
 use crate::base::error::Result;
 use crate::boards::{Board, Card, Ids, Related, Role, Sprint, Stage, View};
 use crate::document::Time;
-use crate::git::{Change, Repo, join};
+use crate::git::{Change, join};
 use crate::model::item::Item;
 use crate::model::journal::{Journal, Marks};
-use crate::settings::Settings;
 use crate::snapshot::{BoardAt, BoardConfig, File};
 
 /// All that is kept of an item once its file has been read.
@@ -144,7 +143,7 @@ pub struct Cards {
 
 impl Cards {
     /// A board that cannot be judged has no cards.
-    pub(super) fn read(repo: &Repo, settings: &Settings, board: &BoardAt<'_>, config: &BoardConfig) -> Result<Self> {
+    pub(super) fn read(board: &BoardAt<'_>, config: &BoardConfig) -> Result<Self> {
         let mut cards =
             Self { items: Vec::new(), places: HashMap::new(), ids: None, sprints: Vec::new(), unreadable: Vec::new() };
         let (format, rules) = (board.format(), config.rules());
@@ -155,7 +154,7 @@ impl Cards {
         let everything = board.reader.objects.diff(board.emptied().tree, board.tree)?;
         let files = everything.into_iter().filter_map(|Change { path, new, .. }| Some(File { path, entry: new? }));
         let files: Vec<File> = files.filter(|file| matches!(role(file), Role::Item | Role::Shelved)).collect();
-        let summaries = cache::summaries(repo, settings, board, rules, &files)?;
+        let summaries = cache::summaries(board, rules, &files)?;
         cards.ids = files.first().is_some_and(|file| format.key_in_path(&file.path).is_none()).then(|| format.ids());
         cards.items.reserve(files.len());
         for (file, summary) in files.into_iter().zip(summaries) {

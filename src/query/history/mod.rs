@@ -1,7 +1,7 @@
 //! What happened to a board, from its commits and never from what its items say of themselves.
 //!
-//! `commits` puts the history in order, `changes` reads what each commit did, `lives` tells which item that was, and this
-//! file tells each change's kind.
+//! `changes` indexes what each commit did, `commits` puts the index in order, `lives` tells which item a change was to,
+//! and this file tells each change's kind.
 
 mod changes;
 mod commits;
@@ -10,19 +10,21 @@ pub mod waiting;
 
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use serde::Serialize;
 
-use self::changes::Change;
-use self::commits::Dated;
+use self::changes::{Deeds, DeedsIndexer, EncodedSummary, ItemChange};
+use self::commits::{Dated, time_of};
 pub use self::lives::Life;
 use self::lives::Lives;
 use super::cards::Summary;
 use crate::base::error::Result;
 use crate::boards::Stage;
 use crate::document::Time;
-use crate::git::Oid;
+use crate::git::{Oid, Person};
 use crate::model::identity::Roster;
-use crate::snapshot::BoardAt;
+use crate::snapshot::history_index::{HistoryIndex, decode};
+use crate::snapshot::{BoardAt, BoardId, Reader};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -65,7 +67,8 @@ pub struct Question<'a> {
     pub roster: &'a Roster<'a>,
     /// The id of the one item that is asked about, as the board spells it.
     pub item: Option<&'a str>,
-    pub with_work: bool,
+    /// Whether heartbeats and work are told, which no figure needs.
+    pub is_detailed: bool,
 }
 
 /// A commit's change to a file of a board that is no item.
@@ -84,74 +87,137 @@ pub struct History {
     pub records: Vec<(usize, RecordChange)>,
     /// The clone is shallow, so items seem to be created where its history ends.
     pub is_partial: bool,
-    /// The commit that it ends at.
-    tip: Option<Oid>,
-    /// For each board.
-    lives: Vec<Lives>,
 }
 
 pub fn history(question: &Question<'_>) -> Result<History> {
     let Some(first) = question.boards.first() else { return Ok(History::default()) };
-    let code_tip = question.code_tip.filter(|_| question.with_work);
-    let (commits, is_partial) = commits::oldest_first(first.reader.objects, question.tip, code_tip)?;
-    extended(History { is_partial, ..History::default() }, question, &commits)
-}
-
-/// The same, reading only what is new where it can. `earlier` answers the same question, without work, at an older tip.
-pub fn history_after(earlier: History, question: &Question<'_>) -> Result<History> {
-    if let Some((base, board)) = earlier.tip.zip(question.boards.first())
-        && !earlier.is_partial
-        && let Some(commits) = commits::line_after(board.reader, base, question.tip)?
-    {
-        return extended(earlier, question, &commits);
+    let mut branches = vec![(question.tip, index_of(first.reader, question.tip, "history", question.tip)?)];
+    if let Some(tip) = question.code_tip.filter(|tip| question.is_detailed && *tip != question.tip) {
+        branches.push((tip, index_of(first.reader, question.tip, "history-of-code", tip)?));
     }
-    history(question)
+    let (commits, is_partial) = commits::oldest_first(&branches)?;
+    let mut teller = Teller {
+        question,
+        history: History { is_partial, ..History::default() },
+        lives: question.boards.iter().map(|_| Lives::default()).collect(),
+        last_versions: HashMap::default(),
+        actors: HashMap::default(),
+    };
+    commits.iter().try_for_each(|commit| teller.tell(commit))?;
+    Ok(teller.history)
 }
 
-fn extended(earlier: History, question: &Question<'_>, commits: &[Dated]) -> Result<History> {
-    let History { mut events, mut records, is_partial, mut lives, .. } = earlier;
-    lives.resize_with(question.boards.len(), Lives::default);
-    for (commit, deeds) in commits.iter().zip(changes::of_commits(question, commits)?) {
-        for (board, path) in deeds.records {
-            records.push((board, RecordChange { path, time: commit.time, tree: commit.tree }));
+/// One index serves every question, so it covers all the boards of `board_tip`.
+fn index_of(reader: &Reader<'_>, board_tip: Oid, name: &str, tip: Oid) -> Result<HistoryIndex> {
+    let (mut configs, mut depends_on) = (Vec::new(), String::new());
+    for board in reader.boards(reader.objects.commit(board_tip)?.tree) {
+        let board = board?;
+        depends_on += &format!("{} {:?}\n", reader.description(board.id), board.config_entries()?);
+        configs.extend(board.config()?.map(|config| (board.id, config)));
+    }
+    let indexer = DeedsIndexer(configs.iter().map(|(id, config)| (*id, config.rules())).collect());
+    depends_on += &format!("{:?}", configs.iter().map(|(id, _)| id).collect::<Vec<_>>());
+    HistoryIndex::at(reader, &reader.objects.cache_file(name, &depends_on), tip, &indexer)
+}
+
+/// Turns commits into events, oldest first.
+struct Teller<'a> {
+    question: &'a Question<'a>,
+    history: History,
+    /// For each board that is asked about.
+    lives: Vec<Lives>,
+    /// One change's new version is usually the next one's old version.
+    last_versions: HashMap<&'a str, (&'a [u8], Arc<Summary>)>,
+    actors: HashMap<(&'a str, &'a str, Option<&'a str>), Arc<str>>,
+}
+
+impl<'a> Teller<'a> {
+    fn tell(&mut self, commit: &Dated<'a>) -> Result<()> {
+        let deeds: Deeds<'a> = decode(commit.entry.deeds.unwrap_or_default())?;
+        let Question { item: asked, is_detailed, .. } = *self.question;
+        let is_told = |item: &&String| is_detailed && asked.is_none_or(|asked| asked.eq_ignore_ascii_case(item));
+        for item in deeds.work.iter().filter(is_told) {
+            // A claim line names no board, and may name an item of one that is not asked about.
+            let mut boards = self.lives.iter().enumerate();
+            if let Some((board, life)) = boards.find_map(|(board, all)| Some((board, *all.with_id(item).first()?))) {
+                let event = self.event(commit, &deeds, item.clone(), life);
+                self.history.events.push((board, event));
+            }
         }
-        if deeds.changes.is_empty() && deeds.work.is_empty() {
-            continue;
+        if !commit.is_on_board_branch {
+            return Ok(());
         }
-        let actor: Arc<str> = question.roster.actor(&commit.author, commit.agent.as_deref()).label().into();
-        let event = |item: String, life: Life, kind: Kind, before, after| Event {
+        for (board, path) in &deeds.records {
+            let change = RecordChange { path: path.clone(), time: time_of(commit.entry.author_date), tree: deeds.tree };
+            self.history.records.extend(self.place_of(*board).map(|board| (board, change)));
+        }
+        deeds.changes.iter().try_for_each(|change| self.tell_change(commit, &deeds, change))
+    }
+
+    fn tell_change(&mut self, commit: &Dated<'a>, deeds: &Deeds<'a>, change: &ItemChange<'a>) -> Result<()> {
+        let Some(board) = self.place_of(change.board) else { return Ok(()) };
+        let (before, after) = (self.version(board, change.before)?, self.version(board, change.after)?);
+        let Some(id) = after.as_ref().or(before.as_ref()).map(|item| item.id.clone()) else { return Ok(()) };
+        let lives = &mut self.lives[board];
+        let is_new_id = lives.with_id(&id).is_empty();
+        let Some(life) = lives.follow(before.as_ref(), after.as_ref()) else { return Ok(()) };
+        let last_step = lives.last_step(life);
+        let is_step = state(before.as_deref()) != state(after.as_deref());
+        // A squash or a cherry-pick repeats a step that has been told already.
+        if is_step && !is_new_id && state(after.as_deref()) == state(last_step.as_deref()) {
+            return Ok(());
+        }
+        // An edit on an old fork says nothing of the state.
+        if is_step || last_step.is_none() {
+            last_step.clone_from(&after);
+        }
+        let kind = kind_of(before.as_deref(), after.as_deref());
+        let changes_card = before.as_ref().map(|item| &item.card) != after.as_ref().map(|item| &item.card);
+        if kind != Kind::Heartbeat || self.question.is_detailed || changes_card {
+            let event = Event { kind, before, after, ..self.event(commit, deeds, id, life) };
+            self.history.events.push((board, event));
+        }
+        Ok(())
+    }
+
+    fn place_of(&self, board: BoardId) -> Option<usize> {
+        self.question.boards.iter().position(|asked| asked.id == board)
+    }
+
+    /// `None` also for an item that is not asked about.
+    fn version(&mut self, board: usize, encoded: Option<EncodedSummary<'a>>) -> Result<Option<Arc<Summary>>> {
+        let Some(EncodedSummary { id, bytes }) = encoded else { return Ok(None) };
+        let key = self.question.boards[board].format().ids().key;
+        if self.question.item.is_some_and(|asked| key(asked) != key(id)) {
+            return Ok(None);
+        }
+        if let Some((_, known)) = self.last_versions.get(id).filter(|(last, _)| *last == bytes) {
+            return Ok(Some(Arc::clone(known)));
+        }
+        let summary = Arc::new(decode(bytes)?);
+        self.last_versions.insert(id, (bytes, Arc::clone(&summary)));
+        Ok(Some(summary))
+    }
+
+    /// The commit as work on `item`.
+    fn event(&mut self, commit: &Dated<'a>, deeds: &Deeds<'a>, item: String, life: Life) -> Event {
+        let label = || {
+            let author = Person { name: deeds.author_name.to_owned(), email: deeds.author_email.to_owned() };
+            self.question.roster.actor(&author, deeds.agent).label().into()
+        };
+        let actor = self.actors.entry((deeds.author_name, deeds.author_email, deeds.agent)).or_insert_with(label);
+        Event {
             commit: commit.id,
-            time: commit.time,
-            actor: Arc::clone(&actor),
-            subject: Arc::clone(&commit.subject),
+            time: time_of(commit.entry.author_date),
+            actor: Arc::clone(actor),
+            subject: deeds.subject.into(),
             item,
             life,
-            kind,
-            before,
-            after,
-        };
-        for item in deeds.work {
-            // A claim line names no board, and may name an item of one that is not asked about.
-            let known = lives.iter().enumerate().find_map(|(board, all)| Some((board, *all.with_id(&item).first()?)));
-            events.extend(known.map(|(board, life)| (board, event(item, life, Kind::Work, None, None))));
-        }
-        for Change { board, id, before, after } in deeds.changes {
-            let is_new_id = lives[board].with_id(&id).is_empty();
-            let Some(life) = lives[board].follow(before.as_ref(), after.as_ref()) else { continue };
-            let last_step = lives[board].last_step(life);
-            let is_step = state(before.as_deref()) != state(after.as_deref());
-            // A squash or a cherry-pick repeats a step that has been told already.
-            if is_step && !is_new_id && state(after.as_deref()) == state(last_step.as_deref()) {
-                continue;
-            }
-            // An edit on an old fork says nothing of the state.
-            if is_step || last_step.is_none() {
-                last_step.clone_from(&after);
-            }
-            events.push((board, event(id, life, kind_of(before.as_deref(), after.as_deref()), before, after)));
+            kind: Kind::Work,
+            before: None,
+            after: None,
         }
     }
-    Ok(History { events, records, is_partial, tip: Some(question.tip), lives })
 }
 
 /// What must differ for a change to be a step, and not only an edit.

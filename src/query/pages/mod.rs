@@ -15,7 +15,6 @@ use crate::boards::View;
 use crate::document::Time;
 use crate::document::edit::escape::literal;
 use crate::git::Repo;
-use crate::settings::Settings;
 use crate::snapshot::BoardAt;
 
 /// A forge stops rendering a page at about half a megabyte, and every change of the board stores the page again.
@@ -58,13 +57,13 @@ impl Page {
 }
 
 /// The text of each of `pages`, with `\n` line ends.
-pub fn render(repo: &Repo, settings: &Settings, board: &BoardAt<'_>, pages: &[Page], now: Time) -> Result<Vec<String>> {
+pub fn render(repo: &Repo, board: &BoardAt<'_>, pages: &[Page], now: Time) -> Result<Vec<String>> {
     if pages.is_empty() {
         return Ok(Vec::new());
     }
     let mark = board.format().conventions().page_mark.unwrap_or_default();
     // Every clone must write the same pages, so what one clone's audit doubts is left out.
-    let Some(board) = OpenBoard::read(repo, settings, *board, &Audit::default())? else { return Ok(Vec::new()) };
+    let Some(board) = OpenBoard::read(repo, *board, &Audit::default())? else { return Ok(Vec::new()) };
     let text = |page: &Page| {
         let mut sheet = Sheet(format!("{mark}. Do not edit: `kanban-guard render` writes it again. -->\n"));
         match page {

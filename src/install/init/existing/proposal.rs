@@ -6,7 +6,7 @@ use super::survey::{self, Page, STATUS_FIELDS};
 use super::{Listing, flow_list, scalar};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::boards::{GENERIC, Version, file_stem};
-use crate::git::Oid;
+use crate::git::{Ancestor, Ancestors, Oid};
 use crate::judge::{Guard, Range, check_range};
 use crate::model::rules::Level;
 use crate::settings::Settings;
@@ -196,7 +196,7 @@ impl Past {
         let read = guard.repo.find_ref("HEAD")?.map(|head| past.read(&reader, head, status_field));
         past.is_whole = match read.transpose() {
             Err(error) if matches!(error.kind, ErrorKind::Shallow | ErrorKind::Object | ErrorKind::Limit) => false,
-            other => other.map(|_| true)?,
+            other => other?.is_none() || past.is_whole,
         };
         past.moves.reverse();
         Ok(past)
@@ -204,15 +204,16 @@ impl Past {
 
     /// Newest first, so that a history that is cut short still gives its latest moves.
     fn read(&mut self, reader: &Reader<'_>, head: Oid, status_field: &str) -> Result<()> {
-        let objects = reader.objects;
         let status = |version: Option<Version>| Some(version?.readable()?.fields.text(status_field)?.trim().to_owned());
-        let (mut queue, mut seen) = (std::collections::VecDeque::from([head]), HashSet::new());
-        while let Some(id) = queue.pop_front() {
-            let commit = objects.commit(id)?;
-            queue.extend(commit.parents.iter().filter(|parent| seen.insert(**parent)));
+        let mut walk = Ancestors::of(reader.objects, head)?;
+        self.is_whole = true;
+        while let Some(Ancestor { commit, parents }) = walk.advance()? {
+            self.is_whole &= parents.len() == commit.parents.len();
+            let parent_tree = parents.first().map(|parent| parent.tree);
+            walk.follow(parents);
             // A merge's moves were made in the commits that it brings.
-            let [parent] = commit.parents[..] else { continue };
-            for (before, after) in reader.boards(objects.commit(parent)?.tree).zip(reader.boards(commit.tree)) {
+            let Some(parent_tree) = parent_tree.filter(|_| commit.parents.len() == 1) else { continue };
+            for (before, after) in reader.boards(parent_tree).zip(reader.boards(commit.tree)) {
                 let (before, after) = (before?, after?);
                 for pair in after.pair(before.changes_to(&after)?.items)? {
                     self.has_deletions |= pair.new.is_none();
