@@ -44,9 +44,9 @@ accepted backlog init Shop --defaults --integration-mode none --check-branches f
 accepted backlog config set remoteOperations false
 accepted backlog task create 'Export: the (weekly) report' -d 'As CSV.' --ac 'It has a header' --ac 'It is sorted'
 land 'Set up the board'
-accepted bash -ec "$(documented backlog-md.md '## Guard the board as it is')"
+accepted bash -ec "$(documented boards.md '### Guard the board as it is')"
 [ ! -e kanban ] || fail 'init wrote a second board'
-documented backlog-md.md '## Turn on claims' >>.kanban-guard.yaml
+documented boards.md '### Turn on claims' >>.kanban-guard.yaml
 land 'Turn on claims'
 cd "$sandbox/shop.git" || exit
 accepted kanban-guard install --server

@@ -15,6 +15,7 @@ mod guard;
 mod layers;
 mod lifecycle;
 mod llm_kanban;
+mod manual;
 mod mcp;
 mod merge_driver;
 mod planning;

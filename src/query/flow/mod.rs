@@ -1,5 +1,5 @@
 //! How work flows through a board. The names of these fields are the keys of `report --format json`, and
-//! `docs/report.md` defines each figure.
+//! `docs/reading.md` defines each figure.
 
 mod burn_up;
 mod timeline;

@@ -44,11 +44,11 @@ fn follow_for(id: &str, agent: &Checkout<'_>, sections: &[&str]) -> Ran {
     ];
     let manual = values
         .iter()
-        .fold(include_str!("../../../docs/by-hand.md").to_owned(), |text, (name, value)| text.replace(name, value));
+        .fold(include_str!("../../../docs/llm-kanban.md").to_owned(), |text, (name, value)| text.replace(name, value));
     for title in sections {
         // `Claim:yaml` takes only that block of the section.
         let (title, only) = title.split_once(':').unwrap_or((title, ""));
-        let section = manual.split("\n## ").find(|section| section.starts_with(&format!("{title}\n"))).expect(title);
+        let section = manual.split("\n### ").find(|section| section.starts_with(&format!("{title}\n"))).expect(title);
         for block in section.split("```").skip(1).step_by(2).filter(|block| block.starts_with(only)) {
             match block.split_once('\n').unwrap() {
                 ("yaml", fields) => {

@@ -1,4 +1,5 @@
-//! Honest, careless and cheating agents against one guarded server, watched by a model. `docs/testing.md` describes it.
+//! Honest, careless and cheating agents against one guarded server, watched by a model.
+//! `docs/architecture.md` describes it.
 
 mod agent;
 mod careless;

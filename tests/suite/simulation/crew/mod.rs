@@ -1,5 +1,5 @@
 //! A crew that works by the board commands, and a model that knows under which claim each file was really written.
-//! `docs/testing.md` describes it.
+//! `docs/architecture.md` describes it.
 
 mod lead;
 mod ledger;
