@@ -78,7 +78,9 @@ pub fn waits(board: &OpenBoard<'_>, head: Oid, now: Time) -> Result<Vec<Wait>> {
         add(&item.summary.id, Need::Unmerged, since.map(|since| (now - since).num_seconds()));
     }
     // A failed attempt ends in a release. One that is being tried again has waited no time.
-    let failed: Vec<&Listed> = status.failed.iter().filter_map(|row| named(&row.named.item)).collect();
+    let mut failed: Vec<&Listed> = status.failed.iter().filter_map(|row| named(&row.named.item)).collect();
+    // After too many failures it is blocked, and is listed as that.
+    failed.retain(|item| item.summary.card.blocker.is_none());
     let (idle, busy): (Vec<&Listed>, Vec<&Listed>) =
         failed.iter().partition(|item| item.summary.card.stage == Stage::Ready);
     let released = waiting::since(board, head, &idle, |card| card.stage == Stage::Ready)?;

@@ -3,9 +3,9 @@
 use super::board::OpenBoard;
 use super::cards::Listed;
 use crate::boards::{Custody, Stage};
-
 use crate::document::Time;
 use crate::model::identity::Identity;
+use crate::model::planning::Estimates;
 use crate::settings::Settings;
 
 #[derive(Debug, Default)]
@@ -15,8 +15,8 @@ pub struct Offers {
     pub reject: bool,
     pub unblock: bool,
     pub release: bool,
-    /// Its priority and its points can be changed.
-    pub estimate: bool,
+    /// What its priority and its points can be changed to.
+    pub estimates: Option<Estimates>,
     /// The ready status for an item in the backlog, and the other way round.
     pub move_to: Option<String>,
 }
@@ -39,7 +39,7 @@ impl Offers {
             reject: is_in_review,
             unblock: card.blocker.is_some(),
             release: summary.holder.as_deref().is_some_and(may_release),
-            estimate: board.rules().capabilities().estimates.is_some(),
+            estimates: board.rules().capabilities().estimates,
             move_to: backlog_and_ready(board).and_then(|(backlog, ready)| match card.stage {
                 Stage::Backlog if card.blocker.is_none() && summary.status.eq_ignore_ascii_case(&backlog) => {
                     Some(ready)

@@ -12,7 +12,7 @@ use crate::base::error::{Error, ErrorKind, Result};
 use crate::model::action::{Action, Proof};
 use crate::model::planning::{Assignment, Changes, NewItem};
 use crate::report::desk::Reply;
-use crate::report::desk::address::{Fields, Place};
+use crate::report::desk::address::Fields;
 use crate::report::desk::forms::Button;
 use crate::report::outcome::{complaints, result};
 
@@ -30,12 +30,12 @@ impl Replies {
         self.find(|reply| reply.token == token)
     }
 
-    /// The address of the page that tells how it went. An error means that no page of the desk sent this form.
-    pub fn perform_once(&self, desk: &Desk, form: Fields) -> Result<String> {
+    /// An error means that no page of the desk sent this form.
+    pub fn perform_once(&self, desk: &Desk, form: Fields) -> Result<Arc<Reply>> {
         let button = form.get("do").and_then(Button::named).ok_or_else(|| missing("do"))?;
         let _turn = locked(&self.acting);
         if let Some(reply) = self.find(|reply| reply.form == form) {
-            return Ok(next_page(&reply));
+            return Ok(reply);
         }
         let (target, expect) = match button {
             Button::New => (Target::Board, None),
@@ -68,18 +68,12 @@ impl Replies {
         let mut latest = locked(&self.latest);
         latest.truncate(REPLIES_KEPT - 1);
         latest.push_front(Arc::clone(&reply));
-        Ok(next_page(&reply))
+        Ok(reply)
     }
 
     fn find(&self, is_it: impl Fn(&Reply) -> bool) -> Option<Arc<Reply>> {
         locked(&self.latest).iter().find(|reply| is_it(reply)).cloned()
     }
-}
-
-fn next_page(reply: &Reply) -> String {
-    let created = reply.outcome.item().filter(|_| reply.outcome.is_ok()).map(|item| item.view.id.as_str());
-    let place = reply.form.get("id").or(created).map_or(Place::Board, |id| Place::Story(id.to_owned()));
-    place.address_with(&Fields::default().with("reply", &reply.token))
 }
 
 fn action(button: Button, form: &Fields) -> Result<Action> {

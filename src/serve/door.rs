@@ -1,10 +1,13 @@
 //! Who gets in. Any web page can send requests to 127.0.0.1, so listening only there is not enough.
+//!
+//! The key is in each request's address, and never in a cookie: browsers send a cookie to every port of its host, so any
+//! other local server would get it.
 
-use oxhttp::model::header::{COOKIE, HOST, HeaderName, ORIGIN};
+use oxhttp::model::header::{HOST, HeaderName, ORIGIN};
 use oxhttp::model::{Body, Method, Request};
 
 use crate::base::error::{Error, Result};
-use crate::report::desk::address::Fields;
+use crate::report::desk::address::{Fields, KEY, Links, Place};
 
 pub struct Door {
     port: u16,
@@ -12,11 +15,9 @@ pub struct Door {
 }
 
 pub enum Admission {
-    /// The cookie keeps the key out of every later address.
-    ByKey {
-        cookie: String,
-    },
-    ByCookie,
+    Granted,
+    /// It is at the right door, so its browser may have kept the key.
+    WithoutKey,
     Refused(&'static str),
 }
 
@@ -28,7 +29,11 @@ impl Door {
     }
 
     pub fn address(&self) -> String {
-        format!("http://127.0.0.1:{}/?key={}", self.port, self.key)
+        format!("http://127.0.0.1:{}{}", self.port, self.links().to(&Place::Inbox))
+    }
+
+    pub fn links(&self) -> Links<'_> {
+        Links { key: &self.key }
     }
 
     pub fn admit(&self, request: &Request<Body>, query: &Fields) -> Admission {
@@ -45,18 +50,7 @@ impl Door {
         if request.method() != Method::GET && !is_own(origin) {
             return Admission::Refused("The desk takes changes only from its own pages.");
         }
-        // Browsers share cookies among ports, and each desk has a key of its own.
-        let name = format!("kanban-guard-{}=", self.port);
-        if query.get("key").is_some_and(|key| self.fits(key)) {
-            return Admission::ByKey { cookie: format!("{name}{}; Path=/; HttpOnly; SameSite=Lax", self.key) };
-        }
-        let cookies =
-            request.headers().get_all(COOKIE).iter().flat_map(|all| all.as_bytes().split(|byte| *byte == b';'));
-        let mut keys = cookies.filter_map(|cookie| str::from_utf8(cookie).ok()?.trim().strip_prefix(&name));
-        if keys.any(|key| self.fits(key)) {
-            return Admission::ByCookie;
-        }
-        Admission::Refused("Open the address that `kanban-guard serve` printed. Its key is new at each start.")
+        if query.get(KEY).is_some_and(|key| self.fits(key)) { Admission::Granted } else { Admission::WithoutKey }
     }
 
     /// It takes as long wherever the first difference is.

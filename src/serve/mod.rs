@@ -30,6 +30,8 @@ const MOST_CONNECTIONS: usize = 256;
 const PATIENCE: Duration = Duration::from_secs(600);
 const POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; img-src data:; \
                       form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+/// The page for a request without the key has nothing of the board or of the request, and can load nothing.
+const POLICY_OUTSIDE: &str = "default-src 'none'; script-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'";
 
 pub struct Desk {
     pub session: Session,
@@ -88,27 +90,34 @@ struct Server {
 
 impl Server {
     fn answer(&self, request: &mut Request<Body>) -> Response<Body> {
-        let answer = catch_unwind(AssertUnwindSafe(|| self.route(request))).unwrap_or_else(|_| {
+        let mut answer = catch_unwind(AssertUnwindSafe(|| self.route(request))).unwrap_or_else(|_| {
             plain(StatusCode::INTERNAL_SERVER_ERROR, "This is a bug in kanban-guard; please report it.")
         });
         let headers = [
             (header::CONTENT_SECURITY_POLICY, POLICY),
             (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+            // An address has the key, so no other origin may hear of it.
             (header::REFERRER_POLICY, "same-origin"),
             (header::CACHE_CONTROL, "no-store"),
         ];
-        headers.into_iter().fold(answer, |answer, (name, value)| with_header(answer, name, value))
+        for (name, value) in headers {
+            answer.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
+        }
+        answer
     }
 
     fn route(&self, request: &mut Request<Body>) -> Response<Body> {
         let query = Fields::parse(request.uri().query().unwrap_or_default().as_bytes());
         let path = request.uri().path().to_owned();
-        let cookie = match self.door.admit(request, &query) {
+        match self.door.admit(request, &query) {
             Admission::Refused(why) => return plain(StatusCode::FORBIDDEN, why),
-            Admission::ByKey { cookie } => Some(cookie),
-            Admission::ByCookie => None,
-        };
-        let answer = match (request.method(), path.as_str()) {
+            Admission::WithoutKey => {
+                let page = typed(StatusCode::FORBIDDEN, "text/html", desk::outside());
+                return with_header(page, header::CONTENT_SECURITY_POLICY, POLICY_OUTSIDE);
+            }
+            Admission::Granted => {}
+        }
+        match (request.method(), path.as_str()) {
             (&Method::GET, address::STYLE) => typed(StatusCode::OK, "text/css", desk::style()),
             (&Method::GET, address::SCRIPT) => typed(StatusCode::OK, "text/javascript", SCRIPT.to_owned()),
             (&Method::GET, address::VERSION) => plain(StatusCode::OK, &pages::look_for_news(self)),
@@ -121,8 +130,7 @@ impl Server {
             }
             (&Method::POST, address::ACT) => self.act(request.body_mut()),
             _ => plain(StatusCode::METHOD_NOT_ALLOWED, "The desk has no such request."),
-        };
-        cookie.into_iter().fold(answer, |answer, cookie| with_header(answer, header::SET_COOKIE, &cookie))
+        }
     }
 
     fn act(&self, body: &mut Body) -> Response<Body> {
@@ -133,7 +141,9 @@ impl Server {
                 plain(StatusCode::PAYLOAD_TOO_LARGE, &format!("The form is over {}.", mebibytes(FORM_BYTES)))
             }
             Ok(_) => match self.replies.perform_once(&self.desk, Fields::parse(&form)) {
-                Ok(next) => with_header(plain(StatusCode::SEE_OTHER, ""), header::LOCATION, &next),
+                Ok(reply) => {
+                    with_header(plain(StatusCode::SEE_OTHER, ""), header::LOCATION, &reply.address(self.door.links()))
+                }
                 Err(error) => plain(StatusCode::BAD_REQUEST, &error.cause),
             },
         }

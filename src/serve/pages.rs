@@ -7,6 +7,7 @@ use crate::act::Landed;
 use crate::act::reading::Reading;
 use crate::base::error::{Error, Result};
 use crate::query::board::OpenBoard;
+use crate::query::cards::Listed;
 use crate::query::flow::flows;
 use crate::query::history::Event;
 use crate::query::offers::Offers;
@@ -34,6 +35,13 @@ impl Desk {
     }
 }
 
+impl Server {
+    /// A page from before this start has another key in its links and forms, so it is out of date too.
+    fn version(&self, landed: &Landed<'_>) -> String {
+        format!("{} {}", self.door.links().key, self.follower.version(landed))
+    }
+}
+
 /// What an open page asks every few seconds. It also reads ahead, so that the next page is quick.
 pub fn look_for_news(server: &Server) -> String {
     let Server { desk, follower, .. } = server;
@@ -41,7 +49,7 @@ pub fn look_for_news(server: &Server) -> String {
     let version = desk.session.with_guard(|guard| {
         Landed::with(guard, |landed| {
             follower.read_ahead(desk, landed.tip.commit)?;
-            Ok(follower.version(landed))
+            Ok(server.version(landed))
         })
     });
     version.unwrap_or_default()
@@ -62,9 +70,11 @@ pub fn page(server: &Server, path: &str, query: &Fields) -> (StatusCode, String)
                 branch: &landed.branch.name,
                 commit: landed.tip.commit,
                 now: landed.guard.now,
-                version: follower.version(landed),
+                links: server.door.links(),
+                version: server.version(landed),
                 outage: follower.outage(),
-                is_read_only: desk.is_read_only,
+                // No command changes a board whose claims lie outside git.
+                is_read_only: desk.is_read_only || board.rules().capabilities().hides_claims,
                 reply: reply.as_deref(),
             };
             let Some(place) = Place::at(path) else {
@@ -73,7 +83,8 @@ pub fn page(server: &Server, path: &str, query: &Fields) -> (StatusCode, String)
             fill(server, reading, &frame, &place, query)
         })
     });
-    page.unwrap_or_else(|error| (StatusCode::INTERNAL_SERVER_ERROR, desk::failure(&error, reply.as_deref())))
+    let failure = |error| desk::failure(server.door.links(), &error, reply.as_deref());
+    page.unwrap_or_else(|error| (StatusCode::INTERNAL_SERVER_ERROR, failure(error)))
 }
 
 fn fill(
@@ -86,7 +97,7 @@ fn fill(
     let (follower, board) = (&server.follower, frame.board);
     let page = match place {
         Place::Inbox => desk::inbox(frame, &follower.waits(reading.landed, board)?, query),
-        Place::Board => desk::board(frame, query),
+        Place::Board => desk::board(frame, query, &|item| offers(reading, frame, item)),
         Place::Flow => follower.with_history(reading.landed, board, |history| {
             Ok(desk::flow(frame, &flows(std::slice::from_ref(board), history, None, frame.now)?, history.is_partial))
         })?,
@@ -98,17 +109,20 @@ fn fill(
     Ok((StatusCode::OK, page))
 }
 
+fn offers(reading: &Reading<'_>, frame: &Frame<'_>, item: &Listed) -> Offers {
+    if frame.is_read_only {
+        return Offers::default();
+    }
+    Offers::of(frame.board, item, frame.viewer, reading.landed.settings, frame.now)
+}
+
 fn story(server: &Server, reading: &Reading<'_>, frame: &Frame<'_>, typed: &str) -> Result<String> {
     let board = frame.board;
     let (_, item) = reading.item(Some(typed))?;
     let listed = board.cards.iter().find(|listed| listed.file.path == item.path);
     let listed = listed.ok_or_else(|| Error::usage("this item is not read").hint("`kanban-guard check` says why."))?;
     let review = reading.review(Some(typed), Wanted::default()).transpose();
-    let offers = if frame.is_read_only {
-        Offers::default()
-    } else {
-        Offers::of(board, listed, frame.viewer, reading.landed.settings, frame.now)
-    };
+    let offers = offers(reading, frame, listed);
     server.follower.with_history(reading.landed, board, |history| {
         let all = || history.events.iter().map(|(_, event)| event);
         let life = all().rfind(|event| event.item == item.id).map(|event| event.life);

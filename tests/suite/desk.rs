@@ -43,12 +43,16 @@ impl Desk {
     }
 
     fn headers(&self) -> String {
-        let port = self.host.split_once(':').unwrap().1;
-        format!("Host: {}\r\nCookie: other=1; kanban-guard-{port}={}\r\nConnection: close\r\n", self.host, self.key)
+        format!("Host: {}\r\nConnection: close\r\n", self.host)
+    }
+
+    /// Sends `address` as it is.
+    fn follow(&self, address: &str) -> Answer {
+        self.send(&format!("GET {address} HTTP/1.1\r\n{}\r\n", self.headers()))
     }
 
     fn get(&self, address: &str) -> Answer {
-        self.send(&format!("GET {address} HTTP/1.1\r\n{}\r\n", self.headers()))
+        self.follow(&format!("{address}{}key={}", if address.contains('?') { '&' } else { '?' }, self.key))
     }
 
     fn page(&self, address: &str) -> String {
@@ -58,9 +62,9 @@ impl Desk {
     }
 
     fn post(&self, origin: &str, form: &str) -> Answer {
-        let (headers, length) = (self.headers(), form.len());
+        let (key, headers, length) = (&self.key, self.headers(), form.len());
         self.send(&format!(
-            "POST /act HTTP/1.1\r\n{headers}Origin: http://{origin}\r\nContent-Length: {length}\r\n\r\n{form}"
+            "POST /act?key={key} HTTP/1.1\r\n{headers}Origin: http://{origin}\r\nContent-Length: {length}\r\n\r\n{form}"
         ))
     }
 
@@ -68,9 +72,13 @@ impl Desk {
     fn press(&self, page: &str, button: &str, typed: &str) -> String {
         let form = page.split("<form").find(|form| buttons(form).contains(&button)).expect(button);
         let hidden = form.split("type=\"hidden\" name=\"").skip(1).map(|input| input.split('"').collect::<Vec<_>>());
-        let hidden: String = hidden.map(|parts| format!("{}={}&", parts[0], parts[2])).collect();
+        let hidden: String =
+            hidden.map(|parts| format!("{}={}&", parts[0], parts[2].replace("&amp;", "%26"))).collect();
         let answer = self.post(&self.host, &format!("{hidden}do={button}&{typed}"));
-        self.page(answer.head.lines().find_map(|line| line.strip_prefix("location: ")).expect(&answer.body))
+        let next = answer.head.lines().find_map(|line| line.strip_prefix("location: ")).expect(&answer.body);
+        let next = self.follow(next.split('#').next().unwrap());
+        assert_eq!(next.status, 200, "{}", next.body);
+        next.body
     }
 }
 
@@ -112,13 +120,14 @@ fn only_its_own_pages_get_in_and_bad_requests_do_not_end_it() {
         desk.send(&format!("GET {address} HTTP/1.1\r\nHost: {host}\r\nConnection: close\r\n\r\n"))
     };
     let with_key = format!("/?key={}", desk.key);
-    shows(&get(&with_key, &desk.host).head, &format!("{}; Path=/; HttpOnly", desk.key));
     for (address, host) in
         [("/", &*desk.host), ("/?key=0", &desk.host), ("/desk.js", &desk.host), (&with_key, "board.example")]
     {
         assert_eq!(get(address, host).status, 403, "{address} {host}");
     }
     let tip = forge.tip("main");
+    let keyless = format!("POST /act HTTP/1.1\r\n{}Origin: http://{}\r\n", desk.headers(), desk.host);
+    assert_eq!(desk.send(&format!("{keyless}Content-Length: 14\r\n\r\ndo=new&title=A")).status, 403);
     assert_eq!(desk.post("board.example", "do=new&title=Mine").status, 403);
     assert_eq!(desk.get("/act?do=new&title=Mine").status, 404);
     assert_eq!(desk.post(&desk.host, "do=other").status, 400);
@@ -128,6 +137,22 @@ fn only_its_own_pages_get_in_and_bad_requests_do_not_end_it() {
     assert_eq!([desk.get("/story/WB-404").status, desk.get("/story/%ff").status], [404; 2]);
     shows(&desk.page("/board?page=-1&status=ready"), ONE);
     assert_eq!(forge.tip("main"), tip);
+}
+
+#[test]
+fn the_key_is_in_every_link_and_in_nothing_that_another_port_gets() {
+    let forge = handed_in("code\n");
+    let desk = Desk::open(&forge.checkout("lead"), &[]);
+    for address in ["/", "/board", "/flow", "/story/WB-001"] {
+        let Answer { head, body, .. } = desk.get(address);
+        assert!(!head.contains("set-cookie") && head.contains("referrer-policy: same-origin"), "{head}");
+        for link in body.split("=\"/").skip(1).map(|rest| rest.split('"').next().unwrap()) {
+            // The filters' form has the key in a field.
+            assert!(link.contains(&desk.key) || link == "board", "{link}");
+        }
+        let outside = desk.follow(address);
+        assert!(outside.status == 403 && !outside.body.contains(&desk.key) && !outside.body.contains(ONE));
+    }
 }
 
 #[test]
@@ -165,6 +190,55 @@ fn stories_are_planned_from_the_board() {
 }
 
 #[test]
+fn a_card_is_planned_where_it_lies_and_the_filters_stay() {
+    let forge = Forge::llm(&[(&path(TWO), &story(TWO, &[("title", "Print labels")]))]);
+    let lead = forge.checkout("lead");
+    let desk = Desk::open(&lead, &[]);
+    let saved = desk.press(&desk.page("/board?text=labels&type=story"), "set", "priority=P0&points=5");
+    shows(&saved, "value=\"labels\"");
+    assert!(!saved.contains("/story/WB-001"));
+    let moved = desk.press(&saved, "move", "");
+    ["status: backlog", "priority: P0", "points: 5"].iter().for_each(|line| shows(&landed(&forge, TWO), line));
+
+    lead.run("kanban-guard set 2 points=1");
+    let refused = desk.press(&moved, "set", "priority=P3&points=8");
+    ["has changed since", "<details open>", "value=\"P3\" selected"].iter().for_each(|it| shows(&refused, it));
+    shows(&landed(&forge, TWO), "points: 1");
+    forge.checkout("agent-a").run("kanban-guard claim 1");
+    assert_eq!(buttons(&desk.page("/board?status=in-progress")), ["new"]);
+}
+
+#[test]
+fn a_story_that_failed_in_a_fleet_waits_in_the_inbox() {
+    let forge = Forge::llm(&[(&path(TWO), &story(TWO, &[("status", "backlog")]))]);
+    let lead = forge.checkout("lead");
+    let desk = Desk::open(&lead, &[]);
+    lead.guard(&["run", "1", "--as", "agent-a", "--", "false"]);
+    forge.wait_minutes(90);
+    ["(1) Inbox", "Failed: 1", ONE, "1 attempt in a row"].iter().for_each(|words| shows(&desk.page("/"), words));
+
+    lead.guard(&["fleet", "--agents", "agent-a", "--attempts", "2", "--until-idle", "--", "false"]);
+    let inbox = desk.page("/");
+    ["(1) Inbox", "Blocked: 1"].iter().for_each(|words| shows(&inbox, words));
+    desk.press(&desk.page("/story/1"), "unblock", "remark=Try+again");
+    shows(&desk.page("/"), "Nothing waits.");
+}
+
+#[test]
+fn the_merged_code_must_pass_the_desks_verify_command() {
+    let forge = handed_in("code\n");
+    let lead = forge.checkout("lead");
+    let desk = Desk::open(&lead, &["--verify", "test -f export.txt && cat settings.txt"]);
+    let tip = forge.tip("main");
+    let refused = desk.press(&desk.page("/story/1"), "merge", "remark=Well+done");
+    ["error[verify-failed]", "cat: settings.txt", "Well done</textarea>"].iter().for_each(|it| shows(&refused, it));
+    assert_eq!(forge.tip("main"), tip);
+    lead.write("settings.txt", "x").commit("Add the settings").push().ok();
+    desk.press(&refused, "merge", "");
+    ["status: done", "merged into main."].iter().for_each(|words| shows(&landed(&forge, ONE), words));
+}
+
+#[test]
 fn a_blocker_is_answered_and_a_claim_released_from_the_inbox() {
     let forge = Forge::llm_with(&[], "maintainers: [lead]\n");
     forge.checkout("agent-a").run("kanban-guard claim 1; kanban-guard block --owner lead --action 'CSV or PDF?'");
@@ -192,6 +266,17 @@ fn another_tools_board_has_only_the_buttons_that_it_knows() {
     shows(&story, "It prints");
     assert_eq!(buttons(&story), [""; 0]);
     shows(&desk.page("/flow"), "To Do (1)");
+}
+
+#[test]
+fn a_board_that_no_command_changes_has_no_buttons() {
+    for (backend, expected) in [("git", &["new", "accept", "reject", "release"][..]), ("shared", &[])] {
+        let forge = Forge::new();
+        let config = format!("## Backend\n\n`maildir-{backend}`\n\n## Pipeline\n\n`todo → doing → review → done`\n");
+        forge.seed(&[("backlog/AGENTS.md", &config), ("backlog/review/export.md", "# Export\n")]);
+        let desk = Desk::open(&forge.checkout("lead"), &[]);
+        assert_eq!(buttons(&(desk.page("/board") + &desk.page("/story/export"))), expected);
+    }
 }
 
 #[test]

@@ -7,8 +7,15 @@ pub const SCRIPT: &str = "/desk.js";
 pub const VERSION: &str = "/version";
 /// Every form is posted here.
 pub const ACT: &str = "/act";
+/// The field of every address that has the key.
+pub const KEY: &str = "key";
 
 const ENCODED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+
+/// An id as a part of an address.
+pub fn encoded(id: &str) -> String {
+    utf8_percent_encode(id, ENCODED).to_string()
+}
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Place {
@@ -29,18 +36,33 @@ impl Place {
         })
     }
 
-    pub fn address(&self) -> String {
+    pub fn path(&self) -> String {
         match self {
             Self::Inbox => "/".to_owned(),
             Self::Board => "/board".to_owned(),
             Self::Flow => "/flow".to_owned(),
-            Self::Story(id) => format!("/story/{}", utf8_percent_encode(id, ENCODED)),
+            Self::Story(id) => format!("/story/{}", encoded(id)),
         }
     }
+}
 
-    pub fn address_with(&self, query: &Fields) -> String {
-        let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(&query.0).finish();
-        format!("{}?{query}", self.address())
+/// Makes addresses that have the key.
+#[derive(Clone, Copy)]
+pub struct Links<'a> {
+    pub key: &'a str,
+}
+
+impl Links<'_> {
+    pub fn to(self, place: &Place) -> String {
+        self.to_path(&place.path())
+    }
+
+    pub fn to_path(self, path: &str) -> String {
+        format!("{path}?{KEY}={}", self.key)
+    }
+
+    pub fn with_query(self, place: &Place, query: &Fields) -> String {
+        format!("{}?{}", place.path(), query.clone().with(KEY, self.key).encoded())
     }
 }
 
@@ -53,6 +75,10 @@ impl Fields {
         let pairs =
             form_urlencoded::parse(encoded).map(|(name, value)| (name.into_owned(), value.replace("\r\n", "\n")));
         Self(pairs.collect())
+    }
+
+    pub fn encoded(&self) -> String {
+        form_urlencoded::Serializer::new(String::new()).extend_pairs(&self.0).finish()
     }
 
     /// A field that is blank counts as absent.

@@ -4,19 +4,28 @@ use std::cmp::Reverse;
 
 use maud::{Markup, html};
 
-use super::address::{Fields, Place};
-use super::{Frame, forms, href, paging};
+use super::address::{Fields, KEY, Place, encoded};
+use super::{Frame, forms, paging};
 use crate::base::words::count;
+use crate::boards::Stage;
 use crate::model::identity::same_handle;
 use crate::query::cards::{Filter, Listed, by_number};
 use crate::query::list::mentions;
+use crate::query::offers::Offers;
 use crate::report::html::columns::{Column, choice, face, stuck};
+use crate::report::html::text;
 
-const FILTERS: [&str; 6] = ["text", "holder", "sprint", "epic", "type", "status"];
+/// The fields of an address that say which cards it shows.
+const VIEW: [&str; 7] = ["text", "holder", "sprint", "epic", "type", "status", "page"];
+/// The field by which a card's form leads back to those cards.
+const BACK: &str = "back";
 /// Beside other columns. By itself, a column shows all of its cards.
 const CARDS_IN_A_COLUMN: usize = 30;
 
-pub fn board(frame: &Frame<'_>, query: &Fields) -> String {
+type Offering<'a> = &'a dyn Fn(&Listed) -> Offers;
+
+pub fn board(frame: &Frame<'_>, query: &Fields, offers: Offering<'_>) -> String {
+    let query = &query.only(&VIEW);
     let items = matching(frame, query);
     let all_columns = Column::all(frame.board);
     let status = query.get("status");
@@ -26,17 +35,18 @@ pub fn board(frame: &Frame<'_>, query: &Fields) -> String {
     let summaries = || frame.board.cards.iter().map(|item| &*item.summary);
     let content = html! {
         div.bar { h1 { "Board" } span.muted { (count(shown, "item")) } }
-        form.filters role="search" action=(Place::Board.address()) autocomplete="off" {
+        form.filters role="search" action=(Place::Board.path()) autocomplete="off" {
             label { "Text" input #text type="search" name="text" value=[query.get("text")]; }
             (choice("Holder", "holder", summaries().flat_map(|item| item.people()), query.get("holder")))
             (choice("Sprint", "sprint", summaries().filter_map(|item| item.card.sprint.as_deref()), query.get("sprint")))
             (choice("Epic", "epic", summaries().filter_map(|item| item.card.epic.as_deref()), query.get("epic")))
             (choice("Type", "type", summaries().filter_map(|item| item.card.kind.as_deref()), query.get("type")))
             (choice("Status", "status", all_columns.iter().map(|column| column.status.as_str()), status))
+            input type="hidden" name=(KEY) value=(frame.links.key);
             button { "Filter" }
         }
         @if !frame.is_read_only { (forms::new_story(frame)) }
-        div.columns { @for column in columns { (cards_in(frame, column, &items, query)) } }
+        div.columns { @for column in columns { (cards_in(frame, column, &items, query, offers)) } }
     };
     frame.page(Some(&Place::Board), "Board", &content)
 }
@@ -58,22 +68,43 @@ fn matching<'a>(frame: &Frame<'a>, query: &Fields) -> Vec<&'a Listed> {
     items
 }
 
-fn cards_in(frame: &Frame<'_>, column: &Column, items: &[&Listed], query: &Fields) -> Markup {
+fn cards_in(frame: &Frame<'_>, column: &Column, items: &[&Listed], query: &Fields, offers: Offering<'_>) -> Markup {
     let own: Vec<&Listed> = items.iter().copied().filter(|item| column.is(&item.summary.status)).collect();
     let (shown, more) = if query.get("status").is_some() {
-        paging::part(&own, &Place::Board, &query.only(&[&FILTERS[..], &["page"]].concat()))
+        paging::part(&own, frame.links, &Place::Board, query)
     } else {
-        let alone = Place::Board.address_with(&query.only(&FILTERS).with("status", &column.status));
+        let alone = frame.links.with_query(&Place::Board, &query.clone().with("status", &column.status));
         let more = html! { @if own.len() > CARDS_IN_A_COLUMN { a href=(alone) { "Show all " (own.len()) } } };
         (&own[..own.len().min(CARDS_IN_A_COLUMN)], more)
     };
-    let cards = html! {
-        @for item in shown {
-            a.card.(stuck(item, frame.now).unwrap_or_default()) href=[href(&item.summary.id)] {
-                (face(&frame.board.cards, item, frame.now))
+    column.render(own.len(), &html! { @for item in shown { (card(frame, item, query, offers)) } (more) })
+}
+
+/// One that nobody has started can be planned where it lies.
+fn card(frame: &Frame<'_>, item: &Listed, query: &Fields, offers: Offering<'_>) -> Markup {
+    let id = item.summary.id.as_str();
+    let offers = if item.summary.card.stage < Stage::InProgress { offers(item) } else { Offers::default() };
+    let back = html! { input type="hidden" name=(BACK) value={ "?" (query.encoded()) }; };
+    let planning = forms::planning(frame, item, &offers, &back);
+    html! {
+        div.card.(stuck(item, frame.now).unwrap_or_default()) id=(anchor(id)) {
+            a href=[frame.href(id)] { (face(&frame.board.cards, item, frame.now)) }
+            @if !planning.0.is_empty() {
+                details open[frame.refused(Some(id)).is_some()] {
+                    summary aria-label={ "Plan " (text(id)) } { "Plan" }
+                    (planning)
+                }
             }
         }
-        (more)
-    };
-    column.render(own.len(), &cards)
+    }
+}
+
+fn anchor(id: &str) -> String {
+    format!("card-{}", encoded(id))
+}
+
+/// The query and the anchor of the card that sent `form`, if a card did.
+pub(super) fn origin_of(form: &Fields) -> Option<(Fields, String)> {
+    let query = Fields::parse(form.get(BACK)?.strip_prefix('?')?.as_bytes());
+    Some((query.only(&VIEW), anchor(form.get("id")?)))
 }

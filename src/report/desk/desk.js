@@ -9,18 +9,43 @@ const FIELDS = "textarea, select, input:not([type=hidden], [type=checkbox])";
 /** @param {string} selector */
 const one = (selector) => /** @type {HTMLElement} */ (document.querySelector(selector));
 
+/** The browser keeps the key for this port alone, for knock.js and for pages that were opened before this start. */
+let key = new URL(location.href).searchParams.get("key") ?? "";
+let isKeyKept = true;
+try {
+  localStorage.setItem("key", key);
+} catch {
+  isKeyKept = false;
+}
+
+/** @param {string} address */
+function withKey(address) {
+  const whole = new URL(address, location.href);
+  if (isKeyKept) key = localStorage.getItem("key") ?? key;
+  whole.searchParams.set("key", key);
+  return whole;
+}
+
+/** An address to keep or to pass on. The key and the reply are for this visit. @param {string} address */
+function bare(address) {
+  const whole = new URL(address);
+  whole.searchParams.delete("reply");
+  if (isKeyKept) whole.searchParams.delete("key");
+  return whole;
+}
+
 /** @param {ParentNode} within */
 const expectations = (within) => /** @type {HTMLInputElement[]} */ ([...within.querySelectorAll("[name=expect]")]);
 
 /** @param {ParentNode} within */
 const storyIn = (within) => within.querySelector("[data-story]")?.getAttribute("data-story");
 
-/** @param {ParentNode} within */
-const commitIn = (within) => within.querySelector("[data-commit]")?.getAttribute("data-commit") ?? "";
+/** @param {HTMLElement} main */
+const commitIn = (main) => main.dataset.commit ?? "";
 
 /** What identifies an element from one version of the page to the next. @param {Element} element */
 const identity = (element) =>
-  [element.tagName, ...["id", "name", "href"].map((name) => element.getAttribute(name))].join() +
+  [element.closest("[id]")?.id, element.tagName, ...["name", "href"].map((name) => element.getAttribute(name))].join() +
   (element.matches("button, summary") ? element.textContent : "");
 
 /** @param {Field} field */
@@ -33,7 +58,7 @@ function isTyped(field) {
 }
 
 /** The version of the story that the reader has seen, and the commit that had it. */
-let seen = { story: storyIn(document), commit: commitIn(document) };
+let seen = { story: storyIn(document), commit: commitIn(one("main")) };
 let isPointerDown = false;
 
 /** @param {HTMLElement} next */
@@ -72,10 +97,10 @@ function replaceMain(next) {
 const isInUse = () => isPointerDown || Boolean(document.querySelector("[aria-busy]"));
 
 async function look() {
-  const answer = await fetch("/version");
+  const answer = await fetch(withKey("/version"));
   if (!answer.ok) throw new Error("refused");
   if ((await answer.text()) === one("main").dataset.version || isInUse()) return;
-  const page = new DOMParser().parseFromString(await (await fetch(location.href)).text(), "text/html");
+  const page = new DOMParser().parseFromString(await (await fetch(withKey(location.href))).text(), "text/html");
   const next = page.querySelector("main");
   if (!next || isInUse()) return;
   document.title = page.title;
@@ -91,7 +116,7 @@ async function follow() {
 }
 
 one("#changed button").addEventListener("click", () => {
-  seen = { story: storyIn(document), commit: commitIn(document) };
+  seen = { story: storyIn(document), commit: commitIn(one("main")) };
   for (const field of expectations(document)) field.value = seen.commit;
   one("#changed").hidden = true;
 });
@@ -108,8 +133,12 @@ for (const name of ["pointerup", "pointercancel", "pointermove"]) {
 }
 window.addEventListener("pageshow", () => document.querySelector("[aria-busy]")?.removeAttribute("aria-busy"));
 
-// The key and the reply are for this visit. What is left is an address to keep.
-const address = new URL(location.href);
-for (const name of ["key", "reply"]) address.searchParams.delete(name);
-history.replaceState(null, "", address);
+// What a person copies has no key: neither the address bar, nor a link.
+window.addEventListener("pageshow", () => history.replaceState(null, "", bare(location.href)));
+document.addEventListener("contextmenu", (event) => {
+  const link = /** @type {Element} */ (event.target).closest("a");
+  if (link?.origin === location.origin) link.href = bare(link.href).href;
+});
+// Back then leads straight to this page, and to the reader's place in it.
+window.addEventListener("beforeunload", () => history.replaceState(null, "", withKey(location.href)));
 follow();

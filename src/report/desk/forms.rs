@@ -4,6 +4,8 @@ use maud::{Markup, html};
 
 use super::{Frame, Story, address};
 use crate::model::planning::Estimates;
+use crate::query::cards::{Listed, Summary};
+use crate::query::offers::Offers;
 use crate::query::work::WorkState;
 use crate::report::html::text;
 
@@ -46,7 +48,7 @@ impl Button {
 /// `id` is the item that it is about.
 fn form(frame: &Frame<'_>, id: Option<&str>, content: &Markup) -> Markup {
     html! {
-        form.action method="post" action=(address::ACT) {
+        form.action method="post" action=(frame.links.to_path(address::ACT)) {
             // It tells a double click from a second try.
             input type="hidden" name="once" value=(fastrand::u64(..));
             @if let Some(id) = id {
@@ -58,33 +60,42 @@ fn form(frame: &Frame<'_>, id: Option<&str>, content: &Markup) -> Markup {
     }
 }
 
-fn text_area(frame: &Frame<'_>, label: &str, name: &str) -> Markup {
-    html! { label.wide { (label) textarea id=(name) name=(name) rows="3" { (frame.typed(name).unwrap_or_default()) } } }
+fn text_area(frame: &Frame<'_>, id: Option<&str>, label: &str, name: &str) -> Markup {
+    html! { label.wide { (label) textarea id=(name) name=(name) rows="3" { (frame.typed(id, name).unwrap_or_default()) } } }
 }
 
 pub(super) fn decisions(frame: &Frame<'_>, story: &Story<'_>) -> Markup {
     let (offers, id) = (&story.offers, Some(story.item.id.as_str()));
     let has_buttons = offers.accept || offers.reject || offers.unblock || offers.release;
-    let card = &story.listed.summary.card;
     html! {
         // What was typed stays in sight even if the story has moved on, and has no buttons left.
-        @if has_buttons || frame.typed("remark").is_some() {
+        @if has_buttons || frame.typed(id, "remark").is_some() {
             (form(frame, id, &html! {
-                (text_area(frame, "Reason, answer or remark", "remark"))
+                (text_area(frame, id, "Reason, answer or remark", "remark"))
                 @if offers.accept { (ways_to_accept(story)) }
                 @if offers.reject { (Button::Reject.render("Send back", false)) }
                 @if offers.unblock { (Button::Unblock.render("Unblock", true)) }
                 @if offers.release { (Button::Release.render("Release", false)) }
             }))
         }
-        @if let Some(scales) = frame.board.rules().capabilities().estimates && offers.estimate {
+        (planning(frame, story.listed, offers, &html! {}))
+    }
+}
+
+/// The forms for an item's priority and points, and for its move between backlog and ready. Each also has `hidden`.
+pub(super) fn planning(frame: &Frame<'_>, item: &Listed, offers: &Offers, hidden: &Markup) -> Markup {
+    let id = Some(item.summary.id.as_str());
+    html! {
+        @if let Some(scales) = offers.estimates {
             (form(frame, id, &html! {
-                (estimates(frame, scales, card.priority.as_ref().map(|priority| priority.name.as_str()), card.points))
+                (hidden)
+                (estimates(frame, scales, Some(&item.summary)))
                 (Button::Set.render("Save", false))
             }))
         }
         @if let Some(status) = &offers.move_to {
             (form(frame, id, &html! {
+                (hidden)
                 input type="hidden" name="to" value=(status);
                 (Button::Move.render(&format!("Move to {}", text(status)), false))
             }))
@@ -110,33 +121,36 @@ fn ways_to_accept(story: &Story<'_>) -> Markup {
 
 pub(super) fn new_story(frame: &Frame<'_>) -> Markup {
     let fields = html! {
-        label.wide { "Title" input #title name="title" required value=[frame.typed("title")] data-kept; }
-        (text_area(frame, "Story", "story"))
-        (text_area(frame, "Criteria, one on each line", "criteria"))
-        @if let Some(scales) = frame.board.rules().capabilities().estimates { (estimates(frame, scales, None, None)) }
+        label.wide { "Title" input #title name="title" required value=[frame.typed(None, "title")] data-kept; }
+        (text_area(frame, None, "Story", "story"))
+        (text_area(frame, None, "Criteria, one on each line", "criteria"))
+        @if let Some(scales) = frame.board.rules().capabilities().estimates { (estimates(frame, scales, None)) }
         (Button::New.render("Add", true))
     };
     html! {
-        details #new .panel open[frame.reply.is_some()] { summary { "New story" } (form(frame, None, &fields)) }
+        details #new .panel open[frame.refused(None).is_some()] { summary { "New story" } (form(frame, None, &fields)) }
     }
 }
 
-fn estimates(frame: &Frame<'_>, scales: Estimates, priority: Option<&str>, points: Option<i64>) -> Markup {
+fn estimates(frame: &Frame<'_>, scales: Estimates, item: Option<&Summary>) -> Markup {
+    let id = item.map(|item| item.id.as_str());
     let select = |label: &str, name: &str, mut values: Vec<String>, own: Option<String>| {
-        let typed = frame.typed(name).map(str::to_owned);
+        let typed = frame.typed(id, name).map(str::to_owned);
         let is_kept = typed.is_some();
         let chosen = typed.or(own);
         values.extend(chosen.clone().filter(|chosen| !values.contains(chosen)));
         html! {
-            label { (label) select id=(name) name=(name) data-kept[is_kept] {
+            label { (label) select name=(name) data-kept[is_kept] {
                 option value="" { "–" }
                 @for value in &values { option value=(value) selected[Some(value) == chosen.as_ref()] { (text(value)) } }
             } }
         }
     };
+    let priority = item.and_then(|item| item.card.priority.as_ref()).map(|priority| priority.name.clone());
+    let points = item.and_then(|item| item.card.points).map(|points| points.to_string());
     let priorities = scales.priorities.iter().map(|name| (*name).to_owned()).collect();
     html! {
-        (select("Priority", "priority", priorities, priority.map(str::to_owned)))
-        (select("Points", "points", scales.points.iter().map(i64::to_string).collect(), points.map(|it| it.to_string())))
+        (select("Priority", "priority", priorities, priority))
+        (select("Points", "points", scales.points.iter().map(i64::to_string).collect(), points))
     }
 }

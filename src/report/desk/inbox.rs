@@ -3,7 +3,7 @@
 use maud::html;
 
 use super::address::{Fields, Place};
-use super::{Frame, href, paging};
+use super::{Frame, paging};
 use crate::query::attention::Wait;
 use crate::report::html::waits;
 
@@ -12,7 +12,7 @@ pub fn inbox(frame: &Frame<'_>, all: &[Wait], query: &Fields) -> String {
     let (mine, others): (Vec<&Wait>, Vec<&Wait>) = all.iter().partition(is_mine);
     let shows_others = query.get("for") == Some("others");
     let listed = if shows_others { &others } else { &mine };
-    let (shown, more) = paging::part(listed, &Place::Inbox, &query.only(&["for", "page"]));
+    let (shown, more) = paging::part(listed, frame.links, &Place::Inbox, &query.only(&["for", "page"]));
     let content = html! {
         div.bar {
             h1 { @if shows_others { "Waiting for others" } @else { "Waiting for you" } }
@@ -20,11 +20,11 @@ pub fn inbox(frame: &Frame<'_>, all: &[Wait], query: &Fields) -> String {
         }
         div.panel {
             @if listed.is_empty() { p.empty { "Nothing waits." } }
-            (waits::list(shown.iter().copied(), &href, frame.now))
+            (waits::list(shown.iter().copied(), &|id| frame.href(id), frame.now))
         }
         (more)
         @if !shows_others && !others.is_empty() {
-            p { a href=(Place::Inbox.address_with(&Fields::default().with("for", "others"))) { "Waiting for others: " (others.len()) } }
+            p { a href=(frame.links.with_query(&Place::Inbox, &Fields::default().with("for", "others"))) { "Waiting for others: " (others.len()) } }
         }
     };
     let title = if mine.is_empty() { "Inbox".to_owned() } else { format!("({}) Inbox", mine.len()) };

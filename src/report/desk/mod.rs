@@ -8,9 +8,9 @@ mod paging;
 mod story;
 mod work;
 
-use maud::{Markup, html};
+use maud::{Markup, PreEscaped, html};
 
-use self::address::{Fields, Place};
+use self::address::{Fields, Links, Place};
 pub use self::board::board;
 pub use self::inbox::inbox;
 pub use self::story::{Story, story};
@@ -41,6 +41,7 @@ pub struct Frame<'a> {
     pub branch: &'a str,
     pub commit: Oid,
     pub now: Time,
+    pub links: Links<'a>,
     /// The page is fetched again when the server tells of another.
     pub version: String,
     pub outage: Option<Outage>,
@@ -64,7 +65,24 @@ pub struct Reply {
     pub words: String,
 }
 
+impl Reply {
+    /// Of the page that tells how it went.
+    pub fn address(&self, links: Links<'_>) -> String {
+        let with_reply = |place: Place, query: Fields| links.with_query(&place, &query.with("reply", &self.token));
+        if let Some((query, card)) = board::origin_of(&self.form) {
+            return format!("{}#{card}", with_reply(Place::Board, query));
+        }
+        let created = self.outcome.item().filter(|_| self.outcome.is_ok()).map(|item| item.view.id.as_str());
+        let place = self.form.get("id").or(created).map_or(Place::Board, |id| Place::Story(id.to_owned()));
+        with_reply(place, Fields::default())
+    }
+}
+
 impl Frame<'_> {
+    fn href(&self, id: &str) -> Option<String> {
+        Some(self.links.to(&Place::Story(id.to_owned())))
+    }
+
     fn page(&self, place: Option<&Place>, title: &str, content: &Markup) -> String {
         let tabs = [(Place::Inbox, "Inbox"), (Place::Board, "Board"), (Place::Flow, "Flow")];
         let board = self.board;
@@ -72,7 +90,7 @@ impl Frame<'_> {
             header.bar {
                 nav aria-label="Pages" {
                     @for (tab, name) in &tabs {
-                        a href=(tab.address()) aria-current=[(place == Some(tab)).then_some("page")] { (name) }
+                        a href=(self.links.to(tab)) aria-current=[(place == Some(tab)).then_some("page")] { (name) }
                     }
                 }
                 span.muted {
@@ -81,7 +99,7 @@ impl Frame<'_> {
                 }
             }
             (notices(self.reply))
-            main data-version=(self.version) {
+            main data-version=(self.version) data-commit=(self.commit.to_string()) {
                 @if let Some(outage) = &self.outage { (self.staleness(outage)) }
                 @if !board.cards.unreadable.is_empty() {
                     p.notice { "This leaves out " (count(board.cards.unreadable.len(), "unreadable file")) ". " code { "kanban-guard check" } " says why." }
@@ -91,7 +109,7 @@ impl Frame<'_> {
                 footer.muted { (text(self.branch)) " at " code { (short(self.commit)) } ", " (reading::minute(self.now)) " UTC" }
             }
         };
-        whole(title, &body)
+        whole(self.links, title, &body)
     }
 
     fn staleness(&self, outage: &Outage) -> Markup {
@@ -114,15 +132,28 @@ impl Frame<'_> {
         self.page(None, "Not found", &complaint(error))
     }
 
-    /// What was typed into the field `name` of a form that has just been refused.
-    fn typed(&self, name: &str) -> Option<&str> {
-        self.reply.filter(|reply| !reply.outcome.is_ok())?.form.get(name)
+    /// The form about the item `id`, or about none, if it has just been refused.
+    fn refused(&self, id: Option<&str>) -> Option<&Fields> {
+        self.reply.filter(|reply| !reply.outcome.is_ok() && reply.form.get("id") == id).map(|reply| &reply.form)
+    }
+
+    /// What was typed into its field `name`.
+    fn typed(&self, id: Option<&str>, name: &str) -> Option<&str> {
+        self.refused(id)?.get(name)
     }
 }
 
 /// The page for a board that cannot be read at all. It goes on looking for one that can.
-pub fn failure(error: &Error, reply: Option<&Reply>) -> String {
-    whole("Error", &html! { (notices(reply)) main data-version="" { (complaint(error)) } })
+pub fn failure(links: Links<'_>, error: &Error, reply: Option<&Reply>) -> String {
+    whole(links, "Error", &html! { (notices(reply)) main data-version="" { (complaint(error)) } })
+}
+
+/// The page for a request that lacks the key.
+pub fn outside() -> String {
+    let head =
+        html! { meta name="color-scheme" content="light dark"; script { (PreEscaped(include_str!("knock.js"))) } };
+    let body = html! { p { "Open the address that " code { "kanban-guard serve" } " printed. Its key is new at each start." } };
+    document("kanban-guard", &head, &body)
 }
 
 pub fn flow(frame: &Frame<'_>, flows: &[Flow], is_partial: bool) -> String {
@@ -130,7 +161,7 @@ pub fn flow(frame: &Frame<'_>, flows: &[Flow], is_partial: bool) -> String {
         h1 { "Flow" }
         @if is_partial { p.notice { "This shallow clone lacks the older history. " code { "git fetch --unshallow" } " gets it." } }
         @for flow in flows {
-            @let href = |id: &str| frame.board.cards.get(id).and_then(|_| href(id));
+            @let href = |id: &str| frame.board.cards.get(id).and_then(|_| frame.href(id));
             @let section = Section::new(frame.board, flow, &href);
             section.report { (section.tiles()) (section.charts("charts")) (section.figures("figures")) }
         }
@@ -139,12 +170,9 @@ pub fn flow(frame: &Frame<'_>, flows: &[Flow], is_partial: bool) -> String {
     frame.page(Some(&Place::Flow), "Flow", &content)
 }
 
-fn href(id: &str) -> Option<String> {
-    Some(Place::Story(id.to_owned()).address())
-}
-
-fn whole(title: &str, body: &Markup) -> String {
-    let head = html! { link rel="stylesheet" href=(address::STYLE); script src=(address::SCRIPT) defer {} };
+fn whole(links: Links<'_>, title: &str, body: &Markup) -> String {
+    let (style, script) = (links.to_path(address::STYLE), links.to_path(address::SCRIPT));
+    let head = html! { link rel="stylesheet" href=(style); script src=(script) defer {} };
     document(&format!("{title} · kanban-guard"), &head, body)
 }
 

@@ -2,16 +2,16 @@
 
 use maud::{Markup, html};
 
-use super::address::{Fields, Place};
+use super::address::{Fields, Links, Place};
 
-const PER_PAGE: usize = 200;
+const PER_PAGE: usize = 100;
 
 /// The part of `all` that `query` asks for, and the links to the parts beside it.
-pub fn part<'a, T>(all: &'a [T], place: &Place, query: &Fields) -> (&'a [T], Markup) {
+pub fn part<'a, T>(all: &'a [T], links: Links<'_>, place: &Place, query: &Fields) -> (&'a [T], Markup) {
     let pages = all.len().div_ceil(PER_PAGE).max(1);
     let page = query.get("page").and_then(|page| page.parse().ok()).unwrap_or(1_usize).clamp(1, pages);
-    let to = |page: usize| place.address_with(&query.clone().with("page", &page.to_string()));
-    let links = html! {
+    let to = |page: usize| links.with_query(place, &query.clone().with("page", &page.to_string()));
+    let beside = html! {
         @if pages > 1 {
             nav aria-label="More" {
                 @if page > 1 { a href=(to(page - 1)) { "Previous" } }
@@ -20,5 +20,5 @@ pub fn part<'a, T>(all: &'a [T], place: &Place, query: &Fields) -> (&'a [T], Mar
             }
         }
     };
-    (all.chunks(PER_PAGE).nth(page - 1).unwrap_or_default(), links)
+    (all.chunks(PER_PAGE).nth(page - 1).unwrap_or_default(), beside)
 }

@@ -2,7 +2,7 @@
 
 use maud::{Markup, PreEscaped, html};
 
-use super::{Frame, complaint, forms, href, work};
+use super::{Frame, complaint, forms, work};
 use crate::base::error::Result;
 use crate::boards::Stage;
 use crate::document::Document;
@@ -34,7 +34,7 @@ pub fn story(frame: &Frame<'_>, story: &Story<'_>) -> String {
     let title = format!("{} {}", text(&summary.id), text(&card.title));
     let content = html! {
         // The script tells by the file's id that the story has changed.
-        h1 data-story=(story.listed.file.entry.id.to_string()) data-commit=(frame.commit.to_string()) { (text(&summary.id)) " " bdi { (text(&card.title)) } }
+        h1 data-story=(story.listed.file.entry.id.to_string()) { (text(&summary.id)) " " bdi { (text(&card.title)) } }
         p.muted { (facts(frame, story.listed)) }
         div.desk {
             div.stack {
@@ -93,7 +93,7 @@ fn relations(frame: &Frame<'_>, item: &Listed) -> Markup {
                 h3 { (name) }
                 ul { @for id in ids.iter().take(MOST_ROWS) { li {
                     @if let Some(other) = cards.get(id).map(|other| &other.summary) {
-                        (link(&href, id)) " " bdi { (text(&other.card.title)) } " " small { (text(&other.status)) }
+                        (link(&|id| frame.href(id), id)) " " bdi { (text(&other.card.title)) } " " small { (text(&other.status)) }
                     } @else {
                         (text(id)) " " small { "missing" }
                     }
