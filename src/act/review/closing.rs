@@ -124,8 +124,11 @@ impl Case<'_> {
             return Err(cannot(why).hint(hint));
         }
         if Graph::new(&repo.objects).reaches(&[self.code.tip], work.commit)? {
-            return Err(cannot("an earlier merge took its commits and dropped their changes".into())
-                .hint("bring them in with `git cherry-pick`, or say where they are with `--merged-as COMMIT`."));
+            return Err(cannot(format!("{into} has its commits already, but their changes were reverted or dropped"))
+                .hint(
+                    "bring them back, with `git revert` of the revert or with `git cherry-pick`, \
+                 or say where they are with `--merged-as COMMIT`.",
+                ));
         }
         let tree = match repo.merge_commits(self.code.tip, work.commit)? {
             Merged::Clean(tree) => tree,

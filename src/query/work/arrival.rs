@@ -7,7 +7,7 @@
 //! ```
 //!
 //! The branch's commits are visited oldest first. Each may take the work further, by having all of a run of its commits.
-//! So it does not matter what later commits do, and what only looks alike somewhere else does not count.
+//! So later edits do not matter, and what only looks alike somewhere else does not count. Reverts are for `reversal.rs`.
 
 use std::collections::BTreeMap;
 
@@ -77,6 +77,13 @@ pub fn work_between(reader: &Reader<'_>, old: Oid, new: Oid) -> Result<Vec<Chang
         Ok(false)
     })?;
     Ok(changes)
+}
+
+/// The commits that count in the history of `tip`, and that `known` have not.
+pub fn parents_first(reader: &Reader<'_>, tip: Oid, known: &[Oid]) -> Result<Vec<Oid>> {
+    let mut graph = Graph::new(reader.objects);
+    let within = graph.exclusive(&[tip], known)?;
+    Ok(Kept::walk(reader, &mut graph, tip, &within)?.commits)
 }
 
 /// Some of a tip's history, without the sides that a merge took nothing from, as `git merge -s ours` does.

@@ -1,11 +1,12 @@
 //! The items that were closed before their work was merged. Every list and every claim asks about them, for ever, so
-//! what has been found is kept in the git directory. Merged work stays merged while the default branch moves forward.
+//! what has been found is kept in the git directory. Merged work is then held only against the commits that are new.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::reversal::{Extent, is_taken_out};
 use super::{Code, WorkState};
 use crate::base::error::Result;
 use crate::git::{Graph, Repo, parse_id};
@@ -21,7 +22,7 @@ pub fn look_at_code(repo: &Repo, board: &BoardAt<'_>, cards: &mut Cards) {
     let Ok(Some(branch @ BoardBranch { tip: Some(tip), .. })) = BoardBranch::of_clone(repo) else { return };
     let code = Code::new(repo, board.reader, &branch, tip);
     let before = Known::load(&code);
-    let mut known = Known { tip: code.tip.to_string(), ..before.clone() };
+    let mut known = before.clone().brought_up_to(&code);
     cards.look_at_code(|file| {
         let Some(item) = board.read(file).ok().and_then(|version| version.item.ok()) else { return false };
         let journal = Journal::of(&item);
@@ -38,10 +39,28 @@ pub fn look_at_code(repo: &Repo, board: &BoardAt<'_>, cards: &mut Cards) {
 struct Known {
     /// A commit of the default branch that has all of `merged`.
     tip: String,
-    /// Commits that were handed in.
-    merged: BTreeSet<String>,
+    /// Commits that were handed in, each with its work if that could be told.
+    merged: BTreeMap<String, Option<Merged>>,
     /// Those that the remote does not have. It is not asked for them again.
     lost: BTreeSet<String>,
+}
+
+/// An [`Extent`], as it is stored.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct Merged {
+    base: String,
+    commit: String,
+    paths: Vec<String>,
+}
+
+impl Merged {
+    fn of(Extent { base, commit, paths }: Extent) -> Self {
+        Self { base: base.to_string(), commit: commit.to_string(), paths }
+    }
+
+    fn extent(&self) -> Option<Extent> {
+        Some(Extent { base: parse_id(&self.base)?, commit: parse_id(&self.commit)?, paths: self.paths.clone() })
+    }
 }
 
 impl Known {
@@ -58,6 +77,19 @@ impl Known {
         serde_json::from_slice(&bytes).ok().filter(holds).unwrap_or_default()
     }
 
+    /// Forgets the work that the default branch has taken out since. Work whose commit is gone cannot be looked for.
+    fn brought_up_to(mut self, code: &Code<'_>) -> Self {
+        if let Some(tip) = parse_id(&self.tip).filter(|tip| *tip != code.tip && !self.merged.is_empty()) {
+            let Ok(later) = code.later.since(code.reader, code.tip, &[tip]) else {
+                return Self { tip: code.tip.to_string(), ..Self::default() };
+            };
+            let is_out = |work: Extent| is_taken_out(code.reader, &work, &later).unwrap_or(false);
+            self.merged
+                .retain(|_, work| later.is_empty() || !work.as_ref().and_then(Merged::extent).is_some_and(is_out));
+        }
+        Self { tip: code.tip.to_string(), ..self }
+    }
+
     /// A torn file is no JSON, and is not used.
     fn save(&self, repo: &Repo) -> std::io::Result<()> {
         let path = Self::path(repo);
@@ -67,11 +99,11 @@ impl Known {
 
     fn is_merged(&mut self, code: &Code<'_>, id: &str, hand_in: &HandIn) -> Result<bool> {
         let commit = hand_in.commit.to_string();
-        if self.merged.contains(&commit) {
+        if self.merged.contains_key(&commit) {
             return Ok(true);
         }
         let is_merged = if self.lost.contains(&commit) && !code.repo.objects.contains(hand_in.commit) {
-            code.has_stamp_since(id, hand_in)?
+            code.stamped_since(id, hand_in)?.is_some()
         } else {
             let state = code.state_of(id, hand_in)?;
             if state == WorkState::Missing && code.can_ask_for_all() {
@@ -81,7 +113,9 @@ impl Known {
         };
         if is_merged {
             self.lost.remove(&commit);
-            self.merged.insert(commit);
+            let is_at_hand = code.repo.objects.contains(hand_in.commit);
+            let work = if is_at_hand { code.extent(hand_in, id)? } else { code.stamped_since(id, hand_in)? };
+            self.merged.insert(commit, work.map(Merged::of));
         }
         Ok(is_merged)
     }

@@ -4,6 +4,7 @@ use std::cell::{Cell, OnceCell};
 use std::time::{Duration, Instant};
 
 use super::arrival::{Arrival, arrival};
+use super::reversal::LaterCommits;
 use crate::base::error::{ErrorKind, Result};
 use crate::git::{Oid, Repo, deadline_after, join};
 use crate::snapshot::{BoardBranch, Reader};
@@ -21,6 +22,7 @@ pub struct Code<'a> {
     is_offline: Cell<bool>,
     listed: OnceCell<Vec<(String, Oid)>>,
     is_shallow: Cell<bool>,
+    pub(super) later: LaterCommits,
 }
 
 impl<'a> Code<'a> {
@@ -39,6 +41,7 @@ impl<'a> Code<'a> {
             is_offline,
             listed: OnceCell::new(),
             is_shallow,
+            later: LaterCommits::default(),
         }
     }
 
@@ -151,7 +154,7 @@ impl<'a> Code<'a> {
         }
     }
 
-    /// Whether the default branch has the changes that lead to `commit`.
+    /// Whether the default branch's history has the changes that lead to `commit`, be they reverted since.
     pub fn has_merged(&self, commit: Oid) -> Result<bool> {
         self.has_copy(commit, self.tip)
     }

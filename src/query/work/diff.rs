@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::arrival::work_between;
+use super::reversal::Extent;
 use super::{Code, Work};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::git::{Comparison, Graph, Merged, Oid, Paths, short};
@@ -54,19 +55,41 @@ impl Code<'_> {
 
     /// `item_path` is left out, since the reviewer is shown the item itself.
     pub(super) fn span(&self, hand_in: &HandIn, id: &str, item_path: String) -> Result<Option<Span>> {
+        let Some(base) = self.start_of(hand_in)? else { return Ok(None) };
+        let own = self.paths_among_others(hand_in, base, id)?;
+        let paths = if own.is_empty() { Paths::AllBut(item_path) } else { Paths::Only(own) };
+        Ok(Some(Span { base, commit: hand_in.commit, paths }))
+    }
+
+    /// The same work, with each of its files named.
+    pub(super) fn extent(&self, hand_in: &HandIn, id: &str) -> Result<Option<Extent>> {
+        let Some(base) = self.start_of(hand_in)? else { return Ok(None) };
+        let own = self.paths_among_others(hand_in, base, id)?;
+        let paths = if own.is_empty() { self.paths_between(base, hand_in.commit)? } else { own };
+        Ok(Some(Extent { base, commit: hand_in.commit, paths }))
+    }
+
+    /// Where the work left the default branch.
+    fn start_of(&self, hand_in: &HandIn) -> Result<Option<Oid>> {
         let commit = hand_in.commit;
-        let mut base = match self.fork_of(commit, self.tip) {
+        let fork = match self.fork_of(commit, self.tip) {
             Err(error) if error.kind == ErrorKind::Shallow => None,
             fork => fork?,
         };
         // Once it is merged, it has left the default branch only as that stood before.
-        if base == Some(commit) {
-            base = self.base_of(hand_in)?.map(|before| self.fork_of(commit, before)).transpose()?.flatten();
+        if fork == Some(commit) {
+            return Ok(self.base_of(hand_in)?.map(|before| self.fork_of(commit, before)).transpose()?.flatten());
         }
-        let Some(base) = base else { return Ok(None) };
-        let own = if hand_in.branch == self.branch { self.stamped_paths(base, commit, id)? } else { Vec::new() };
-        let paths = if own.is_empty() { Paths::AllBut(item_path) } else { Paths::Only(own) };
-        Ok(Some(Span { base, commit, paths }))
+        Ok(fork)
+    }
+
+    /// It is empty unless the work went straight to the default branch.
+    fn paths_among_others(&self, hand_in: &HandIn, base: Oid, id: &str) -> Result<Vec<String>> {
+        if hand_in.branch == self.branch { self.stamped_paths(base, hand_in.commit, id) } else { Ok(Vec::new()) }
+    }
+
+    pub(super) fn paths_between(&self, old: Oid, new: Oid) -> Result<Vec<String>> {
+        Ok(work_between(self.reader, self.tree(old)?, self.tree(new)?)?.into_iter().map(|change| change.path).collect())
     }
 
     /// The files that a hand-in changed, as far as that can be told without asking the remote.
@@ -77,9 +100,7 @@ impl Code<'_> {
             return self.stamped_paths(before, hand_in.commit, id);
         }
         let bases = Graph::new(objects).split(&[hand_in.commit], &[before])?.bases;
-        let changes =
-            work_between(self.reader, self.tree(*bases.first().unwrap_or(&before))?, self.tree(hand_in.commit)?)?;
-        Ok(changes.into_iter().map(|change| change.path).collect())
+        self.paths_between(*bases.first().unwrap_or(&before), hand_in.commit)
     }
 
     pub(super) fn base_of(&self, hand_in: &HandIn) -> Result<Option<Oid>> {

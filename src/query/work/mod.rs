@@ -6,6 +6,7 @@ mod code;
 mod diff;
 mod earlier;
 mod effect;
+mod reversal;
 mod salvaged;
 mod search;
 
@@ -15,6 +16,7 @@ pub use self::awaited::look_at_code;
 pub use self::code::Code;
 use self::diff::Span;
 pub use self::earlier::EarlierWork;
+use self::reversal::{Extent, is_taken_out, reverted_by};
 pub use self::salvaged::{SALVAGE_FOLDER, is_salvage_of, salvage_prefix};
 pub use self::search::{Found, Stamps};
 use crate::base::error::{ErrorKind, Result};
@@ -125,10 +127,21 @@ impl Code<'_> {
     pub fn state_of(&self, id: &str, hand_in: &HandIn) -> Result<WorkState> {
         if self.obtain(hand_in.commit, &hand_in.branch)? {
             let is_merged = self.has_merged(hand_in.commit)? || self.has_merged_more(hand_in)?;
-            return Ok(if is_merged { WorkState::Merged } else { WorkState::Unmerged });
+            let extent = if is_merged { self.extent(hand_in, id)? } else { None };
+            let is_reverted = extent.map(|extent| self.is_reverted(&extent)).transpose()? == Some(true);
+            return Ok(if is_merged && !is_reverted { WorkState::Merged } else { WorkState::Unmerged });
         }
-        let is_merged = self.can_ask_for_all() && self.has_stamp_since(id, hand_in)?;
+        let is_merged = self.can_ask_for_all() && self.stamped_since(id, hand_in)?.is_some();
         Ok(if is_merged { WorkState::Merged } else { WorkState::Missing })
+    }
+
+    /// Whether the default branch has taken work that it had out again, or may have.
+    fn is_reverted(&self, work: &Extent) -> Result<bool> {
+        let look = || is_taken_out(self.reader, work, &self.later.since(self.reader, self.tip, &[work.commit])?);
+        match self.deeply(&[], look) {
+            Err(error) if matches!(error.kind, ErrorKind::Shallow | ErrorKind::Limit) => Ok(true),
+            found => found,
+        }
     }
 
     /// A reviewer may have added to the branch before squashing it. This goes by the branch as it was last fetched.
@@ -141,24 +154,28 @@ impl Code<'_> {
             && matches!(self.arrival(later, self.tip)?, Some(arrival::Arrival::Copied { .. })))
     }
 
-    /// Whether code with the item's stamp has reached the default branch since the hand-in.
-    fn has_stamp_since(&self, id: &str, hand_in: &HandIn) -> Result<bool> {
+    /// Code with the item's stamp that has reached the default branch since the hand-in, and has not been reverted.
+    fn stamped_since(&self, id: &str, hand_in: &HandIn) -> Result<Option<Extent>> {
         let objects = self.reader.objects;
-        let Some(base) = self.base_of(hand_in)? else { return Ok(false) };
+        let Some(base) = self.base_of(hand_in)? else { return Ok(None) };
         let arrived = match self.deeply(&[], || Graph::new(objects).exclusive(&[self.tip], &[base])) {
-            Err(error) if error.kind == ErrorKind::Shallow => return Ok(false),
+            Err(error) if error.kind == ErrorKind::Shallow => return Ok(None),
             arrived => arrived?,
         };
         for commit in arrived {
             let commit = objects.commit(commit)?;
             if claim_lines(&commit.message).any(|line| line.item.eq_ignore_ascii_case(id))
+                // Its holder's revert has the stamp too.
+                && reverted_by(&commit.message).next().is_none()
                 && let Some(parent) = commit.parents.first()
-                && differ_in_work(self.reader, objects.commit(*parent)?.tree, commit.tree)?
             {
-                return Ok(true);
+                let code = Extent { base: *parent, commit: commit.id, paths: self.paths_between(*parent, commit.id)? };
+                if !code.paths.is_empty() && !self.is_reverted(&code)? {
+                    return Ok(Some(code));
+                }
             }
         }
-        Ok(false)
+        Ok(None)
     }
 
     /// Git is asked only if both sides have changed something that could conflict.

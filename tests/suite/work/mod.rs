@@ -5,6 +5,7 @@ mod deciding;
 mod formats;
 mod handing_in;
 mod histories;
+mod reverts;
 mod views;
 
 use serde_json::Value;
