@@ -10,7 +10,7 @@ use super::reviewing::{Proposed, Reviews};
 use super::{Errand, Performance, Target, choice, creating, work_tree};
 use crate::act::claims::{Held, Memory, Origin, OwnClaim, Workplace};
 use crate::act::notes::WorkNote;
-use crate::act::review::{Ruling, awaited_code, require_unchanged};
+use crate::act::review::{Ruling, awaited_code, epic_in_the_way, require_unchanged};
 use crate::act::transaction::in_doubt;
 use crate::act::{Draft, Effort, Landed, Plan};
 use crate::base::error::{Error, Result};
@@ -235,12 +235,12 @@ impl<'a> Attempt<'a, '_> {
         {
             subject.new_claim = self.claim_made(board, tree, subject)?;
             // The best item waits for nothing.
-            if subject.new_claim.is_some()
-                && !matches!(request.target, Target::Best(_))
-                && let Some(refusal) =
-                    self.refusal(awaited_code(landed, board, config.rules(), item)?.map(|it| board.rooted(it)))
-            {
-                return Ok(refusal);
+            if subject.new_claim.is_some() && !matches!(request.target, Target::Best(_)) {
+                let epic = epic_in_the_way(landed, board, config.rules(), item)?;
+                let objections = epic.into_iter().chain(awaited_code(landed, board, config.rules(), item)?);
+                if let Some(refusal) = self.refusal(objections.map(|it| board.rooted(it))) {
+                    return Ok(refusal);
+                }
             }
             if let Some(refusal) =
                 subject.new_claim.as_ref().map(|claim| self.prepare_for(claim)).transpose()?.flatten()

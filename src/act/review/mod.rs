@@ -6,6 +6,7 @@
 mod advice;
 mod closing;
 mod dependents;
+mod epics;
 mod expect;
 mod hand_in;
 mod reading;
@@ -15,6 +16,7 @@ mod verify;
 
 pub use self::advice::{advise_reviewer, keep_the_cause};
 pub use self::dependents::awaited_code;
+pub use self::epics::epic_in_the_way;
 pub use self::expect::require_unchanged;
 pub use self::shell::shell_command;
 pub use self::verify::{VERIFY_VARIABLE, Verifier, transact_verified};

@@ -158,7 +158,8 @@ catalogue! {
         formats: "llm-kanban, maildir, generic",
         summary: "An item is claimed before its dependencies are done",
         when: "A claim is made while a dependency is not done. On an llm-kanban board, one that the same commit \
-            removes still counts. A command that closes an item while a dependency is open only warns.",
+            removes still counts. A command also refuses to claim an epic that has open children, or an item whose \
+            epic waits. A command that closes an item while a dependency is open only warns.",
         why: "Work on top of unfinished work has to be done twice.",
         bad: "claiming WB-002 while WB-001, which it depends on, is in review",
         good: "claiming it once WB-001 is done",

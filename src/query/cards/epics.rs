@@ -18,7 +18,7 @@ impl Cards {
     }
 
     /// What the item's open epics depend on. An epic often depends on its own children, which then must not wait for it.
-    pub(super) fn inherited_dependencies<'a>(&'a self, item: &'a Listed) -> impl Iterator<Item = Dependency<'a>> {
+    pub fn inherited_dependencies<'a>(&'a self, item: &'a Listed) -> impl Iterator<Item = Dependency<'a>> {
         self.epics_of(item).filter(|epic| epic.summary.card.stage.is_open()).flat_map(move |epic| {
             let is_inside = move |other: &Listed| self.epics_of(other).any(|own| std::ptr::eq(own, epic));
             self.dependencies(epic).filter(move |on| !on.item.is_some_and(is_inside))

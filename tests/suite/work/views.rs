@@ -36,6 +36,23 @@ fn status_says_which_board_it_shows_and_fetches_one_that_has_its_own_branch() {
 }
 
 #[test]
+fn neither_an_epic_nor_a_child_of_one_that_waits_is_claimed_by_its_name() {
+    let epic = story("WB-003", &[("type", "epic"), ("depends_on", "[WB-002]")]);
+    let forge = gated(&[(&path("WB-003"), &epic), (&path(ONE), &story(ONE, &[("epic", "WB-003")]))]);
+    let (lead, agent) = (forge.checkout("lead"), forge.checkout("agent-a"));
+    agent.guard(&["claim", "1"]).refused(&["dependency-open"]).says("its epic waits for WB-002");
+    lead.run("kanban-guard set 3 depends_on=");
+    for command in [&["claim", "3"][..], &["move", "3", "--to", "in-progress"]] {
+        agent.guard(command).refused(&["dependency-open"]).says("whose work is in WB-001").says("claim --epic WB-003");
+    }
+    // An epic often depends on its own children.
+    lead.run("kanban-guard set 3 depends_on=1");
+    agent.guard(&["claim", "1"]).clean();
+    lead.run("kanban-guard set 3 depends_on=; kanban-guard set 1 epic=");
+    forge.checkout("agent-b").guard(&["claim", "3"]).clean();
+}
+
+#[test]
 fn show_gives_an_epics_progress_and_tells_no_holder_that_it_cannot_claim() {
     let epic = story("WB-003", &[("type", "epic"), ("status", "backlog")]);
     let forge = gated(&[(&path("WB-003"), &epic)]);
