@@ -52,7 +52,7 @@ impl Query {
                 self.has_status(item)
                     && (!self.ready || board.cards.obstacle(item).is_none())
                     && (!self.blocked || item.summary.card.blocker.is_some())
-                    && (!self.mine || concerned(item).any(is_me) || needs_lead(item, now) && leads(item))
+                    && (!self.mine || concerned(board, item).any(is_me) || needs_lead(item, now) && leads(item))
                     && mentions(item, &words)
             });
             Matches { board, items }
@@ -88,16 +88,21 @@ fn needs_lead(item: &Listed, now: Time) -> bool {
     item.is_unmerged || item.summary.has_expired(now) || item.summary.failures() > 0
 }
 
+/// Whom the item has been sent back to. Where a claim can end without an entry in the log, so can that: an item that
+/// has left progress since is anybody's.
+pub fn reworker<'a>(board: &OpenBoard<'_>, item: &'a Listed) -> Option<&'a str> {
+    let worker = item.summary.sent_back_to.as_deref()?;
+    let is_released = item.summary.card.stage < Stage::InProgress && board.rules().capabilities().has_unlogged_ends;
+    (!is_released).then_some(worker)
+}
+
 /// Whoever holds the item, or must act on it next.
-fn concerned(item: &Listed) -> impl Iterator<Item = &str> {
+fn concerned<'a>(board: &OpenBoard<'_>, item: &'a Listed) -> impl Iterator<Item = &'a str> + use<'a> {
     let card = &item.summary.card;
     let accepter = card.acceptance_owner.as_deref().filter(|_| card.stage == Stage::InReview);
     let unblocker = card.blocker.as_ref().and_then(|blocker| blocker.owner.as_deref());
     let assignees = card.assignees.iter().map(String::as_str).filter(|_| card.stage.is_under_way());
-    [item.summary.holder.as_deref(), item.summary.sent_back_to.as_deref(), accepter, unblocker]
-        .into_iter()
-        .flatten()
-        .chain(assignees)
+    [item.summary.holder.as_deref(), reworker(board, item), accepter, unblocker].into_iter().flatten().chain(assignees)
 }
 
 /// `words` are in lower case.

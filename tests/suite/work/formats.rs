@@ -3,25 +3,31 @@
 use super::{add, has};
 use crate::support::Forge;
 
+fn seeded(files: &[(&str, &str)]) -> Forge {
+    let forge = Forge::new();
+    forge.seed(files);
+    forge
+}
+
+fn with_an_item(forge: Forge) -> Forge {
+    forge.checkout("lead").guard(&["new", "Export", "--criterion", "It lists orders"]).ok();
+    forge
+}
+
+fn backlog_md() -> Forge {
+    with_an_item(seeded(&[
+        (".kanban-guard.yaml", "boards: [{format: backlog-md, claims: true}]\n"),
+        ("backlog/config.yml", "project_name: Shop\nstatuses: [To Do, In Progress, Review, Done]\n"),
+    ]))
+}
+
 /// Boards with a status `review`, each with one item to claim and its id.
 fn boards() -> Vec<(Forge, &'static str)> {
-    let seeded = |files: &[(&str, &str)]| {
-        let forge = Forge::new();
-        forge.seed(files);
-        forge
-    };
     let workflow = "statuses:\n  - new\n  - {id: working, active: true}\n  - review\n  - {id: done, terminal: true}\n";
     let pi = seeded(&[(".pi/kanban/workflow.yaml", workflow)]);
     let pipeline = "## Backend\n\n`maildir-git`\n\n## Pipeline\n\n`todo → doing → review → done`\n";
     let maildir = seeded(&[("backlog/AGENTS.md", pipeline), ("backlog/todo/export.md", "# Export\n")]);
-    let backlog_md = seeded(&[
-        (".kanban-guard.yaml", "boards: [{format: backlog-md, claims: true}]\n"),
-        ("backlog/config.yml", "project_name: Shop\nstatuses: [To Do, In Progress, Review, Done]\n"),
-    ]);
-    for forge in [&pi, &backlog_md] {
-        forge.checkout("lead").guard(&["new", "Export", "--criterion", "It lists orders"]).ok();
-    }
-    vec![(pi, "1"), (maildir, "export"), (backlog_md, "1")]
+    vec![(with_an_item(pi), "1"), (maildir, "export"), (backlog_md(), "1")]
 }
 
 #[test]
@@ -47,6 +53,22 @@ fn work_is_handed_in_sent_back_and_merged_on_every_format() {
         lead.guard(&["accept", id, "--merge", "--verify", "test -f sunday.txt"]).ok();
         assert!(has(&forge, "main:report.txt"));
         lead.guard(&["show", id]).ok().says(", merged (3 files").says("passed on");
+    }
+}
+
+#[test]
+fn a_task_that_is_sent_back_and_then_released_is_no_longer_its_workers() {
+    let by_hand = "git pull -q; for task in backlog/tasks/*; do
+                       sed 's/^status:.*/status: To Do/' \"$task\" >next; mv next \"$task\"
+                   done; git commit -qam Release; git push -q";
+    for release in ["kanban-guard release 1", "kanban-guard move 1 --to 'To Do'", by_hand] {
+        let forge = backlog_md();
+        let (agent, lead) = (forge.checkout("agent-a"), forge.checkout("lead"));
+        agent.run("kanban-guard claim; kanban-guard move 1 --to review");
+        lead.guard(&["reject", "1", "-m", "Sunday is missing"]).ok();
+        agent.guard(&["list", "--mine"]).ok().says("sent back");
+        lead.run(release);
+        assert_eq!(agent.guard(&["list", "--mine"]).ok().stdout, "", "{release}");
     }
 }
 
