@@ -5,8 +5,10 @@ use std::time::Duration;
 
 use super::claims::Workplace;
 use super::perform::item_in_hand;
-use super::{Landed, Session, fetch_board_to_read};
+use super::transaction::{Foresight, fetch_board_and_work};
+use super::{Landed, Session};
 use crate::base::error::{Error, Result};
+use crate::judge::Guard;
 use crate::model::identity::same_handle;
 use crate::model::item::Item;
 use crate::query::board::OpenBoard;
@@ -26,8 +28,26 @@ impl Freshness {
     /// Fetches the board branch. Reading goes on whatever comes of that, and in a partial clone keeps to `timeout` too.
     /// If it fails, `session` does not ask the remote again.
     pub fn after_fetch(session: &mut Session, timeout: Duration) -> Self {
+        Self::after_fetch_with(session, timeout, &|_| None)
+    }
+
+    /// The same for a review of the item `typed` on the board `only`. Only the fetched board names the commit to review,
+    /// but the board as it stands mostly names its branch, and asking for that too spares a second fetch.
+    pub fn after_fetch_for_review(
+        session: &mut Session,
+        timeout: Duration,
+        only: Option<&str>,
+        typed: Option<&str>,
+    ) -> Self {
+        let before = session.clone();
+        Self::after_fetch_with(session, timeout, &|repo| {
+            Reading::under(&before.guard(repo), only, |reading| reading.branch_to_review(typed)).ok().flatten()
+        })
+    }
+
+    fn after_fetch_with(session: &mut Session, timeout: Duration, foresee: Foresight<'_>) -> Self {
         *session = session.within(timeout);
-        let fetched = fetch_board_to_read(session, timeout);
+        let fetched = fetch_board_and_work(session, timeout, foresee);
         session.environment.is_offline = fetched.is_err();
         fetched.map_or_else(Self::FetchFailed, |()| Self::Current)
     }
@@ -41,8 +61,11 @@ pub struct Reading<'a> {
 impl<'a> Reading<'a> {
     /// Shows `look` the boards as they were last fetched: all of them, or the one in the folder `only`.
     pub fn with<T>(session: &Session, only: Option<&str>, look: impl FnOnce(&Reading<'_>) -> Result<T>) -> Result<T> {
-        session
-            .with_guard(|guard| Landed::with(guard, |landed| look(&Reading { landed, boards: landed.boards(only)? })))
+        session.with_guard(|guard| Self::under(guard, only, look))
+    }
+
+    fn under<T>(guard: &Guard<'_>, only: Option<&str>, look: impl FnOnce(&Reading<'_>) -> Result<T>) -> Result<T> {
+        Landed::with(guard, |landed| look(&Reading { landed, boards: landed.boards(only)? }))
     }
 
     pub fn open_all(&self) -> Result<Vec<OpenBoard<'a>>> {

@@ -17,15 +17,21 @@ pub fn prefix_stderr(prefix: &'static str) {
 }
 
 pub fn to_stdout(text: &str) -> Result<()> {
-    if text.is_empty() { Ok(()) } else { write(anstream::stdout(), &as_shown(text)) }
+    if text.is_empty() { Ok(()) } else { show(&as_shown(text)) }
+}
+
+/// Writes what [`as_shown`] gave.
+pub fn show(text: &str) -> Result<()> {
+    if has_colour() { write(anstream::stdout(), text) } else { write(std::io::stdout(), text) }
+}
+
+pub fn has_colour() -> bool {
+    AutoStream::choice(&std::io::stdout()) != ColorChoice::Never
 }
 
 /// `text` with colour only if stdout wants it. Left to the stream, stripping costs a system call for each coloured line.
 pub fn as_shown(text: &str) -> Cow<'_, str> {
-    match AutoStream::choice(&std::io::stdout()) {
-        ColorChoice::Never => anstream::adapter::strip_str(text).to_string().into(),
-        _ => text.into(),
-    }
+    if has_colour() { text.into() } else { anstream::adapter::strip_str(text).to_string().into() }
 }
 
 pub fn to_stderr(text: &str) -> Result<()> {

@@ -101,9 +101,7 @@ pub struct LogArgs {
 impl FetchArgs {
     /// Fetches unless told not to, and says so if the board may have moved on.
     pub fn refresh(&self, session: &mut Session) -> Result<Freshness> {
-        let freshness = self.fetch(session);
-        reading::staleness(&freshness).map(|text| note(&text)).transpose()?;
-        Ok(freshness)
+        told(self.fetch(session))
     }
 
     /// The same without a word.
@@ -114,6 +112,11 @@ impl FetchArgs {
         }
         Freshness::after_fetch(session, self.timeout)
     }
+}
+
+fn told(freshness: Freshness) -> Result<Freshness> {
+    reading::staleness(&freshness).map(|text| note(&text)).transpose()?;
+    Ok(freshness)
 }
 
 /// Writes a command's answer in the layout that was asked for.
@@ -142,6 +145,19 @@ impl Printer<'_> {
 impl ReadArgs {
     pub fn run(&self, answer: impl FnOnce(&Reading<'_>, &Printer<'_>) -> Result<()>) -> Result<Outcome> {
         self.run_after(|session| self.fetch.refresh(session), answer)
+    }
+
+    /// The same for a review, whose fetch brings the work of the item `typed` too.
+    pub fn run_review(
+        &self,
+        typed: Option<&str>,
+        answer: impl FnOnce(&Reading<'_>, &Printer<'_>) -> Result<()>,
+    ) -> Result<Outcome> {
+        let fetch = |session: &mut Session| match self.fetch.offline {
+            true => self.fetch.refresh(session),
+            false => told(Freshness::after_fetch_for_review(session, self.fetch.timeout, self.board.as_deref(), typed)),
+        };
+        self.run_after(fetch, answer)
     }
 
     pub fn run_after(

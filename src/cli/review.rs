@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::change::text;
 use super::reading::{ReadArgs, note};
 use super::session::variable;
-use super::{Outcome, pager};
+use super::{Outcome, output, pager};
 use crate::act::review::{Closing, VERIFY_VARIABLE, WorkOptions};
 use crate::base::error::Result;
 use crate::query::review::Wanted;
@@ -79,10 +79,14 @@ pub fn review(args: &ReviewArgs) -> Result<Outcome> {
         item: Option<()>,
     }
     let mut outcome = Outcome::Accepted;
-    args.read.run(|reading, printer| {
+    args.read.run_review(args.id.as_deref(), |reading, printer| {
         let wanted = Wanted { stat_only: args.stat, since_review: args.since_review };
         match reading.review(args.id.as_deref(), wanted)? {
-            Some(found) if printer.is_for_people() => pager::page(reading.landed.guard.repo, &review::text(&found)),
+            Some(found) if printer.is_for_people() => {
+                let text =
+                    output::as_shown(&review::text(&found)).into_owned() + &review::diff(&found, output::has_colour());
+                pager::page(reading.landed.guard.repo, &text)
+            }
             Some(found) => printer.print(String::new, || Ok(&found)),
             None => {
                 outcome = Outcome::Exit(3);

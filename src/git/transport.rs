@@ -19,6 +19,8 @@ const CLONE_IS_BUSY: [&str; 6] = [
     // `git gc` has removed a folder or a pack that the fetch was using.
     "no such file or directory",
 ];
+/// A branch is gone, or git refuses its objects.
+const CANNOT_BE_HAD: [&str; 3] = ["couldn't find remote ref", "index-pack", "unpack-objects failed"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Fetched {
@@ -31,21 +33,35 @@ impl Repo {
     /// Brings the remote-tracking refs of `branches` up to date, and changes no other ref. Open the repository again to
     /// see them.
     pub fn fetch(&self, remote: &str, branches: &[String], deadline: Instant) -> Result<()> {
-        persist(deadline, || self.fetch_once(&["--force"], remote, branches, deadline)).map(drop)
+        persist(deadline, || self.fetch_once(&["--force"], remote, branches, None, deadline)).map(drop)
     }
 
-    /// The same, but no ref moves back, and an interrupted fetch is the caller's to repeat.
-    pub fn fetch_forward(&self, remote: &str, branches: &[String], deadline: Instant) -> Result<Fetched> {
-        self.fetch_once(&[], remote, branches, deadline)
+    /// The same, but no ref moves back, and an interrupted fetch is the caller's to repeat. The commits of the branch
+    /// `along` come too if they can be had, and get no ref.
+    pub fn fetch_forward(
+        &self,
+        remote: &str,
+        branches: &[String],
+        along: Option<&str>,
+        deadline: Instant,
+    ) -> Result<Fetched> {
+        self.fetch_once(&[], remote, branches, along, deadline)
     }
 
     /// Gives a shallow clone all of those branches' history.
     pub fn fetch_history(&self, remote: &str, branches: &[String], deadline: Instant) -> Result<()> {
         let options: &[&str] = if self.objects.is_shallow() { &["--unshallow"] } else { &[] };
-        persist(deadline, || self.fetch_once(options, remote, branches, deadline)).map(drop)
+        persist(deadline, || self.fetch_once(options, remote, branches, None, deadline)).map(drop)
     }
 
-    fn fetch_once(&self, options: &[&str], remote: &str, branches: &[String], deadline: Instant) -> Result<Fetched> {
+    fn fetch_once(
+        &self,
+        options: &[&str],
+        remote: &str,
+        branches: &[String],
+        along: Option<&str>,
+        deadline: Instant,
+    ) -> Result<Fetched> {
         let refspecs = branches.iter().map(|branch| format!("refs/heads/{branch}:{}", tracking_ref(remote, branch)));
         let fetch = self
             .git(["-c", "fetch.writeCommitGraph=false", "fetch", "--no-write-fetch-head", "--refmap="])
@@ -55,12 +71,16 @@ impl Repo {
             .args(options)
             .args(["--", remote])
             .args(refspecs)
+            .args(along.map(|branch| format!("refs/heads/{branch}")))
             .until(deadline);
         let mut tries = 0;
         loop {
             let finished = fetch.clone().finish()?;
             if finished.succeeded {
                 return Ok(Fetched::All);
+            }
+            if along.is_some() && says_any(&finished.stderr, &CANNOT_BE_HAD) {
+                return self.fetch_once(options, remote, branches, None, deadline);
             }
             tries += 1;
             let may_pass = says_any(&finished.stderr, &CLONE_IS_BUSY) || Trouble::of(&finished) == Trouble::Silent;

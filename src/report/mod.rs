@@ -87,6 +87,10 @@ fn summary(verdict: &Verdict) -> String {
 
 /// Text from the repository on one line, with nothing that a terminal or a CI runner would act on.
 pub fn harmless(text: &str) -> String {
+    // A diff has thousands of lines, and most have nothing of the kind.
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'~') && !matches!(byte, b'#' | b':')) {
+        return text.to_owned();
+    }
     let mut plain = String::with_capacity(text.len());
     for c in text.chars() {
         if is_hazard(c) { plain.extend(c.escape_default()) } else { plain.push(c) }

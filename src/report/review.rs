@@ -10,6 +10,7 @@ use crate::git::{Oid, short};
 use crate::query::review::Review;
 use crate::query::work::{Work, WorkState};
 
+/// All but the diff.
 pub fn text(review: &Review) -> String {
     let Review { item, work, .. } = review;
     let mut facts = vec![row!["Status", status(&item.status, review.stage, work)], row!["Work", summary(work)]];
@@ -32,9 +33,17 @@ pub fn text(review: &Review) -> String {
         text += &titled(changes, "Nothing.");
     }
     text += &titled("Next", &next_commands(review).join("\n"));
-    if let Some(diff) = review.diff.as_deref().filter(|diff| !diff.is_empty()) {
+    text
+}
+
+/// What follows [`text`]. It is long, so colour is not added only to be stripped.
+pub fn diff(review: &Review, has_colour: bool) -> String {
+    let Some(diff) = review.diff.as_deref().filter(|diff| !diff.is_empty()) else { return String::new() };
+    let mut text = String::with_capacity(diff.len() + 2);
+    text.push('\n');
+    for line in diff.lines() {
+        text += &if has_colour { coloured(line) } else { with_tabs(line) };
         text.push('\n');
-        text.extend(diff.lines().map(diff_line));
     }
     text
 }
@@ -92,18 +101,21 @@ fn titled(title: &str, text: &str) -> String {
     format!("\n{}\n{}", title.bold(), lines.collect::<String>())
 }
 
-fn diff_line(line: &str) -> String {
+fn coloured(line: &str) -> String {
     let shown = with_tabs(line);
     match line.as_bytes().first() {
-        _ if line.starts_with("diff --git ") => format!("{}\n", shown.bold()),
-        Some(b'@') => format!("{}\n", shown.cyan()),
-        Some(b'+') => format!("{}\n", shown.green()),
-        Some(b'-') => format!("{}\n", shown.red()),
-        _ => shown + "\n",
+        _ if line.starts_with("diff --git ") => shown.bold().to_string(),
+        Some(b'@') => shown.cyan().to_string(),
+        Some(b'+') => shown.green().to_string(),
+        Some(b'-') => shown.red().to_string(),
+        _ => shown,
     }
 }
 
 /// An agent wrote this, and it goes to a terminal. A tab is the one control character that does no harm there.
 fn with_tabs(line: &str) -> String {
+    if !line.contains('\t') {
+        return harmless(line);
+    }
     line.split('\t').map(harmless).collect::<Vec<_>>().join("\t")
 }

@@ -1,13 +1,16 @@
 //! Reading an item together with its code.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use crate::act::Landed;
 use crate::act::claims::Workplace;
 use crate::act::reading::Reading;
 use crate::base::error::{Error, Result};
+use crate::model::item::Item;
 use crate::model::journal::Journal;
 use crate::query::brief::Brief;
+use crate::query::list::reworker;
 use crate::query::review::{Review, Wanted, longest_waiting};
 use crate::query::work::Code;
 use crate::snapshot::{BoardAt, BoardConfig};
@@ -18,7 +21,7 @@ impl<'a> Landed<'a> {
     }
 }
 
-impl Reading<'_> {
+impl<'a> Reading<'a> {
     pub fn brief(&self, typed: Option<&str>) -> Result<Brief> {
         let (board, item) = self.item(typed)?;
         Brief::of(&self.landed.code(), &board, config_of(&board)?.rules(), &item, true)
@@ -32,7 +35,7 @@ impl Reading<'_> {
             let mut found = Vec::new();
             for board in self.open_all()? {
                 for listed in board.cards.iter() {
-                    if listed.summary.sent_back_to.as_ref().is_some_and(|worker| me.is(worker))
+                    if reworker(&board, listed).is_some_and(|worker| me.is(worker))
                         && let Ok(item) = board.at.read(&listed.file)?.item
                     {
                         found.push((item.id.clone(), Journal::of(&item).sent_back().unwrap_or_default().to_owned()));
@@ -45,28 +48,36 @@ impl Reading<'_> {
 
     /// With no id it takes what has waited longest for whoever asks, and gives `None` if nothing does.
     pub fn review(&self, typed: Option<&str>, wanted: Wanted) -> Result<Option<Review>> {
-        let (board, item) = match typed {
-            Some(_) => self.item(typed)?,
-            None => {
-                let boards = self.open_all()?;
-                let waiting = Workplace::with(self.landed, None, |place, memory| {
-                    let agent = place.agent(memory)?;
-                    let author = place.actor(agent.as_deref());
-                    let mut waiting = Vec::new();
-                    for board in &boards {
-                        let found = longest_waiting(board, self.landed.tip.commit, &|other| author.is(other))?;
-                        waiting.extend(found.map(|(since, item)| (since, board.at, item)));
-                    }
-                    Ok(waiting.into_iter().min_by_key(|(since, ..)| *since))
-                })?;
-                let Some((_, board, listed)) = waiting else { return Ok(None) };
-                let Ok(item) = board.read(&listed.file)?.item else { return Ok(None) };
-                (board, item)
-            }
-        };
+        let Some((board, item)) = self.item_to_review(typed)? else { return Ok(None) };
         let (config, seen) = (config_of(&board)?, self.landed.tip.commit);
         let review = |code: &Code<'_>| Review::of(code, config.rules(), board.format().root(), &item, seen, wanted);
         self.landed.code().or_as_fetched(review).map(Some)
+    }
+
+    /// The branch that its work was last seen on. That of a closed item is likely to be gone.
+    pub fn branch_to_review(&self, typed: Option<&str>) -> Result<Option<String>> {
+        let Some((board, item)) = self.item_to_review(typed)? else { return Ok(None) };
+        let is_open = config_of(&board)?.rules().card(&item).stage.is_open();
+        Ok(Journal::of(&item).branches().next().filter(|_| is_open).map(str::to_owned))
+    }
+
+    fn item_to_review(&self, typed: Option<&str>) -> Result<Option<(BoardAt<'a>, Arc<Item>)>> {
+        if typed.is_some() {
+            return self.item(typed).map(Some);
+        }
+        let boards = self.open_all()?;
+        let waiting = Workplace::with(self.landed, None, |place, memory| {
+            let agent = place.agent(memory)?;
+            let author = place.actor(agent.as_deref());
+            let mut waiting = Vec::new();
+            for board in &boards {
+                let found = longest_waiting(board, self.landed.tip.commit, &|other| author.is(other))?;
+                waiting.extend(found.map(|(since, item)| (since, board.at, item)));
+            }
+            Ok(waiting.into_iter().min_by_key(|(since, ..)| *since))
+        })?;
+        let Some((_, board, listed)) = waiting else { return Ok(None) };
+        Ok(board.read(&listed.file)?.item.ok().map(|item| (board, item)))
     }
 }
 

@@ -13,6 +13,8 @@ use crate::snapshot::{BoardBranch, Remote, Upstream};
 /// A reader can do with what was fetched last, so it does not sit out an outage.
 const PATIENCE_OF_A_READER: Duration = Duration::from_secs(5);
 
+pub type Foresight<'a> = &'a dyn Fn(&Repo) -> Option<String>;
+
 /// Brings this clone's view of the board branch up to date. With no remote there is nothing to do.
 pub fn fetch_board(session: &Session, timeout: Duration) -> Result<()> {
     let deadline = deadline_after(timeout);
@@ -21,11 +23,16 @@ pub fn fetch_board(session: &Session, timeout: Duration) -> Result<()> {
 
 /// The same, but it soon stops trying again.
 pub fn fetch_board_to_read(session: &Session, timeout: Duration) -> Result<()> {
-    let deadline = deadline_after(timeout);
-    persist(deadline_after(timeout.min(PATIENCE_OF_A_READER)), || fetched(&session.within(timeout), deadline)).map(drop)
+    fetch_board_and_work(session, timeout, &|_| None)
 }
 
-/// The same, with all of the branch's history if the clone is shallow.
+/// The same, with the commits of the branch that `foresee` names, going by the clone as it stands.
+pub fn fetch_board_and_work(session: &Session, timeout: Duration, foresee: Foresight<'_>) -> Result<()> {
+    let (deadline, patience) = (deadline_after(timeout), deadline_after(timeout.min(PATIENCE_OF_A_READER)));
+    persist(patience, || fetched_with(&session.within(timeout), foresee, deadline)).map(drop)
+}
+
+/// As [`fetch_board`], with all of the branch's history if the clone is shallow.
 pub fn fetch_whole_board(session: &Session, timeout: Duration) -> Result<()> {
     let deadline = deadline_after(timeout);
     deepened(session, persist(deadline, || fetched(&session.within(timeout), deadline))?, deadline).map(drop)
@@ -33,9 +40,15 @@ pub fn fetch_whole_board(session: &Session, timeout: Duration) -> Result<()> {
 
 /// The repository after one such fetch. The audit looks at it at once, while it is known where the branch stood before.
 pub(super) fn fetched(session: &Session, deadline: Instant) -> Result<Repo> {
+    fetched_with(session, &|_| None, deadline)
+}
+
+fn fetched_with(session: &Session, foresee: Foresight<'_>, deadline: Instant) -> Result<Repo> {
     let repo = session.open()?;
     let before = BoardBranch::of_clone(&repo)?;
-    let repo = up_to_date(session, repo, deadline)?;
+    // A shallow clone gets work together with the history that it needs.
+    let along = if repo.objects.is_shallow() { None } else { foresee(&repo) };
+    let repo = up_to_date(session, repo, along.as_deref(), deadline)?;
     let audit = |repo: &Repo| {
         let Some(branch) = BoardBranch::of_clone(repo)?.filter(|branch| branch.tip.is_some()) else { return Ok(()) };
         let same = before.as_ref().filter(|before| (&before.name, &before.remote) == (&branch.name, &branch.remote));
@@ -60,7 +73,7 @@ fn deepened(session: &Session, repo: Repo, deadline: Instant) -> Result<Repo> {
     }
 }
 
-fn up_to_date(session: &Session, mut repo: Repo, deadline: Instant) -> Result<Repo> {
+fn up_to_date(session: &Session, mut repo: Repo, along: Option<&str>, deadline: Instant) -> Result<Repo> {
     if Upstream::is_undecided(&repo)? {
         repo = look_upstream(session, repo, deadline)?;
         if remote_of_board(&repo)?.as_deref() == Some(Upstream::NAME) {
@@ -68,7 +81,7 @@ fn up_to_date(session: &Session, mut repo: Repo, deadline: Instant) -> Result<Re
         }
     }
     match remote_of_board(&repo)? {
-        Some(remote) => fetch_from(session, repo, &remote, deadline),
+        Some(remote) => fetch_from(session, repo, &remote, along, deadline),
         None => Ok(repo),
     }
 }
@@ -76,7 +89,7 @@ fn up_to_date(session: &Session, mut repo: Repo, deadline: Instant) -> Result<Re
 /// Learns whether `upstream` has this board. If it may, landing in the fork instead could hand a story out twice.
 fn look_upstream(session: &Session, repo: Repo, deadline: Instant) -> Result<Repo> {
     let may_have_it = Upstream::may_have_the_board(&repo)?;
-    match fetch_from(session, repo, Upstream::NAME, deadline) {
+    match fetch_from(session, repo, Upstream::NAME, None, deadline) {
         Ok(repo) => Upstream::decide(&repo).map(|()| repo),
         // An empty repository has no board.
         Err(error) if error.kind == ErrorKind::Usage || !may_have_it => session.open(),
@@ -87,7 +100,13 @@ fn look_upstream(session: &Session, repo: Repo, deadline: Instant) -> Result<Rep
     }
 }
 
-fn fetch_from(session: &Session, mut repo: Repo, remote: &str, deadline: Instant) -> Result<Repo> {
+fn fetch_from(
+    session: &Session,
+    mut repo: Repo,
+    remote: &str,
+    mut along: Option<&str>,
+    deadline: Instant,
+) -> Result<Repo> {
     let mut done = Vec::new();
     if repo.config("kanban-guard.branch").is_none() && Remote::fetched(&repo, remote).default_branch()?.is_none() {
         done.push(fetch_default_branch(&repo, remote, deadline)?);
@@ -100,7 +119,7 @@ fn fetch_from(session: &Session, mut repo: Repo, remote: &str, deadline: Instant
         if wanted.is_empty() {
             return Ok(repo);
         }
-        repo = replica::fetch_without_lag(session, &repo, remote, &wanted, deadline)?;
+        repo = replica::fetch_without_lag(session, &repo, remote, &wanted, along.take(), deadline)?;
         done.extend(wanted);
     }
 }

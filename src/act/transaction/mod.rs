@@ -25,7 +25,7 @@ use std::time::{Duration, Instant};
 use self::commits::Commits;
 pub use self::commits::Draft;
 pub use self::doubt::in_doubt;
-pub use self::fetch::{fetch_board, fetch_board_to_read, fetch_whole_board};
+pub use self::fetch::{Foresight, fetch_board, fetch_board_and_work, fetch_board_to_read, fetch_whole_board};
 pub use self::landed::Landed;
 use self::unlanded::{Sent, Unlanded};
 use super::{Ending, Outcome, Session};

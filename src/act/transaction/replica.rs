@@ -14,15 +14,16 @@ const TIME_TO_CATCH_UP: Duration = Duration::from_secs(5);
 /// How far behind the user's own fetch may have put a branch for that to be noticed.
 const COMMITS_OF_LAG: usize = 100;
 
-/// Fetches `branches`, and gives the repository as it is then.
+/// Fetches `branches` and the commits of `along`, and gives the repository as it is then.
 pub fn fetch_without_lag(
     session: &Session,
     repo: &Repo,
     remote: &str,
     branches: &[String],
+    along: Option<&str>,
     deadline: Instant,
 ) -> Result<Repo> {
-    let fetched = repo.fetch_forward(remote, branches, deadline)?;
+    let fetched = repo.fetch_forward(remote, branches, along, deadline)?;
     let repo = session.open()?;
     let mut has_moved = false;
     for branch in branches {

@@ -35,6 +35,31 @@ fn the_reviewer_sees_the_work_and_nobody_elses() {
 }
 
 #[test]
+fn the_work_comes_in_the_boards_fetch_and_no_ref_of_it_does() {
+    let forge = gated(&[]);
+    let lead = forge.checkout("lead");
+    let agent = in_review(&forge);
+    let pack = forge.home().join("upload-pack");
+    write_script(&pack, "echo >>~/fetches; exec git-upload-pack \"$@\"");
+    lead.run("kanban-guard list; git config remote.origin.uploadpack ~/upload-pack");
+    let fetches_of = |command: &str, words: &str| {
+        lead.sh(&format!(": >~/fetches; {command}")).ok().says(words);
+        std::fs::read(forge.home().join("fetches")).unwrap().len()
+    };
+    agent.run("git switch -qc aside main; git commit -q --allow-empty -m Aside; git push -q --no-verify origin aside");
+    let aside = agent.head();
+    assert_eq!(fetches_of("kanban-guard review", "+report.txt"), 1);
+    lead.guard(&["reject", "1", "-m", "Sunday is missing"]).clean();
+    add(agent.run("git switch -q topic"), "sunday.txt");
+    agent.run("git push -q").guard(&HAND_IN).clean();
+    assert_eq!(fetches_of("kanban-guard review 1", "+sunday.txt"), 1);
+    assert!(!lead.git(&["for-each-ref"]).stdout.contains("topic") && lead.git(&["cat-file", "-e", &aside]).code != 0);
+
+    agent.run("git push -q origin :topic; kanban-guard note --evidence 'Its branch is gone'");
+    assert_eq!(fetches_of("kanban-guard review 1", "Its branch is gone"), 2);
+}
+
+#[test]
 fn unmerged_work_is_not_accepted_and_merge_lands_both() {
     let forge = gated(&[]);
     in_review(&forge);
@@ -90,6 +115,33 @@ fn a_kill_during_the_verify_command_lands_nothing_and_leaves_nothing_for_long() 
     lands_nothing(&lead, &["accept", "1", "--merge", "--verify", "kill -9 $PPID"], -1, "");
     lead.guard(&["accept", "1", "--merge", "--verify", "true"]).clean();
     assert_eq!(lead.git(&["worktree", "list"]).stdout.lines().count(), 1);
+}
+
+#[test]
+fn a_kill_during_the_push_lands_both_or_neither_and_the_same_command_goes_on() {
+    for (has_own_branch, arrives) in [(false, false), (false, true), (true, false), (true, true)] {
+        let forge = gated(&[]);
+        let lead = forge.checkout("lead");
+        if has_own_branch {
+            lead.run("kanban-guard init --branch kanban; git add -A; git commit -qm Move; git push -q");
+        }
+        in_review(&forge);
+        // The server has the push when the command is killed. Git outlives it, unless the connection breaks as well.
+        let (hook, pack) = (forge.server.join("hooks/update"), forge.home().join("receive-pack"));
+        write_script(&hook, &format!("kill -9 $(cat ~/pid) 2>/dev/null; rm -f ~/pid; {arrives}"));
+        write_script(&pack, "git-receive-pack \"$@\"; echo >~/ended");
+        lead.git(&["config", "remote.origin.receivepack", pack.to_str().unwrap()]).ok();
+        assert_eq!(lead.sh("mkfifo ~/ended; echo $$ >~/pid; exec kanban-guard accept 1 --merge").code, -1);
+        lead.run("cat ~/ended; git config --unset remote.origin.receivepack");
+        std::fs::remove_file(hook).unwrap();
+
+        let story = format!("{}:{}", if has_own_branch { "kanban" } else { "main" }, path(ONE));
+        let is_done = || forge.git(&["show", &story]).ok().stdout.contains("status: done");
+        assert_eq!((has(&forge, "main:report.txt"), is_done()), (arrives, arrives));
+        lead.guard(&["accept", "1", "--merge"]).ok();
+        assert!(has(&forge, "main:report.txt") && is_done());
+        assert_eq!(forge.git(&["rev-list", "--merges", "--count", "main"]).ok().stdout.trim(), "1");
+    }
 }
 
 #[test]
