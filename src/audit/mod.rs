@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::range::check_audited;
 use self::replay::replay;
-use self::rewind::rewind_from;
+use self::rewind::{Rewind, rewind_from};
 pub use self::trail::rule_files;
 use self::trail::{Trail, obeying};
 use crate::base::error::{ErrorKind, Result};
@@ -24,6 +24,7 @@ use crate::base::files;
 use crate::git::{Graph, Oid, OidSet, Repo};
 use crate::judge::{Guard, Verdict, scope_under};
 use crate::model::fault::{Fault, names};
+use crate::model::finding::Finding;
 use crate::model::rules::Rule;
 use crate::snapshot::{BoardBranch, Reader, StandIns};
 
@@ -53,6 +54,8 @@ pub enum Reach {
 pub struct Audit {
     /// The unsettled ones.
     pub faults: Vec<Fault>,
+    /// What is refused on arrival, but puts nothing in doubt. It is complete only with [`Reach::Everything`].
+    warnings: Vec<Finding>,
     stand_ins: StandIns,
     settled: Vec<String>,
     boards: Vec<String>,
@@ -90,14 +93,23 @@ impl Audit {
             let old = advance(guard, branch, stored.as_ref(), lost, Reach::WhatIsNew)?;
             let is_on = old.is_judged && obeying(guard, &old.trail.faults, guard.tip(lost)?.tree)?.1.audit;
             let is_wanted = is_on || reach == Reach::Everything;
-            match is_wanted.then(|| rewind_from(guard, &branch.name, &old.trail, tip.commit)).transpose()?.flatten() {
-                Some(fault) => {
+            let rewind =
+                if is_wanted { rewind_from(guard, &branch.name, &old.trail, tip.commit)? } else { Rewind::Allowed };
+            match rewind {
+                Rewind::Refused(fault) => {
                     if !ledger.is_judged {
                         ledger = advance(guard, branch, Some(&ledger), tip.commit, Reach::Everything)?;
                     }
                     ledger.trail.faults.insert(0, fault);
                 }
-                None => ledger.trail.settled.push(lost.to_string()),
+                Rewind::Tolerated(fault) => {
+                    ledger.trail.settled.push(lost.to_string());
+                    let known: Vec<Oid> = ledger.trail.rewrites.iter().map(Fault::id).collect();
+                    if known.is_empty() || !graph.reaches(&known, lost).unwrap_or(false) {
+                        ledger.trail.rewrites.push(fault);
+                    }
+                }
+                Rewind::Allowed => ledger.trail.settled.push(lost.to_string()),
             }
         }
         let Trail { faults, settled, .. } = &mut ledger.trail;
@@ -107,14 +119,17 @@ impl Audit {
                 || graph.reaches(&[tip.commit], lost).unwrap_or(false)
         };
         faults.retain(|fault| !fault.is_rewind || !is_mended(fault.good));
+        // The warning goes with the old tip, once git has pruned it.
+        ledger.trail.rewrites.retain(|rewrite| repo.objects.contains(rewrite.good));
         ledger.save(repo, stored.as_ref());
 
-        let Trail { faults, settled, commits, .. } = ledger.trail;
+        let Trail { faults, settled, rewrites, mut warnings, commits, .. } = ledger.trail;
         if reach == Reach::Everything || !faults.is_empty() {
             let (judge, settings) = obeying(guard, &faults, tip.tree)?;
             if reach == Reach::Everything || settings.audit {
                 let boards = scope_under(&judge, tip.tree, &[])?.labels;
-                return Ok(Self { faults, stand_ins: judge.stand_ins, settled, boards, commits });
+                warnings.extend(rewrites.iter().flat_map(Fault::warnings));
+                return Ok(Self { faults, warnings, stand_ins: judge.stand_ins, settled, boards, commits });
             }
         }
         Ok(Self { settled, ..Self::default() })
@@ -149,7 +164,7 @@ impl Audit {
     }
 
     pub fn verdict(self) -> Verdict {
-        let findings = self.faults.iter().flat_map(Fault::findings).collect();
+        let findings = self.faults.iter().flat_map(Fault::findings).chain(self.warnings).collect();
         Verdict { findings, boards: self.boards, commits: Some(self.commits), items: None }
     }
 }
@@ -168,8 +183,7 @@ fn advance(guard: &Guard<'_>, branch: &BoardBranch, stored: Option<&Ledger>, tip
     let trail = if is_judged {
         replay(guard, &branch.name, tip, judged, goes_on)?
     } else {
-        let settled = stored.map(|stored| stored.trail.settled.clone()).unwrap_or_default();
-        Trail { checked: tip, faults: Vec::new(), settled, commits: 0 }
+        Trail::after(stored.map(|stored| &stored.trail), tip)
     };
     Ok(Ledger { remote: branch.remote.clone(), branch: branch.name.clone(), is_judged, trail })
 }

@@ -22,9 +22,8 @@ pub fn replay(guard: &Guard<'_>, branch: &str, tip: Oid, earlier: Option<&Trail>
     let (rewinds, seen): (Vec<Fault>, Vec<Fault>) =
         earlier.iter().flat_map(|trail| trail.faults.clone()).partition(|fault| fault.is_rewind);
     let mut run = |since: Option<Oid>| {
-        let settled = earlier.map(|trail| trail.settled.clone()).unwrap_or_default();
         let trail =
-            Trail { checked: tip, faults: start.map(|it| it.faults.clone()).unwrap_or_default(), settled, commits: 0 };
+            Trail { faults: start.map(|it| it.faults.clone()).unwrap_or_default(), ..Trail::after(earlier, tip) };
         let landed = start.map(|trail| guard.tip(trail.checked)).transpose()?;
         let mut replay = Replay { guard, branch, seen: &seen, trail, landed };
         replay.walk(&mut graph, &links, since).map(|obeyed| (replay.trail, obeyed))
@@ -86,6 +85,11 @@ impl Replay<'_> {
                 let is_older = |fault: &Fault| graph.reaches(&[since], fault.commit);
                 let mut is_older = self.trail.faults.iter().map(is_older).collect::<Result<Vec<_>>>()?.into_iter();
                 self.trail.faults.retain(|fault| is_older.next() == Some(false) || fault.is_rewind);
+                for warning in std::mem::take(&mut self.trail.warnings) {
+                    if !graph.reaches(&[since], commit_of(&warning, head))? {
+                        self.trail.warnings.push(warning);
+                    }
+                }
                 (judge, settings) = obeying(guard, &self.trail.faults, head.tree)?;
             }
         }
@@ -105,11 +109,12 @@ impl Replay<'_> {
         if scope.is_idle() {
             return Ok(());
         }
-        let PastPush { errors, commits, settles: mut settled } = check_past_push(judge, &scope, graph, head)?;
-        let commit_of = |finding: &Finding| finding.commit.as_ref().map_or(head.commit, |label| label.id);
+        let PastPush { errors, tolerated, commits, settles: mut settled } =
+            check_past_push(judge, &scope, graph, head)?;
+        self.trail.warnings.extend(tolerated);
         let mut found = Vec::new();
-        for findings in errors.chunk_by(|a, b| commit_of(a) == commit_of(b)) {
-            let mut fault = self.fault(&scope, commit_of(&findings[0]), head, findings)?;
+        for findings in errors.chunk_by(|a, b| commit_of(a, head) == commit_of(b, head)) {
+            let mut fault = self.fault(&scope, commit_of(&findings[0], head), head, findings)?;
             fault.paths.retain(|path| !unchanged.contains(&path));
             found.push(fault);
         }
@@ -161,4 +166,8 @@ impl Replay<'_> {
         }
         Ok(fault)
     }
+}
+
+fn commit_of(finding: &Finding, head: Tip) -> Oid {
+    finding.commit.as_ref().map_or(head.commit, |label| label.id)
 }

@@ -10,8 +10,15 @@ use crate::model::finding::Weight;
 use crate::model::rules::Rule;
 use crate::model::trailers::{self, OVERRIDE_KEY};
 
-/// The fault, if a server hook would have refused to move `branch` from the end of the trail `lost` to `tip`.
-pub fn rewind_from(guard: &Guard<'_>, branch: &str, lost: &Trail, tip: Oid) -> Result<Option<Fault>> {
+pub enum Rewind {
+    Allowed,
+    /// It kept the board as it was, which was enough for earlier releases.
+    Tolerated(Fault),
+    Refused(Fault),
+}
+
+/// What a server hook would have said to a move of `branch` from the end of the trail `lost` to `tip`.
+pub fn rewind_from(guard: &Guard<'_>, branch: &str, lost: &Trail, tip: Oid) -> Result<Rewind> {
     let (objects, mut graph) = (&guard.repo.objects, Graph::new(&guard.repo.objects));
     let (old, split) = (guard.tip(lost.checked)?, graph.split(&[tip], &[lost.checked])?);
     let guard = &obeying(guard, &lost.faults, old.tree)?.0;
@@ -23,15 +30,20 @@ pub fn rewind_from(guard: &Guard<'_>, branch: &str, lost: &Trail, tip: Oid) -> R
             heads.push(*commit);
         }
     }
+    let mut is_tolerated = false;
     for head in heads {
         let head = guard.tip(head)?;
         let scope = Scope { branch: Some(branch.to_owned()), ..scope_between(guard, Some(old), head)? };
-        let errors = check_past_push(guard, &scope, &mut graph, head)?.errors;
+        let mut errors = check_past_push(guard, &scope, &mut graph, head)?.errors;
         // A push that ran into a limit was not judged to its end, so it may be a rewind as well.
-        let mut lasting = errors.iter().filter(|it| it.path.is_none() && it.weight != Weight::OnArrival);
-        if !lasting.any(|it| it.rule == Rule::BoardRewound || it.rule == Rule::LimitExceeded && it.commit.is_none()) {
-            return Ok(None);
+        errors.retain(|it| {
+            it.path.is_none()
+                && (it.rule == Rule::BoardRewound || it.rule == Rule::LimitExceeded && it.commit.is_none())
+        });
+        if errors.is_empty() {
+            return Ok(Rewind::Allowed);
         }
+        is_tolerated |= errors.iter().all(|it| it.weight == Weight::OnArrival);
     }
 
     let (commit, files) = (objects.commit(tip)?, rule_files(&ruling.settings));
@@ -53,7 +65,10 @@ pub fn rewind_from(guard: &Guard<'_>, branch: &str, lost: &Trail, tip: Oid) -> R
         paths: Vec::new(),
         items: Vec::new(),
     };
+    if is_tolerated {
+        return Ok(Rewind::Tolerated(fault));
+    }
     let fork = split.bases.first().map_or(Ok(objects.empty_tree()), |base| graph.tree(*base))?;
     blame_changes(&ruling.reader(objects, guard.threads), fork, old.tree, &mut fault)?;
-    Ok(Some(fault))
+    Ok(Rewind::Refused(fault))
 }

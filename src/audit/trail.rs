@@ -8,6 +8,7 @@ use crate::git::{Change, Oid, join};
 use crate::judge::Guard;
 use crate::model::SETTINGS_FILE;
 use crate::model::fault::{Fault, hex};
+use crate::model::finding::Finding;
 use crate::settings::Settings;
 use crate::snapshot::{Reader, StandIn, StandIns};
 
@@ -20,9 +21,29 @@ pub struct Trail {
     pub faults: Vec<Fault>,
     /// The commits that have been settled, as the lines name them.
     pub settled: Vec<String>,
+    /// The force-pushes that only kept the board as it was. Earlier releases accepted them, so they are warnings.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rewrites: Vec<Fault>,
+    /// The other warnings of that kind, in the commits that this run has judged.
+    #[serde(skip)]
+    pub warnings: Vec<Finding>,
     /// How many commits this run has judged.
     #[serde(skip)]
     pub commits: usize,
+}
+
+impl Trail {
+    /// One at `tip` with nothing found yet. It keeps from `earlier` what no replay could find again.
+    pub fn after(earlier: Option<&Self>, tip: Oid) -> Self {
+        Self {
+            checked: tip,
+            faults: Vec::new(),
+            settled: earlier.map(|trail| trail.settled.clone()).unwrap_or_default(),
+            rewrites: earlier.map(|trail| trail.rewrites.clone()).unwrap_or_default(),
+            warnings: Vec::new(),
+            commits: 0,
+        }
+    }
 }
 
 /// The judge that passes over what `faults` changed in the rule files of `tree`, and the settings then in force there.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::finding::{CommitLabel, Finding};
+use super::finding::{CommitLabel, Finding, Leniency};
 use super::remedy::Remedy;
 use super::rules::{Level, Rule};
 use crate::base::words::{clip, indented};
@@ -74,6 +74,11 @@ impl Fault {
             level: Level::Error,
             ..self.finding(*rule, message.clone(), "this has landed, so nobody should build on it.")
         })
+    }
+
+    /// Its findings, where it is only tolerated.
+    pub fn warnings(&self) -> impl Iterator<Item = Finding> {
+        self.findings().map(|finding| Finding { level: Level::Warning, leniency: Some(Leniency::Landed), ..finding })
     }
 
     /// The refusal of a command on the item or file `id`. `how` completes "ID …", as in "is in doubt".

@@ -35,7 +35,8 @@ pub struct Finding {
     pub blames_pusher: bool,
 }
 
-/// Equal for two findings of one run that report the same thing, wherever in the file it stands. It is never stored, so
+/// Equal for two findings of one run that report the same thing, wherever in the file it stands. The message is a part
+/// of it because it quotes the faulty value: one bad value in place of another is a new fault. It is never stored, so
 /// wording may change from one release to the next.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct FindingKey<'a> {
@@ -53,6 +54,8 @@ pub struct CommitLabel {
 pub enum Leniency {
     WarnMode,
     Overridden,
+    /// It is of [`Weight::OnArrival`], and landed some time ago.
+    Landed,
 }
 
 /// A line of the excerpt.

@@ -57,12 +57,7 @@ pub fn conclude(
 
     let settings = settings_for_levels(guard, scope, &judged)?;
     let (mut sites, mut all) = (Sites::new(guard, scope, plan.head), Vec::new());
-    for Judged { commit, mut findings, .. } in judged {
-        if scope.is_hindsight() {
-            for finding in findings.iter_mut().filter(|finding| finding.weight == Weight::OnArrival) {
-                finding.weight = Weight::Capped;
-            }
-        }
+    for Judged { commit, findings, .. } in judged {
         let merges = jobs
             .get(&commit)
             .into_iter()
@@ -70,11 +65,15 @@ pub fn conclude(
             .map(|enclosing| enclosing.merge);
         let lifted: HashSet<&Rule> = merges.chain([commit]).filter_map(|commit| lifts.get(&commit)).flatten().collect();
         let mut findings = apply_levels(&settings, findings);
-        for finding in
-            findings.iter_mut().filter(|finding| finding.level == Level::Error && lifted.contains(&finding.rule))
-        {
+        for finding in findings.iter_mut().filter(|finding| finding.level == Level::Error) {
+            if lifted.contains(&finding.rule) {
+                finding.leniency = Some(Leniency::Overridden);
+            } else if finding.weight == Weight::OnArrival && scope.is_hindsight() {
+                finding.leniency = Some(Leniency::Landed);
+            } else {
+                continue;
+            }
             finding.level = Level::Warning;
-            finding.leniency = Some(Leniency::Overridden);
         }
         sites.locate(&mut findings)?;
         all.extend(findings);

@@ -16,6 +16,8 @@ use crate::model::rules::Rule;
 
 const OVERRIDDEN_VERSION: &str = "a maintainer's override lets this pass. But a version from the future freezes its item, \
     or in the board's configuration every item,\nuntil kanban-guard is upgraded or a maintainer sets the version back.";
+const LANDED: &str = "there is nothing to do. A push like this is refused, but earlier releases accepted it, \
+    so it puts nothing in doubt.";
 
 pub fn help(finding: &Finding) -> String {
     if finding.leniency == Some(Leniency::Overridden) {
@@ -24,6 +26,9 @@ pub fn help(finding: &Finding) -> String {
             _ => "a maintainer's override lets this pass; there is nothing to do.",
         }
         .into();
+    }
+    if finding.leniency == Some(Leniency::Landed) {
+        return LANDED.into();
     }
     let mut help = finding.help.clone();
     help += &match &finding.remedy {

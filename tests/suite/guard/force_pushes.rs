@@ -126,11 +126,15 @@ fn so_does_one_to_the_default_branch_beside_the_board_branch() {
 }
 
 #[test]
-fn a_rewrite_that_kept_the_board_is_no_fault_in_the_audit() {
+fn a_rewrite_that_kept_the_board_is_only_a_warning_in_the_audit() {
     let forge = Forge::llm_with(&HELD, "maintainers: [lead]\naudit: true\n");
     let a = forge.checkout("agent-a");
     a.work("Code").push().clean();
     a.guard(&["audit"]).clean();
     forge.unguarded(|| a.run("git reset -q --hard HEAD~").work("Other code").push_to("+HEAD:main").ok());
-    a.guard(&["audit"]).clean();
+    a.guard(&["note", ONE, "-m", "Nothing is in doubt"]).clean();
+    for _ in 0..2 {
+        a.guard(&["audit"]).warned(&REWOUND).says("1 warning");
+    }
+    forge.checkout("agent-b").guard(&["audit"]).clean();
 }

@@ -93,8 +93,21 @@ fn what_has_landed_is_only_a_warning_and_puts_nothing_in_doubt() {
     forge.unguarded(|| b.set(ONE, &NO_CLAIM).set(ONE, &READY).commit("Release").push().ok());
     b.guard(&["check-range", "HEAD~..HEAD"]).refused(&RULE);
     b.guard(&["check-range", "HEAD"]).warned(&RULE);
-    b.guard(&["audit"]).ok();
-    b.guard(&["claim", ONE]).ok();
+    b.guard(&["audit"]).warned(&RULE).says("puts nothing in doubt");
+    b.guard(&["claim", ONE]).clean();
+    b.guard(&["audit"]).warned(&RULE);
+    let lead = forge.checkout("lead");
+    lead.append(SETTINGS, &format!("since: {}\n", lead.head())).commit("Start anew").push().ok();
+    b.guard(&["audit"]).clean();
+}
+
+#[test]
+fn the_audit_repeats_no_warning_that_a_push_passed_with() {
+    let forge = at("in-progress", &format!("{LEAD}audit: true\n"));
+    forge.wait_minutes(31);
+    let guest = forge.checkout("guest");
+    guest.set(ONE, &NO_CLAIM).set(ONE, &READY).submit("Release").warned(&RULE);
+    guest.guard(&["audit"]).clean();
 }
 
 #[test]
