@@ -11,19 +11,22 @@ use super::unstamped::has_work;
 use super::validity::loss;
 use crate::base::error::Result;
 use crate::base::words::{clip, shell};
-use crate::boards::Stage;
+use crate::boards::{Board, Role, Stage};
 use crate::git::{Graph, Oid, Person};
 use crate::judge::commit::{Context, Judged, in_context};
 use crate::judge::plan::Agenda;
 use crate::judge::scope::Scope;
 use crate::model::finding::{Finding, Weight};
+use crate::model::item::Item;
 use crate::model::remedy::Remedy;
 use crate::model::rules::Rule;
 use crate::model::trailers::{self, ClaimLine};
-use crate::snapshot::{Fate, Patch, Reader, Remote};
+use crate::snapshot::{Fate, File, Patch, Reader, Remote, digest_items};
 
 /// How far below a branch's tip a stamp is looked for. Merges and changes to the board have none.
 const COMMITS_GLANCED_AT: usize = 8;
+/// This many branches are read sooner than a board is listed.
+const FEW_BRANCHES: usize = 32;
 
 /// A branch whose latest stamp is `line`.
 struct Stamped {
@@ -52,7 +55,7 @@ pub fn stale_squashes(
             }
             let branches = match &branches {
                 Some(branches) => branches,
-                None => branches.insert(stamped_branches(context, remote)?),
+                None => branches.insert(stamped_branches(context, landed.tree, remote)?),
             };
             objection(context, landed.commit, branches)
         })?;
@@ -70,11 +73,54 @@ fn has_claims(context: &Context<'_>) -> Result<bool> {
     Ok(false)
 }
 
-fn stamped_branches(context: &Context<'_>, remote: &Remote<'_>) -> Result<Vec<Stamped>> {
+/// True if the boards in `tree` show that no claim was ever lost. It gives up if they have over `most` items.
+fn has_lost_no_claim(reader: &Reader<'_>, tree: Oid, most: usize) -> Result<bool> {
+    for board in reader.boards(tree) {
+        let board = board?;
+        let Some(config) = board.config()?.filter(|config| config.rules().capabilities().has_claims()) else {
+            continue;
+        };
+        let mut files = Vec::new();
+        for change in reader.objects.diff(board.emptied().tree, board.tree)? {
+            if let Some(entry) = change.new
+                && matches!(board.format().role(&change.path, entry.kind), Role::Item | Role::Shelved)
+            {
+                files.push(File { path: change.path, entry });
+            }
+        }
+        if files.len() > most {
+            return Ok(false);
+        }
+        let rules = config.rules();
+        let losses = digest_items(&board, &Vec::from_iter(&files), |item| Some(may_have_lost_a_claim(rules, &item)))?;
+        if losses.contains(&Some(true)) {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+/// Only history tells who ended a claim, so any end but a finish counts.
+fn may_have_lost_a_claim(rules: &dyn Board, item: &Item) -> bool {
+    let state = rules.state(item);
+    if state.generation != 1 {
+        return state.generation > 1;
+    }
+    let card = rules.card(item);
+    let is_held = state.claim.is_some() && card.stage.is_under_way() && !rules.capabilities().has_unlogged_ends;
+    card.superseded_by.is_some() || !is_held && card.stage != Stage::Done
+}
+
+/// The branches that may be stale on the boards in the tree `landed`.
+fn stamped_branches(context: &Context<'_>, landed: Oid, remote: &Remote<'_>) -> Result<Vec<Stamped>> {
     let (objects, mut found) = (context.reader.objects, Vec::new());
     let mut branches = remote.branches()?;
     branches.retain(|(name, _)| Some(name) != context.scope.branch.as_ref());
     branches.dedup_by_key(|(_, tip)| *tip);
+    // Either the boards or the branches can show that there is nothing to find, so the smaller is read.
+    if branches.len() > FEW_BRANCHES && has_lost_no_claim(context.reader, landed, branches.len())? {
+        return Ok(found);
+    }
     for (name, tip) in branches {
         let mut next = Some(tip);
         for _ in 0..COMMITS_GLANCED_AT {

@@ -150,3 +150,45 @@ fn a_squash_of_a_live_branch_needs_no_stamp() {
     a.run("git push -q origin HEAD");
     forge.checkout("lead").run("git merge -q --squash origin/one; git commit -qm Export").push().clean();
 }
+
+/// Gives the server 40 more branches, each with a commit of its own.
+fn crowd(forge: &Forge) {
+    forge.checkout("lead").run(
+        "for n in $(seq 40); do git branch old-$n $(git commit-tree -p HEAD -m \"Old $n\" 'HEAD^{tree}'); done; \
+         git push -q origin 'refs/heads/old-*'",
+    );
+}
+
+#[test]
+fn a_squash_is_known_among_many_branches_however_its_claim_was_lost() {
+    for (minutes, who, deed) in [
+        (300, "agent-b", "reclaim 1"),
+        (5, "lead", "release 1"),
+        (5, "lead", "move 1 --to done --superseded-by WB-002"),
+    ] {
+        let forge = board();
+        crowd(&forge);
+        let a = at_work(&forge, "agent-a");
+        a.add_file("x").ok();
+        a.run("git push -q origin HEAD");
+        forge.wait_minutes(minutes);
+        forge.checkout(who).run(&format!("kanban-guard {deed}"));
+        forge.checkout("lead").run("git merge -q --squash origin/one; git commit -qm Export").push().refused(STALE);
+    }
+}
+
+#[test]
+fn a_push_reads_no_branch_until_the_board_has_lost_a_claim() {
+    for (deed, code) in [("note 1 -m Seen", 0), ("release 1", 2)] {
+        let forge = board();
+        crowd(&forge);
+        at_work(&forge, "agent-a");
+        let lead = forge.checkout("lead");
+        lead.run(&format!("kanban-guard {deed}")).sync().work("Code").push_to("HEAD:refs/heads/code").clean();
+        // Whatever reads this branch fails, because its tip is no commit.
+        std::fs::write(forge.server.join("refs/heads/broken"), forge.tip("main^{tree}") + "\n").unwrap();
+        let update = format!("{} {} refs/heads/main", forge.tip("main"), lead.head());
+        let judged = lead.sh(&format!("cd ../server.git; echo {update} | kanban-guard pre-receive"));
+        assert_eq!(judged.code, code, "{}", judged.text());
+    }
+}
