@@ -104,7 +104,17 @@ impl<'a> Workplace<'a> {
         handle: Option<&str>,
         look: impl FnOnce(&Workplace<'_>, &mut Memory<'_>) -> Result<T>,
     ) -> Result<T> {
-        let (repo, board) = (landed.guard.repo, landed.branch);
+        Self::with_tree(landed, landed.guard.repo, handle.or(landed.guard.agent), look)
+    }
+
+    /// The same for `repo`, which is any work tree of that clone.
+    pub fn with_tree<T>(
+        landed: &Landed<'_>,
+        repo: &Repo,
+        handle: Option<&str>,
+        look: impl FnOnce(&Workplace<'_>, &mut Memory<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let board = landed.branch;
         let is_topic =
             |branch: &String| *branch != board.name && board.default.as_ref().is_none_or(|it| it.name != *branch);
         let mut tips = vec![landed.tip.commit];
@@ -118,7 +128,7 @@ impl<'a> Workplace<'a> {
                 tips,
                 topic: repo.branch_in_hand()?.filter(is_topic),
                 author: repo.author(),
-                handle: handle.or(landed.guard.agent),
+                handle,
             };
             look(&place, &mut Memory::load(repo)?)
         })

@@ -70,11 +70,14 @@ impl<'a> Reviews<'a> {
         }
         let works_on_it = |tree: &Repo| -> Result<bool> {
             let here = landed.guard.repo;
-            if tree.git_dir().canonicalize().ok() != here.git_dir().canonicalize().ok() {
-                return remembers(tree, rules, item);
-            }
-            let in_hand = place.claim_in_hand(memory)?;
-            let Some(held) = in_hand.claim().filter(|held| held.id() == item.id) else { return Ok(false) };
+            let in_hand = if tree.git_dir().canonicalize().ok() == here.git_dir().canonicalize().ok() {
+                place.claim_in_hand(memory)?
+            } else {
+                Workplace::with_tree(landed, tree, None, |place, memory| place.claim_in_hand(memory))?
+            };
+            let is_latest =
+                |held: &&Held| held.id() == item.id && held.line().generation == rules.state(item).generation;
+            let Some(held) = in_hand.claim().filter(is_latest) else { return Ok(false) };
             // Beside other work trees, one that made no claim is nobody's.
             Ok(!held.is_guess || here.work_trees()?.len() == 1)
         };
@@ -99,11 +102,4 @@ impl<'a> Reviews<'a> {
         self.rulings.insert(at, ruling.clone());
         Ok(ruling)
     }
-}
-
-/// Whether another work tree stamps its commits with the item's latest claim.
-fn remembers(tree: &Repo, rules: &dyn Board, item: &Item) -> Result<bool> {
-    let (memory, branch) = (Memory::load(tree)?, tree.branch_in_hand()?);
-    let claim = branch.and_then(|branch| memory.of_branch(&branch)).or(memory.of_work_tree());
-    Ok(claim.is_some_and(|claim| claim.line.item == item.id && claim.line.generation == rules.state(item).generation))
 }

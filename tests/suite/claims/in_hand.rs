@@ -143,3 +143,21 @@ fn commands_obey_the_levels_and_warn_mode() {
         a.guard(&["note", "-m", "Late"]).warned(STALE);
     }
 }
+
+#[test]
+fn a_hand_in_looks_into_each_work_tree_that_has_the_claim_in_hand() {
+    let forge = board();
+    let a = forge.checkout("agent-a");
+    a.run("git worktree add -q -b one ../tree; cd ../tree; kanban-guard claim 1; echo x >src/x; git add -A");
+    a.run(&format!("cd ../tree; git commit -qm Export; git push -q origin HEAD; {}", super::HAND_IN));
+    forge.checkout("lead").run("kanban-guard accept 1 --merge");
+    // The branch still names WB-001, but that is closed.
+    a.run("cd ../tree; kanban-guard claim 2; echo more >>src/app");
+    let hand_in = || a.guard(&["move", "2", "--to", "in-review", "--tick", "all", "--evidence", "Tested"]);
+    hand_in().refused(&["work-unpushed"]).says("src/app");
+    // Now the other work tree has only a lost claim.
+    forge.wait_minutes(300);
+    forge.checkout("agent-b").run("kanban-guard reclaim 2; kanban-guard release");
+    a.run("kanban-guard claim 2");
+    hand_in().ok();
+}
