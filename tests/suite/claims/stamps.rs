@@ -77,3 +77,17 @@ fn nothing_is_claimed_where_hooks_would_change_a_tracked_or_shared_folder() {
         }
     }
 }
+
+#[test]
+fn stale_work_that_no_hook_could_stamp_is_known_by_the_claim_in_its_tree() {
+    let by_mail = "git commit -qm Mail; git format-patch -1 --stdout | grep -v ^Kanban >../patch; \
+                   git reset -q --hard HEAD~; git am -q ../patch";
+    for commit in [by_mail, "GIT_EDITOR='sed -i 1s/^/Hurry/' git commit -qn"] {
+        let forge = board();
+        let a = at_work(&forge, "agent-a");
+        assert_eq!(a.write("src/x", "x\n").run(&format!("git add -A; {commit}")).stamped(), "");
+        a.land_on("in-time").clean();
+        super::overtake(&forge, "agent-b");
+        forge.checkout("lead").run("git merge -q --no-edit origin/in-time").push().refused(super::STALE);
+    }
+}
