@@ -55,7 +55,7 @@ pub fn check(schema: &Schema, records: &Records<'_>, out: &mut Vec<Finding>) -> 
 type Judge = fn(&Page<'_>, &mut Vec<Finding>) -> Result<()>;
 
 pub struct Page<'a> {
-    schema: &'a Schema,
+    pub schema: &'a Schema,
     pub board: &'a dyn View,
     pub path: &'a str,
     pub text: &'a str,

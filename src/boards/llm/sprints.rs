@@ -4,8 +4,9 @@ use std::collections::{BTreeSet, HashSet};
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
+use super::config::Schema;
 use super::records::Page;
-use super::story::{DONE, IN_REVIEW, Story};
+use super::story::{DONE, Story};
 use crate::base::error::Result;
 use crate::base::words::{clip, list, shell};
 use crate::boards::{Index, View};
@@ -86,7 +87,7 @@ fn record(page: &Page<'_>, fields: &Map, out: &mut Vec<Finding>) -> Result<()> {
         }
     }
     let name = page.path.rsplit('/').next().unwrap_or(page.path).trim_end_matches(".md");
-    let tally = Tally::of(page.board, name, fields)?;
+    let tally = Tally::of(page.schema, page.board, name, fields)?;
     let carried = carried_points(page.board, name, fields, &tally)?;
     // Stories that have left the sprint may have been in review when it closed.
     let moved_on = carried.end().saturating_sub(points(&tally.unfinished)).max(0);
@@ -152,14 +153,14 @@ pub struct Tally {
 
 impl Tally {
     /// A sprint's stories are those that name it, and those it [`kept`] that name no sprint.
-    pub fn of(board: &dyn View, name: &str, fields: &Map) -> Result<Self> {
+    pub fn of(schema: &Schema, board: &dyn View, name: &str, fields: &Map) -> Result<Self> {
         let mut stories = board.indexed(&BY_SPRINT, name)?;
         for id in kept(fields).collect::<BTreeSet<_>>() {
             stories.extend(board.item(id)?.filter(|story| !Story(story).has("sprint")));
         }
         stories.retain(|story| !Story(story).is_superseded());
         let (done, unfinished): (Vec<_>, Vec<_>) = stories.into_iter().partition(|story| Story(story).status() == DONE);
-        let in_review = unfinished.iter().filter(|story| Story(story).status() == IN_REVIEW);
+        let in_review = unfinished.iter().filter(|story| schema.is_review(Story(story).status()));
         Ok(Self { accepted: points(&done), completed: points(done.iter().chain(in_review)), unfinished })
     }
 }

@@ -110,3 +110,20 @@ fn what_makes_no_sense_is_said() {
         in_vain(&lead, &format!("sprint {line}")).unjudged(words);
     }
 }
+
+#[test]
+fn a_status_after_review_counts_as_completed_and_one_before_work_does_not() {
+    let schema = "schema_version: 1\nstatuses: [backlog, refined, ready, in-progress, in-review, qa, done]\n\
+                  transitions: {refined: [ready], ready: [in-progress], in-progress: [in-review], in-review: [qa], qa: [done]}\n";
+    let forge = Forge::llm(&[
+        ("kanban/schema.yaml", schema),
+        (&path(ONE), &proven(ONE, &[&HELD[1..], &[("status", "qa"), ("points", "2")]].concat())),
+        (&path(TWO), &story(TWO, &[("status", "refined"), ("points", "5")])),
+    ]);
+    let lead = forge.checkout("lead");
+    ask(&lead, &format!("sprint open S1 {PLAN} --story 1,2")).clean();
+    lead.write("../retro.md", RETRO);
+    ask(&lead, "sprint close S1 --retro ../retro.md").clean();
+    let record = landed(&forge, "sprints/S1.md");
+    assert!(record.contains("completed_points: 2\naccepted_points: 0\n"), "{record}");
+}

@@ -137,7 +137,7 @@ fn close(
     let Sprint { name, committed, .. } = still_open(sprint)?;
     let text = acting.board.text(&path)?.and_then(Result::ok).unwrap_or_default();
     let fields = Document::split(&text).and_then(|document| document.fields()).map_err(|why| why.in_file(&path))?;
-    let Tally { accepted, completed, unfinished: mut carried } = Tally::of(acting.board, &name, &fields)?;
+    let Tally { accepted, completed, unfinished: mut carried } = Tally::of(schema, acting.board, &name, &fields)?;
 
     let mut edits = vec![FileEdit::write(&retro_path, retro)];
     edits.extend(backlog::with_ideas(acting, &action_items(schema, acting, retro)?, &format!("retro {name}"))?);
