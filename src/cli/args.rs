@@ -71,13 +71,13 @@ pub enum Command {
     Set(SetArgs),
     /// Change an item, or another file of the board, in git's editor
     Edit(EditArgs),
-    /// Add an idea to backlog.md
+    /// Jot down an idea that is no story yet
     Capture(CaptureArgs),
     /// Open a sprint, change its scope, or close it with a retro
     Sprint(SprintArgs),
     /// Write board.md and status.md
     Render(RenderArgs),
-    /// Start an llm-kanban board, or write the settings for a board that exists
+    /// Start a board, or write the settings for one that exists
     Init(init::Args),
     /// Set up this repository's hooks; those that are there already keep running
     Install(install::Args),
@@ -126,6 +126,6 @@ pub enum Command {
     PrePush(push_hooks::PrePushArgs),
     /// Hook: judge the `old new ref` lines on standard input
     PreReceive(JudgeArgs),
-    /// Merge driver: merge two versions of an llm-kanban story
+    /// Merge driver: merge two versions of a story, field by field
     MergeFile(merge_file::Args),
 }

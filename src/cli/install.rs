@@ -16,7 +16,7 @@ pub struct Args {
     /// Judge the pushes that this repository receives, with a pre-receive hook
     #[arg(long)]
     server: bool,
-    /// Also merge llm-kanban stories field by field, so that a heartbeat and a note never conflict
+    /// Also merge stories field by field, so that a heartbeat and a note never conflict
     #[arg(long, conflicts_with = "server")]
     merge_driver: bool,
 }

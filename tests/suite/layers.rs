@@ -43,7 +43,8 @@ const FORMATS: [&str; 14] = [
 /// The catalogue is the manual's page of rules, and says which formats each is for.
 const MAY_NAME_FORMATS: [&str; 3] = ["boards", "install", "model/rules/catalogue.rs"];
 
-/// Each Rust file under `folder`, by its path from there, without its comment lines.
+/// Each Rust file under `folder`, by its path from there, without its comment lines. The doc comments under `cli` stay,
+/// because they are the text of `--help`.
 pub fn rust_sources(folder: &Path) -> Vec<(PathBuf, String)> {
     let (mut found, mut folders) = (Vec::new(), vec![folder.to_owned()]);
     while let Some(next) = folders.pop() {
@@ -52,12 +53,17 @@ pub fn rust_sources(folder: &Path) -> Vec<(PathBuf, String)> {
                 folders.push(path);
             } else if path.extension().is_some_and(|end| end == "rs") {
                 let text = std::fs::read_to_string(&path).unwrap();
-                let code = text.split_inclusive('\n').filter(|line| !line.trim_start().starts_with("//"));
-                found.push((path.strip_prefix(folder).unwrap().to_owned(), code.collect()));
+                let path = path.strip_prefix(folder).unwrap();
+                found.push((path.to_owned(), without_comments(path, &text)));
             }
         }
     }
     found
+}
+
+fn without_comments(path: &Path, text: &str) -> String {
+    let is_comment = |line: &str| line.starts_with("//") && !(path.starts_with("cli") && line.starts_with("///"));
+    text.split_inclusive('\n').filter(|line| !is_comment(line.trim_start())).collect()
 }
 
 /// The modules at the top of the crate that `code` names. Its file lies `depth` modules deep.
@@ -116,18 +122,20 @@ fn each_kind_of_breach_is_seen() {
         ("judge/scope.rs", "name == LLM_KANBAN", "uses llm_"),
         ("query/pages/mod.rs", "name == LLM_KANBAN", "uses llm_"),
         ("cli/init.rs", "\"a maildir board\"", "uses maildir"),
+        ("cli/args.rs", "/// Start an llm-kanban board", "uses llm-"),
         ("judge/scope.rs", "use crate::audit::Audit;", "uses audit"),
         ("audit/mod.rs", "use crate::query::status;", "uses query"),
         ("engine/mod.rs", "", "is in no layer"),
     ] {
-        assert_eq!(faults(Path::new(path), code), [fault]);
+        assert_eq!(faults(Path::new(path), &without_comments(Path::new(path), code)), [fault]);
     }
     for (path, code) in [
         ("judge/run.rs", "use crate::git::Oid; use super::report;"),
         ("cli/mod.rs", "use std::env;"),
+        ("report/table.rs", "/// As in llm-kanban at kanban/"),
         ("install/mod.rs", "name == LLM_KANBAN"),
     ] {
-        assert_eq!(faults(Path::new(path), code), [""; 0]);
+        assert_eq!(faults(Path::new(path), &without_comments(Path::new(path), code)), [""; 0]);
     }
 }
 
