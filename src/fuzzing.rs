@@ -104,6 +104,7 @@ fn judge(
             landed: None,
             bypassed_branch: None,
             other_paths,
+            is_claimed_by_another_author: &|| Ok(true),
         },
         out,
     )?;

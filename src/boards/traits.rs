@@ -198,6 +198,8 @@ pub struct Step<'a> {
     pub bypassed_branch: Option<&'a str>,
     /// Some of the paths that the commit changes besides the one given, from the top of the repository.
     pub other_paths: &'a dyn Fn(&str) -> Result<Vec<String>>,
+    /// Whether the holder of the old version's claim committed that claim, and this commit is someone else's.
+    pub is_claimed_by_another_author: &'a dyn Fn() -> Result<bool>,
 }
 
 impl<'a> Step<'a> {

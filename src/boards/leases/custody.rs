@@ -33,8 +33,12 @@ pub enum Seizure {
     Release,
     ShortenLease,
     Supersede,
+    /// The item is closed without being done, or leaves the board.
+    Drop,
     /// A new claim. While the item is in progress, the lease decides instead.
     Reclaim,
+    /// A new claim, in a format that lets it be forced while the lease runs.
+    ForcedReclaim,
     ChangeOwner,
 }
 
@@ -51,6 +55,9 @@ impl Custody<'_> {
         let ask = format!("leave it to {holder}, or ask {}.", list(entitled, "or"));
         let mut help = match (phase, seizure) {
             (ClaimPhase::InProgress(_), Seizure::Reclaim) => return None,
+            (ClaimPhase::InProgress(end), Seizure::ForcedReclaim) => {
+                format!("{ask} Its lease runs until {}.", show(end.filter(|end| *end > step.arrived)?))
+            }
             (ClaimPhase::InProgress(Some(end)), Seizure::Release | Seizure::ShortenLease) if end <= step.arrived => {
                 if !author.is_registered {
                     return None;
@@ -60,7 +67,9 @@ impl Custody<'_> {
             (ClaimPhase::InProgress(Some(end)), Seizure::Release | Seizure::ShortenLease) => {
                 format!("{ask} Its lease runs until {}.", show(end))
             }
-            (ClaimPhase::InReview, Seizure::Release | Seizure::Reclaim) => format!("{ask} Anyone may send it back."),
+            (ClaimPhase::InReview, Seizure::Release | Seizure::Reclaim | Seizure::ForcedReclaim | Seizure::Drop) => {
+                format!("{ask} Anyone may send it back.")
+            }
             _ => ask,
         };
         if author.handle.is_none() {
@@ -70,10 +79,11 @@ impl Custody<'_> {
             Seizure::Release => "releases",
             Seizure::ShortenLease => "shortens the lease on",
             Seizure::Supersede => "supersedes",
-            Seizure::Reclaim => "takes over",
+            Seizure::Drop => "drops",
+            Seizure::Reclaim | Seizure::ForcedReclaim => "takes over",
             Seizure::ChangeOwner => "changes the acceptance owner of",
         };
-        Some(self.intrusion(author, deed, &step.old?.id, step.new?, help).weight(Weight::OnArrival))
+        Some(self.intrusion(author, deed, &step.old?.id, step.new.or(step.old)?, help).weight(Weight::OnArrival))
     }
 
     pub fn admits(&self, author: Identity<'_>) -> bool {

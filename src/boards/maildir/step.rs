@@ -50,14 +50,23 @@ pub fn check(config: &Config, step: &Step<'_>, out: &mut Vec<Finding>) -> Result
     }
     if is_whole {
         replay::check(config, step, new, &events, out)?;
-        out.extend(old.and_then(|old| given_up_by_another(config, step, old, &events)));
+        if let Some((holder, finding)) = old.and_then(|old| given_up_by_another(config, step, old, &events))
+            && is_told_from_author(step, &holder)?
+        {
+            out.push(finding);
+        }
     }
     out.extend(frozen.filter(|_| !is_retried).and_then(|old| changed_spec(old, new)));
     Ok(())
 }
 
-/// Failing or cancelling a task ends its claim. In review, failing it is how it is sent back.
-fn given_up_by_another(config: &Config, step: &Step<'_>, old: Task<'_>, events: &[Deed<'_>]) -> Option<Finding> {
+/// Failing or cancelling a task ends its claim. In review, failing it is how it is sent back. Gives the holder too.
+fn given_up_by_another(
+    config: &Config,
+    step: &Step<'_>,
+    old: Task<'_>,
+    events: &[Deed<'_>],
+) -> Option<(String, Finding)> {
     let end = events.iter().find(|event| matches!(event.verb, Verb::Failed | Verb::Cancelled | Verb::Rescued))?;
     let claim = old.state(config).claim?;
     let is_review = config.pipeline.is_review(old.stage());
@@ -67,11 +76,16 @@ fn given_up_by_another(config: &Config, step: &Step<'_>, old: Task<'_>, events: 
         Verb::Cancelled => Seizure::Supersede,
         _ => return None,
     };
-    // An entry does not say who wrote it, and a claimer may be a host's name. Only one that `actors` lists can be told
-    // from the commit's author.
-    step.roster.actors.iter().find(|actor| same_handle(&actor.handle, &claim.holder))?;
     let custody = Custody { holder: &claim.holder, via: None, acceptance_owner: None };
-    Some(custody.check(step, phase, seizure)?.line(end.entry.line))
+    let finding = custody.check(step, phase, seizure)?.line(end.entry.line);
+    Some((claim.holder, finding))
+}
+
+/// An entry does not say who wrote it, and a claimer may be a host's name. So the commit's author is known to be someone
+/// else only if `actors` lists the claimer, or if the claimer is the one who committed the claim.
+fn is_told_from_author(step: &Step<'_>, claimer: &str) -> Result<bool> {
+    let is_listed = step.roster.actors.iter().any(|actor| same_handle(&actor.handle, claimer));
+    Ok(is_listed || (step.is_claimed_by_another_author)()?)
 }
 
 /// How many lines lead up to the last retry of a failed task. It had those before it left git, so they are old.

@@ -6,7 +6,7 @@ use super::task::{COMMENTS, HISTORY, Task};
 use super::workflow::Workflows;
 use crate::base::words::{clip, count};
 use crate::boards::leases::{ClaimPhase, Custody, Seizure};
-use crate::boards::{Step, order};
+use crate::boards::{Stage, Step, order};
 use crate::model::finding::Finding;
 use crate::model::rules::Rule;
 
@@ -19,7 +19,7 @@ pub fn check(workflows: &Workflows, step: &Step<'_>, out: &mut Vec<Finding>) {
     let Some(entries) = entries else { return };
     out.extend(backdated(step));
     out.extend(replay::objection(workflows, old, new, &entries));
-    out.extend(old.and_then(|old| forced_release(workflows, step, old, &entries)));
+    out.extend(old.and_then(|old| seizure(workflows, step, old, &entries)));
     out.extend(entries.iter().filter_map(|entry| unexplained_takeover(new, *entry)));
     out.extend(old.and_then(|old| bad_rev(old, new, &entries, step.events(COMMENTS).len())));
 }
@@ -32,33 +32,48 @@ fn backdated(step: &Step<'_>) -> Option<Finding> {
     })
 }
 
-/// The tool lets anyone force a release. Only the entry tells who acted, since a holder need be no git author.
-fn forced_release(
-    workflows: &Workflows,
-    step: &Step<'_>,
-    old: Task<'_>,
-    entries: &[HistoryEntry<'_>],
-) -> Option<Finding> {
-    let holder = old.assignee()?;
-    let ends_claim = |entry: &&HistoryEntry<'_>| match entry.action {
+/// The tool lets anyone force a release or a takeover. Only the entry tells who acted, since a holder need be no git author.
+fn seizure(workflows: &Workflows, step: &Step<'_>, old: Task<'_>, entries: &[HistoryEntry<'_>]) -> Option<Finding> {
+    let (holder, workflow) = (old.assignee()?, workflows.newest()?);
+    let ends_claim = |entry: &HistoryEntry<'_>| match entry.action {
         Action::Move { to, .. } => workflows.may_be_terminal(to),
         Action::Create { .. } => false,
         _ => true,
     };
-    let end = entries.iter().find(ends_claim)?;
-    if !matches!(end.action, Action::Unassign { forced: true, .. }) || end.by == holder {
-        return None;
-    }
+    let (earlier, rest) = entries.split_at(entries.iter().position(ends_claim)?);
+    let end = rest.first().filter(|end| end.by != holder)?;
+    let seizure = match end.action {
+        Action::Unassign { forced: true, .. } => Seizure::Release,
+        Action::ForceAssign { assignee } if assignee != holder => Seizure::ForcedReclaim,
+        _ => return None,
+    };
     let state = old.state(workflows);
-    let phase = if state.in_progress {
+    let status = last_move(earlier).unwrap_or(&state.status);
+    let phase = if workflow.is_worked_in(status) {
+        // Where review is an active status, the tool lets a reviewer act only by taking the task.
+        if seizure == Seizure::ForcedReclaim && Stage::under_way(status) == Stage::InReview {
+            return None;
+        }
         ClaimPhase::InProgress(state.claim?.expires)
-    } else if workflows.is_open(&state.status) && workflows.newest()?.follows_work(&state.status) {
+    } else if workflows.is_open(status) && workflow.follows_work(status) {
+        // It takes the same force to send a task back, and anyone may do that or finish it.
+        if last_move(rest).is_some_and(|to| workflow.is_worked_in(to) || workflow.is_terminal(to)) {
+            return None;
+        }
         ClaimPhase::InReview
     } else {
         return None;
     };
     let custody = Custody { holder, via: None, acceptance_owner: None };
-    Some(custody.check(step, phase, Seizure::Release)?.line(end.line))
+    Some(custody.check(step, phase, seizure)?.line(end.line))
+}
+
+/// The status that `entries` leave a task in, if they move it.
+fn last_move<'a>(entries: &[HistoryEntry<'a>]) -> Option<&'a str> {
+    entries.iter().rev().find_map(|entry| match entry.action {
+        Action::Move { to, .. } => Some(to),
+        _ => None,
+    })
 }
 
 fn changed_creation(old: Task<'_>, new: Task<'_>) -> Option<Finding> {

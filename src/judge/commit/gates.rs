@@ -103,6 +103,7 @@ fn under_newer_heartbeat(
         landed: Some(&landed),
         bypassed_branch: None,
         other_paths: &|_| Ok(Vec::new()),
+        is_claimed_by_another_author: &|| Ok(false),
     };
     let mut found = Vec::new();
     items.board.step(&step, &mut found)?;

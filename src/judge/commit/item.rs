@@ -181,8 +181,21 @@ impl<'a> ItemJudge<'a> {
             landed,
             bypassed_branch: (scope.occasion == Occasion::SideBranch).then_some(scope.branch_label()),
             other_paths: &|path| self.other_paths(path),
+            is_claimed_by_another_author: &|| {
+                old.map_or(Ok(false), |old| self.is_claimed_by_another_author(board, old))
+            },
         };
         board.step(&step, out)
+    }
+
+    fn is_claimed_by_another_author(&self, board: &dyn Board, old: &Item) -> Result<bool> {
+        let (context, state) = (&self.context, board.state(old));
+        let Some(claim) = &state.claim else { return Ok(false) };
+        let claiming =
+            context.claim_history().claiming_commit(self.after.id, context.commit.id, &state.line(&old.id))?;
+        // An agent's commit by hand under a shared git identity may lack the line that names the agent.
+        let is_another = claiming.author != context.commit.author || context.actor.author.is_agent;
+        Ok(is_another && context.roster.actor_of(&claiming).is(&claim.holder))
     }
 
     fn other_paths(&self, own: &str) -> Result<Vec<String>> {

@@ -70,6 +70,7 @@ fn may_go(items: &ItemJudge<'_>, firsts: &[Version]) -> Result<bool> {
             landed: None,
             bypassed_branch: None,
             other_paths: &|_| Ok(Vec::new()),
+            is_claimed_by_another_author: &|| Ok(false),
         };
         items.board.step(&deletion, &mut faults)?;
     }

@@ -313,7 +313,8 @@ catalogue! {
             heartbeat, moves the story out of `in-progress` or changes its `acceptance_owner` there, even after the \
             lease has run out. Any other release or shortened lease, by an author who maps to no handle, is a warning. \
             On a generic board: during a live lease, anyone but the holder or a maintainer changes the item's \
-            status, holder, id or folder, or deletes it.",
+            status, holder, id or folder, or deletes it. Where there are maintainers, the same goes for dropping, \
+            archiving or deleting an item in review that is not finished.",
         why: "Releasing a claim and claiming afresh would be a way round the lease.",
         bad: "agent-b moves agent-a's story back to `ready`",
         good: "agent-b reclaims it once the lease has run out",

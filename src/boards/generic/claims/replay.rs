@@ -74,7 +74,7 @@ fn check_as_shown(board: &GenericBoard, step: &Step<'_>, out: &mut Vec<Finding>)
         out.extend(intrusion(board, step, &lease).or_else(|| dropped_log::under_live_lease(board, step, &lease)));
     }
     if !out[start..].iter().any(|fault| fault.rule == Rule::NotHolder) {
-        out.extend(super::custody::check(board, step));
+        out.extend(super::custody::check(board, step)?);
     }
     Ok(())
 }

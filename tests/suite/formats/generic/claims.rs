@@ -128,3 +128,24 @@ fn a_claim_that_is_handed_in_is_released_only_by_its_holder_or_a_maintainer() {
         b.by(who).replace(ONE, "staging", status).attempt().clean();
     }
 }
+
+#[test]
+fn an_item_in_review_is_dropped_only_by_its_holder_or_a_maintainer() {
+    let keys = "statuses: [todo, doing, review, done, cancelled], allow_delete: true, \
+                claims: {from: [todo], to: doing, holder: by}";
+    let forge = board(keys, &[(ONE, &note("todo", "by: nobody\n")), (TWO, &note("review", "by: agent-a\n"))]);
+    let a = forge.checkout("agent-a");
+    claim(&forge, &a, ONE, "agent-a").submit("Claim").clean();
+    a.replace(ONE, "doing", "review").submit("Hand in").clean();
+    let b = forge.checkout("agent-b");
+    b.replace(ONE, "review", "cancelled").attempt().refused(&["not-holder"]).says("agent-b drops 1");
+    b.remove(ONE).attempt().refused(&["not-holder"]);
+    b.rename(ONE, "notes/archive/1.md").attempt().refused(&["not-holder"]);
+    b.replace(ONE, "review", "done").rename(ONE, "notes/archive/1.md").attempt().clean();
+    b.replace(ONE, "by: agent-a", "by: agent-b").attempt().clean();
+    b.replace(TWO, "review", "cancelled").attempt().clean();
+    for entitled in ["agent-a", "lead"] {
+        b.by(entitled).replace(ONE, "review", "cancelled").attempt().clean();
+        b.by(entitled).remove(ONE).attempt().clean();
+    }
+}

@@ -229,10 +229,14 @@ fn only_a_note_may_stand_above_an_old_entry() {
 
 #[test]
 fn where_there_are_maintainers_only_a_known_claimer_gives_its_task_up() {
-    for (actors, is_known) in [("{agent-a: [agent-a@example.com]}", true), ("{}", false)] {
+    let listed = "{'host:one': [agent-a@example.com]}";
+    for (actors, claimer, is_known) in [("{}", "agent-a", true), (listed, "host:one", true), ("{}", "host:one", false)]
+    {
         let settings = format!("maintainers: [lead]\nactors: {actors}\n");
         let forge = super::seeded(&[&super::FIXTURE, &[(crate::formats::SETTINGS, &settings)]]);
-        Script(&forge.checkout("agent-a")).claim().0.commit("Claim").push().clean();
+        let a = forge.checkout("agent-a");
+        Script(&a).claim().edit("claimer=agent-a", &format!("claimer={claimer}")).0.commit("Claim").push().clean();
+        forge.checkout("lead").work("Code").push().clean();
         let b = forge.checkout("agent-b");
         let verdict = Script(&b).fail().0.attempt();
         if is_known {
@@ -244,4 +248,13 @@ fn where_there_are_maintainers_only_a_known_claimer_gives_its_task_up() {
             Script(&b.by(entitled)).fail().0.attempt().clean();
         }
     }
+}
+
+#[test]
+fn a_shared_identity_gives_up_its_agents_task_but_another_agent_does_not() {
+    let forge = super::seeded(&[&super::FIXTURE, &[(crate::formats::SETTINGS, "maintainers: [lead]")]]);
+    forge.checkout("shared-bot").run("kanban-guard claim --as agent-a");
+    let bot = forge.checkout("shared-bot");
+    Script(&bot).fail().0.attempt().clean();
+    Script(&bot).fail().0.commit("Fail\n\nKanban-As: agent-b").land().refused(&["not-holder"]);
 }

@@ -249,3 +249,48 @@ fn where_there_are_maintainers_a_forced_release_waits_for_the_claim_to_lapse() {
     forge.wait_minutes(25 * 60);
     Tool(&b).release(", forced: true").0.attempt().clean();
 }
+
+/// agent-a is working on the task, and lead is a maintainer. `review` is the status between `working` and `done`.
+fn maintained(review: &str) -> crate::support::Forge {
+    let workflow = format!("statuses: [new, {{id: working, active: true}}, {review}, {{id: done, terminal: true}}]\n");
+    let files = [(super::WORKFLOW, workflow.as_str()), (crate::formats::SETTINGS, "maintainers: [lead]")];
+    let forge = super::seeded(&[&super::FIXTURE, &files]);
+    Tool(&forge.checkout("agent-a")).start().0.commit("Start").push().clean();
+    forge
+}
+
+#[test]
+fn where_there_are_maintainers_a_forced_takeover_waits_for_the_claim_to_lapse() {
+    let forge = maintained("review");
+    let b = forge.checkout("agent-b");
+    Tool(&b).take_over().0.attempt().refused(&["not-holder"]).says("agent-b takes over T-0001");
+    Tool(&b.by("lead")).take_over().0.attempt().clean();
+    let gift = "action: force-assign, assignee: agent-b, forced: true, reason: it is yours";
+    Tool(&b.by("agent-a")).entry(gift).set("assignee", "agent-b").count_call();
+    b.attempt().clean();
+    forge.wait_minutes(25 * 60);
+    b.guard(&["reclaim", "1"]).clean();
+}
+
+#[test]
+fn anyone_sends_a_task_back_from_review_but_nobody_just_takes_it() {
+    let forge = maintained("review");
+    let b = forge.checkout("agent-b");
+    // One commit may have both the hand-in and the reviewer's answer.
+    Tool(&b.by("agent-a")).move_to("review");
+    Tool(&b).take_over().move_to("working").0.attempt().clean();
+    Tool(&b.by("agent-a")).move_to("review").0.submit("Hand in").clean();
+    forge.wait_minutes(25 * 60);
+    Tool(&b).take_over().0.attempt().refused(&["not-holder"]);
+    Tool(&b).release(", forced: true").0.attempt().refused(&["not-holder"]);
+    Tool(&b).finish().0.attempt().clean();
+    b.guard(&["reject", "1", "-m", "Again", "--release"]).refused(&["not-holder"]);
+    b.guard(&["reject", "1", "-m", "Again"]).clean();
+}
+
+#[test]
+fn a_reviewer_takes_a_task_whose_review_is_an_active_status() {
+    let forge = maintained("{id: review, active: true}");
+    Tool(&forge.checkout("agent-a")).move_to("review").0.submit("Hand in").clean();
+    Tool(&forge.checkout("agent-b")).take_over().0.submit("Review").clean();
+}
