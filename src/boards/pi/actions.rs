@@ -144,6 +144,8 @@ struct Calls<'a> {
     holder: Option<String>,
     rev: u64,
     has_entries: bool,
+    /// The tool makes one call for each move.
+    moves: u64,
     has_assigned: bool,
     is_remark_taken: bool,
 }
@@ -167,6 +169,7 @@ impl<'a> Calls<'a> {
             holder: None,
             rev: 0,
             has_entries: false,
+            moves: 0,
             has_assigned: false,
             is_remark_taken: false,
         })
@@ -212,6 +215,7 @@ impl<'a> Calls<'a> {
             self.record("move", vec![("from", self.status.into()), ("to", to.into())])?;
             self.change(|editor| editor.set("status", to))?;
             self.status = to;
+            self.moves += 1;
         }
         Ok(())
     }
@@ -242,7 +246,7 @@ impl<'a> Calls<'a> {
             let sentinel = format!("<!-- kanban:comment at={} by={} -->", self.stamp(), self.handle);
             self.editor.append_to_body(&format!("{sentinel}\n{text}"));
         }
-        let calls = u64::from(self.has_entries) + u64::from(comment.is_some());
+        let calls = self.moves.max(u64::from(self.has_entries)) + u64::from(comment.is_some());
         if calls > 0 {
             let (now, rev) = (self.now(), self.rev.saturating_add(calls));
             self.change(|editor| editor.set("updated", now).and_then(|()| editor.set("rev", rev)))?;

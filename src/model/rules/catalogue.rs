@@ -313,8 +313,10 @@ catalogue! {
             heartbeat, moves the story out of `in-progress` or changes its `acceptance_owner` there, even after the \
             lease has run out. Any other release or shortened lease, by an author who maps to no handle, is a warning. \
             On a generic board: during a live lease, anyone but the holder or a maintainer changes the item's \
-            status, holder, id or folder, or deletes it. Where there are maintainers, the same goes for dropping, \
-            archiving or deleting an item in review that is not finished.",
+            status, holder, id or folder, or deletes it. Where there are maintainers, anyone but them or the holder \
+            drops, archives or deletes an unfinished item in review. \
+            On pi-kanban, where there are maintainers: anyone but them or the holder forces a task over to someone \
+            else while its claim is under a day old, or in review without sending it back or finishing it.",
         why: "Releasing a claim and claiming afresh would be a way round the lease.",
         bad: "agent-b moves agent-a's story back to `ready`",
         good: "agent-b reclaims it once the lease has run out",

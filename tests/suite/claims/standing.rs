@@ -113,6 +113,16 @@ fn an_archived_task_answers_for_its_last_claim() {
 }
 
 #[test]
+fn a_task_in_review_is_archived_by_another_only_once_it_is_finished() {
+    const ARCHIVED: &str = "backlog/archive/tasks/task-1 - Export.md";
+    let forge = backlog();
+    at_work(&forge, "agent-a").run("kanban-guard move --to Review");
+    let b = forge.checkout("agent-b");
+    b.rename(TASK, ARCHIVED).attempt().refused(&["not-holder"]);
+    b.replace(TASK, "status: Review", "status: Done").rename(TASK, ARCHIVED).attempt().clean();
+}
+
+#[test]
 fn a_repair_gives_the_victim_of_a_theft_its_work_back() {
     let forge = Forge::llm(&[(SETTINGS, "maintainers: [lead]\naudit: true\n")]);
     let a = at_work(&forge, "agent-a");

@@ -140,8 +140,6 @@ fn an_item_in_review_is_dropped_only_by_its_holder_or_a_maintainer() {
     let b = forge.checkout("agent-b");
     b.replace(ONE, "review", "cancelled").attempt().refused(&["not-holder"]).says("agent-b drops 1");
     b.remove(ONE).attempt().refused(&["not-holder"]);
-    b.rename(ONE, "notes/archive/1.md").attempt().refused(&["not-holder"]);
-    b.replace(ONE, "review", "done").rename(ONE, "notes/archive/1.md").attempt().clean();
     b.replace(ONE, "by: agent-a", "by: agent-b").attempt().clean();
     b.replace(TWO, "review", "cancelled").attempt().clean();
     for entitled in ["agent-a", "lead"] {

@@ -285,6 +285,7 @@ fn anyone_sends_a_task_back_from_review_but_nobody_just_takes_it() {
     Tool(&b).release(", forced: true").0.attempt().refused(&["not-holder"]);
     Tool(&b).finish().0.attempt().clean();
     b.guard(&["reject", "1", "-m", "Again", "--release"]).refused(&["not-holder"]);
+    b.by("lead").guard(&["reject", "1", "-m", "Again", "--release", "--dry-run"]).clean();
     b.guard(&["reject", "1", "-m", "Again"]).clean();
 }
 
