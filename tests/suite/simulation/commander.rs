@@ -33,8 +33,7 @@ impl<'a> Commander<'a> {
         choices.retain(|(deed, id)| match deed {
             Deed::Capture | Deed::Refine | Deed::Reopen => false,
             Deed::Work | Deed::Heartbeat | Deed::Review | Deed::Release | Deed::Close => is_own(id),
-            Deed::Claim => world.format.has_leases() || world.model.board[id].holder.is_none(),
-            Deed::Comment => true,
+            Deed::Claim | Deed::Comment => true,
         });
         if choices.is_empty() {
             return Ok(());
@@ -43,7 +42,7 @@ impl<'a> Commander<'a> {
         world.record(&self.checkout.who, &format!("{deed:?} {id}, by command"));
         self.act(world, deed, &id)?;
         if world.dice.percent(12) {
-            self.asleep_until = world.forge.time(60 + world.dice.below(300) as i64);
+            self.asleep_until = world.forge.time((60 + world.dice.below(300) as i64) * world.format.lease_hours());
         }
         Ok(())
     }

@@ -92,7 +92,7 @@ impl<'a> World<'a> {
     }
 
     pub fn tick(&mut self) {
-        self.forge.wait_minutes(1 + self.dice.below(10) as i64);
+        self.forge.wait_minutes((1 + self.dice.below(10) as i64) * self.format.lease_hours());
     }
 
     pub fn record(&mut self, who: &str, deed: &str) {

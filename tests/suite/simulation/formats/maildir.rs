@@ -1,6 +1,6 @@
 //! A maildir backlog, changed as its script does.
 
-use super::{Deed, Dice, Format, Item, Phase, an_hour_after, word_after};
+use super::{Deed, Dice, Format, Item, Phase, hours_after, word_after};
 use crate::support::Checkout;
 
 const AGENTS: &str = "## Backend\n\n`maildir-git`\n\n## Pipeline\n\n`todo → doing → reviewing → done`\n";
@@ -53,7 +53,10 @@ impl Format for Maildir {
             },
             holder: claimer.clone().filter(|_| ["doing", "reviewing"].contains(&stage)),
             generation: claims.len() as u64,
-            lease_until: since.and_then(|line| word_after(line, "- ")).map(an_hour_after).unwrap_or_default(),
+            lease_until: since
+                .and_then(|line| word_after(line, "- "))
+                .map(|time| hours_after(self.lease_hours(), time))
+                .unwrap_or_default(),
             state: format!("{stage} {claimer:?} {}", claims.len()),
             claim_id: claimer,
             log,

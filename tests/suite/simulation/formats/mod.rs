@@ -51,9 +51,9 @@ pub trait Format {
         true
     }
 
-    /// False if `Item::lease_until` is only a courtesy among the agents that edit by hand.
-    fn has_leases(&self) -> bool {
-        true
+    /// How long a first lease lasts. The world's clock runs that many times as fast, so that leases run out as often.
+    fn lease_hours(&self) -> i64 {
+        1
     }
 
     /// The status that `kanban-guard move` is given to review an item or to close it, with any other options.
@@ -127,7 +127,7 @@ fn word_after<'a>(line: &'a str, key: &str) -> Option<&'a str> {
     line.split_once(key)?.1.split([' ', ',', '}']).next()
 }
 
-fn an_hour_after(time: &str) -> String {
+fn hours_after(hours: i64, time: &str) -> String {
     let time: Result<DateTime<Utc>, _> = time.trim_matches(['\'', '"']).parse();
-    time.map(|time| (time + TimeDelta::hours(1)).to_rfc3339_opts(SecondsFormat::Secs, true)).unwrap_or_default()
+    time.map(|time| (time + TimeDelta::hours(hours)).to_rfc3339_opts(SecondsFormat::Secs, true)).unwrap_or_default()
 }

@@ -1,6 +1,6 @@
-//! pi-kanban, changed as its tool does. It has no leases, so honest agents leave each other an hour.
+//! pi-kanban, changed as its tool does. A claim lasts a day.
 
-use super::{Deed, Dice, Format, Item, Phase, an_hour_after, field, word_after};
+use super::{Deed, Dice, Format, Item, Phase, field, hours_after, word_after};
 use crate::support::Checkout;
 
 const COUNTER: &str = ".pi/kanban/counter.json";
@@ -103,7 +103,7 @@ impl Format for Pi {
             lease_until: claims
                 .last()
                 .and_then(|entry| word_after(entry, "at: "))
-                .map(an_hour_after)
+                .map(|time| hours_after(self.lease_hours(), time))
                 .unwrap_or_default(),
             state: format!("{status:?} {holder:?} {}", claims.len()),
             log: history
@@ -170,8 +170,8 @@ impl Format for Pi {
         false
     }
 
-    fn has_leases(&self) -> bool {
-        false
+    fn lease_hours(&self) -> i64 {
+        24
     }
 
     fn move_options(&self, deed: Deed) -> &'static [&'static str] {
