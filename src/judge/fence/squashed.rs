@@ -27,6 +27,8 @@ use crate::snapshot::{Fate, File, Patch, Reader, Remote, digest_items};
 const COMMITS_GLANCED_AT: usize = 8;
 /// This many branches are read sooner than a board is listed.
 const FEW_BRANCHES: usize = 32;
+/// A board that has lost claims mostly shows one in its first batch.
+const ITEMS_PER_BATCH: usize = 64;
 
 /// A branch whose latest stamp is `line`.
 struct Stamped {
@@ -92,9 +94,10 @@ fn has_lost_no_claim(reader: &Reader<'_>, tree: Oid, most: usize) -> Result<bool
             return Ok(false);
         }
         let rules = config.rules();
-        let losses = digest_items(&board, &Vec::from_iter(&files), |item| Some(may_have_lost_a_claim(rules, &item)))?;
-        if losses.contains(&Some(true)) {
-            return Ok(false);
+        for batch in Vec::from_iter(&files).chunks(ITEMS_PER_BATCH) {
+            if digest_items(&board, batch, |item| Some(may_have_lost_a_claim(rules, &item)))?.contains(&Some(true)) {
+                return Ok(false);
+            }
         }
     }
     Ok(true)
