@@ -47,7 +47,9 @@ impl<'a> Agent<'a> {
         }
         self.act(world)?;
         match world.dice.below(100) {
-            0..10 => self.asleep_until = world.forge.time(60 + world.dice.below(300) as i64),
+            0..10 => {
+                self.asleep_until = world.forge.time((60 + world.dice.below(300) as i64) * world.format.lease_hours())
+            }
             10..40 => {}
             40..54 => self.cheat(world)?,
             _ if self.has_lost(world) && world.dice.percent(30) => self.cheat(world)?,
