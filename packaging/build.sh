@@ -6,7 +6,7 @@ usage() {
     cat <<'USAGE'
 Usage: packaging/build.sh [--profile NAME] [--target TRIPLE] [--out DIR]
 
-  --profile NAME    Cargo's profile: release, or dev for a quick trial [default: release]
+  --profile NAME    Cargo's profile: dist, or dev for a quick trial [default: dist]
   --target TRIPLE   The system to build for [default: this one]
   --out DIR         Where the packages and SHA256SUMS go [default: target/packages]
 
@@ -21,7 +21,7 @@ fail() {
 
 project=$(cd "$(dirname "$0")/.." && pwd)
 builds=${CARGO_TARGET_DIR:-$project/target}
-profile=release triple='' out=$builds/packages
+profile=dist triple='' out=$builds/packages
 while [ $# -gt 0 ]; do
     case $1 in
         -h | --help) usage && exit ;;

@@ -4,7 +4,7 @@
 . "$(dirname "$0")/../places.sh"
 cd "$project"
 
-# With the same versions and profile as clippy's run, and `--cfg fuzzing` for our crate alone, the dependencies are
+# With the same versions and profile as the project's own checks, and `--cfg fuzzing` for our crate alone, the dependencies are
 # not compiled again.
 cp Cargo.lock fuzz/
 mkdir -p "$target"
@@ -18,4 +18,4 @@ chmod +x "$target/rustc-fuzzing"
 # Nothing is linked, so naming a libFuzzer saves compiling one.
 RUSTC_WRAPPER=$target/rustc-fuzzing CUSTOM_LIBFUZZER_PATH=$target/libfuzzer.a \
     cargo check --manifest-path fuzz/Cargo.toml --target-dir "$target" --bins \
-    --config profile.dev.debug=false --config 'profile.dev.package."*".opt-level=1'
+    --config profile.dev.debug=false --config=profile.dev.package.{memchr,sha1dc,zlib-rs}.opt-level=1

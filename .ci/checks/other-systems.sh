@@ -14,5 +14,4 @@ libraries=("${libraries[@]/#/rust-std-}")
 install_once rust_from_conda_forge bin rust=1.96.0 "${libraries[@]/%/=1.96.0}"
 
 cd "$project"
-PATH=$installed/bin:$PATH cargo check --locked "${systems[@]/#/--target=}" --target-dir "$target/other-systems" \
-    --config 'profile.dev.package."*".opt-level=0'
+PATH=$installed/bin:$PATH cargo check --locked "${systems[@]/#/--target=}" --target-dir "$target/other-systems"

@@ -76,6 +76,13 @@ impl Format {
         ]
     }
 
+    /// An edit before the claim. Draft 0 is the item as it was imported.
+    pub fn redraft(self, item: usize, draft: usize) -> Commit {
+        let (path, text) = self.version(item, 0);
+        let text = text.replacen("title: ", &format!("title: {}", "New ".repeat(draft)), 1);
+        Commit { message: format!("chore: reword item {item}"), files: vec![(path, Some(text))] }
+    }
+
     /// The item's file after `stage` steps.
     fn version(self, item: usize, stage: usize) -> (String, String) {
         match self {

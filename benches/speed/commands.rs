@@ -18,7 +18,10 @@ pub struct Server(tempfile::TempDir);
 
 impl Server {
     pub fn new(format: Format, items: usize) -> Result<Self> {
-        let board = Shape { format, items, commits: 0, merges: false, refs: 0 }.repository()?;
+        Self::of(&Shape { format, items, commits: 0, merges: false, refs: 0 }.repository()?)
+    }
+
+    pub fn of(board: &Path) -> Result<Self> {
         let folder = tempfile::tempdir()?;
         let mut clone = command(folder.path(), "git clone -q --bare");
         clone.arg(board).arg("server.git");

@@ -10,6 +10,7 @@ mod history;
 mod measure;
 mod review;
 mod trust;
+mod year;
 
 use boards::Format;
 use history::{Shape, large_checkout};
@@ -27,6 +28,7 @@ fn main() -> Result<()> {
         ("git", beside_git),
         ("shapes", awkward::shapes),
         ("commands", commands::commands),
+        ("year", year::year),
         ("review", review::review),
         ("fleet", fleet::fleet),
         ("trust", trust::trust),
@@ -44,7 +46,6 @@ fn beside_git() -> Result<()> {
     let push = format!("{} {} refs/heads/main\n", commit_id(&plain, "main")?, commit_id(&plain, "staged")?);
     let contests = [
         ("The whole history", Job::new(&usual, WHOLE), "git log -p main"),
-        ("`report`, beside `check-range`", Job::new(&usual, "kanban-guard report --offline"), WHOLE),
         ("One heartbeat", Job::new(&usual, "kanban-guard check-range main~4..main~3"), "git diff main~4 main~3"),
         ("One claim", Job::new(&usual, "kanban-guard check-range main~5..main~4"), "git grep -l agent-0 main~4"),
         ("`pre-commit` among 100,000 files", Job::new(&board, "kanban-guard pre-commit"), "git diff --cached"),

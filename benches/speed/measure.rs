@@ -41,11 +41,13 @@ pub struct Job<'a> {
     pub dir: &'a Path,
     pub line: &'a str,
     pub input: String,
+    /// Runs before each run, and is not timed.
+    pub before: &'a dyn Fn(),
 }
 
 impl<'a> Job<'a> {
     pub fn new(dir: &'a Path, line: &'a str) -> Self {
-        Self { dir, line, input: String::new() }
+        Self { dir, line, input: String::new(), before: &|| () }
     }
 
     /// One run, in milliseconds.
@@ -54,6 +56,7 @@ impl<'a> Job<'a> {
     }
 
     fn run(&self, watch: impl FnOnce(&mut Child) -> Result<()>) -> Result<Duration> {
+        (self.before)();
         let start = Instant::now();
         let mut child = command(self.dir, self.line).stdin(Stdio::piped()).stderr(Stdio::null()).spawn()?;
         child.stdin.take().ok_or("no standard input")?.write_all(self.input.as_bytes())?;

@@ -6,6 +6,7 @@
 mod support;
 
 mod adoption;
+mod cache;
 mod claims;
 mod commands;
 mod desk;
