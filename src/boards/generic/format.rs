@@ -1,7 +1,7 @@
 //! A described board at its place in the repository.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::board::GenericBoard;
 use super::config::{ToolConfig, config_of, is_marked};
@@ -17,22 +17,26 @@ use crate::model::item::Item;
 use crate::model::rules::Rule;
 
 pub fn place(tool: &'static Tool, Placement { root, listed }: Placement<'_>) -> Result<Arc<dyn Format>, Unreadable> {
-    let mut description = entry::preset(tool)?;
-    if let Some(keys) = listed {
-        description = entry::apply(description, keys)?;
-    }
-    let listing = listed.map(|keys| format!("{keys:?}"));
-    Ok(Arc::new(Generic { tool, root, listing, description: Arc::new(description) }))
+    let description = match listed {
+        Some(keys) => OnceLock::from(Arc::new(entry::apply(entry::preset(tool)?, keys)?)),
+        None => OnceLock::new(),
+    };
+    Ok(Arc::new(Generic { tool, root, listing: listed.map(|keys| format!("{keys:?}")), description }))
 }
 
 struct Generic {
     tool: &'static Tool,
     root: String,
     listing: Option<String>,
-    description: Arc<Description>,
+    description: OnceLock<Arc<Description>>,
 }
 
 impl Generic {
+    /// Every hook looks at the usual paths and seldom finds a board there, so an unlisted preset is read only when needed.
+    fn description(&self) -> &Arc<Description> {
+        self.description.get_or_init(|| Arc::new(entry::preset(self.tool).unwrap_or_default()))
+    }
+
     fn tool_config(&self, files: &ConfigFiles) -> Result<ToolConfig, Box<Finding>> {
         let Some((path, text)) = config_of(self.tool, &self.root, files) else {
             return Ok(ToolConfig::usual(self.tool));
@@ -42,7 +46,7 @@ impl Generic {
     }
 
     fn follows_statuses(&self) -> bool {
-        self.tool.configures_statuses() && self.description.statuses.is_none()
+        self.tool.configures_statuses() && self.description().statuses.is_none()
     }
 
     /// What the judge takes from the tool's configuration.
@@ -104,7 +108,7 @@ impl Format for Generic {
             Ok(config) => (config, None),
             Err(fault) => (ToolConfig::usual(self.tool), Some(*fault)),
         };
-        let mut board = GenericBoard::new(&self.description, config);
+        let mut board = GenericBoard::new(self.description(), config);
         // Otherwise the file is only the tool's concern.
         if let Some(fault) = fault
             && self.follows_statuses()
@@ -127,9 +131,9 @@ impl Format for Generic {
     }
 
     fn role(&self, path: &str, _: EntryKind) -> Role {
-        if self.description.is_item(path) {
+        if self.description().is_item(path) {
             Role::Item
-        } else if self.description.is_shelved(path) {
+        } else if self.description().is_shelved(path) {
             Role::Shelved
         } else if self.owns_folder() || self.config_paths().contains(&path) {
             Role::Record
@@ -147,7 +151,7 @@ impl Format for Generic {
     }
 
     fn ids(&self) -> &'static Ids {
-        self.description.ids
+        self.description().ids
     }
 
     fn paths_for(&self, _: &str, _: &dyn View) -> Result<Option<Vec<String>>> {
@@ -159,10 +163,10 @@ impl Format for Generic {
     }
 
     fn lacks_id(&self, item: &Item) -> bool {
-        self.description.lacks_id(item)
+        self.description().lacks_id(item)
     }
 
     fn read(&self, path: &str, text: &str) -> Result<Item, Unreadable> {
-        read::item(&self.description, path, text)
+        read::item(self.description(), path, text)
     }
 }
