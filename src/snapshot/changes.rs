@@ -44,8 +44,12 @@ impl BoardAt<'_> {
     }
 
     pub fn changes_to(&self, after: &BoardAt<'_>) -> Result<Changes> {
+        self.changes_in(self.reader.objects.diff(self.tree, after.tree)?)
+    }
+
+    /// What `diff`, which is from the board's folder, means for its items.
+    pub(super) fn changes_in(&self, diff: Vec<Change>) -> Result<Changes> {
         let mut changes = Changes { items: BTreeMap::new(), paths: Vec::new(), other_additions: Vec::new() };
-        let diff = self.reader.objects.diff(self.tree, after.tree)?;
         self.reader.objects.prefetch(self.texts_in(&diff))?;
         for Change { path, old, new } in diff {
             let role = |entry: Entry| self.format().role(&path, entry.kind);

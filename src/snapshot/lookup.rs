@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{BoardAt, Reader};
+use super::{BoardAt, File, Reader};
 use crate::base::error::{Error, Result};
 use crate::base::words::{clip, list};
 use crate::boards::{Version, View};
@@ -41,9 +41,8 @@ pub fn find_item<'a>(boards: &[BoardAt<'a>], typed: &str) -> Result<(BoardAt<'a>
     }
     if found.is_empty() {
         for board in boards {
-            let items = board.emptied().changes_to(board)?.items;
-            for file in items.iter().filter(|(id, _)| may_mean(typed, id)).flat_map(|(_, files)| &files.new) {
-                found.push((*board, board.read(file)?));
+            for file in files_that_may_be(board, typed)? {
+                found.push((*board, board.read(&file)?));
             }
         }
     }
@@ -61,6 +60,14 @@ pub fn find_item<'a>(boards: &[BoardAt<'a>], typed: &str) -> Result<(BoardAt<'a>
     }
 }
 
+fn files_that_may_be(board: &BoardAt<'_>, typed: &str) -> Result<Vec<File>> {
+    let mut everything = board.reader.objects.diff(board.emptied().tree, board.tree)?;
+    // Where paths tell ids, no other file need be read or fetched.
+    everything.retain(|change| board.format().key_in_path(&change.path).is_none_or(|id| may_mean(typed, &id)));
+    let items = board.changes_in(everything)?.items;
+    Ok(items.into_iter().filter(|(id, _)| may_mean(typed, id)).flat_map(|(_, files)| files.new).collect())
+}
+
 fn name_a_board(boards: &[BoardAt<'_>]) -> String {
     let roots = boards.iter().map(|board| Some(board.format().root()).filter(|root| !root.is_empty()).unwrap_or("."));
     format!("run the command, or the MCP server, with {}.", list(roots.map(|root| format!("`--board {root}`")), "or"))
@@ -70,11 +77,11 @@ fn name_a_board(boards: &[BoardAt<'_>]) -> String {
 pub fn may_mean(typed: &str, id: &str) -> bool {
     let (typed_prefix, typed_rest) = split_prefix(typed);
     let (prefix, rest) = split_prefix(id);
-    let numbers = |rest: &str| rest.split('.').map(|number| number.parse::<u128>().ok()).collect::<Option<Vec<_>>>();
-    let is_same_number = numbers(rest).is_some_and(|own| numbers(typed_rest) == Some(own));
-    let has_same_prefix = typed_prefix.is_empty() || typed_prefix.to_lowercase() == prefix.to_lowercase();
-    typed.to_lowercase() == id.to_lowercase()
-        || is_same_number && has_same_prefix
+    let numbers = |rest| str::split(rest, '.').map(|number| number.parse::<u128>().ok());
+    let is_same_number = numbers(rest).all(|number| number.is_some()) && numbers(rest).eq(numbers(typed_rest));
+    let is_alike = |a: &str, b: &str| a.chars().flat_map(char::to_lowercase).eq(b.chars().flat_map(char::to_lowercase));
+    is_alike(typed, id)
+        || is_same_number && (typed_prefix.is_empty() || is_alike(typed_prefix, prefix))
         || !rest.is_empty() && typed.eq_ignore_ascii_case(rest)
 }
 

@@ -2,14 +2,13 @@
 //! what has been found is kept in the git directory. Merged work is then held only against the commits that are new.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
 use super::reversal::{Extent, is_taken_out};
 use super::{Code, WorkState};
 use crate::base::error::Result;
-use crate::git::{Graph, Repo, parse_id};
+use crate::git::{CacheFile, Graph, Repo, parse_id};
 use crate::model::journal::{HandIn, Journal};
 use crate::query::cards::Cards;
 use crate::snapshot::{BoardAt, BoardBranch};
@@ -30,8 +29,7 @@ pub fn look_at_code(repo: &Repo, board: &BoardAt<'_>, cards: &mut Cards) {
         latest.is_none_or(|hand_in| known.is_merged(&code, &item.id, hand_in).unwrap_or(false))
     });
     if known != before {
-        // In a clone that cannot be written to, the next run looks again.
-        known.save(repo).ok();
+        Known::file(repo).write(&serde_json::to_vec(&known).unwrap_or_default());
     }
 }
 
@@ -64,8 +62,8 @@ impl Merged {
 }
 
 impl Known {
-    fn path(repo: &Repo) -> PathBuf {
-        repo.common_dir().join("kanban-guard-cache").join("merged")
+    fn file(repo: &Repo) -> CacheFile {
+        repo.objects.cache_file("merged", "")
     }
 
     fn load(code: &Code<'_>) -> Self {
@@ -73,7 +71,7 @@ impl Known {
             let reaches = |tip| Graph::new(code.reader.objects).reaches(&[code.tip], tip).unwrap_or(false);
             parse_id(&known.tip).is_some_and(reaches)
         };
-        let bytes = std::fs::read(Self::path(code.repo)).unwrap_or_default();
+        let bytes = Self::file(code.repo).read().unwrap_or_default();
         serde_json::from_slice(&bytes).ok().filter(holds).unwrap_or_default()
     }
 
@@ -88,13 +86,6 @@ impl Known {
                 .retain(|_, work| later.is_empty() || !work.as_ref().and_then(Merged::extent).is_some_and(is_out));
         }
         Self { tip: code.tip.to_string(), ..self }
-    }
-
-    /// A torn file is no JSON, and is not used.
-    fn save(&self, repo: &Repo) -> std::io::Result<()> {
-        let path = Self::path(repo);
-        path.parent().map(std::fs::create_dir_all).transpose()?;
-        std::fs::write(path, serde_json::to_vec(self)?)
     }
 
     fn is_merged(&mut self, code: &Code<'_>, id: &str, hand_in: &HandIn) -> Result<bool> {
