@@ -21,7 +21,7 @@ pub use self::trail::rule_files;
 use self::trail::{Trail, obeying};
 use crate::base::error::{ErrorKind, Result};
 use crate::base::files;
-use crate::git::{Graph, Oid, OidSet, Repo};
+use crate::git::{Ancestor, Ancestors, Graph, Oid, Repo};
 use crate::judge::{Guard, Verdict, scope_under};
 use crate::model::fault::{Fault, names};
 use crate::model::finding::Finding;
@@ -205,17 +205,12 @@ fn was_ever_on(guard: &Guard<'_>, graph: &mut Graph<'_>, tip: Oid, checked: Opti
         new => new.transpose()?,
     };
     // A shallow or partial clone is asked only about what it has.
-    let (mut pending, mut seen) = (vec![tip], OidSet::default());
-    while let Some(commit) = pending.pop() {
-        let tree = graph.tree(commit)?;
-        if (!objects.is_partial() || objects.contains(tree)) && is_on(guard, &reader, tree)? {
+    let mut walk = Ancestors::of(objects, tip)?;
+    while let Some(Ancestor { commit, parents }) = walk.advance()? {
+        if (!objects.is_partial() || objects.contains(commit.tree)) && is_on(guard, &reader, commit.tree)? {
             return Ok(true);
         }
-        let is_wanted = |parent: &Oid| match &new {
-            Some(new) => new.contains(parent),
-            None => !objects.is_shallow() || objects.contains(*parent),
-        };
-        pending.extend(graph.parents(commit)?.iter().filter(|parent| is_wanted(parent) && seen.insert(**parent)));
+        walk.follow(parents.into_iter().filter(|parent| new.as_ref().is_none_or(|new| new.contains(&parent.id))));
     }
     Ok(false)
 }

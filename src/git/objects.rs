@@ -217,10 +217,17 @@ impl Objects {
 
     /// Makes an object readable for the rest of the run without writing it anywhere.
     pub(super) fn add_in_memory(&self, kind: Kind, data: Vec<u8>) -> Result<Oid> {
-        let id = gix::objs::compute_hash(self.stores.hash, kind, &data)
-            .map_err(|error| Error::io("hash an object", error))?;
+        let id = self.id_of(kind, &data)?;
         self.keep_in_memory(id, kind, data);
         Ok(id)
+    }
+
+    pub(super) fn id_of(&self, kind: Kind, data: &[u8]) -> Result<Oid> {
+        gix::objs::compute_hash(self.stores.hash, kind, data).map_err(|error| Error::io("hash an object", error))
+    }
+
+    pub(super) fn is_in_memory(&self, id: Oid) -> bool {
+        self.in_memory(id).is_some()
     }
 
     pub(super) fn keep_in_memory(&self, id: Oid, kind: Kind, data: Vec<u8>) {

@@ -74,10 +74,15 @@ impl Repo {
     fn write_object(&self, kind: Kind, bytes: Vec<u8>) -> Result<Oid> {
         let folder = self.common_dir().join("objects");
         let store = gix::odb::loose::Store::at_opts(&folder, self.gix.object_hash(), Default::default());
+        let id = self.objects.id_of(kind, &bytes)?;
+        // A change is made once to plan the next one on it, and again for its commit.
+        if self.objects.is_in_memory(id) && store.contains(&id) {
+            return Ok(id);
+        }
         // `git gc` removes empty folders, also the one that has just been made for this object.
-        let written = (1..TRIES_TO_WRITE).find_map(|_| store.write_buf(kind, &bytes).ok());
-        let id = written.map_or_else(|| store.write_buf(kind, &bytes), Ok);
-        let id = id.map_err(|error| cannot_write(&folder, &error))?;
+        let write = || store.write_buf_with_known_id(kind, &bytes, id);
+        let written = (1..TRIES_TO_WRITE).find_map(|_| write().ok());
+        written.map_or_else(write, Ok).map_err(|error| cannot_write(&folder, &error))?;
         self.objects.keep_in_memory(id, kind, bytes);
         Ok(id)
     }

@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use super::{BoardAt, ClaimAtCommit};
 use crate::base::error::Result;
-pub(super) use crate::base::limits::COMMITS_FOLLOWED;
+use crate::base::limits::COMMITS_FOLLOWED;
 use crate::boards::View;
 use crate::git::{Ancestor, Ancestors, Commit, Entry, Oid};
 use crate::model::fault::SETTLES_KEY;

@@ -6,9 +6,10 @@
 //! C---H---R---N    C claims, H is a heartbeat, R releases and N claims again. The walk goes back to H
 //! ```
 
-use super::recall::{COMMITS_FOLLOWED, UnloggedEnd};
+use super::recall::UnloggedEnd;
 use super::{BoardId, ClaimAtCommit, Reader};
 use crate::base::error::Result;
+use crate::base::limits::COMMITS_FOLLOWED;
 use crate::base::words::clip;
 use crate::boards::Stage;
 use crate::document::{Time, time};
@@ -261,8 +262,7 @@ impl ClaimHistory<'_> {
         line: &ClaimLine,
     ) -> Result<Option<(Commit, Option<ClaimAtCommit>)>> {
         let mut parents = Vec::new();
-        for id in commit.parents.iter().filter(|id| self.reader.objects.contains(**id)) {
-            let parent = self.reader.objects.commit(*id)?;
+        for parent in self.reader.objects.parents_of(commit)? {
             let before = self.seen(board, parent.tree, line)?;
             if before.as_ref().zip(item).is_some_and(|(before, item)| before.stands_like(item)) {
                 return Ok(Some((parent, before)));

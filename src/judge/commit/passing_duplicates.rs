@@ -7,13 +7,12 @@
 //! Tools mend a clash in a commit of its own, so A is not refused if the push also has R. But removing one of two
 //! files with an id is never judged as a deletion. So the file that was there first must stay, or be free to go.
 
-use std::collections::VecDeque;
-use std::collections::hash_map::{Entry, HashMap};
+use std::collections::HashMap;
 
 use super::item::ItemJudge;
 use crate::base::error::Result;
 use crate::boards::{Step, Version, View};
-use crate::git::Oid;
+use crate::git::{Ancestor, Ancestors, Oid};
 use crate::model::finding::Finding;
 use crate::model::item::Item;
 
@@ -44,14 +43,13 @@ pub fn is_mended_later(items: &ItemJudge<'_>, newcomer: &Item) -> Result<bool> {
 /// The commits on a shortest way from the one being judged to the tip, oldest first.
 fn commits_after(items: &ItemJudge<'_>) -> Result<Vec<Oid>> {
     let (objects, own) = (items.context.reader.objects, items.context.commit.id);
-    let (mut queue, mut child_of) = (VecDeque::from([items.context.plan.head]), HashMap::new());
-    while let Some(commit) = queue.pop_front().filter(|at| *at != own && child_of.len() < COMMITS_SEARCHED) {
-        for parent in objects.commit(commit)?.parents.iter().filter(|parent| objects.contains(**parent)) {
-            if let Entry::Vacant(place) = child_of.entry(*parent) {
-                place.insert(commit);
-                queue.push_back(*parent);
-            }
+    let mut walk = Ancestors::of(objects, items.context.plan.head)?.at_most(COMMITS_SEARCHED);
+    let mut child_of = HashMap::new();
+    while let Some(Ancestor { commit, parents }) = walk.advance()?.filter(|at| at.commit.id != own) {
+        for parent in &parents {
+            child_of.entry(parent.id).or_insert(commit.id);
         }
+        walk.follow(parents);
     }
     Ok(std::iter::successors(child_of.get(&own), |commit| child_of.get(*commit)).copied().collect())
 }
