@@ -32,7 +32,7 @@ use crate::snapshot::{BoardBranch, Reader, StandIns};
 const FILE: &str = "kanban-guard-audit";
 
 #[derive(Clone, Serialize, Deserialize)]
-struct Ledger {
+struct AuditLedger {
     remote: Option<String>,
     branch: String,
     /// If false, no commit up to the trail's end has `audit: true`, and none has been judged.
@@ -74,7 +74,7 @@ impl Audit {
         }
         let repo = guard.repo;
         let tip = guard.tip(branch.fetched_tip(repo)?)?;
-        let stored = Ledger::load(repo, branch);
+        let stored = AuditLedger::load(repo, branch);
         let mut ledger = advance(guard, branch, stored.as_ref(), tip.commit, reach)?;
 
         let mut formers = branch.place(repo).overwritten_tips(&branch.name);
@@ -145,7 +145,7 @@ impl Audit {
     pub fn as_fetched(guard: &Guard<'_>, branch: Option<&BoardBranch>) -> Self {
         let reader = guard.reader(&[]);
         let asks = |tip: Oid| guard.tip(tip).and_then(|tip| is_on(guard, &reader, tip.tree)).unwrap_or(false);
-        let is_wanted = |branch: &&BoardBranch| Ledger::path(guard.repo).exists() || branch.tip.is_some_and(asks);
+        let is_wanted = |branch: &&BoardBranch| AuditLedger::path(guard.repo).exists() || branch.tip.is_some_and(asks);
         let branch = branch.filter(|_| guard.repo.work_dir().is_some()).filter(is_wanted);
         branch.and_then(|branch| Self::of(guard, branch, None, Reach::WhatIsNew).ok()).unwrap_or_default()
     }
@@ -170,7 +170,13 @@ impl Audit {
 }
 
 /// The ledger at `tip`, from the one that was `stored`.
-fn advance(guard: &Guard<'_>, branch: &BoardBranch, stored: Option<&Ledger>, tip: Oid, reach: Reach) -> Result<Ledger> {
+fn advance(
+    guard: &Guard<'_>,
+    branch: &BoardBranch,
+    stored: Option<&AuditLedger>,
+    tip: Oid,
+    reach: Reach,
+) -> Result<AuditLedger> {
     let mut graph = Graph::new(&guard.repo.objects);
     let goes_on = match stored.filter(|_| reach == Reach::WhatIsNew) {
         Some(stored) if stored.trail.checked == tip => return Ok(stored.clone()),
@@ -185,7 +191,7 @@ fn advance(guard: &Guard<'_>, branch: &BoardBranch, stored: Option<&Ledger>, tip
     } else {
         Trail::after(stored.map(|stored| &stored.trail), tip)
     };
-    Ok(Ledger { remote: branch.remote.clone(), branch: branch.name.clone(), is_judged, trail })
+    Ok(AuditLedger { remote: branch.remote.clone(), branch: branch.name.clone(), is_judged, trail })
 }
 
 fn is_on(guard: &Guard<'_>, reader: &Reader<'_>, tree: Oid) -> Result<bool> {
@@ -215,7 +221,7 @@ fn was_ever_on(guard: &Guard<'_>, graph: &mut Graph<'_>, tip: Oid, checked: Opti
     Ok(false)
 }
 
-impl Ledger {
+impl AuditLedger {
     /// One that is damaged, is for another branch or names a commit that is gone counts as none.
     fn load(repo: &Repo, branch: &BoardBranch) -> Option<Self> {
         let ledger: Self = serde_json::from_slice(&std::fs::read(Self::path(repo)).ok()?).ok()?;

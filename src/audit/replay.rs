@@ -25,7 +25,7 @@ pub fn replay(guard: &Guard<'_>, branch: &str, tip: Oid, earlier: Option<&Trail>
         let trail =
             Trail { faults: start.map(|it| it.faults.clone()).unwrap_or_default(), ..Trail::after(earlier, tip) };
         let landed = start.map(|trail| guard.tip(trail.checked)).transpose()?;
-        let mut replay = Replay { guard, branch, seen: &seen, trail, landed };
+        let mut replay = SpineReplay { guard, branch, seen: &seen, trail, landed };
         replay.walk(&mut graph, &links, since).map(|obeyed| (replay.trail, obeyed))
     };
     // The tip's own `since` spares judging all that is older. If it turns out not to be obeyed, the work is done again.
@@ -42,7 +42,7 @@ pub fn replay(guard: &Guard<'_>, branch: &str, tip: Oid, earlier: Option<&Trail>
     Ok(trail)
 }
 
-struct Replay<'a> {
+struct SpineReplay<'a> {
     guard: &'a Guard<'a>,
     branch: &'a str,
     /// The faults that earlier runs saw.
@@ -51,7 +51,7 @@ struct Replay<'a> {
     landed: Option<Tip>,
 }
 
-impl Replay<'_> {
+impl SpineReplay<'_> {
     /// Up to `exempt`, only what bears on the rules is judged. Gives the `since` that is obeyed in the end.
     fn walk(&mut self, graph: &mut Graph<'_>, links: &[Link], exempt: Option<Oid>) -> Result<Option<Oid>> {
         let (guard, objects) = (self.guard, &self.guard.repo.objects);

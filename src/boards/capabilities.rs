@@ -20,9 +20,9 @@ pub struct Conventions {
 }
 
 /// Takes the base, ours and theirs.
-pub type MergeItem = fn(&[u8], &[u8], &[u8]) -> Merged;
+pub type MergeItem = fn(&[u8], &[u8], &[u8]) -> MergedText;
 
-pub struct Merged {
+pub struct MergedText {
     pub bytes: Vec<u8>,
     pub has_conflict: bool,
 }

@@ -30,7 +30,7 @@ pub struct Card {
     /// It is no item, but a page among them.
     pub is_prose: bool,
     /// Where the board's tool has an order of its own.
-    pub place: Option<Place>,
+    pub place: Option<Rank>,
     /// The item that replaced it. It then counts toward no total.
     pub superseded_by: Option<String>,
     /// When it was closed, as the item writes it.
@@ -51,7 +51,7 @@ pub struct Taken {
 
 /// The highest score comes first, and then the lowest key.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Place {
+pub struct Rank {
     pub score: i64,
     pub key: String,
 }

@@ -23,8 +23,8 @@ mod traits;
 use std::sync::Arc;
 
 pub use acting::Acting;
-pub use capabilities::{Capabilities, Conventions, Generation, MergeItem, Merged};
-pub use card::{Blocker, Card, Place, Priority, Related, Sprint, Stage, Taken};
+pub use capabilities::{Capabilities, Conventions, Generation, MergeItem, MergedText};
+pub use card::{Blocker, Card, Priority, Rank, Related, Sprint, Stage, Taken};
 pub use dependencies::Cycles;
 pub use field_merge::{FieldMerge, FieldSource, Group};
 pub use generic::{PRESETS, Project, Tool, file_stem, folder_of, frontmatter_of, is_never_an_item, recognise};
@@ -45,17 +45,17 @@ pub struct Placement<'a> {
     pub listed: Option<&'a Map>,
 }
 
-struct Kind {
+struct FormatKind {
     name: &'static str,
     /// The first is where a listed board is, unless it says otherwise.
     usual_paths: &'static [&'static str],
     place: fn(Placement<'_>) -> Result<Arc<dyn Format>, Unreadable>,
 }
 
-const KINDS: &[Kind] = &[
-    Kind { name: llm::NAME, usual_paths: &["kanban"], place: llm::place },
-    Kind { name: pi::NAME, usual_paths: &[".pi/kanban"], place: pi::place },
-    Kind { name: maildir::NAME, usual_paths: &["backlog"], place: maildir::place },
+const KINDS: &[FormatKind] = &[
+    FormatKind { name: llm::NAME, usual_paths: &["kanban"], place: llm::place },
+    FormatKind { name: pi::NAME, usual_paths: &[".pi/kanban"], place: pi::place },
+    FormatKind { name: maildir::NAME, usual_paths: &["backlog"], place: maildir::place },
 ];
 
 pub fn at_usual_paths() -> Vec<Arc<dyn Format>> {

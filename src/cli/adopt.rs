@@ -1,6 +1,6 @@
 //! `adopt`.
 
-use super::Outcome;
+use super::ExitOutcome;
 use super::change::ChangeArgs;
 use crate::act::claims::{Memory, adopt};
 use crate::act::notes::{ClaimNote, Note};
@@ -22,7 +22,7 @@ pub struct Args {
     change: ChangeArgs,
 }
 
-pub fn run(Args { id, from, change, .. }: &Args) -> Result<Outcome> {
+pub fn run(Args { id, from, change, .. }: &Args) -> Result<ExitOutcome> {
     change.run(|session| match from {
         Some(from) => Ok(act::adopt_from(session, &change.handover(id.clone()), from, &change.options())),
         None if change.dry_run => Err(Error::usage("`adopt` has a dry run only with `--from`")),

@@ -1,6 +1,6 @@
 //! `audit` and `repair`.
 
-use super::Outcome;
+use super::ExitOutcome;
 use super::change::ChangeArgs;
 use super::session::{Audience, JudgeArgs};
 use crate::act::{self, Options, Repair};
@@ -28,7 +28,7 @@ pub struct RepairArgs {
     change_args: ChangeArgs,
 }
 
-pub fn audit(args: &AuditArgs) -> Result<Outcome> {
+pub fn audit(args: &AuditArgs) -> Result<ExitOutcome> {
     // A bare repository is the server, or a mirror that its owner keeps up to date.
     let fetch = |session: act::Session| match !args.offline && session.open()?.work_dir().is_some() {
         true => act::fetch_whole_board(&session, Options::default().timeout),
@@ -46,7 +46,7 @@ pub fn audit(args: &AuditArgs) -> Result<Outcome> {
     })
 }
 
-pub fn repair(args: &RepairArgs) -> Result<Outcome> {
+pub fn repair(args: &RepairArgs) -> Result<ExitOutcome> {
     let change = &args.change_args;
     let request = Repair { commit: args.commit.clone(), keep: args.keep, remark: change.message.clone() };
     change.run(|session| Ok(act::repair(session, &request, &change.options())))

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 pub use super::input::text;
 use super::session::GuardArgs;
-use super::{Outcome, output};
+use super::{ExitOutcome, output};
 use crate::act::{self, Handover, Options, Request, Session, Target};
 use crate::base::error::Result;
 use crate::document::edit::escape;
@@ -63,16 +63,16 @@ impl ChangeArgs {
         Handover { id, board: self.board.clone(), handle: self.handle(), remark: self.message.clone() }
     }
 
-    pub fn perform(&self, action: Action, target: Target) -> Result<Outcome> {
+    pub fn perform(&self, action: Action, target: Target) -> Result<ExitOutcome> {
         self.run(|session| Ok(act::perform(session, &self.request(action, target), &self.options())))
     }
 
     /// Runs a command and reports it. An error is reported like any other ending, so that JSON is always written.
-    pub fn run(&self, command: impl FnOnce(&Session) -> Result<act::Outcome>) -> Result<Outcome> {
+    pub fn run(&self, command: impl FnOnce(&Session) -> Result<act::Outcome>) -> Result<ExitOutcome> {
         self.report(&self.session().and_then(|session| command(&session)).unwrap_or_else(act::Outcome::failed))
     }
 
-    pub fn report(&self, ended: &act::Outcome) -> Result<Outcome> {
+    pub fn report(&self, ended: &act::Outcome) -> Result<ExitOutcome> {
         match self.format {
             Layout::Human => {
                 output::to_stdout(&outcome::result(ended))?;
@@ -80,7 +80,7 @@ impl ChangeArgs {
             }
             Layout::Json => output::to_stdout(&outcome::as_json(ended))?,
         }
-        Ok(Outcome::Exit(ended.exit_code()))
+        Ok(ExitOutcome::Exit(ended.exit_code()))
     }
 }
 

@@ -3,12 +3,12 @@
 use std::path::{Component, Path, PathBuf};
 
 use super::session::{Audience, JudgeArgs};
-use super::{Outcome, output};
+use super::{ExitOutcome, output};
 use crate::base::error::{Error, Result};
 use crate::base::words::count;
 use crate::git::Repo;
 use crate::install;
-use crate::judge::{Guard, Source, check};
+use crate::judge::{CheckSource, Guard, check};
 use crate::report::{self, OutputFormat};
 
 #[derive(clap::Args)]
@@ -32,15 +32,15 @@ pub struct SourceArgs {
 }
 
 impl SourceArgs {
-    pub fn resolve(&self, repo: &Repo) -> Result<Source> {
+    pub fn resolve(&self, repo: &Repo) -> Result<CheckSource> {
         match self.rev.as_deref().or(repo.work_dir().is_none().then_some("HEAD")) {
-            Some(revision) => repo.resolve(revision).map(Source::Commit),
-            None => Ok(Source::WorkTree),
+            Some(revision) => repo.resolve(revision).map(CheckSource::Commit),
+            None => Ok(CheckSource::WorkTree),
         }
     }
 }
 
-pub fn run(args: &Args) -> Result<Outcome> {
+pub fn run(args: &Args) -> Result<ExitOutcome> {
     args.judge_args.judge(Audience::Command, |guard| {
         let source = args.source.resolve(guard.repo)?;
         let paths: Vec<String> =
@@ -64,7 +64,7 @@ fn fix(guard: &Guard<'_>, paths: &[String], format: Option<OutputFormat>) -> Res
 }
 
 /// A path as the user gave it, from the top of the repository. A misspelt one must not look like a clean one.
-fn from_top(repo: &Repo, path: &Path, source: Source) -> Result<String> {
+fn from_top(repo: &Repo, path: &Path, source: CheckSource) -> Result<String> {
     let missing = || Error::usage(format!("{} is not in the repository", path.display()));
     let real =
         |path: &Path| path.canonicalize().map_err(|error| Error::io(format_args!("find {}", path.display()), error));
@@ -86,10 +86,10 @@ fn from_top(repo: &Repo, path: &Path, source: Source) -> Result<String> {
         full.strip_prefix(&top).map_err(|_| missing())?.iter().map(|name| name.to_string_lossy()).collect();
     let relative = names.join("/");
     let tree = match source {
-        Source::WorkTree if full.symlink_metadata().is_ok() => return Ok(relative),
+        CheckSource::WorkTree if full.symlink_metadata().is_ok() => return Ok(relative),
         // A sparse checkout may leave it out.
-        Source::WorkTree => repo.work_tree(&[&relative])?,
-        Source::Commit(commit) => repo.objects.commit(commit)?.tree,
+        CheckSource::WorkTree => repo.work_tree(&[&relative])?,
+        CheckSource::Commit(commit) => repo.objects.commit(commit)?.tree,
     };
     let exists = repo.objects.folder(tree, &relative)?.is_some() || repo.objects.file(tree, &relative)?.is_some();
     if exists { Ok(relative) } else { Err(missing()) }

@@ -1,6 +1,6 @@
 //! `check-range`.
 
-use super::Outcome;
+use super::ExitOutcome;
 use super::ci::{JobArgs, Trigger};
 use super::session::{Audience, JudgeArgs};
 use crate::audit::check_audited;
@@ -26,7 +26,7 @@ pub struct Args {
     judge_args: JudgeArgs,
 }
 
-pub fn run(args: &Args) -> Result<Outcome> {
+pub fn run(args: &Args) -> Result<ExitOutcome> {
     args.judge_args.judge(Audience::Command, |guard| {
         let repo = guard.repo;
         if args.revisions.is_empty()

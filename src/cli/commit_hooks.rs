@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::commit_options::CommitOptions;
 use super::session::{Audience, GuardArgs, JudgeArgs, variable};
-use super::{Outcome, caller, output};
+use super::{ExitOutcome, caller, output};
 use crate::act;
 use crate::base::error::{Error, Result};
 use crate::base::files;
@@ -31,14 +31,14 @@ pub struct PrepareArgs {
     guard_args: GuardArgs,
 }
 
-pub fn pre_commit(judge_args: &JudgeArgs) -> Result<Outcome> {
+pub fn pre_commit(judge_args: &JudgeArgs) -> Result<ExitOutcome> {
     judge_args.judge(Audience::Hook, |guard| {
         act::pre_commit(guard, &invocation(guard.repo)).inspect(|verdict| note_warnings(guard.repo, verdict))
     })
 }
 
 /// It never stops a commit: `--no-verify` does not skip it, so nobody could get past it.
-pub fn prepare_commit_msg(args: &PrepareArgs) -> Result<Outcome> {
+pub fn prepare_commit_msg(args: &PrepareArgs) -> Result<ExitOutcome> {
     let stamped = args.guard_args.with_guard(|guard| {
         let invocation = invocation(guard.repo);
         if invocation.runs_hooks || args.source.first().is_some_and(|source| source == "template") {
@@ -49,10 +49,10 @@ pub fn prepare_commit_msg(args: &PrepareArgs) -> Result<Outcome> {
     if let Err(error) = stamped {
         output::to_stderr(&format!("warning: this commit is not stamped: {}\n", harmless(&error.cause)))?;
     }
-    Ok(Outcome::Accepted)
+    Ok(ExitOutcome::Accepted)
 }
 
-pub fn commit_msg(args: &MessageArgs) -> Result<Outcome> {
+pub fn commit_msg(args: &MessageArgs) -> Result<ExitOutcome> {
     args.judge_args.judge(Audience::Hook, |guard| {
         let verdict = edit_message(&args.file, |message| act::commit_msg(guard, &invocation(guard.repo), message))?;
         note_warnings(guard.repo, &verdict);

@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 
 use clap::builder::{PossibleValue, TypedValueParser};
 
-use super::{Outcome, output};
+use super::{ExitOutcome, output};
 use crate::base::error::{Error, Result};
 use crate::model::rules::Rule;
 use crate::report::rules;
@@ -35,12 +35,12 @@ impl TypedValueParser for RuleName {
     }
 }
 
-pub fn run(args: &Args) -> Result<Outcome> {
+pub fn run(args: &Args) -> Result<ExitOutcome> {
     let unknown = |name: &str| Error::usage(format!("there is no rule `{name}`")).hint(Rule::advice_for_unknown(name));
     output::to_stdout(&match &args.rule {
         Some(name) => rules::explanation(Rule::named(name).ok_or_else(|| unknown(name))?),
         None if args.all => rules::reference_page(),
         None => rules::table(),
     })?;
-    Ok(Outcome::Accepted)
+    Ok(ExitOutcome::Accepted)
 }

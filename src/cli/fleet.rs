@@ -11,8 +11,8 @@ use super::live::LiveView;
 use super::run::AttemptArgs;
 use super::session::GuardArgs;
 use super::working::FilterArgs;
-use super::{Outcome, output};
-use crate::act::fleet::{self, Event, Input, Mode, Observer, Overview};
+use super::{ExitOutcome, output};
+use crate::act::fleet::{self, FleetEvent, FleetMode, FleetOverview, Input, Observer};
 use crate::act::{self, Options};
 use crate::base::error::{Error, Result};
 use crate::report::fleet::{self as words, Chronicle};
@@ -69,18 +69,18 @@ struct CommonArgs {
 
 impl CommonArgs {
     /// A program that asked for JSON gets its error as JSON.
-    fn fail(&self, error: Error) -> Result<Outcome> {
+    fn fail(&self, error: Error) -> Result<ExitOutcome> {
         if self.format == Layout::Human {
             return Err(error);
         }
         output::to_stdout(&outcome::as_json(&act::Outcome::failed(error)))?;
-        Ok(Outcome::Exit(2))
+        Ok(ExitOutcome::Exit(2))
     }
 }
 
-pub fn fleet(args: &Args) -> Result<Outcome> {
+pub fn fleet(args: &Args) -> Result<ExitOutcome> {
     let common = &args.common;
-    let mode = Mode::Fleet {
+    let mode = FleetMode::Fleet {
         agents: args.agents.clone(),
         folder: args.dir.clone(),
         max_waiting: args.max_waiting.map(NonZeroUsize::get),
@@ -91,7 +91,7 @@ pub fn fleet(args: &Args) -> Result<Outcome> {
     let live = if common.format == Layout::Human { LiveView::of_terminal() } else { None };
     let is_live = live.is_some();
     let printer =
-        Printer { format: common.format, screen: Mutex::new(Screen { chronicle: Chronicle::default(), live }) };
+        FleetPrinter { format: common.format, screen: Mutex::new(Screen { chronicle: Chronicle::default(), live }) };
     let shift = std::thread::scope(|scope| {
         let (_running, ended) = mpsc::channel::<()>();
         if is_live {
@@ -114,10 +114,10 @@ pub fn fleet(args: &Args) -> Result<Outcome> {
         Layout::Human => words::summary(&shift.tally),
         Layout::Json => words::summary_as_json(&shift.tally, chrono::Utc::now()),
     })?;
-    Ok(Outcome::Exit(shift.code))
+    Ok(ExitOutcome::Exit(shift.code))
 }
 
-struct Printer {
+struct FleetPrinter {
     format: Layout,
     screen: Mutex<Screen>,
 }
@@ -127,7 +127,7 @@ struct Screen {
     live: Option<LiveView>,
 }
 
-impl Printer {
+impl FleetPrinter {
     fn screen(&self) -> MutexGuard<'_, Screen> {
         self.screen.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -143,8 +143,8 @@ impl Screen {
     }
 }
 
-impl Observer for Printer {
-    fn tell(&self, event: &Event<'_>) {
+impl Observer for FleetPrinter {
+    fn tell(&self, event: &FleetEvent<'_>) {
         let (mut screen, now) = (self.screen(), chrono::Utc::now());
         let text = match self.format {
             Layout::Human => screen.chronicle.text(event, now),
@@ -155,7 +155,7 @@ impl Observer for Printer {
         }
     }
 
-    fn show(&self, overview: Overview) {
+    fn show(&self, overview: FleetOverview) {
         if let Some(live) = &mut self.screen().live {
             live.overview = Some(overview);
             let _ = live.print_above("");
@@ -163,7 +163,7 @@ impl Observer for Printer {
     }
 }
 
-pub fn clean(args: &CleanArgs) -> Result<Outcome> {
+pub fn clean(args: &CleanArgs) -> Result<ExitOutcome> {
     let common = &args.common;
     let options = Options { dry_run: args.dry_run, timeout: common.timeout, ..Options::default() };
     let session = common.guard_args.session();
@@ -175,5 +175,5 @@ pub fn clean(args: &CleanArgs) -> Result<Outcome> {
         Layout::Human => words::cleaned(&cleaned, args.dry_run),
         Layout::Json => words::cleaned_as_json(&cleaned),
     })?;
-    Ok(Outcome::Accepted)
+    Ok(ExitOutcome::Accepted)
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::Outcome;
+use super::ExitOutcome;
 use super::reading::{ReadArgs, cut_short, note, omissions};
 use crate::base::error::{Error, Result};
 use crate::document::{Time, time};
@@ -26,7 +26,7 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Answer<'a> {
+struct FlowAnswer<'a> {
     boards: &'a [Flow],
 }
 
@@ -34,7 +34,7 @@ fn date(given: &str) -> Result<Time, &'static str> {
     time::date_or_timestamp(given).ok_or("write a date as in 2026-06-01, or a time as in 2026-06-01T09:00:00Z")
 }
 
-pub fn run(args: &Args) -> Result<Outcome> {
+pub fn run(args: &Args) -> Result<ExitOutcome> {
     args.read.run(|reading, printer| {
         let (landed, now) = (reading.landed, reading.landed.guard.now);
         if let Some(since) = args.since.filter(|since| *since > now) {
@@ -45,7 +45,8 @@ pub fn run(args: &Args) -> Result<Outcome> {
         let notes: Vec<String> = omissions(&boards).into_iter().chain(cut_short(&history)).collect();
         if let Some(path) = &args.html {
             let waits = boards.iter().map(|board| waits(board, landed.tip.commit, now)).collect::<Result<Vec<_>>>()?;
-            let origin = page::Origin { branch: &landed.branch.name, commit: landed.tip.commit, now, notes: &notes };
+            let origin =
+                page::FiguresSource { branch: &landed.branch.name, commit: landed.tip.commit, now, notes: &notes };
             let html = page::render(&boards, &flows, &waits, &origin);
             let written = path.parent().map_or(Ok(()), std::fs::create_dir_all);
             let written = written.and_then(|()| std::fs::write(path, html));
@@ -54,7 +55,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
         let wrote = |path: &PathBuf| format!("Wrote {}.\n", harmless(&path.to_string_lossy()));
         printer.print(
             || args.html.as_ref().map_or_else(|| flow::as_text(&flows), wrote),
-            || Ok(Answer { boards: &flows }),
+            || Ok(FlowAnswer { boards: &flows }),
         )?;
         notes.iter().try_for_each(|text| note(text))
     })

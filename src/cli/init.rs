@@ -2,7 +2,7 @@
 
 use super::ci::setup::ForgeArgs;
 use super::session::GuardArgs;
-use super::{Outcome, output};
+use super::{ExitOutcome, output};
 use crate::base::error::Result;
 use crate::install::{self, Moved};
 use crate::report::{self, OutputFormat};
@@ -24,7 +24,7 @@ pub struct Args {
     guard_args: GuardArgs,
 }
 
-pub fn run(args: &Args) -> Result<Outcome> {
+pub fn run(args: &Args) -> Result<ExitOutcome> {
     let options = install::InitOptions {
         prefix: args.prefix.clone(),
         from: args.from.clone(),
@@ -36,10 +36,10 @@ pub fn run(args: &Args) -> Result<Outcome> {
             Moved::Done(steps) => steps,
             Moved::Refused(verdict) => {
                 output::to_stderr(&report::render(&verdict, OutputFormat::Human, false))?;
-                return Ok(Outcome::Refused);
+                return Ok(ExitOutcome::Refused);
             }
         },
     };
     output::lines(&steps)?;
-    Ok(Outcome::Accepted)
+    Ok(ExitOutcome::Accepted)
 }

@@ -4,11 +4,11 @@ use std::env;
 use std::path::PathBuf;
 
 use super::session::GuardArgs;
-use super::{Outcome, output};
+use super::{ExitOutcome, output};
 use crate::act::Effort;
 use crate::base::error::{Error, Result};
 use crate::install;
-use crate::install::Side;
+use crate::install::HookSide;
 use crate::judge::Guard;
 
 #[derive(clap::Args)]
@@ -21,21 +21,21 @@ pub struct Args {
     merge_driver: bool,
 }
 
-pub fn install(args: &Args) -> Result<Outcome> {
-    let (side, binary) = (if args.server { Side::Server } else { Side::Clone }, own_path()?);
+pub fn install(args: &Args) -> Result<ExitOutcome> {
+    let (side, binary) = (if args.server { HookSide::Server } else { HookSide::Clone }, own_path()?);
     output::lines(
         &GuardArgs::default().with_guard(|guard| install::install(guard, side, &binary, args.merge_driver))?,
     )?;
-    Ok(Outcome::Accepted)
+    Ok(ExitOutcome::Accepted)
 }
 
-pub fn uninstall() -> Result<Outcome> {
+pub fn uninstall() -> Result<ExitOutcome> {
     let mut steps = install::uninstall(&super::session::open_repository()?)?;
     if steps.is_empty() {
         steps.push("Nothing of kanban-guard is installed here.".into());
     }
     output::lines(&steps)?;
-    Ok(Outcome::Accepted)
+    Ok(ExitOutcome::Accepted)
 }
 
 pub fn keep_hooks(guard: &Guard<'_>, effort: Effort) -> Result<Option<PathBuf>> {

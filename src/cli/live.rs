@@ -4,7 +4,7 @@ use console::{Term, truncate_str};
 
 use super::output;
 use super::session::variable;
-use crate::act::fleet::Overview;
+use crate::act::fleet::FleetOverview;
 use crate::base::error::Result;
 use crate::report::fleet::live;
 
@@ -13,7 +13,7 @@ const EVENT_LINES: usize = 4;
 
 pub struct LiveView {
     terminal: Term,
-    pub overview: Option<Overview>,
+    pub overview: Option<FleetOverview>,
     /// What is on the screen now.
     drawn: Vec<String>,
 }

@@ -7,7 +7,7 @@ use clap_complete::Shell;
 use clap_mangen::Man;
 
 use super::args::Cli;
-use super::{Outcome, output};
+use super::{ExitOutcome, output};
 use crate::base::error::{Error, Result};
 use crate::model::rules::Rule;
 
@@ -17,7 +17,7 @@ pub struct CompletionsArgs {
     shell: Shell,
 }
 
-pub fn completions(args: &CompletionsArgs) -> Result<Outcome> {
+pub fn completions(args: &CompletionsArgs) -> Result<ExitOutcome> {
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut Cli::command(), "kanban-guard", &mut script);
     // For fish, clap_complete offers nothing for an argument that is not an option.
@@ -28,12 +28,12 @@ pub fn completions(args: &CompletionsArgs) -> Result<Outcome> {
     }
     // For bash, clap_complete 4.6 spells the hyphen in a binary's name in two ways, so no command's options complete.
     output::to_stdout(&String::from_utf8_lossy(&script).replace("kanban__subcmd__guard", "kanban__guard"))?;
-    Ok(Outcome::Accepted)
+    Ok(ExitOutcome::Accepted)
 }
 
-pub fn man() -> Result<Outcome> {
+pub fn man() -> Result<ExitOutcome> {
     output::to_stdout(&page().map_err(|error| Error::io("write the man page", error))?)?;
-    Ok(Outcome::Accepted)
+    Ok(ExitOutcome::Accepted)
 }
 
 /// One page for all commands, where clap_mangen would refer to a page for each.

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::Outcome;
+use super::ExitOutcome;
 use super::change::seconds;
 use super::session::GuardArgs;
 use crate::base::error::{Error, Result};
@@ -27,7 +27,7 @@ pub struct Args {
     guard_args: GuardArgs,
 }
 
-pub fn run(args: Args) -> Result<Outcome> {
+pub fn run(args: Args) -> Result<ExitOutcome> {
     let Args { folder, handle, board, timeout, guard_args } = args;
     if let Some(folder) = folder {
         std::env::set_current_dir(&folder).map_err(|error| {
@@ -36,5 +36,5 @@ pub fn run(args: Args) -> Result<Outcome> {
     }
     let handle = handle.map(|handle| handle.trim().to_owned()).filter(|handle| !handle.is_empty());
     serve(&Agent { session: Box::new(move || guard_args.session()), handle, board, timeout })
-        .map(|()| Outcome::Accepted)
+        .map(|()| ExitOutcome::Accepted)
 }

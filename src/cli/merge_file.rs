@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Outcome;
+use super::ExitOutcome;
 use crate::base::error::{Error, Result};
 use crate::base::files;
 use crate::boards::merge_story;
@@ -20,7 +20,7 @@ pub struct Args {
 }
 
 /// Exit code 1 tells git that the file has a conflict.
-pub fn run(args: &Args) -> Result<Outcome> {
+pub fn run(args: &Args) -> Result<ExitOutcome> {
     let failed = |verb: &str, path: &Path, error: std::io::Error| {
         let story = args.path.as_ref().map(|story| format!(", a version of {}", story.display())).unwrap_or_default();
         Error::io(format_args!("{verb} the file {}{story}", path.display()), error)
@@ -28,5 +28,5 @@ pub fn run(args: &Args) -> Result<Outcome> {
     let read = |path: &Path| std::fs::read(path).map_err(|error| failed("read", path, error));
     let merged = merge_story(&read(&args.base)?, &read(&args.ours)?, &read(&args.theirs)?);
     files::overwrite(&args.ours, &merged.bytes).map_err(|error| failed("write", &args.ours, error))?;
-    Ok(if merged.has_conflict { Outcome::Refused } else { Outcome::Accepted })
+    Ok(if merged.has_conflict { ExitOutcome::Refused } else { ExitOutcome::Accepted })
 }

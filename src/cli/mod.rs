@@ -46,7 +46,7 @@ use crate::model::action::Action;
 
 /// How a command ends, unless it fails.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Outcome {
+enum ExitOutcome {
     Accepted,
     Refused,
     /// It has reported its own ending.
@@ -61,9 +61,9 @@ pub fn run() -> ExitCode {
         output::error(&error.hint("this is a bug in kanban-guard; please report it."));
     }));
     match panic::catch_unwind(AssertUnwindSafe(|| dispatch(cli.command))) {
-        Ok(Ok(Outcome::Accepted)) => ExitCode::SUCCESS,
-        Ok(Ok(Outcome::Refused)) => ExitCode::from(1),
-        Ok(Ok(Outcome::Exit(code))) => ExitCode::from(code),
+        Ok(Ok(ExitOutcome::Accepted)) => ExitCode::SUCCESS,
+        Ok(Ok(ExitOutcome::Refused)) => ExitCode::from(1),
+        Ok(Ok(ExitOutcome::Exit(code))) => ExitCode::from(code),
         Ok(Err(error)) => {
             output::error(&error);
             ExitCode::from(2)
@@ -72,7 +72,7 @@ pub fn run() -> ExitCode {
     }
 }
 
-fn dispatch(command: Command) -> Result<Outcome> {
+fn dispatch(command: Command) -> Result<ExitOutcome> {
     match command {
         Command::Claim(args) => working::claim(&args),
         Command::Reclaim(args) => working::reclaim(&args),
@@ -96,7 +96,7 @@ fn dispatch(command: Command) -> Result<Outcome> {
         Command::Fleet(args) => fleet::fleet(&args),
         Command::Clean(args) => fleet::clean(&args),
         Command::Wait(args) => wait::run(&args),
-        Command::Keep(keeping) => Ok(Outcome::Exit(crate::act::fleet::keep(&keeping))),
+        Command::Keep(keeping) => Ok(ExitOutcome::Exit(crate::act::fleet::keep(&keeping))),
         Command::Mcp(args) => mcp::run(args),
         Command::Install(args) => install::install(&args),
         Command::Uninstall => install::uninstall(),

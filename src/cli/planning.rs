@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 
 use super::change::{ChangeArgs, text};
-use super::{Outcome, input};
+use super::{ExitOutcome, input};
 use crate::act::{self, EditRequest, Target};
 use crate::base::error::Result;
 use crate::document::{Time, time};
 use crate::model::action::Action;
 use crate::model::plan_file::PlanFile;
-use crate::model::planning::{Assignment, Changes, NewItem, SprintChange, SprintPlan};
+use crate::model::planning::{Assignment, FieldEdits, NewItem, SprintChange, SprintPlan};
 
 #[derive(clap::Args)]
 pub struct NewArgs {
@@ -62,7 +62,7 @@ pub struct NewArgs {
     change: ChangeArgs,
 }
 
-pub fn new(args: &NewArgs) -> Result<Outcome> {
+pub fn new(args: &NewArgs) -> Result<ExitOutcome> {
     if let Some(file) = &args.from {
         return args.change.run(|session| {
             let mut plan = PlanFile::read(&input::name_of(file), &input::read(file, "the plan")?)?;
@@ -107,8 +107,9 @@ pub struct SetArgs {
     change: ChangeArgs,
 }
 
-pub fn set(args: &SetArgs) -> Result<Outcome> {
-    let changes = Changes { fields: args.fields.clone(), story: args.story.clone(), criteria: args.criterion.clone() };
+pub fn set(args: &SetArgs) -> Result<ExitOutcome> {
+    let changes =
+        FieldEdits { fields: args.fields.clone(), story: args.story.clone(), criteria: args.criterion.clone() };
     plan(&args.change, Action::Set(changes), Target::Named(args.id.clone()))
 }
 
@@ -124,7 +125,7 @@ pub struct EditArgs {
     change: ChangeArgs,
 }
 
-pub fn edit(EditArgs { what, resume, change }: &EditArgs) -> Result<Outcome> {
+pub fn edit(EditArgs { what, resume, change }: &EditArgs) -> Result<ExitOutcome> {
     let (board, handle, remark) = (change.board.clone(), change.handle(), change.message.clone());
     let asked = EditRequest { typed: what, resume: resume.as_deref(), board, handle, remark };
     change.run(|session| act::edit(session, &asked, &change.options()))
@@ -139,7 +140,7 @@ pub struct CaptureArgs {
     change: ChangeArgs,
 }
 
-pub fn capture(args: &CaptureArgs) -> Result<Outcome> {
+pub fn capture(args: &CaptureArgs) -> Result<ExitOutcome> {
     args.change.perform(Action::Capture(args.text.clone()), Target::Board)
 }
 
@@ -152,7 +153,7 @@ pub struct RenderArgs {
     change: ChangeArgs,
 }
 
-pub fn render(RenderArgs { check, change }: &RenderArgs) -> Result<Outcome> {
+pub fn render(RenderArgs { check, change }: &RenderArgs) -> Result<ExitOutcome> {
     change.run(|session| Ok(act::render(session, change.board.as_deref(), *check, &change.options())))
 }
 
@@ -228,7 +229,7 @@ struct CloseArgs {
     change: ChangeArgs,
 }
 
-pub fn sprint(args: &SprintArgs) -> Result<Outcome> {
+pub fn sprint(args: &SprintArgs) -> Result<ExitOutcome> {
     let action = |name: &str, change: SprintChange| Action::Sprint { name: name.to_owned(), change };
     match &args.command {
         SprintCommand::Open(OpenArgs { name, goal, start, end, capacity_points, capacity_actions, story, change }) => {
@@ -257,7 +258,7 @@ pub fn sprint(args: &SprintArgs) -> Result<Outcome> {
     }
 }
 
-fn plan(change: &ChangeArgs, action: Action, target: Target) -> Result<Outcome> {
+fn plan(change: &ChangeArgs, action: Action, target: Target) -> Result<ExitOutcome> {
     change.run(|session| Ok(act::plan(session, &change.request(action, target), &change.options())))
 }
 

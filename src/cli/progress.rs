@@ -9,9 +9,9 @@ const COMMITS_WORTH_A_LINE: usize = 2000;
 
 /// The count that is on the screen, if there is one.
 #[derive(Default)]
-pub struct Progress(Mutex<Option<usize>>);
+pub struct ProgressLine(Mutex<Option<usize>>);
 
-impl Progress {
+impl ProgressLine {
     pub fn show(&self, done: usize, total: usize) {
         if total < COMMITS_WORTH_A_LINE || !console::user_attended_stderr() {
             return;
@@ -27,7 +27,7 @@ impl Progress {
     }
 }
 
-impl Drop for Progress {
+impl Drop for ProgressLine {
     fn drop(&mut self) {
         if self.0.get_mut().is_ok_and(|shown| shown.is_some()) {
             Term::stderr().clear_line().ok();

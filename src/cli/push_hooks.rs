@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use super::session::{Audience, JudgeArgs, variable};
-use super::{Outcome, hook_input, output};
+use super::{ExitOutcome, hook_input, output};
 use crate::base::error::{Error, Result};
 use crate::git::{Graph, Repo, USUAL_REMOTE};
 use crate::judge::{Update, check_push};
@@ -24,7 +24,7 @@ pub struct PrePushArgs {
     judge_args: JudgeArgs,
 }
 
-pub fn pre_receive(judge_args: &JudgeArgs) -> Result<Outcome> {
+pub fn pre_receive(judge_args: &JudgeArgs) -> Result<ExitOutcome> {
     // GitLab's web pages show only the lines that start so.
     if ["GL_ID", "GL_USERNAME"].into_iter().any(|name| variable(name).is_some()) {
         output::prefix_stderr("GL-HOOK-ERR: ");
@@ -47,7 +47,7 @@ fn pusher() -> Option<String> {
     variable("KANBAN_GUARD_PUSHER").or_else(deploy_key).or_else(|| PUSHER_VARIABLES.into_iter().find_map(variable))
 }
 
-pub fn pre_push(args: &PrePushArgs) -> Result<Outcome> {
+pub fn pre_push(args: &PrePushArgs) -> Result<ExitOutcome> {
     args.judge_args.judge(Audience::Hook, |guard| {
         let repo = guard.repo;
         let name = match args.remote.clone().or_else(|| variable("PRE_COMMIT_REMOTE_NAME")) {

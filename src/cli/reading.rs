@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::change::{Layout, seconds};
 use super::session::GuardArgs;
-use super::{Outcome, output};
+use super::{ExitOutcome, output};
 use crate::act::Session;
 use crate::act::reading::{Freshness, Reading};
 use crate::base::error::{Error, Result};
@@ -143,7 +143,7 @@ impl Printer<'_> {
 }
 
 impl ReadArgs {
-    pub fn run(&self, answer: impl FnOnce(&Reading<'_>, &Printer<'_>) -> Result<()>) -> Result<Outcome> {
+    pub fn run(&self, answer: impl FnOnce(&Reading<'_>, &Printer<'_>) -> Result<()>) -> Result<ExitOutcome> {
         self.run_after(|session| self.fetch.refresh(session), answer)
     }
 
@@ -152,7 +152,7 @@ impl ReadArgs {
         &self,
         typed: Option<&str>,
         answer: impl FnOnce(&Reading<'_>, &Printer<'_>) -> Result<()>,
-    ) -> Result<Outcome> {
+    ) -> Result<ExitOutcome> {
         let fetch = |session: &mut Session| match self.fetch.offline {
             true => self.fetch.refresh(session),
             false => told(Freshness::after_fetch_for_review(session, self.fetch.timeout, self.board.as_deref(), typed)),
@@ -164,7 +164,7 @@ impl ReadArgs {
         &self,
         fetch: impl FnOnce(&mut Session) -> Result<Freshness>,
         answer: impl FnOnce(&Reading<'_>, &Printer<'_>) -> Result<()>,
-    ) -> Result<Outcome> {
+    ) -> Result<ExitOutcome> {
         let mut freshness = Freshness::Current;
         let answered = self.guard_args.session().and_then(|mut session| {
             freshness = fetch(&mut session)?;
@@ -174,16 +174,16 @@ impl ReadArgs {
         if let (Err(error), Layout::Json) = (&answered, self.format) {
             output::to_stdout(&reading::as_json(Err::<(), _>(error), &freshness))?;
         }
-        answered.map(|()| Outcome::Accepted)
+        answered.map(|()| ExitOutcome::Accepted)
     }
 
     /// Ends with the code for "nothing to do".
-    pub fn give_up(&self, why: &Error) -> Result<Outcome> {
+    pub fn give_up(&self, why: &Error) -> Result<ExitOutcome> {
         match self.format {
             Layout::Human => note(&format!("{why}."))?,
             Layout::Json => output::to_stdout(&reading::as_json(Err::<(), _>(why), &Freshness::Current))?,
         }
-        Ok(Outcome::Exit(3))
+        Ok(ExitOutcome::Exit(3))
     }
 }
 
@@ -199,7 +199,7 @@ pub fn print_items(matches: &[Matches<'_>], reading: &Reading<'_>, printer: &Pri
     )
 }
 
-pub fn list(args: &ListArgs) -> Result<Outcome> {
+pub fn list(args: &ListArgs) -> Result<ExitOutcome> {
     let query = Query {
         text: Some(args.text.join(" ")),
         statuses: args.status.clone(),
@@ -219,7 +219,7 @@ pub fn list(args: &ListArgs) -> Result<Outcome> {
     })
 }
 
-pub fn show(args: &ShowArgs) -> Result<Outcome> {
+pub fn show(args: &ShowArgs) -> Result<ExitOutcome> {
     #[derive(Serialize)]
     struct WithBrief {
         #[serde(flatten)]
@@ -238,7 +238,7 @@ pub fn show(args: &ShowArgs) -> Result<Outcome> {
     })
 }
 
-pub fn log(args: &LogArgs) -> Result<Outcome> {
+pub fn log(args: &LogArgs) -> Result<ExitOutcome> {
     #[derive(Serialize)]
     struct Answer {
         events: Vec<reading::EventView>,

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::change::text;
 use super::reading::{ReadArgs, note};
 use super::session::variable;
-use super::{Outcome, output, pager};
+use super::{ExitOutcome, output, pager};
 use crate::act::review::{Closing, VERIFY_VARIABLE, WorkOptions};
 use crate::base::error::Result;
 use crate::query::review::Wanted;
@@ -73,12 +73,12 @@ impl WorkArgs {
     }
 }
 
-pub fn review(args: &ReviewArgs) -> Result<Outcome> {
+pub fn review(args: &ReviewArgs) -> Result<ExitOutcome> {
     #[derive(Serialize)]
     struct Nothing {
         item: Option<()>,
     }
-    let mut outcome = Outcome::Accepted;
+    let mut outcome = ExitOutcome::Accepted;
     args.read.run_review(args.id.as_deref(), |reading, printer| {
         let wanted = Wanted { stat_only: args.stat, since_review: args.since_review };
         match reading.review(args.id.as_deref(), wanted)? {
@@ -89,7 +89,7 @@ pub fn review(args: &ReviewArgs) -> Result<Outcome> {
             }
             Some(found) => printer.print(String::new, || Ok(&found)),
             None => {
-                outcome = Outcome::Exit(3);
+                outcome = ExitOutcome::Exit(3);
                 printer.print(String::new, || Ok(Nothing { item: None }))?;
                 note("nothing waits for your review.")
             }

@@ -7,9 +7,9 @@ use std::time::Duration;
 
 use super::change::{ChangeArgs, Layout, seconds, text};
 use super::working::ChoiceArgs;
-use super::{Outcome, output};
+use super::{ExitOutcome, output};
 use crate::act;
-use crate::act::fleet::{self, Event, Input, Job, Mode, Observer};
+use crate::act::fleet::{self, FleetEvent, FleetJob, FleetMode, Input, Observer};
 use crate::base::error::{Error, Result};
 use crate::query::cards::Filter;
 use crate::report::{brief, outcome};
@@ -47,8 +47,8 @@ pub struct AttemptArgs {
 }
 
 impl AttemptArgs {
-    pub fn job(&self, mode: Mode, board: Option<String>, filter: Filter, input: Input) -> Result<Job> {
-        Ok(Job {
+    pub fn job(&self, mode: FleetMode, board: Option<String>, filter: Filter, input: Input) -> Result<FleetJob> {
+        Ok(FleetJob {
             mode,
             board,
             filter,
@@ -65,32 +65,35 @@ impl AttemptArgs {
     }
 }
 
-pub fn run(args: &Args) -> Result<Outcome> {
+pub fn run(args: &Args) -> Result<ExitOutcome> {
     let (choice, change) = (&args.choice, &args.change);
-    let steps = Steps(change.format);
+    let steps = StepPrinter(change.format);
     let supervise = || {
         if args.attempt.setup.is_some() && choice.worktree.is_none() {
             return Err(Error::usage("`--setup` runs in a new work tree").hint("add `--worktree DIR`."));
         }
-        let mode =
-            Mode::Run { id: choice.id.clone(), work_tree: choice.worktree.clone(), remark: change.message.clone() };
+        let mode = FleetMode::Run {
+            id: choice.id.clone(),
+            work_tree: choice.worktree.clone(),
+            remark: change.message.clone(),
+        };
         let input = if std::io::stdin().is_terminal() { Input::Terminal } else { Input::Inherited };
         let job = args.attempt.job(mode, change.board.clone(), choice.filter.filter(), input)?;
         fleet::supervise(&change.session()?, &job, &change.options(), &steps)
     };
-    Ok(Outcome::Exit(supervise().map(|shift| shift.code).unwrap_or_else(|error| {
+    Ok(ExitOutcome::Exit(supervise().map(|shift| shift.code).unwrap_or_else(|error| {
         let failed = act::Outcome::failed(error);
-        steps.tell(&Event::Trouble(&failed));
+        steps.tell(&FleetEvent::Trouble(&failed));
         failed.exit_code()
     })))
 }
 
 /// Reports each step as its board command would.
-struct Steps(Layout);
+struct StepPrinter(Layout);
 
-impl Observer for Steps {
-    fn tell(&self, event: &Event<'_>) {
-        let (Event::Step(step) | Event::Trouble(step)) = event else { return };
+impl Observer for StepPrinter {
+    fn tell(&self, event: &FleetEvent<'_>) {
+        let (FleetEvent::Step(step) | FleetEvent::Trouble(step)) = event else { return };
         // Standard output is the command's, and a report that cannot be written must not end the supervision.
         let _ = output::to_stderr(&match self.0 {
             Layout::Human => outcome::result(step) + &outcome::complaints(step),

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::change::seconds;
 use super::session::GuardArgs;
-use super::{Outcome, output};
+use super::{ExitOutcome, output};
 use crate::base::error::{Error, Result};
 use crate::base::words::clip;
 use crate::serve::{Desk, serve};
@@ -35,7 +35,7 @@ pub struct Args {
     guard_args: GuardArgs,
 }
 
-pub fn run(args: Args) -> Result<Outcome> {
+pub fn run(args: Args) -> Result<ExitOutcome> {
     let Args { port, read_only, board, verify, every, timeout, handle, guard_args } = args;
     if let Some(handle) = handle.filter(|handle| !handle.trim().is_empty()) {
         return Err(Error::usage(format!(
@@ -48,5 +48,5 @@ pub fn run(args: Args) -> Result<Outcome> {
     let session = guard_args.session()?.within(timeout);
     let desk = Desk { session, board, is_read_only: read_only, verify, every, timeout };
     serve(desk, port, |address| output::to_stdout(&format!("Serving the board at {address}\n")))?;
-    Ok(Outcome::Accepted)
+    Ok(ExitOutcome::Accepted)
 }

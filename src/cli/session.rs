@@ -3,8 +3,8 @@
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
-use super::progress::Progress;
-use super::{Outcome, output};
+use super::progress::ProgressLine;
+use super::{ExitOutcome, output};
 use crate::act::Session;
 use crate::act::claims::{self, Memory};
 use crate::base::environment::Environment;
@@ -55,7 +55,7 @@ impl GuardArgs {
     /// Where the administrator's settings cannot be read, `act` is told why, and gets a guard without them.
     pub fn despite_overlay<T>(&self, act: impl FnOnce(&Guard<'_>, Option<Error>) -> Result<T>) -> Result<T> {
         let repo = open_repository()?;
-        let progress = Progress::default();
+        let progress = ProgressLine::default();
         let overlay = self.overlay_path(&repo).map(|path| read_overlay(&path)).transpose();
         let (overlay, fault) = overlay.map_or_else(|fault| (None, Some(fault)), |overlay| (overlay, None));
         let (now, threads) = (self.fixed_time()?.unwrap_or_else(chrono::Utc::now), threads()?);
@@ -110,14 +110,14 @@ impl JudgeArgs {
         self.format.is_none_or(|format| format == OutputFormat::Human)
     }
 
-    pub fn judge(&self, audience: Audience, act: impl FnOnce(&Guard<'_>) -> Result<Verdict>) -> Result<Outcome> {
+    pub fn judge(&self, audience: Audience, act: impl FnOnce(&Guard<'_>) -> Result<Verdict>) -> Result<ExitOutcome> {
         let annotates = audience == Audience::Command && variable("GITHUB_ACTIONS").is_some_and(|flag| flag == "true");
         let format = self.format.unwrap_or(if annotates { OutputFormat::Github } else { OutputFormat::Human });
         let write = if audience == Audience::Hook { output::to_stderr } else { output::to_stdout };
         let verdict =
             self.guard_args.with_guard(act).inspect_err(|error| drop(write(&report::render_failure(error, format))))?;
         write(&report::render(&verdict, format, audience == Audience::Command))?;
-        Ok(if verdict.is_accepted() { Outcome::Accepted } else { Outcome::Refused })
+        Ok(if verdict.is_accepted() { ExitOutcome::Accepted } else { ExitOutcome::Refused })
     }
 }
 

@@ -6,7 +6,7 @@ use super::change::seconds;
 use super::reading::{ReadArgs, print_items};
 use super::run::span;
 use super::working::FilterArgs;
-use super::{Outcome, reading};
+use super::{ExitOutcome, reading};
 use crate::act::reading::{Freshness, Reading};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::words;
@@ -34,7 +34,7 @@ pub struct Args {
     read: ReadArgs,
 }
 
-pub fn run(args: &Args) -> Result<Outcome> {
+pub fn run(args: &Args) -> Result<ExitOutcome> {
     let is_mine = !args.ready;
     let query = Query { ready: args.ready, mine: is_mine, filter: args.filter.filter(), ..Query::default() };
     let handle = args.handle.as_deref().filter(|handle| !handle.is_empty());
@@ -68,7 +68,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
         };
         args.read.run_after(fetch, look)?;
         if is_found {
-            return Ok(Outcome::Accepted);
+            return Ok(ExitOutcome::Accepted);
         }
         if is_last && let Some(limit) = args.limit {
             let what = if args.ready { "nothing could be claimed" } else { "nothing needed you" };

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::Outcome;
+use super::ExitOutcome;
 use super::change::{ChangeArgs, Layout, text};
 use super::review::{ExpectArgs, WorkArgs};
 use crate::act::review::WorkOptions;
@@ -104,7 +104,7 @@ impl ItemArgs {
         Target::named_or_own(self.id.as_ref())
     }
 
-    pub fn perform(&self, action: Action) -> Result<Outcome> {
+    pub fn perform(&self, action: Action) -> Result<ExitOutcome> {
         self.change.perform(action, self.target())
     }
 }
@@ -170,33 +170,33 @@ pub struct BlockArgs {
     item: ItemArgs,
 }
 
-pub fn claim(args: &ClaimArgs) -> Result<Outcome> {
+pub fn claim(args: &ClaimArgs) -> Result<ExitOutcome> {
     take(&args.change, Action::Claim, args.choice.target(), args.choice.worktree.clone())
 }
 
-pub fn reclaim(args: &ReclaimArgs) -> Result<Outcome> {
+pub fn reclaim(args: &ReclaimArgs) -> Result<ExitOutcome> {
     take(&args.change, Action::Reclaim, Target::Named(args.id.clone()), args.worktree.clone())
 }
 
-fn take(change: &ChangeArgs, action: Action, target: Target, work_tree: Option<PathBuf>) -> Result<Outcome> {
+fn take(change: &ChangeArgs, action: Action, target: Target, work_tree: Option<PathBuf>) -> Result<ExitOutcome> {
     let Some(folder) = work_tree else { return change.perform(action, target) };
     let request = change.request(action, target);
     change.run(|session| Ok(act::claim_in_new_work_tree(session, &request, &change.options(), folder)))
 }
 
-pub fn heartbeat(args: &HeartbeatArgs) -> Result<Outcome> {
+pub fn heartbeat(args: &HeartbeatArgs) -> Result<ExitOutcome> {
     let ItemArgs { id, change } = &args.item;
     let due = || act::due_heartbeat(&change.session()?, id.as_deref());
     match args.if_due.then(due) {
         None => args.item.perform(Action::Heartbeat),
         Some(Ok(Some(target))) => change.perform(Action::Heartbeat, target),
-        Some(Ok(None)) if change.format == Layout::Human => Ok(Outcome::Accepted),
+        Some(Ok(None)) if change.format == Layout::Human => Ok(ExitOutcome::Accepted),
         Some(Ok(None)) => change.report(&act::Outcome::of(Ending::AlreadySo)),
         Some(Err(error)) => change.report(&act::Outcome::failed(error)),
     }
 }
 
-pub fn note(args: &NoteArgs) -> Result<Outcome> {
+pub fn note(args: &NoteArgs) -> Result<ExitOutcome> {
     let (proof, change) = (args.proof.proof(), &args.item.change);
     if proof == Proof::default() && change.message.is_none() {
         let error = Error::usage("the note is empty").hint("give `-m TEXT`, `--evidence TEXT` or `--tick NUMBERS`.");
@@ -205,17 +205,17 @@ pub fn note(args: &NoteArgs) -> Result<Outcome> {
     args.item.perform(Action::Note(proof))
 }
 
-pub fn move_to(args: &MoveArgs) -> Result<Outcome> {
+pub fn move_to(args: &MoveArgs) -> Result<ExitOutcome> {
     let (to, superseded_by) = (args.to.clone(), args.superseded_by.clone());
     let action = Action::Move { to, proof: args.proof.proof(), superseded_by };
     decide(&args.item.change, action, args.item.target(), args.work.options())
 }
 
-pub fn accept(args: &AcceptArgs) -> Result<Outcome> {
+pub fn accept(args: &AcceptArgs) -> Result<ExitOutcome> {
     decide(&args.change, Action::Accept, Target::Named(args.id.clone()), args.work.options())
 }
 
-pub fn reject(args: &RejectArgs) -> Result<Outcome> {
+pub fn reject(args: &RejectArgs) -> Result<ExitOutcome> {
     if args.change.message.is_none() {
         let error = Error::usage("whoever goes on needs a reason").hint("give it with `-m WHY`.");
         return args.change.report(&act::Outcome::failed(error));
@@ -224,11 +224,11 @@ pub fn reject(args: &RejectArgs) -> Result<Outcome> {
     decide(&args.change, action, Target::Named(args.id.clone()), args.expect.options())
 }
 
-fn decide(change: &ChangeArgs, action: Action, target: Target, work: WorkOptions) -> Result<Outcome> {
+fn decide(change: &ChangeArgs, action: Action, target: Target, work: WorkOptions) -> Result<ExitOutcome> {
     change.run(|session| Ok(act::perform_with(session, &[change.request(action, target)], &work, &change.options())))
 }
 
-pub fn block(args: &BlockArgs) -> Result<Outcome> {
+pub fn block(args: &BlockArgs) -> Result<ExitOutcome> {
     args.item.perform(Action::Block { owner: args.owner.clone(), action_needed: args.action.clone() })
 }
 
@@ -241,7 +241,7 @@ pub struct SalvageArgs {
     item: ItemArgs,
 }
 
-pub fn salvage(SalvageArgs { uncommitted, item: ItemArgs { id, change } }: &SalvageArgs) -> Result<Outcome> {
+pub fn salvage(SalvageArgs { uncommitted, item: ItemArgs { id, change } }: &SalvageArgs) -> Result<ExitOutcome> {
     let salvage = if *uncommitted { act::salvage_uncommitted } else { act::salvage };
     change.run(|session| Ok(salvage(session, &change.handover(id.clone()), &change.options())))
 }

@@ -138,7 +138,7 @@ impl<'de> de::Deserializer<'de> for Located<'_> {
     }
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
-        visitor.visit_map(Fields { rest: expect::map(self.key, self.node)?.0.iter(), current: None })
+        visitor.visit_map(FieldAccess { rest: expect::map(self.key, self.node)?.0.iter(), current: None })
     }
 
     fn deserialize_struct<V: Visitor<'de>>(
@@ -150,7 +150,7 @@ impl<'de> de::Deserializer<'de> for Located<'_> {
         let map = expect::map(self.key, self.node)?;
         reject_unknown_keys(map, &[self.besides, keys].concat())?;
         let given = map.0.iter().filter(|field| !field.node.is_null() && keys.contains(&field.key.as_str()));
-        visitor.visit_map(Fields { rest: given, current: None })
+        visitor.visit_map(FieldAccess { rest: given, current: None })
     }
 
     fn deserialize_enum<V: Visitor<'de>>(
@@ -181,12 +181,12 @@ impl<'de> de::SeqAccess<'de> for Entries<'_> {
     }
 }
 
-struct Fields<'a, I> {
+struct FieldAccess<'a, I> {
     rest: I,
     current: Option<&'a Field>,
 }
 
-impl<'de, 'a, I: Iterator<Item = &'a Field>> de::MapAccess<'de> for Fields<'a, I> {
+impl<'de, 'a, I: Iterator<Item = &'a Field>> de::MapAccess<'de> for FieldAccess<'a, I> {
     type Error = Mismatch;
 
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Mismatch> {

@@ -136,7 +136,7 @@ fn too_deep(line: u32) -> Unreadable {
 
 /// A finished node with what it would cost to copy.
 #[derive(Clone)]
-struct Built {
+struct BuiltNode {
     node: Node,
     bytes: usize,
     depth: usize,
@@ -154,7 +154,7 @@ struct OpenCollection {
 #[derive(Default)]
 struct Builder {
     open: Vec<OpenCollection>,
-    anchors: HashMap<usize, Built>,
+    anchors: HashMap<usize, BuiltNode>,
     copied_bytes: usize,
     values: usize,
     root: Option<Node>,
@@ -169,7 +169,7 @@ impl Builder {
                 let is_null = value.is_empty() || untyped && matches!(&*value, "~" | "null" | "Null" | "NULL");
                 let bytes = value.len() + size_of::<Node>();
                 let value = if is_null { Value::Null } else { Value::Text(value.into()) };
-                self.finish(Built { node: Node { line, value }, bytes, depth: 0 }, anchor_id)
+                self.finish(BuiltNode { node: Node { line, value }, bytes, depth: 0 }, anchor_id)
             }
             Event::Alias { anchor_id, .. } => {
                 let mut built = self.anchors.get(&anchor_id).cloned().ok_or_else(|| {
@@ -207,10 +207,13 @@ impl Builder {
             return Err(why);
         }
         let value = if done.is_map { Value::Map(pair_up(done.children)?) } else { Value::List(done.children) };
-        self.finish(Built { node: Node { line: done.line, value }, bytes: done.bytes, depth: done.depth }, done.anchor)
+        self.finish(
+            BuiltNode { node: Node { line: done.line, value }, bytes: done.bytes, depth: done.depth },
+            done.anchor,
+        )
     }
 
-    fn finish(&mut self, built: Built, anchor: usize) -> Result<(), Unreadable> {
+    fn finish(&mut self, built: BuiltNode, anchor: usize) -> Result<(), Unreadable> {
         self.values += 1;
         if self.values > YAML_VALUES {
             return Err(Unreadable::too_large(&format!("has over {YAML_VALUES} YAML values")));

@@ -33,14 +33,14 @@ pub struct Tip {
 }
 
 /// What a walk needs of a commit.
-pub(super) struct Links {
+pub(super) struct CommitLinks {
     pub tree: Oid,
     pub parents: Vec<Oid>,
     /// Never trusted; it only picks the order in which commits are read.
     pub date: i64,
 }
 
-impl Links {
+impl CommitLinks {
     pub fn parse(data: &[u8]) -> Option<Self> {
         let mut lines = headers(data).peekable();
         let tree = Oid::from_hex(lines.next()?.strip_prefix(b"tree ")?).ok()?;
@@ -59,7 +59,7 @@ impl Links {
 
 impl Commit {
     pub(super) fn parse(id: Oid, data: &[u8]) -> Option<Self> {
-        let Links { tree, parents, date } = Links::parse(data)?;
+        let CommitLinks { tree, parents, date } = CommitLinks::parse(data)?;
         let signature = headers(data).find_map(|line| line.strip_prefix(b"author ")).unwrap_or_default();
         let (name, rest) = signature.split_once_str("<").unwrap_or((signature, b""));
         let email = rest.split_once_str(">").map_or(rest, |(email, _)| email);

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::ops::ControlFlow;
 
-use super::tree::Named;
+use super::tree::NamedEntry;
 use super::{Entry, EntryKind, Objects, Oid, join, name_to_text};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::limits::{FOLDER_DEPTH, PATH_BYTES_COMPARED, PATHS_COMPARED};
@@ -34,11 +34,11 @@ impl Objects {
         enter: &dyn Fn(&str) -> bool,
         visit: &mut dyn FnMut(Change) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
-        Walk { objects: self, enter, visit, paths: 0, path_bytes: 0 }.folders("", old, new, 0).map(drop)
+        DiffWalk { objects: self, enter, visit, paths: 0, path_bytes: 0 }.folders("", old, new, 0).map(drop)
     }
 }
 
-struct Walk<'a> {
+struct DiffWalk<'a> {
     objects: &'a Objects,
     enter: &'a dyn Fn(&str) -> bool,
     visit: &'a mut dyn FnMut(Change) -> Result<ControlFlow<()>>,
@@ -46,7 +46,7 @@ struct Walk<'a> {
     path_bytes: usize,
 }
 
-impl Walk<'_> {
+impl DiffWalk<'_> {
     fn folders(&mut self, path: &str, old: Oid, new: Oid, depth: usize) -> Result<ControlFlow<()>> {
         if old == new {
             return Ok(ControlFlow::Continue(()));
@@ -78,8 +78,8 @@ impl Walk<'_> {
     fn entries(
         &mut self,
         folder: &str,
-        old: Option<Named<'_>>,
-        new: Option<Named<'_>>,
+        old: Option<NamedEntry<'_>>,
+        new: Option<NamedEntry<'_>>,
         depth: usize,
     ) -> Result<ControlFlow<()>> {
         let either = old.or(new);

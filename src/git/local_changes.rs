@@ -8,7 +8,7 @@ use std::time::SystemTime;
 use gix::bstr::ByteSlice;
 
 use super::scratch_index::ScratchIndex;
-use super::{Index, Oid, OidSet, Placement, Repo, WorkPath, cannot_write};
+use super::{GitIndex, Oid, OidSet, PathContent, Repo, WorkPath, cannot_write};
 use crate::base::error::Result;
 
 const IGNORE_FILE: &str = ".gitignore";
@@ -36,7 +36,7 @@ pub struct LocalChange {
 impl Repo {
     /// As `git status` sees them, so without ignored files.
     pub fn local_changes(&self) -> Result<Vec<LocalChange>> {
-        let (top, index) = (self.absolute(self.top()?), Index::of(self)?);
+        let (top, index) = (self.absolute(self.top()?), GitIndex::of(self)?);
         let status = self.git(["--no-optional-locks", "status", "--porcelain", "-z", "--no-renames"]);
         let listing =
             status.args(["--untracked-files=all", "--ignore-submodules=dirty"]).bytes("list local changes")?;
@@ -129,7 +129,7 @@ impl Repo {
         let is_file = |path: &&WorkPath| path.look(&top).is_some_and(|found| !found.is_dir());
         let (files, others): (Vec<_>, Vec<_>) = paths.iter().partition(is_file);
         let index = ScratchIndex::of_tree(self, tree)?;
-        index.place(&others.into_iter().map(|path| (path.clone(), None)).collect::<Vec<Placement>>())?;
+        index.place(&others.into_iter().map(|path| (path.clone(), None)).collect::<Vec<PathContent>>())?;
         let add = index.git(["update-index", "--add", "--replace", "-z", "--stdin"]);
         add.input(WorkPath::list(files)).run("record the changed files")?;
         index.write_tree()

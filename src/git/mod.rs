@@ -32,7 +32,7 @@ mod work_trees;
 mod write;
 
 pub use cache_file::CacheFile;
-pub use checkout::{Clearing, Index, Shelf, Stash};
+pub use checkout::{Clearing, GitIndex, Shelf, Stash};
 pub use child::{cannot_write, deadline_after};
 pub use commit::{Commit, Person, Tip};
 pub use diff::Change;
@@ -43,7 +43,7 @@ pub use objects::Objects;
 use packs::delta;
 #[cfg(any(test, fuzzing))]
 pub use packs::read_raw as read_raw_pack;
-pub use path::{Placement, WorkPath};
+pub use path::{PathContent, WorkPath};
 pub use push::{BranchUpdate, Delivery, Outlook, Push, Pushed, Setback};
 pub use replay::Replayer;
 pub use repo::{Repo, USUAL_REMOTE};

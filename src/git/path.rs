@@ -14,7 +14,7 @@ use crate::base::error::Result;
 pub struct WorkPath(pub(super) Vec<u8>);
 
 /// A path, and what is to stand there.
-pub type Placement = (WorkPath, Option<Entry>);
+pub type PathContent = (WorkPath, Option<Entry>);
 
 impl WorkPath {
     pub fn under(&self, folder: &Path) -> PathBuf {
@@ -69,7 +69,7 @@ impl Repo {
 
 impl Objects {
     /// What turns the tree `old` into `new`.
-    pub fn placements(&self, old: Oid, new: Oid) -> Result<Vec<Placement>> {
+    pub fn placements(&self, old: Oid, new: Oid) -> Result<Vec<PathContent>> {
         let mut placements = Vec::new();
         for change in self.diff(old, new)? {
             let tree = if change.new.is_some() { new } else { old };

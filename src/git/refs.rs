@@ -8,10 +8,10 @@ use crate::base::error::{Error, Result};
 
 /// Each ref is read once, so that a run sees one value of it while other pushes land.
 #[derive(Default)]
-pub(super) struct KnownRefs(RefCell<HashMap<String, Target>>);
+pub(super) struct KnownRefs(RefCell<HashMap<String, RefTarget>>);
 
 #[derive(Clone)]
-enum Target {
+enum RefTarget {
     Absent,
     Object(Oid),
     Ref(String),
@@ -21,8 +21,8 @@ impl Repo {
     /// Where the ref with this full name points, if it exists.
     pub fn find_ref(&self, name: &str) -> Result<Option<Oid>> {
         Ok(match self.target(&self.follow(name)?)? {
-            Target::Object(id) => Some(id),
-            Target::Absent | Target::Ref(_) => None,
+            RefTarget::Object(id) => Some(id),
+            RefTarget::Absent | RefTarget::Ref(_) => None,
         })
     }
 
@@ -31,7 +31,7 @@ impl Repo {
         let mut name = name.to_owned();
         // Git gives up at this depth too.
         for _ in 0..5 {
-            let Target::Ref(target) = self.target(&name)? else { break };
+            let RefTarget::Ref(target) = self.target(&name)? else { break };
             name = target;
         }
         Ok(name)
@@ -108,7 +108,7 @@ impl Repo {
             .filter(|commit| self.objects.contains(*commit))
     }
 
-    fn target(&self, name: &str) -> Result<Target> {
+    fn target(&self, name: &str) -> Result<RefTarget> {
         if let Some(known) = self.refs.0.borrow().get(name) {
             return Ok(known.clone());
         }
@@ -117,24 +117,24 @@ impl Repo {
         Ok(target)
     }
 
-    fn target_in_files(&self, name: &str) -> Result<Target> {
-        let Ok(full) = <&gix::refs::FullNameRef>::try_from(name) else { return Ok(Target::Absent) };
+    fn target_in_files(&self, name: &str) -> Result<RefTarget> {
+        let Ok(full) = <&gix::refs::FullNameRef>::try_from(name) else { return Ok(RefTarget::Absent) };
         let found = self.gix.refs.try_find(full).map_err(|error| Error::io(format_args!("read {name}"), error))?;
         // gix also tries the name as an abbreviation, which a pushed `refs/tags/refs/heads/main` would satisfy.
         Ok(match found.filter(|found| found.name.as_ref() == full).map(|found| found.target) {
-            Some(gix::refs::Target::Object(id)) => Target::Object(id),
-            Some(gix::refs::Target::Symbolic(target)) => Target::Ref(name_to_text(target.as_bstr())),
-            None => Target::Absent,
+            Some(gix::refs::Target::Object(id)) => RefTarget::Object(id),
+            Some(gix::refs::Target::Symbolic(target)) => RefTarget::Ref(name_to_text(target.as_bstr())),
+            None => RefTarget::Absent,
         })
     }
 
-    fn target_in_reftable(&self, name: &str) -> Result<Target> {
+    fn target_in_reftable(&self, name: &str) -> Result<RefTarget> {
         if let Some(target) = self.ask_git(&["symbolic-ref", "-q", name])? {
-            return Ok(Target::Ref(target));
+            return Ok(RefTarget::Ref(target));
         }
         // Unlike `rev-parse`, this takes the name as it stands, never as an abbreviation.
         let shown = self.ask_git(&["show-ref", "--verify", "--quiet", name])?;
-        Ok(shown.map(|_| self.rev_parse(name)).transpose()?.flatten().map_or(Target::Absent, Target::Object))
+        Ok(shown.map(|_| self.rev_parse(name)).transpose()?.flatten().map_or(RefTarget::Absent, RefTarget::Object))
     }
 
     fn rev_parse(&self, revision: &str) -> Result<Option<Oid>> {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Instant;
 
 use super::scratch_index::ScratchIndex;
-use super::{Commit, Graph, NewCommit, Oid, Placement, Repo};
+use super::{Commit, Graph, NewCommit, Oid, PathContent, Repo};
 use crate::base::error::Result;
 
 /// Makes commits that keep the author of another.
@@ -15,7 +15,7 @@ pub struct Replayer<'a> {
 }
 
 impl Repo {
-    pub fn tree_with_placements(&self, tree: Oid, placements: &[Placement]) -> Result<Oid> {
+    pub fn tree_with_placements(&self, tree: Oid, placements: &[PathContent]) -> Result<Oid> {
         if placements.is_empty() {
             return Ok(tree);
         }
@@ -71,13 +71,13 @@ impl Replayer<'_> {
     }
 
     /// `commit` with only its first parent, and only these of its changes.
-    pub fn part_of(&self, commit: &Commit, changes: &[Placement]) -> Result<Commit> {
+    pub fn part_of(&self, commit: &Commit, changes: &[PathContent]) -> Result<Commit> {
         let tree = self.repo.tree_with_placements(self.parent_tree(commit)?, changes)?;
         self.repo.objects.commit(self.write(commit, tree, commit.parents.get(..1).unwrap_or_default())?)
     }
 
     /// Since its first parent.
-    pub fn changes_of(&self, commit: &Commit) -> Result<Vec<Placement>> {
+    pub fn changes_of(&self, commit: &Commit) -> Result<Vec<PathContent>> {
         self.repo.objects.placements(self.parent_tree(commit)?, commit.tree)
     }
 

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
 use super::child::Git;
-use super::{Oid, Placement, Repo, WorkPath, cannot_write, parse_id};
+use super::{Oid, PathContent, Repo, WorkPath, cannot_write, parse_id};
 use crate::base::error::{Error, Result};
 
 /// It lasts as long as this value.
@@ -48,7 +48,7 @@ impl<'a> ScratchIndex<'a> {
     }
 
     /// A file replaces a folder that is in its way, and the other way round.
-    pub fn place(&self, placements: &[Placement]) -> Result<()> {
+    pub fn place(&self, placements: &[PathContent]) -> Result<()> {
         let nothing = Oid::null(self.repo.gix.object_hash());
         let mut lines = Vec::new();
         for (path, entry) in placements {

@@ -142,9 +142,9 @@ impl Staged<'_> {
 
 /// Part of the work tree. A folder's name carries its slash, which gives git's order.
 #[derive(Default)]
-struct Folder(BTreeMap<Vec<u8>, Member>);
+struct Folder(BTreeMap<Vec<u8>, FolderMember>);
 
-enum Member {
+enum FolderMember {
     File(u32, Oid),
     Folder(Folder),
 }
@@ -152,11 +152,11 @@ enum Member {
 impl Folder {
     fn insert(&mut self, path: &[u8], (mode, id): (u32, Oid)) {
         let Some(slash) = path.find_byte(b'/') else {
-            self.0.insert(path.to_vec(), Member::File(mode, id));
+            self.0.insert(path.to_vec(), FolderMember::File(mode, id));
             return;
         };
-        let member = self.0.entry(path[..=slash].to_vec()).or_insert_with(|| Member::Folder(Self::default()));
-        if let Member::Folder(folder) = member {
+        let member = self.0.entry(path[..=slash].to_vec()).or_insert_with(|| FolderMember::Folder(Self::default()));
+        if let FolderMember::Folder(folder) = member {
             folder.insert(&path[slash + 1..], (mode, id));
         }
     }
@@ -165,8 +165,8 @@ impl Folder {
         let mut listing = Vec::new();
         for (name, member) in &self.0 {
             match member {
-                Member::File(mode, id) => append(&mut listing, *mode, name, *id),
-                Member::Folder(folder) => {
+                FolderMember::File(mode, id) => append(&mut listing, *mode, name, *id),
+                FolderMember::Folder(folder) => {
                     append(&mut listing, FOLDER, &name[..name.len() - 1], folder.add_in_memory(objects)?)
                 }
             }

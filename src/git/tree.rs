@@ -49,14 +49,14 @@ impl Entry {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Named<'a> {
+pub(super) struct NamedEntry<'a> {
     pub name: &'a [u8],
     pub kind: EntryKind,
     is_executable: bool,
     id: &'a gix::oid,
 }
 
-impl Named<'_> {
+impl NamedEntry<'_> {
     pub fn entry(&self) -> Entry {
         Entry { kind: self.kind, is_executable: self.is_executable, id: self.id.to_owned() }
     }
@@ -122,7 +122,7 @@ impl Tree {
 
     /// With two entries of one name, a checkout could show another file than the one that was judged.
     fn sorted(mut self) -> Result<Self, &'static str> {
-        let mut entries: Vec<(Named<'_>, u32)> = self.iter().zip(self.starts.iter().copied()).collect();
+        let mut entries: Vec<(NamedEntry<'_>, u32)> = self.iter().zip(self.starts.iter().copied()).collect();
         entries.sort_by(|a, b| a.0.order(&b.0));
         if entries.windows(2).any(|pair| pair[0].0.order(&pair[1].0).is_eq()) {
             return Err("has two entries of one name");
@@ -135,11 +135,11 @@ impl Tree {
         self.data.capacity() + self.starts.capacity() * size_of::<u32>()
     }
 
-    pub fn get(&self, index: usize) -> Option<Named<'_>> {
+    pub fn get(&self, index: usize) -> Option<NamedEntry<'_>> {
         Some(self.entry_at(*self.starts.get(index)? as usize)?.0)
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = Named<'_>> {
+    pub fn iter(&self) -> impl Iterator<Item = NamedEntry<'_>> {
         (0..self.starts.len()).filter_map(|index| self.get(index))
     }
 
@@ -179,7 +179,7 @@ impl Tree {
         self.starts.get(index).map_or(self.data.len(), |start| *start as usize)
     }
 
-    fn entry_at(&self, start: usize) -> Option<(Named<'_>, usize)> {
+    fn entry_at(&self, start: usize) -> Option<(NamedEntry<'_>, usize)> {
         entry_at(&self.data, start, self.id_len)
     }
 }
@@ -196,7 +196,7 @@ pub(super) fn append(listing: &mut Vec<u8>, mode: u32, name: &[u8], id: Oid) {
 }
 
 /// The entry that starts at `start`, and where it ends.
-fn entry_at(data: &[u8], start: usize, id_len: usize) -> Option<(Named<'_>, usize)> {
+fn entry_at(data: &[u8], start: usize, id_len: usize) -> Option<(NamedEntry<'_>, usize)> {
     let rest = data.get(start..)?;
     let (mode, space) = match rest {
         [b'1', b'0', b'0', b'6', b'4', b'4', b' ', ..] => (0o100_644, 6),
@@ -211,7 +211,7 @@ fn entry_at(data: &[u8], start: usize, id_len: usize) -> Option<(Named<'_>, usiz
     let id = gix::oid::try_from_bytes(rest.get(nul + 1..end)?).ok()?;
     let kind = EntryKind::of_mode(mode);
     let is_executable = kind == EntryKind::File && mode & 0o100 != 0;
-    Some((Named { name: &rest[space + 1..nul], kind, is_executable, id }, start + end))
+    Some((NamedEntry { name: &rest[space + 1..nul], kind, is_executable, id }, start + end))
 }
 
 impl EntryKind {

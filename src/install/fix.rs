@@ -5,12 +5,12 @@ use crate::base::error::{Error, Result};
 use crate::base::files;
 use crate::document;
 use crate::git::{inside, join};
-use crate::judge::{Guard, Source, load_source};
+use crate::judge::{CheckSource, Guard, load_source};
 use crate::model::rules::{Level, Rule};
 
 /// Mends the items under `paths`, or all if there are none. `show` is told of each as soon as it is saved.
 pub fn fix(guard: &Guard<'_>, paths: &[String], show: &mut dyn FnMut(ChangedFile) -> Result<()>) -> Result<()> {
-    let (scope, tree) = load_source(guard, Source::WorkTree)?;
+    let (scope, tree) = load_source(guard, CheckSource::WorkTree)?;
     let Some(top) = guard.repo.work_dir() else { return Ok(()) };
     let is_on = |rule: Rule| scope.settings.level(rule) != Level::Off;
     let reader = guard.reader(&scope.formats);

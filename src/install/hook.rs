@@ -3,9 +3,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::access::Need;
+use super::access::Permission;
 use super::files::cannot;
-use super::kept::Kept;
+use super::kept::EarlierHooks;
 use super::{access, files, script};
 use crate::base::error::{Error, Result};
 use crate::git::Repo;
@@ -17,14 +17,14 @@ pub struct Hook {
     pub name: &'static str,
     pub path: PathBuf,
     /// Where an earlier hook goes. A forge's folder of hooks needs no such place.
-    kept: Option<Kept>,
+    kept: Option<EarlierHooks>,
     /// See [`Self::spare`].
     pub is_spare: bool,
 }
 
 impl Hook {
     pub fn named(name: &'static str, folder: &Path) -> Self {
-        let at = |path: PathBuf| Self { name, path, kept: Some(Kept::beside(folder)), is_spare: false };
+        let at = |path: PathBuf| Self { name, path, kept: Some(EarlierHooks::beside(folder)), is_spare: false };
         let (usual, legacy) = (at(folder.join(name)), at(folder.join(name).with_extension(LEGACY)));
         // The pre-commit framework renames the hook that it finds, and goes on running it.
         if legacy.is_ours() && files::mentions(&usual.path, "hook-impl") { legacy } else { usual }
@@ -75,7 +75,8 @@ impl Hook {
         if self.is_spare {
             return None;
         }
-        access::doubt(repo, &self.path, Need::Both).or_else(|| access::doubt(repo, &self.binary()?, Need::Run))
+        access::doubt(repo, &self.path, Permission::Both)
+            .or_else(|| access::doubt(repo, &self.binary()?, Permission::Run))
     }
 
     /// Whether the earlier hook belongs to a manager that will write it again.
@@ -110,7 +111,7 @@ impl Hook {
     /// Replaces what [`Self::keep_earlier`] has kept. Without `binary`, the script asks git config where it is.
     pub fn install(&self, binary: Option<&str>) -> Result<String> {
         let earlier = self.earlier();
-        let script = script::write(self.name, binary, self.kept.as_ref().map(Kept::name).as_deref());
+        let script = script::write(self.name, binary, self.kept.as_ref().map(EarlierHooks::name).as_deref());
         let is_current =
             files::is_executable(&self.path) && fs::read(&self.path).is_ok_and(|old| old == script.as_bytes());
         if !is_current {

@@ -8,20 +8,20 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use super::files::cannot;
-use super::{Side, files};
+use super::{HookSide, files};
 use crate::base::error::{Error, Result};
 
 const SUFFIX: &str = ".before-kanban-guard";
 /// Git does not follow a link to this file, so it is copied.
 const IGNORE_FILE: &str = ".gitignore";
 
-pub struct Kept {
+pub struct EarlierHooks {
     hooks: PathBuf,
     folder: PathBuf,
     symlink: fn(PathBuf, PathBuf) -> io::Result<()>,
 }
 
-impl Kept {
+impl EarlierHooks {
     pub fn beside(hooks: &Path) -> Self {
         let mut folder = hooks.as_os_str().to_owned();
         folder.push(SUFFIX);
@@ -132,7 +132,7 @@ impl Kept {
 
 /// Whether it has the name of a hook that the guard writes.
 fn is_hook(path: &Path) -> bool {
-    [Side::Clone, Side::Server].iter().flat_map(|side| side.hook_names()).any(|name| path.ends_with(name))
+    [HookSide::Clone, HookSide::Server].iter().flat_map(|side| side.hook_names()).any(|name| path.ends_with(name))
 }
 
 /// Copies a file, or a folder with all that it holds.
@@ -172,7 +172,10 @@ mod tests {
         for file in ["pre-commit", "helper", "lib/shared", "lib/edited"] {
             fs::write(hooks.join(file), file).unwrap();
         }
-        let kept = Kept { symlink: |_, _| Err(io::ErrorKind::PermissionDenied.into()), ..Kept::beside(&hooks) };
+        let kept = EarlierHooks {
+            symlink: |_, _| Err(io::ErrorKind::PermissionDenied.into()),
+            ..EarlierHooks::beside(&hooks)
+        };
         kept.keep(&hooks.join("pre-commit"), "pre-commit").unwrap();
         for file in ["pre-commit", "helper", "lib/shared"] {
             assert_eq!(fs::read_to_string(kept.path_of(file)).unwrap(), file);

@@ -20,8 +20,8 @@ pub use self::fix::fix;
 use self::hook::Hook;
 pub use self::init::forge::{Download, Forge, ForgeOptions};
 pub use self::init::{InitOptions, Moved, init, init_branch};
-pub use self::site::Side;
-use self::site::Site;
+pub use self::site::HookSide;
+use self::site::HookSite;
 pub use self::stamping::keep_hooks;
 use crate::act::claims::Memory;
 use crate::base::error::{Error, Result};
@@ -38,14 +38,14 @@ const PATH_KEY: &str = "kanban-guard.path";
 pub type Steps = Vec<String>;
 
 /// Makes the hooks of `side` run `binary`.
-pub fn install(guard: &Guard<'_>, side: Side, binary: &Path, with_merge_driver: bool) -> Result<Steps> {
+pub fn install(guard: &Guard<'_>, side: HookSide, binary: &Path, with_merge_driver: bool) -> Result<Steps> {
     let repo = guard.repo;
-    if side == Side::Clone && repo.work_dir().is_none() {
+    if side == HookSide::Clone && repo.work_dir().is_none() {
         return Err(Error::usage("this repository has no work tree, so nobody commits in it")
             .hint("to judge the pushes that it receives:\n    kanban-guard install --server"));
     }
     let binary_text = as_text(binary)?;
-    let site = Site::of(repo, side)?.owned(side)?;
+    let site = HookSite::of(repo, side)?.owned(side)?;
     let hooks: Vec<Hook> = site.hooks(side).into_iter().map(Hook::behind_framework).collect();
     // Whatever can be foreseen fails before the first file changes.
     hooks.iter().try_for_each(Hook::check_replaceable)?;
@@ -59,7 +59,7 @@ pub fn install(guard: &Guard<'_>, side: Side, binary: &Path, with_merge_driver: 
     if site.in_work_tree {
         steps.extend(advice_for_other_clones(repo, &site.folder));
     }
-    if side == Side::Server {
+    if side == HookSide::Server {
         for doubt in hooks.iter().filter_map(|hook| hook.doubt_of_access(repo)) {
             steps.extend([format!("warning: {doubt}"), format!("  help: {}", doubt.hint.unwrap_or_default())]);
         }
@@ -74,7 +74,7 @@ pub fn install(guard: &Guard<'_>, side: Side, binary: &Path, with_merge_driver: 
     Ok(steps)
 }
 
-fn install_hooks(repo: &Repo, site: &Site, hooks: &[Hook], binary: &Path) -> Result<Steps> {
+fn install_hooks(repo: &Repo, site: &HookSite, hooks: &[Hook], binary: &Path) -> Result<Steps> {
     let binary = as_text(binary)?;
     let _turn = wait_for_turn(repo);
     if site.in_work_tree {
@@ -116,8 +116,8 @@ fn advice_for_other_clones(repo: &Repo, folder: &Path) -> Steps {
 pub fn uninstall(repo: &Repo) -> Result<Steps> {
     let _turn = wait_for_turn(repo);
     let mut hooks = Vec::new();
-    for side in [Side::Clone, Side::Server] {
-        hooks.extend(Site::all(repo, side)?.iter().flat_map(|site| site.hooks(side)));
+    for side in [HookSide::Clone, HookSide::Server] {
+        hooks.extend(HookSite::all(repo, side)?.iter().flat_map(|site| site.hooks(side)));
     }
     hooks.iter().try_for_each(Hook::check_unedited)?;
     let mut steps = Steps::new();

@@ -9,14 +9,14 @@ use crate::base::error::{Error, Result};
 use crate::git::Repo;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Side {
+pub enum HookSide {
     /// Where commits are made.
     Clone,
     /// Where they are pushed to.
     Server,
 }
 
-impl Side {
+impl HookSide {
     pub fn hook_names(self) -> &'static [&'static str] {
         match self {
             Self::Clone => &["pre-commit", "prepare-commit-msg", "commit-msg", "pre-push"],
@@ -35,7 +35,7 @@ impl Side {
 const DROP_IN_FOLDER: &str = "pre-receive.d";
 const GITLAB_FOLDER: &str = "custom_hooks";
 
-pub struct Site {
+pub struct HookSite {
     pub folder: PathBuf,
     /// Its files may be committed.
     pub in_work_tree: bool,
@@ -51,27 +51,27 @@ pub fn is_gitlab(git_dir: &Path) -> bool {
     git_dir.join(GITLAB_FOLDER).is_dir() || git_dir.iter().any(|name| name == "@hashed")
 }
 
-impl Site {
+impl HookSite {
     /// The one that is in use.
-    pub fn of(repo: &Repo, side: Side) -> Result<Self> {
+    pub fn of(repo: &Repo, side: HookSide) -> Result<Self> {
         let git_dir = files::real(repo.common_dir());
-        if side == Side::Server && is_gitlab(&git_dir) {
+        if side == HookSide::Server && is_gitlab(&git_dir) {
             return Ok(Self::at(repo, &git_dir.join(GITLAB_FOLDER)).drop_in());
         }
         let own = Self::at(repo, &git_dir.join("hooks"));
         // Forgejo's own git configuration names one folder for all repositories, whose hook runs each one's drop-ins.
         let is_forgejos = |site: &Self| site.is_global && site.folder.join(DROP_IN_FOLDER).join("gitea").is_file();
         let site = match Self::configured(repo, side)? {
-            Some(site) if side == Side::Server && is_forgejos(&site) => return Ok(own.drop_in()),
+            Some(site) if side == HookSide::Server && is_forgejos(&site) => return Ok(own.drop_in()),
             Some(site) => site,
-            None => Self { needs_spare: side == Side::Server && repo.work_dir().is_none(), ..own },
+            None => Self { needs_spare: side == HookSide::Server && repo.work_dir().is_none(), ..own },
         };
         // Git knows nothing of such a folder, so it counts only if the hook beside it looks there.
         let dispatcher = Hook::named("pre-receive", &site.folder);
         let is_run = || {
             !dispatcher.is_ours() && [".d/", DROP_IN_FOLDER].iter().any(|sign| files::mentions(&dispatcher.path, sign))
         };
-        Ok(if side == Side::Server && site.folder.join(DROP_IN_FOLDER).is_dir() && is_run() {
+        Ok(if side == HookSide::Server && site.folder.join(DROP_IN_FOLDER).is_dir() && is_run() {
             site.drop_in()
         } else {
             site
@@ -79,11 +79,11 @@ impl Site {
     }
 
     /// All that the repository owns, in use or not: `core.hooksPath` may have changed since the hooks were written.
-    pub fn all(repo: &Repo, side: Side) -> Result<Vec<Self>> {
+    pub fn all(repo: &Repo, side: HookSide) -> Result<Vec<Self>> {
         let own = |name: &str| Self::at(repo, &repo.common_dir().join(name));
         let mut sites = vec![own("hooks"), Self::of(repo, side)?];
         sites.extend(Self::configured(repo, side)?);
-        if side == Side::Server {
+        if side == HookSide::Server {
             sites.push(own("hooks").drop_in());
         }
         let mut seen = HashSet::new();
@@ -92,7 +92,7 @@ impl Site {
     }
 
     /// Refuses a folder that is not the repository's to change.
-    pub fn owned(self, side: Side) -> Result<Self> {
+    pub fn owned(self, side: HookSide) -> Result<Self> {
         if !self.is_global {
             return Ok(self);
         }
@@ -112,18 +112,18 @@ impl Site {
         )))
     }
 
-    pub fn hooks(&self, side: Side) -> Vec<Hook> {
+    pub fn hooks(&self, side: HookSide) -> Vec<Hook> {
         let place = if self.is_drop_in { Hook::dropped_in } else { Hook::named };
         let spare = self.needs_spare.then(|| Hook::spare(&self.folder.join(DROP_IN_FOLDER)));
         side.hook_names().iter().map(|name| place(name, &self.folder)).chain(spare).collect()
     }
 
-    fn configured(repo: &Repo, side: Side) -> Result<Option<Self>> {
+    fn configured(repo: &Repo, side: HookSide) -> Result<Option<Self>> {
         let listed = repo.ask_git(&["config", "-z", "--show-scope", "--type=path", "--get-all", "core.hooksPath"])?;
         let words: Vec<&str> = listed.iter().flat_map(|listed| listed.split_terminator('\0')).collect();
         let Some(path) = words.last().map(Path::new) else { return Ok(None) };
         // A relative path starts where the hook runs, so it is another folder in each repository.
-        let start = repo.work_dir().filter(|_| side == Side::Clone).unwrap_or(repo.git_dir());
+        let start = repo.work_dir().filter(|_| side == HookSide::Clone).unwrap_or(repo.git_dir());
         let site = Self::at(repo, &start.join(path));
         if path.as_os_str().is_empty() || site.folder.exists() && !site.folder.is_dir() {
             return Ok(Some(Self { is_global: true, ..site }));

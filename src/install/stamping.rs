@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::doctor::runs_guard;
 use super::hook::Hook;
-use super::site::{Side, Site};
+use super::site::{HookSide, HookSite};
 use super::{files, install_hooks};
 use crate::act::Effort;
 use crate::base::error::{Error, Result};
@@ -21,11 +21,11 @@ pub fn keep_hooks(repo: &Repo, binary: &dyn Fn() -> Result<PathBuf>, effort: Eff
     if repo.work_dir().is_none() || !repo.has_config("core.hooksPath") && names.into_iter().all(is_installed) {
         return Ok(None);
     }
-    let site = Site::of(repo, Side::Clone)?;
+    let site = HookSite::of(repo, HookSide::Clone)?;
     let [stamps, prepares] = names.map(|name| runs_guard(repo, &Hook::named(name, &site.folder)));
     let (stamps, prepares) = (stamps?, prepares?);
     let is_ours_to_change = !site.is_global && !is_tracked(repo, &site)?;
-    let mut hooks: Vec<Hook> = site.hooks(Side::Clone).into_iter().map(Hook::behind_framework).collect();
+    let mut hooks: Vec<Hook> = site.hooks(HookSide::Clone).into_iter().map(Hook::behind_framework).collect();
     if stamps {
         // An earlier set-up lacks only `prepare-commit-msg`. It is completed if that is safe, and `doctor` reports any other.
         let is_guards = Hook::named("commit-msg", &site.folder).is_ours();
@@ -49,7 +49,7 @@ pub fn keep_hooks(repo: &Repo, binary: &dyn Fn() -> Result<PathBuf>, effort: Eff
     Ok(Some(site.folder))
 }
 
-fn is_tracked(repo: &Repo, site: &Site) -> Result<bool> {
+fn is_tracked(repo: &Repo, site: &HookSite) -> Result<bool> {
     let main_tree = files::real(repo.common_dir()).parent().map(Path::to_owned);
     let mut tops = repo.work_dir().map(files::real).into_iter().chain(main_tree);
     match tops.find_map(|top| Some(site.folder.strip_prefix(top).ok()?.to_string_lossy().replace('\\', "/"))) {
@@ -58,9 +58,9 @@ fn is_tracked(repo: &Repo, site: &Site) -> Result<bool> {
     }
 }
 
-fn unstamped(site: Site) -> Error {
+fn unstamped(site: HookSite) -> Error {
     let folder = site.folder.display().to_string();
-    let mend = site.owned(Side::Clone).err().and_then(|error| error.hint);
+    let mend = site.owned(HookSide::Clone).err().and_then(|error| error.hint);
     Error::usage(format!("no hook in {folder} would stamp your commits, so nothing was claimed")).hint(
         mend.unwrap_or_else(|| {
             "that folder is committed. Add the guard's hooks to it, and commit them:\n    kanban-guard install".into()

@@ -10,7 +10,7 @@ use crate::document::{Time, Unreadable};
 use crate::git::{Objects, Oid, Tip, USUAL_REMOTE};
 use crate::model::SETTINGS_FILE;
 use crate::model::finding::{Finding, Weight};
-use crate::model::remedy::Upstream;
+use crate::model::remedy::BoardRef;
 use crate::model::rules::Rule;
 use crate::model::trailers::ClaimLine;
 use crate::settings::Settings;
@@ -167,8 +167,8 @@ impl Scope<'_> {
         self.branch.as_deref().unwrap_or("the board branch")
     }
 
-    pub fn upstream(&self) -> Upstream {
-        Upstream { remote: self.remote.clone(), branch: self.branch.clone() }
+    pub fn upstream(&self) -> BoardRef {
+        BoardRef { remote: self.remote.clone(), branch: self.branch.clone() }
     }
 
     pub fn is_unguarded(&self, branch: &str) -> bool {

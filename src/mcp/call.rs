@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use rmcp::model::JsonObject;
 
-use super::reply::Reply;
+use super::reply::ToolReply;
 use super::tool::Offered;
 use crate::act::reading::{Freshness, Reading};
 use crate::act::{self, Options, Outcome, Request, Session, Target};
@@ -28,7 +28,7 @@ pub struct Call<'a> {
 }
 
 impl Agent {
-    pub fn call(&self, tool: &Offered, arguments: JsonObject, cancellation: Cancellation) -> Result<Reply> {
+    pub fn call(&self, tool: &Offered, arguments: JsonObject, cancellation: Cancellation) -> Result<ToolReply> {
         cancellation.check()?;
         let mut session = (self.session)()?.within(self.timeout);
         session.agent.clone_from(&self.handle);
@@ -46,11 +46,11 @@ impl Call<'_> {
         Request { action, target, board: self.agent.board.clone(), handle: self.agent.handle.clone(), remark }
     }
 
-    pub fn perform(&self, action: Action, target: Target, remark: Option<String>) -> Result<Reply> {
-        Ok(Reply::of(&act::perform(&self.session, &self.request(action, target, remark), &self.options())))
+    pub fn perform(&self, action: Action, target: Target, remark: Option<String>) -> Result<ToolReply> {
+        Ok(ToolReply::of(&act::perform(&self.session, &self.request(action, target, remark), &self.options())))
     }
 
-    pub fn read(&self, answer: impl FnOnce(&Reading<'_>) -> Result<Reply>) -> Result<Reply> {
+    pub fn read(&self, answer: impl FnOnce(&Reading<'_>) -> Result<ToolReply>) -> Result<ToolReply> {
         let mut session = self.session.clone();
         let freshness = Freshness::after_fetch(&mut session, self.agent.timeout);
         let reply = Reading::with(&session, self.agent.board.as_deref(), answer)?;

@@ -5,8 +5,8 @@ use serde::Deserialize;
 
 use super::call::Call;
 use super::reading::Narrowing;
-use super::reply::Reply;
-use super::tool::{Effect, Tool};
+use super::reply::ToolReply;
+use super::tool::{McpTool, ToolEffect};
 use crate::act::review::{VERIFY_VARIABLE, WorkOptions};
 use crate::act::{self, Handover, Options, Outcome, Target};
 use crate::base::error::{Error, Result};
@@ -15,32 +15,32 @@ use crate::model::action::{Action, Proof};
 use crate::model::planning::NewItem;
 
 #[derive(Deserialize, JsonSchema)]
-struct Subject {
+struct ItemArguments {
     /// Default: the story you hold
     id: Option<String>,
     /// For the story's log
     message: Option<String>,
 }
 
-impl Subject {
+impl ItemArguments {
     fn target(&self) -> Target {
         Target::named_or_own(self.id.as_ref())
     }
 
-    fn perform(self, action: Action, call: &Call<'_>) -> Result<Reply> {
+    fn perform(self, action: Action, call: &Call<'_>) -> Result<ToolReply> {
         call.perform(action, self.target(), self.message)
     }
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Progress {
+struct ProofArguments {
     /// Criteria that are met: `all` or `1,3`
     tick: Option<String>,
     /// What shows that it works
     evidence: Option<String>,
 }
 
-impl Progress {
+impl ProofArguments {
     fn proof(self) -> Result<Proof> {
         let ticks = self.tick.as_deref().map(str::parse).transpose();
         let ticks = ticks.map_err(|help| Error::usage("`tick` is invalid").hint(help))?;
@@ -50,7 +50,7 @@ impl Progress {
 
 /// Claim a story before you work on it.
 #[derive(Deserialize, JsonSchema)]
-pub struct Claim {
+pub struct ClaimCall {
     /// Default: the best free story
     id: Option<String>,
     /// Take over a claim whose lease has run out; needs id
@@ -60,12 +60,12 @@ pub struct Claim {
     narrowing: Narrowing,
 }
 
-impl Tool for Claim {
+impl McpTool for ClaimCall {
     const NAME: &str = "claim";
-    const EFFECT: Effect = Effect::Sets;
+    const EFFECT: ToolEffect = ToolEffect::Sets;
     const SETTLES_CLAIM: bool = true;
 
-    fn run(self, call: &Call<'_>) -> Result<Reply> {
+    fn run(self, call: &Call<'_>) -> Result<ToolReply> {
         match self.id {
             Some(id) if self.take_over => call.perform(Action::Reclaim, Target::Named(id), None),
             Some(id) => call.perform(Action::Claim, Target::Named(id), None),
@@ -79,18 +79,18 @@ impl Tool for Claim {
 
 /// Record progress or evidence, or tick criteria.
 #[derive(Deserialize, JsonSchema)]
-pub struct Note {
+pub struct NoteCall {
     #[serde(flatten)]
-    subject: Subject,
+    subject: ItemArguments,
     #[serde(flatten)]
-    progress: Progress,
+    progress: ProofArguments,
 }
 
-impl Tool for Note {
+impl McpTool for NoteCall {
     const NAME: &str = "note";
-    const EFFECT: Effect = Effect::Adds;
+    const EFFECT: ToolEffect = ToolEffect::Adds;
 
-    fn run(self, call: &Call<'_>) -> Result<Reply> {
+    fn run(self, call: &Call<'_>) -> Result<ToolReply> {
         let proof = self.progress.proof()?;
         if proof == Proof::default() && self.subject.message.is_none() {
             return Err(Error::usage("the note is empty").hint("give `message`, `evidence` or `tick`."));
@@ -105,17 +105,17 @@ pub struct Move {
     /// One of the board's statuses; `show` names the next
     to: String,
     #[serde(flatten)]
-    subject: Subject,
+    subject: ItemArguments,
     #[serde(flatten)]
-    progress: Progress,
+    progress: ProofArguments,
 }
 
-impl Tool for Move {
+impl McpTool for Move {
     const NAME: &str = "move";
-    const EFFECT: Effect = Effect::Sets;
+    const EFFECT: ToolEffect = ToolEffect::Sets;
 
     /// An agent may run under the git identity of the very person who accepts, and the judge would then let it.
-    fn run(self, call: &Call<'_>) -> Result<Reply> {
+    fn run(self, call: &Call<'_>) -> Result<ToolReply> {
         let action = Action::Move { to: self.to, proof: self.progress.proof()?, superseded_by: None };
         let request = call.request(action, self.subject.target(), self.subject.message);
         let trial = act::perform(&call.session, &request, &Options { dry_run: true, ..call.options() });
@@ -128,11 +128,11 @@ impl Tool for Move {
                 .hint(format!("leave it in review for {owner}, and `claim` another story.")));
         }
         if !trial.is_ok() {
-            return Ok(Reply::of(&Outcome { diff: Vec::new(), items: Vec::new(), ..trial }));
+            return Ok(ToolReply::of(&Outcome { diff: Vec::new(), items: Vec::new(), ..trial }));
         }
         let verify = call.session.environment.text(VERIFY_VARIABLE).filter(|command| !command.is_empty());
         let work = WorkOptions { verify, ..WorkOptions::default() };
-        Ok(Reply::of(&act::perform_with(&call.session, &[request], &work, &call.options())))
+        Ok(ToolReply::of(&act::perform_with(&call.session, &[request], &work, &call.options())))
     }
 }
 
@@ -147,14 +147,14 @@ pub struct Block {
     #[serde(default)]
     clear: bool,
     #[serde(flatten)]
-    subject: Subject,
+    subject: ItemArguments,
 }
 
-impl Tool for Block {
+impl McpTool for Block {
     const NAME: &str = "block";
-    const EFFECT: Effect = Effect::Sets;
+    const EFFECT: ToolEffect = ToolEffect::Sets;
 
-    fn run(self, call: &Call<'_>) -> Result<Reply> {
+    fn run(self, call: &Call<'_>) -> Result<ToolReply> {
         if self.clear {
             return self.subject.perform(Action::Unblock, call);
         }
@@ -172,22 +172,22 @@ pub struct Release {
     #[serde(default)]
     salvage: bool,
     #[serde(flatten)]
-    subject: Subject,
+    subject: ItemArguments,
 }
 
-impl Tool for Release {
+impl McpTool for Release {
     const NAME: &str = "release";
-    const EFFECT: Effect = Effect::Removes;
+    const EFFECT: ToolEffect = ToolEffect::Removes;
     const SETTLES_CLAIM: bool = true;
 
-    fn run(self, call: &Call<'_>) -> Result<Reply> {
+    fn run(self, call: &Call<'_>) -> Result<ToolReply> {
         if !self.salvage {
             return self.subject.perform(Action::Release, call);
         }
-        let Subject { id, message } = self.subject;
+        let ItemArguments { id, message } = self.subject;
         let handover =
             Handover { id, board: call.agent.board.clone(), handle: call.agent.handle.clone(), remark: message };
-        Ok(Reply::of(&act::salvage(&call.session, &handover, &call.options())))
+        Ok(ToolReply::of(&act::salvage(&call.session, &handover, &call.options())))
     }
 }
 
@@ -210,11 +210,11 @@ pub struct New {
     epic: Option<String>,
 }
 
-impl Tool for New {
+impl McpTool for New {
     const NAME: &str = "new";
-    const EFFECT: Effect = Effect::Adds;
+    const EFFECT: ToolEffect = ToolEffect::Adds;
 
-    fn run(self, call: &Call<'_>) -> Result<Reply> {
+    fn run(self, call: &Call<'_>) -> Result<ToolReply> {
         let Self { title, story, criteria, depends_on, points, priority, kind, epic } = self;
         let points = points.map(i64::from);
         let item = NewItem { title, kind, points, priority, epic, story, criteria, depends_on, ..NewItem::default() };

@@ -25,7 +25,7 @@ use tokio::sync::{oneshot, watch};
 
 pub use self::call::Agent;
 use self::connection::Connection;
-use self::reply::Reply;
+use self::reply::ToolReply;
 use self::tool::Offered;
 use crate::base::environment::Cancellation;
 use crate::base::error::{Error, Result};
@@ -45,8 +45,8 @@ with `clear`.";
 static TOOLS: [Offered; 8] = [
     Offered::of::<reading::List>(),
     Offered::of::<reading::Show>(),
-    Offered::of::<changing::Claim>(),
-    Offered::of::<changing::Note>(),
+    Offered::of::<changing::ClaimCall>(),
+    Offered::of::<changing::NoteCall>(),
     Offered::of::<changing::Move>(),
     Offered::of::<changing::Block>(),
     Offered::of::<changing::Release>(),
@@ -63,15 +63,15 @@ struct Queued {
     tool: &'static Offered,
     arguments: JsonObject,
     cancellation: Cancellation,
-    answer: oneshot::Sender<Reply>,
+    answer: oneshot::Sender<ToolReply>,
 }
 
-struct Server {
+struct McpServer {
     queue: mpsc::Sender<Queued>,
     is_closed: watch::Receiver<bool>,
 }
 
-impl Server {
+impl McpServer {
     /// Ends when nobody waits for the answer any more.
     async fn abandonment(&self, context: &RequestContext<RoleServer>) {
         let mut is_closed = self.is_closed.clone();
@@ -82,7 +82,7 @@ impl Server {
     }
 }
 
-impl ServerHandler for Server {
+impl ServerHandler for McpServer {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new(env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION")))
@@ -145,7 +145,7 @@ pub fn serve(agent: &Agent) -> Result<()> {
     let protocol = std::thread::Builder::new().spawn(move || speak(queue)).map_err(failed)?;
     for Queued { tool, arguments, cancellation, answer } in calls {
         // The client may be gone.
-        let _ = answer.send(Reply::or_failure(agent.call(tool, arguments, cancellation)));
+        let _ = answer.send(ToolReply::or_failure(agent.call(tool, arguments, cancellation)));
     }
     protocol.join().map_err(|_| failed("its thread has died"))?
 }
@@ -154,7 +154,7 @@ fn speak(queue: mpsc::Sender<Queued>) -> Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build().map_err(failed)?;
     let (closing, is_closed) = watch::channel(false);
     let served = runtime.block_on(async {
-        match (Server { queue, is_closed }).serve(Connection::new(closing)).await {
+        match (McpServer { queue, is_closed }).serve(Connection::new(closing)).await {
             Ok(running) => running.waiting().await.map(drop).map_err(failed),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(failed(error)),

@@ -5,8 +5,8 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::call::Call;
-use super::reply::Reply;
-use super::tool::{Effect, Tool};
+use super::reply::ToolReply;
+use super::tool::{McpTool, ToolEffect};
 use crate::base::error::Result;
 use crate::query::cards::{Filter, Listed};
 use crate::query::list::Query;
@@ -47,11 +47,11 @@ pub struct List {
     limit: Option<u32>,
 }
 
-impl Tool for List {
+impl McpTool for List {
     const NAME: &str = "list";
-    const EFFECT: Effect = Effect::Reads;
+    const EFFECT: ToolEffect = ToolEffect::Reads;
 
-    fn run(self, call: &Call<'_>) -> Result<Reply> {
+    fn run(self, call: &Call<'_>) -> Result<ToolReply> {
         let Self { text, status, ready, blocked, mine, narrowing, limit } = self;
         let limit = limit.unwrap_or(USUAL_LIMIT).min(HIGHEST_LIMIT) as usize;
         let statuses = Vec::from_iter(status);
@@ -80,7 +80,7 @@ impl Tool for List {
             let cut = (items.len() < total)
                 .then(|| format!("These are {} of {total}. Narrow the list, or raise `limit`.", items.len()));
             let text = if total == 0 { "No story matches.".to_owned() } else { reading::items(&matches, now) };
-            Ok(Reply::found(&text, json!({"items": items, "total": total})).remark("cut", cut))
+            Ok(ToolReply::found(&text, json!({"items": items, "total": total})).remark("cut", cut))
         })
     }
 }
@@ -95,20 +95,20 @@ pub struct Show {
     brief: bool,
 }
 
-impl Tool for Show {
+impl McpTool for Show {
     const NAME: &str = "show";
-    const EFFECT: Effect = Effect::Reads;
+    const EFFECT: ToolEffect = ToolEffect::Reads;
 
-    fn run(self, call: &Call<'_>) -> Result<Reply> {
+    fn run(self, call: &Call<'_>) -> Result<ToolReply> {
         call.read(|reading| {
             if self.brief {
                 let brief = reading.brief(self.id.as_deref())?;
                 let text = brief::text(&brief);
-                return Ok(Reply::found(&text, json!({"id": brief.id, "brief": text})));
+                return Ok(ToolReply::found(&text, json!({"id": brief.id, "brief": text})));
             }
             let mut details = reading.details(self.id.as_deref())?;
             details.next.retain(|command| !WITHOUT_A_TOOL.contains(&command.name));
-            Ok(Reply::found(&reading::details(&details, reading.landed.guard.now), json!(details)))
+            Ok(ToolReply::found(&reading::details(&details, reading.landed.guard.now), json!(details)))
         })
     }
 }

@@ -7,20 +7,20 @@ use crate::act::Outcome;
 use crate::base::error::Result;
 use crate::report::outcome;
 
-pub struct Reply {
+pub struct ToolReply {
     is_ok: bool,
     text: String,
     data: Value,
 }
 
-impl Reply {
+impl ToolReply {
     pub fn found(text: &str, data: Value) -> Self {
         Self { is_ok: true, text: plain(text), data }
     }
 
     pub fn of(ended: &Outcome) -> Self {
         let text = plain(&(outcome::result(ended) + &outcome::complaints(ended)));
-        let mut data = json!(outcome::Report::of(ended));
+        let mut data = json!(outcome::OutcomeJson::of(ended));
         // `show` has the frontmatter, for whoever needs it.
         data["item"].as_object_mut().map(|item| item.remove("fields"));
         let brief = data["brief"].as_str().map(str::to_owned);
@@ -45,8 +45,8 @@ impl Reply {
     }
 }
 
-impl From<Reply> for CallToolResult {
-    fn from(Reply { is_ok, text, data }: Reply) -> Self {
+impl From<ToolReply> for CallToolResult {
+    fn from(ToolReply { is_ok, text, data }: ToolReply) -> Self {
         let mut result = if is_ok { Self::structured(data) } else { Self::structured_error(data) };
         result.content = vec![ContentBlock::text(text)];
         result

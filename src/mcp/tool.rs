@@ -9,20 +9,20 @@ use serde_json::Value;
 
 use super::arguments;
 use super::call::Call;
-use super::reply::Reply;
+use super::reply::ToolReply;
 use crate::base::error::Result;
 
-pub trait Tool: DeserializeOwned + JsonSchema {
+pub trait McpTool: DeserializeOwned + JsonSchema {
     const NAME: &str;
-    const EFFECT: Effect;
+    const EFFECT: ToolEffect;
     /// Once it has succeeded, the lease that the agent had before is of no interest.
     const SETTLES_CLAIM: bool = false;
 
-    fn run(self, call: &Call<'_>) -> Result<Reply>;
+    fn run(self, call: &Call<'_>) -> Result<ToolReply>;
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Effect {
+pub enum ToolEffect {
     Reads,
     /// A repeated call changes nothing more.
     Sets,
@@ -35,40 +35,40 @@ pub enum Effect {
 pub struct Offered {
     pub name: &'static str,
     pub declaration: fn() -> rmcp::model::Tool,
-    pub run: fn(&Call<'_>, JsonObject) -> Result<Reply>,
+    pub run: fn(&Call<'_>, JsonObject) -> Result<ToolReply>,
 }
 
 impl Offered {
-    pub const fn of<T: Tool>() -> Self {
+    pub const fn of<T: McpTool>() -> Self {
         Self { name: T::NAME, declaration: declaration::<T>, run: run::<T> }
     }
 }
 
-fn run<T: Tool>(call: &Call<'_>, given: JsonObject) -> Result<Reply> {
+fn run<T: McpTool>(call: &Call<'_>, given: JsonObject) -> Result<ToolReply> {
     let tool: T = arguments::read(T::NAME, &schema::<T>(), given)?;
     // A client may run a tool that only reads without asking its user, so such a tool pushes no heartbeat.
-    if T::EFFECT == Effect::Reads {
-        let reply = Reply::or_failure(tool.run(call));
+    if T::EFFECT == ToolEffect::Reads {
+        let reply = ToolReply::or_failure(tool.run(call));
         return Ok(reply.remark("lease", call.word_on_lease()).remark("sent_back", call.word_on_rework()));
     }
     let lease = call.renew_lease();
-    let reply = Reply::or_failure(tool.run(call));
+    let reply = ToolReply::or_failure(tool.run(call));
     let reply = reply.remark("sent_back", call.word_on_rework());
     Ok(if T::SETTLES_CLAIM && reply.is_ok() { reply } else { reply.remark("lease", lease) })
 }
 
-fn declaration<T: Tool>() -> rmcp::model::Tool {
+fn declaration<T: McpTool>() -> rmcp::model::Tool {
     let mut schema = schema::<T>();
     let about = schema.remove("description").as_ref().and_then(Value::as_str).unwrap_or_default().to_owned();
     let hints = ToolAnnotations::new()
-        .read_only(T::EFFECT == Effect::Reads)
-        .destructive(T::EFFECT == Effect::Removes)
-        .idempotent(T::EFFECT != Effect::Adds)
+        .read_only(T::EFFECT == ToolEffect::Reads)
+        .destructive(T::EFFECT == ToolEffect::Removes)
+        .idempotent(T::EFFECT != ToolEffect::Adds)
         .open_world(false);
     rmcp::model::Tool::new(T::NAME, about, schema).with_annotations(hints)
 }
 
-fn schema<T: Tool>() -> JsonObject {
+fn schema<T: McpTool>() -> JsonObject {
     let settings = SchemaSettings::draft2020_12().with_transform(RecursiveTransform(shorten));
     let mut schema = settings.into_generator().into_root_schema_for::<T>();
     std::mem::take(schema.ensure_object())

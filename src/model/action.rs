@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::finding::Finding;
 use super::plan_file::PlanFile;
-use super::planning::{Changes, NewItem, Revision, SprintChange};
+use super::planning::{FieldEdits, NewItem, Revision, SprintChange};
 
 /// One change to a board, in words that every format shares. The item that it is about is named separately.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -35,7 +35,7 @@ pub enum Action {
     New(Box<NewItem>),
     /// Create all the items of a plan, in one commit.
     NewAll(Arc<PlanFile>),
-    Set(Changes),
+    Set(FieldEdits),
     /// Take in what the user made of the item in an editor.
     Revise(Box<Revision>),
     /// Note an idea that is no item yet.

@@ -22,7 +22,7 @@ pub struct PlanFile {
 
 /// Each field is a key of an entry.
 #[derive(Deserialize)]
-struct Entry {
+struct PlanEntry {
     title: String,
     key: Option<String>,
     #[serde(rename = "type")]
@@ -135,7 +135,7 @@ fn item(node: &Node) -> Result<NewItem, Unreadable> {
         return Err(Unreadable::new(node.line, format!("this item is {}", node.describe()), "write `- title: TEXT`."));
     };
     reject_split_text(fields)?;
-    let entry: Entry = typed::from_map(fields, &[])?;
+    let entry: PlanEntry = typed::from_map(fields, &[])?;
     let trimmed = |text: String| text.trim().to_owned();
     if entry.title.trim().is_empty() {
         return Err(Unreadable::new(node.line, "`title` is blank", "say in a few words what the outcome is."));

@@ -89,7 +89,7 @@ impl Revision {
 
 /// What `set` changes in an item.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Changes {
+pub struct FieldEdits {
     pub fields: Vec<Assignment>,
     /// A new text to open the body.
     pub story: Option<String>,

@@ -41,7 +41,7 @@ pub enum Remedy {
     Salvage(Box<Salvage>),
     GiveWay(Box<GiveWay>),
     /// Put the commits on top of the board branch.
-    Rebase(Upstream),
+    Rebase(BoardRef),
 }
 
 impl Remedy {
@@ -75,7 +75,7 @@ impl Remedy {
 
 /// The board branch, as commands name it.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Upstream {
+pub struct BoardRef {
     pub remote: String,
     pub branch: Option<String>,
 }
@@ -106,7 +106,7 @@ pub struct GiveWay {
     pub path: String,
     /// Where else the item has been. If both sides moved it, the merge leaves these in conflict too.
     pub other_paths: Vec<String>,
-    pub upstream: Upstream,
+    pub upstream: BoardRef,
 }
 
 /// When the commands that rewrite a commit can be given.
@@ -143,7 +143,7 @@ pub enum Mend {
     Drop(Vec<String>),
     Amend(Amendment),
     GiveWay(Vec<GiveWay>),
-    Rebase(Upstream),
+    Rebase(BoardRef),
 }
 
 #[derive(Debug, Clone, Default)]

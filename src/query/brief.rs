@@ -1,6 +1,6 @@
 //! All that an agent needs to begin on an item.
 
-use super::story::Parts;
+use super::story::StoryParts;
 use super::work::{Code, EarlierWork};
 use crate::base::error::Result;
 use crate::boards::{Board, View};
@@ -16,7 +16,7 @@ const MOST_DEPENDENCIES: usize = 20;
 pub struct Brief {
     pub id: String,
     pub title: String,
-    pub parts: Parts,
+    pub parts: StoryParts,
     /// Why it was last sent back.
     pub sent_back: Option<String>,
     /// Why each of the latest attempts failed.
@@ -69,7 +69,7 @@ impl Brief {
         Ok(Self {
             id: item.id.clone(),
             title: card.title,
-            parts: Parts::of(item),
+            parts: StoryParts::of(item),
             sent_back: journal.sent_back().map(str::to_owned),
             failures: journal.failures().into_iter().map(str::to_owned).collect(),
             branches: if may_have_branches { code.earlier_work(rules, item) } else { Vec::new() },
@@ -90,7 +90,7 @@ impl Delivered {
             status: state.status,
             hand_in,
             files: files.unwrap_or_default(),
-            evidence: Parts::of(item).evidence,
+            evidence: StoryParts::of(item).evidence,
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::base::error::Result;
 use crate::document::Unreadable;
-use crate::judge::{Guard, Source, load_source, scope_under};
+use crate::judge::{CheckSource, Guard, load_source, scope_under};
 use crate::model::SETTINGS_FILE;
 use crate::model::identity::{Member, Roster};
 use crate::settings::Settings;
@@ -24,7 +24,7 @@ pub struct BoardOverview {
     pub registry: Vec<Member>,
 }
 
-pub fn overview(guard: &Guard<'_>, source: Source) -> Result<Overview> {
+pub fn overview(guard: &Guard<'_>, source: CheckSource) -> Result<Overview> {
     let (scope, tree) = load_source(guard, source)?;
     let reader = guard.reader(&scope.formats);
     let mut boards = Vec::new();

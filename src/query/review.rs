@@ -6,7 +6,7 @@ use super::board::OpenBoard;
 use super::cards::Listed;
 use super::history::waiting;
 use super::item::ItemView;
-use super::story::Parts;
+use super::story::StoryParts;
 use super::work::{Code, Work};
 use crate::base::error::{Error, Result};
 use crate::base::words::clip;
@@ -56,7 +56,7 @@ impl Review {
             })?;
             diff = code.diff_since(&work, earlier, !wanted.stat_only)?;
         }
-        let Parts { criteria, evidence, .. } = Parts::of(item);
+        let StoryParts { criteria, evidence, .. } = StoryParts::of(item);
         Ok(Self {
             item: ItemView::of(item, rules, root),
             criteria,

@@ -17,11 +17,11 @@ use crate::model::item::Item;
 #[derive(Debug, Serialize)]
 pub struct Details {
     pub item: WithBody,
-    pub depends_on: Vec<Related>,
-    pub dependents: Vec<Related>,
+    pub depends_on: Vec<RelatedItem>,
+    pub dependents: Vec<RelatedItem>,
     /// The items of an epic.
-    pub children: Vec<Related>,
-    pub progress: Option<Progress>,
+    pub children: Vec<RelatedItem>,
+    pub progress: Option<EpicProgress>,
     pub work: Work,
     /// Why it cannot be claimed, if so.
     pub obstacle: Option<String>,
@@ -35,7 +35,7 @@ pub struct Details {
 
 /// How far an epic's items have come, those of epics inside it too.
 #[derive(Debug, Default, Serialize)]
-pub struct Progress {
+pub struct EpicProgress {
     pub items: usize,
     pub done_items: usize,
     pub points: i64,
@@ -65,7 +65,7 @@ pub struct WithBody {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Related {
+pub struct RelatedItem {
     pub id: String,
     /// `None`, like the title, if there is no such item.
     pub status: Option<String>,
@@ -76,7 +76,7 @@ pub struct Related {
     pub unmerged: bool,
 }
 
-impl Related {
+impl RelatedItem {
     fn of(id: &str, item: Option<&Listed>) -> Self {
         Self {
             id: id.to_owned(),
@@ -105,16 +105,16 @@ pub fn details(board: &OpenBoard<'_>, item: &Item, work: Work, viewer: &Viewer<'
     })?;
     let depends_on = cards.dependencies(listed).map(|on| {
         let named = cards.get(on.named).map(|named| &named.summary.id);
-        Related { replaces: named.filter(|named| *named != on.id()).cloned(), ..Related::of(on.id(), on.item) }
+        RelatedItem { replaces: named.filter(|named| *named != on.id()).cloned(), ..RelatedItem::of(on.id(), on.item) }
     });
     let body = Document::split(&item.text).map_or(item.text.as_str(), |document| document.body).to_owned();
     Ok(Details {
         item: WithBody { view: ItemView::of(item, board.rules(), board.root()), body },
         depends_on: depends_on.collect(),
-        dependents: cards.dependents(listed).map(|other| Related::of(&other.summary.id, Some(other))).collect(),
+        dependents: cards.dependents(listed).map(|other| RelatedItem::of(&other.summary.id, Some(other))).collect(),
         obstacle: cards.obstacle(listed).map(|obstacle| obstacle.to_string()),
-        children: cards.children(listed).map(|child| Related::of(&child.summary.id, Some(child))).collect(),
-        progress: Progress::of(cards, listed),
+        children: cards.children(listed).map(|child| RelatedItem::of(&child.summary.id, Some(child))).collect(),
+        progress: EpicProgress::of(cards, listed),
         next: next_commands(board, listed, &work, viewer, now),
         work,
         is_viewers: !viewer.is_overtaken && listed.summary.holder.as_deref().is_some_and(viewer.is),
@@ -122,7 +122,7 @@ pub fn details(board: &OpenBoard<'_>, item: &Item, work: Work, viewer: &Viewer<'
     })
 }
 
-impl Progress {
+impl EpicProgress {
     fn of(cards: &Cards, epic: &Listed) -> Option<Self> {
         cards.children(epic).next()?;
         let is_inside = |item: &&Listed| cards.epics_of(item).any(|other| std::ptr::eq(other, epic));

@@ -13,7 +13,7 @@ use crate::base::error::Result;
 use crate::boards::{Blocker, Card, Stage};
 use crate::document::{Time, time};
 use crate::git::{Ancestor, Ancestors, Graph, Oid, Repo, join, short};
-use crate::judge::{Guard, Source, load_source};
+use crate::judge::{CheckSource, Guard, load_source};
 use crate::model::SETTINGS_FILE;
 use crate::snapshot::{BoardBranch, Reader, same_boards};
 
@@ -31,14 +31,14 @@ pub struct Status {
 #[derive(Serialize)]
 pub struct Shown {
     #[serde(flatten)]
-    pub place: Place,
+    pub place: StatusSource,
     /// Since the last commit that changed a board.
     pub seconds_old: Option<i64>,
 }
 
 #[derive(Serialize)]
 #[serde(tag = "source", rename_all = "kebab-case")]
-pub enum Place {
+pub enum StatusSource {
     WorkTree,
     Commit {
         name: String,
@@ -56,34 +56,34 @@ pub struct BoardStatus {
     pub path: String,
     /// Why the board's items are not read, if so.
     pub note: Option<String>,
-    pub columns: Vec<Column>,
+    pub columns: Vec<StatusColumn>,
     pub open_sprints: Vec<SprintLoad>,
-    pub claims: Vec<Held>,
+    pub claims: Vec<HeldItem>,
     pub in_review: Vec<InReview>,
     pub blocked: Vec<Blocked>,
     /// Done, but the default branch lacks the work.
-    pub unmerged: Vec<Named>,
+    pub unmerged: Vec<NamedItem>,
     /// The open items whose latest attempts have failed.
     pub failed: Vec<Failed>,
     /// Best first.
-    pub claimable: Vec<Named>,
+    pub claimable: Vec<NamedItem>,
     /// The ready items that only their dependencies keep from being claimed.
     pub waiting: Vec<Waiting>,
-    pub sprints: Vec<Sprint>,
+    pub sprints: Vec<SprintPoints>,
     /// The items that have an unsettled fault.
-    pub in_doubt: Vec<Named>,
+    pub in_doubt: Vec<NamedItem>,
     /// The files that are left out of all the rest.
     pub unreadable: Vec<String>,
 }
 
 #[derive(Serialize)]
-pub struct Column {
+pub struct StatusColumn {
     pub status: String,
     pub count: usize,
 }
 
 #[derive(Clone, Serialize)]
-pub struct Named {
+pub struct NamedItem {
     pub item: String,
     pub title: String,
     pub priority: Option<String>,
@@ -91,9 +91,9 @@ pub struct Named {
 }
 
 #[derive(Serialize)]
-pub struct Held {
+pub struct HeldItem {
     #[serde(flatten)]
-    pub named: Named,
+    pub named: NamedItem,
     pub holder: String,
     pub generation: u64,
     pub lease_until: Option<String>,
@@ -105,7 +105,7 @@ pub struct Held {
 #[derive(Serialize)]
 pub struct InReview {
     #[serde(flatten)]
-    pub named: Named,
+    pub named: NamedItem,
     /// Only where acceptance is required.
     pub acceptance_owner: Option<String>,
     pub seconds_waited: Option<i64>,
@@ -114,7 +114,7 @@ pub struct InReview {
 #[derive(Serialize)]
 pub struct Blocked {
     #[serde(flatten)]
-    pub named: Named,
+    pub named: NamedItem,
     pub owner: Option<String>,
     pub action_needed: Option<String>,
     pub seconds_waited: Option<i64>,
@@ -123,25 +123,25 @@ pub struct Blocked {
 #[derive(Serialize)]
 pub struct Failed {
     #[serde(flatten)]
-    pub named: Named,
+    pub named: NamedItem,
     pub failures: usize,
 }
 
 #[derive(Serialize)]
 pub struct Waiting {
     #[serde(flatten)]
-    pub named: Named,
+    pub named: NamedItem,
     pub waits_for: Vec<String>,
 }
 
 #[derive(Serialize)]
-pub struct Sprint {
+pub struct SprintPoints {
     pub sprint: String,
     pub accepted_points: i64,
 }
 
 /// The boards of the work tree or of a commit.
-pub fn status(guard: &Guard<'_>, source: Source) -> Result<Status> {
+pub fn status(guard: &Guard<'_>, source: CheckSource) -> Result<Status> {
     // A clone whose board branch cannot be told or audited still has a work tree to show.
     let branch = BoardBranch::of_clone(guard.repo).ok().flatten();
     let audit = Audit::as_fetched(guard, branch.as_ref());
@@ -154,15 +154,15 @@ pub fn status(guard: &Guard<'_>, source: Source) -> Result<Status> {
     let shown =
         branch.as_ref().and_then(|branch| branch.tip).filter(|tip| guard.tip(*tip).is_ok_and(|tip| tip.tree == tree));
     let head = match source {
-        Source::Commit(commit) => {
+        CheckSource::Commit(commit) => {
             shown.filter(|_| branch.as_ref().is_some_and(|branch| branch.is_pointed_to)).or(Some(commit))
         }
-        Source::WorkTree => shown.or(guard.repo.find_ref("HEAD")?),
+        CheckSource::WorkTree => shown.or(guard.repo.find_ref("HEAD")?),
     };
     let place = match (&branch, source) {
-        (Some(branch), _) if branch.is_pointed_to && shown.is_some() => Place::of_branch(guard.repo, branch),
-        (_, Source::Commit(commit)) => Place::Commit { name: short(commit) },
-        (_, Source::WorkTree) => Place::WorkTree,
+        (Some(branch), _) if branch.is_pointed_to && shown.is_some() => StatusSource::of_branch(guard.repo, branch),
+        (_, CheckSource::Commit(commit)) => StatusSource::Commit { name: short(commit) },
+        (_, CheckSource::WorkTree) => StatusSource::WorkTree,
     };
     let shown = Some(Shown::of(guard, &reader, place, head));
     let mut status = Status { shown, faults: audit.faults.len(), ..Status::default() };
@@ -173,7 +173,7 @@ pub fn status(guard: &Guard<'_>, source: Source) -> Result<Status> {
         board.forget_past_claims(guard.now)?;
         status.boards.push(board_status(&board, head, guard.now)?);
     }
-    if let (Source::WorkTree, Some(branch), Some(head)) = (source, branch, head)
+    if let (CheckSource::WorkTree, Some(branch), Some(head)) = (source, branch, head)
         && let Some(tip) = branch.tip
         && has_news(&reader, guard.tip(tip)?.tree, tip, head, tree)?
     {
@@ -206,7 +206,7 @@ pub fn board_status(board: &OpenBoard<'_>, head: Option<Oid>, now: Time) -> Resu
     if named.note.is_some() {
         return Ok(named);
     }
-    let column = |status: String| Column {
+    let column = |status: String| StatusColumn {
         count: cards.iter().filter(|item| item.summary.status.eq_ignore_ascii_case(&status)).count(),
         status,
     };
@@ -217,18 +217,18 @@ pub fn board_status(board: &OpenBoard<'_>, head: Option<Oid>, now: Time) -> Resu
     };
     let waited = |since: Option<Time>| since.map(|since| (now - since).num_seconds().max(0));
     let in_review = with_start(|card| card.stage == Stage::InReview)?.into_iter().map(|(item, since)| InReview {
-        named: Named::of(item),
+        named: NamedItem::of(item),
         acceptance_owner: item.summary.card.acceptance_owner.clone(),
         seconds_waited: waited(since),
     });
     let blocked = with_start(|card| card.blocker.is_some())?.into_iter().map(|(item, committed)| {
         let Blocker { owner, action_needed, since } = item.summary.card.blocker.clone().unwrap_or_default();
         let seconds_waited = waited(blocked_since(since.as_deref(), committed));
-        Blocked { named: Named::of(item), owner, action_needed, seconds_waited }
+        Blocked { named: NamedItem::of(item), owner, action_needed, seconds_waited }
     });
     let waiting = cards.best_first(&Filter::default()).into_iter().filter_map(|item| match cards.obstacle(item)? {
         Obstacle::Waiting(ids) => {
-            Some(Waiting { named: Named::of(item), waits_for: ids.into_iter().map(str::to_owned).collect() })
+            Some(Waiting { named: NamedItem::of(item), waits_for: ids.into_iter().map(str::to_owned).collect() })
         }
         _ => None,
     });
@@ -241,15 +241,15 @@ pub fn board_status(board: &OpenBoard<'_>, head: Option<Oid>, now: Time) -> Resu
             .filter(|sprint| sprint.is_open)
             .map(|sprint| SprintLoad::of(sprint, cards))
             .collect(),
-        claims: cards.iter().filter_map(|item| Held::of(item, now)).collect(),
+        claims: cards.iter().filter_map(|item| HeldItem::of(item, now)).collect(),
         in_review: in_review.collect(),
         blocked: blocked.collect(),
-        unmerged: cards.iter().filter(|item| item.is_unmerged).map(Named::of).collect(),
+        unmerged: cards.iter().filter(|item| item.is_unmerged).map(NamedItem::of).collect(),
         failed: cards.iter().filter_map(Failed::of).collect(),
-        claimable: cards.claimable(&Filter::default()).into_iter().map(Named::of).collect(),
+        claimable: cards.claimable(&Filter::default()).into_iter().map(NamedItem::of).collect(),
         waiting: waiting.collect(),
         sprints: accepted_points(cards),
-        in_doubt: cards.iter().filter(|item| item.is_in_doubt).map(Named::of).collect(),
+        in_doubt: cards.iter().filter(|item| item.is_in_doubt).map(NamedItem::of).collect(),
         unreadable: broken.chain(cards.unreadable.iter().cloned()).collect(),
         ..named
     })
@@ -261,17 +261,19 @@ fn blocked_since(written: Option<&str>, committed: Option<Time>) -> Option<Time>
     written.and_then(time::timestamp).or(committed.filter(|time| time.date_naive() == day.date_naive())).or(Some(day))
 }
 
-fn accepted_points(cards: &Cards) -> Vec<Sprint> {
+fn accepted_points(cards: &Cards) -> Vec<SprintPoints> {
     let mut sums: BTreeMap<&str, i64> = BTreeMap::new();
     for item in cards.iter().map(|item| &*item.summary) {
         let Some(sprint) = &item.card.sprint else { continue };
         let sum = sums.entry(sprint).or_default();
         *sum = sum.saturating_add(item.card.points.filter(|_| item.is_delivered()).unwrap_or(0));
     }
-    sums.into_iter().map(|(sprint, accepted_points)| Sprint { sprint: sprint.to_owned(), accepted_points }).collect()
+    sums.into_iter()
+        .map(|(sprint, accepted_points)| SprintPoints { sprint: sprint.to_owned(), accepted_points })
+        .collect()
 }
 
-impl Place {
+impl StatusSource {
     pub fn of_branch(repo: &Repo, branch: &BoardBranch) -> Self {
         let name = join(branch.remote.as_deref().unwrap_or_default(), &branch.name);
         Self::BoardBranch { name, current: branch.remote.is_none() || !repo.environment.is_offline }
@@ -279,7 +281,7 @@ impl Place {
 }
 
 impl Shown {
-    pub fn of(guard: &Guard<'_>, reader: &Reader<'_>, place: Place, head: Option<Oid>) -> Self {
+    pub fn of(guard: &Guard<'_>, reader: &Reader<'_>, place: StatusSource, head: Option<Oid>) -> Self {
         let changed = head.and_then(|head| last_change(reader, head).ok()).flatten();
         Self { place, seconds_old: changed.map(|date| guard.now.timestamp().saturating_sub(date).max(0)) }
     }
@@ -304,11 +306,11 @@ fn last_change(reader: &Reader<'_>, head: Oid) -> Result<Option<i64>> {
 impl Failed {
     fn of(item: &Listed) -> Option<Self> {
         let failures = item.summary.failures();
-        (failures > 0).then(|| Self { named: Named::of(item), failures })
+        (failures > 0).then(|| Self { named: NamedItem::of(item), failures })
     }
 }
 
-impl Named {
+impl NamedItem {
     fn of(item: &Listed) -> Self {
         let card = &item.summary.card;
         let priority = card.priority.as_ref().map(|priority| priority.name.clone());
@@ -316,12 +318,12 @@ impl Named {
     }
 }
 
-impl Held {
+impl HeldItem {
     fn of(listed: &Listed, now: Time) -> Option<Self> {
         let item = &listed.summary;
         Some(Self {
             holder: item.holder.clone().filter(|_| item.in_progress)?,
-            named: Named::of(listed),
+            named: NamedItem::of(listed),
             generation: item.generation,
             lease_until: item.lease_until.map(time::show),
             seconds_left: item.lease_until.map(|end| (end - now).num_seconds()),

@@ -10,7 +10,7 @@ const EVIDENCE_IN_A_NOTE: &str = "Evidence: ";
 
 /// Each is Markdown, as the item has it.
 #[derive(Debug, Clone, Default)]
-pub struct Parts {
+pub struct StoryParts {
     /// All that is none of the others.
     pub story: String,
     pub criteria: String,
@@ -20,7 +20,7 @@ pub struct Parts {
     pub log: String,
 }
 
-impl Parts {
+impl StoryParts {
     pub fn of(item: &Item) -> Self {
         let Ok(document) = Document::split(&item.text) else { return Self::default() };
         let entries = item.logs.iter().flat_map(|log| &log.entries).map(|entry| entry.line);

@@ -8,7 +8,7 @@ use crate::query::work::EarlierWork;
 
 const MOST_CHARACTERS: usize = 9_900;
 
-struct Section {
+struct BriefSection {
     title: String,
     text: String,
     /// The command that shows all of it.
@@ -19,7 +19,7 @@ struct Section {
 
 pub fn text(brief: &Brief) -> String {
     let id = shell(&clip(&brief.id));
-    let of_item = |title: &str, text: &str| Section {
+    let of_item = |title: &str, text: &str| BriefSection {
         title: format!("\n## {title}\n\n"),
         text: plain(text),
         source: format!("kanban-guard show {id}"),
@@ -29,17 +29,17 @@ pub fn text(brief: &Brief) -> String {
     let reason = |text: &str| if text.is_empty() { "No reason was given.".to_owned() } else { text.to_owned() };
     let heading = format!("# {}\n\n", plain(&format!("{}: {}", clip(&brief.id), clip(&brief.title))));
     let mut sections = vec![
-        Section { title: String::new(), ..of_item("", &brief.parts.story) },
+        BriefSection { title: String::new(), ..of_item("", &brief.parts.story) },
         of_item("Acceptance criteria", &brief.parts.criteria),
         of_item("Why it was sent back", &brief.sent_back.as_deref().map(reason).unwrap_or_default()),
         of_item("Why earlier attempts failed", &bullets(brief.failures.iter().map(|why| reason(why)).collect())),
         of_item("Work so far", &bullets(brief.branches.iter().map(|work| earlier(&brief.id, work)).collect())),
         of_item("What it builds on", &bullets(brief.dependencies.iter().map(delivered).collect())),
-        Section { is_log: true, ..of_item("Log", &brief.parts.log) },
+        BriefSection { is_log: true, ..of_item("Log", &brief.parts.log) },
     ];
     if let Some(instructions) = &brief.instructions {
         let source = format!("git show {}", shell(&clip(&instructions.revision)));
-        sections.push(Section { source, ..of_item("How to work here", &instructions.text) });
+        sections.push(BriefSection { source, ..of_item("How to work here", &instructions.text) });
     }
     sections.retain(|section| !section.text.is_empty());
     let room = MOST_CHARACTERS.saturating_sub(length(&heading));
@@ -77,9 +77,10 @@ fn delivered(dependency: &Delivered) -> String {
 }
 
 /// Each section's room: all that it needs, or an equal part of what the shorter ones leave. The log gets at most a little.
-fn shares(sections: &[Section], mut room: usize) -> Vec<usize> {
+fn shares(sections: &[BriefSection], mut room: usize) -> Vec<usize> {
     const MOST_FOR_THE_LOG: usize = 1_000;
-    let need = |section: &Section| if section.is_log { section.size().min(MOST_FOR_THE_LOG) } else { section.size() };
+    let need =
+        |section: &BriefSection| if section.is_log { section.size().min(MOST_FOR_THE_LOG) } else { section.size() };
     let mut order: Vec<usize> = (0..sections.len()).collect();
     order.sort_by_key(|at| need(&sections[*at]));
     let mut shares = vec![0; sections.len()];
@@ -90,7 +91,7 @@ fn shares(sections: &[Section], mut room: usize) -> Vec<usize> {
     shares
 }
 
-impl Section {
+impl BriefSection {
     fn size(&self) -> usize {
         length(&self.title) + length(&self.text) + 1
     }

@@ -6,12 +6,13 @@ use std::time::{Duration, Instant};
 use owo_colors::OwoColorize;
 use serde_json::{Value, json};
 
-use super::json::{Failure, VERSION, to_line};
-use super::outcome::{self, Report};
+use super::json::{JsonError, VERSION, to_line};
+use super::outcome::{self, OutcomeJson};
 use super::table::{row, table};
 use super::{harmless, render_error};
 use crate::act::fleet::{
-    Cleaned, Conclusion, Doing, Event, Finished, Hindrance, Hold, Overview, Removed, Step, Tally, Way,
+    Cleaned, Conclusion, Doing, EndedAttempt, FleetEvent, FleetOverview, Hindrance, Hold, Removed, Tally, Way,
+    WorkerStep,
 };
 use crate::base::words::{clip, count, list, span};
 use crate::document::{Time, time};
@@ -25,17 +26,17 @@ pub struct Chronicle {
 
 impl Chronicle {
     /// Nothing for an event that only a lone worker's user wants to hear.
-    pub fn text(&mut self, event: &Event<'_>, now: Time) -> String {
+    pub fn text(&mut self, event: &FleetEvent<'_>, now: Time) -> String {
         let stamp = time::show(now);
         let clock = stamp.get(11..19).unwrap_or(&stamp).dimmed().to_string();
         let line = |text: String| format!("{clock} {text}\n");
         match event {
-            Event::Began { workers, folder } => {
+            FleetEvent::Began { workers, folder } => {
                 self.width = workers.iter().map(|worker| worker.chars().count()).max().unwrap_or(0);
                 let workers = count(workers.len(), "worker");
                 line(harmless(&format!("{workers}, in {}. Times are UTC.", folder.display())))
             }
-            Event::Started { worker, id, title, way, .. } => {
+            FleetEvent::Started { worker, id, title, way, .. } => {
                 let verb = match way {
                     Way::Claim => "claimed",
                     Way::Reclaim => "reclaimed",
@@ -44,25 +45,29 @@ impl Chronicle {
                 };
                 line(self.about(worker, id, format!("{verb:<9}"), &shortened(title)))
             }
-            Event::Ended(finished) => self.ending(finished, &line),
-            Event::Trouble(outcome) => {
+            FleetEvent::Ended(finished) => self.ending(finished, &line),
+            FleetEvent::Trouble(outcome) => {
                 let text = outcome::complaints(outcome) + &outcome::result(outcome);
                 line(text.trim_end().to_owned())
             }
-            Event::Reconnected => line("The remote answers again.".into()),
-            Event::Outage { pause } => {
+            FleetEvent::Reconnected => line("The remote answers again.".into()),
+            FleetEvent::Outage { pause } => {
                 let next = pause.map_or_else(
                     || "Nothing more is started.".to_owned(),
                     |pause| format!("One story is tried in {}.", span(pause)),
                 );
                 line(format!("Every attempt fails, as in an outage. {next}").yellow().to_string())
             }
-            Event::Removed(removed) => line(self.about("", &removed.id, "cleaned  ".into(), &name_of(&removed.folder))),
-            Event::Stopping { is_at_once: false } => {
+            FleetEvent::Removed(removed) => {
+                line(self.about("", &removed.id, "cleaned  ".into(), &name_of(&removed.folder)))
+            }
+            FleetEvent::Stopping { is_at_once: false } => {
                 line("Stopping once the attempts end. A second signal stops them now.".into())
             }
-            Event::Stopping { is_at_once: true } => line("Stopping the attempts, and salvaging their work.".into()),
-            Event::Step(_) => String::new(),
+            FleetEvent::Stopping { is_at_once: true } => {
+                line("Stopping the attempts, and salvaging their work.".into())
+            }
+            FleetEvent::Step(_) => String::new(),
         }
     }
 
@@ -70,8 +75,8 @@ impl Chronicle {
         format!("{:<1$}  {2}  {verb}  {3}", harmless(worker), self.width, harmless(&clip(id)), harmless(rest))
     }
 
-    fn ending(&self, finished: &Finished, line: &dyn Fn(String) -> String) -> String {
-        let Finished { worker, id, conclusion, reason, took, .. } = finished;
+    fn ending(&self, finished: &EndedAttempt, line: &dyn Fn(String) -> String) -> String {
+        let EndedAttempt { worker, id, conclusion, reason, took, .. } = finished;
         let after = format!("after {}", rounded(*took));
         let (verb, rest) = match conclusion {
             Conclusion::HandedIn => ("handed in".green().to_string(), after),
@@ -121,11 +126,11 @@ fn rounded(took: Duration) -> String {
 }
 
 /// The same events for a program.
-pub fn as_json(event: &Event<'_>, now: Time) -> String {
+pub fn as_json(event: &FleetEvent<'_>, now: Time) -> String {
     let path = |path: &Path| path.display().to_string();
     let (name, fields) = match event {
-        Event::Began { workers, folder } => ("began", json!({ "workers": workers, "dir": path(folder) })),
-        Event::Started { worker, id, title, way, log } => {
+        FleetEvent::Began { workers, folder } => ("began", json!({ "workers": workers, "dir": path(folder) })),
+        FleetEvent::Started { worker, id, title, way, log } => {
             let how = match way {
                 Way::Claim => "claim",
                 Way::Reclaim => "reclaim",
@@ -134,7 +139,7 @@ pub fn as_json(event: &Event<'_>, now: Time) -> String {
             };
             ("started", json!({ "worker": worker, "item": id, "title": title, "how": how, "log": log.map(path) }))
         }
-        Event::Ended(finished) => {
+        FleetEvent::Ended(finished) => {
             let name = match finished.conclusion {
                 Conclusion::HandedIn => "handed-in",
                 Conclusion::Blocked => "blocked",
@@ -146,7 +151,7 @@ pub fn as_json(event: &Event<'_>, now: Time) -> String {
                 "worker": finished.worker,
                 "item": finished.id,
                 "reason": (finished.conclusion != Conclusion::HandedIn).then_some(&finished.reason),
-                "error": finished.error.as_ref().map(Failure::of),
+                "error": finished.error.as_ref().map(JsonError::of),
                 "seconds": finished.took.as_secs(),
                 "salvaged": finished.salvaged,
                 "log": finished.log.as_deref().map(path),
@@ -154,12 +159,12 @@ pub fn as_json(event: &Event<'_>, now: Time) -> String {
             });
             (name, fields)
         }
-        Event::Trouble(outcome) => ("trouble", json!(Report::of(outcome))),
-        Event::Reconnected => ("reconnected", json!({})),
-        Event::Outage { pause } => ("outage", json!({ "pause_seconds": pause.map(|pause| pause.as_secs()) })),
-        Event::Removed(removed) => ("cleaned", removal(removed)),
-        Event::Stopping { is_at_once } => ("stopping", json!({ "at_once": is_at_once })),
-        Event::Step(_) => return String::new(),
+        FleetEvent::Trouble(outcome) => ("trouble", json!(OutcomeJson::of(outcome))),
+        FleetEvent::Reconnected => ("reconnected", json!({})),
+        FleetEvent::Outage { pause } => ("outage", json!({ "pause_seconds": pause.map(|pause| pause.as_secs()) })),
+        FleetEvent::Removed(removed) => ("cleaned", removal(removed)),
+        FleetEvent::Stopping { is_at_once } => ("stopping", json!({ "at_once": is_at_once })),
+        FleetEvent::Step(_) => return String::new(),
     };
     event_line(name, fields, now)
 }
@@ -204,7 +209,7 @@ pub fn summary_as_json(Tally { handed_in, failed, blocked }: &Tally, now: Time) 
 }
 
 /// The live view, in at most so many lines.
-pub fn live(overview: &Overview, height: usize) -> Vec<String> {
+pub fn live(overview: &FleetOverview, height: usize) -> Vec<String> {
     let is_busy = |(_, doing): &&(String, Doing)| matches!(doing, Doing::Attempt { .. });
     let mut shown: Vec<&(String, Doing)> = overview.workers.iter().collect();
     let busy = shown.iter().filter(|worker| is_busy(worker)).count();
@@ -219,14 +224,14 @@ pub fn live(overview: &Overview, height: usize) -> Vec<String> {
         Doing::Holding(id) => row![name, "holds", id, "", "(not worked on here)"],
         Doing::Attempt { id, title, step, since } => {
             let step = match step {
-                Step::SettingUp => "setting up",
-                Step::Working => "working",
-                Step::WindingUp => "winding up",
+                WorkerStep::SettingUp => "setting up",
+                WorkerStep::Working => "working",
+                WorkerStep::WindingUp => "winding up",
             };
             row![name, format!("{step:<10}"), id, format!("{:>7}", rounded(since.elapsed())), title]
         }
     });
-    let Overview { handed_in, failed, blocked, ready, in_review, workers, .. } = overview;
+    let FleetOverview { handed_in, failed, blocked, ready, in_review, workers, .. } = overview;
     let heading = format!("{busy} of {} busy, {ready} ready, {in_review} in review", workers.len());
     let so_far = format!("{handed_in} handed in, {failed} failed, {blocked} blocked");
     let mut lines = vec![String::new(), format!("{}  |  {so_far}", heading.bold())];

@@ -10,13 +10,13 @@ use crate::model::finding::Finding;
 pub const VERSION: u32 = 1;
 
 #[derive(Serialize)]
-struct Report<'a> {
+struct VerdictJson<'a> {
     version: u32,
     ok: bool,
     findings: Vec<FindingJson<'a>>,
     summary: Option<String>,
     /// Why nothing could be judged.
-    error: Option<Failure<'a>>,
+    error: Option<JsonError<'a>>,
 }
 
 #[derive(Serialize)]
@@ -47,12 +47,12 @@ impl<'a> FindingJson<'a> {
 }
 
 #[derive(Serialize)]
-pub struct Failure<'a> {
+pub struct JsonError<'a> {
     message: &'a str,
     help: Option<&'a str>,
 }
 
-impl<'a> Failure<'a> {
+impl<'a> JsonError<'a> {
     pub fn of(error: &'a Error) -> Self {
         Self { message: &error.cause, help: error.hint.as_deref() }
     }
@@ -61,12 +61,18 @@ impl<'a> Failure<'a> {
 pub fn render(verdict: &Verdict) -> String {
     let findings = verdict.findings.iter().map(FindingJson::of);
     let summary = Some(super::summary(verdict));
-    to_line(&Report { version: VERSION, ok: verdict.is_accepted(), findings: findings.collect(), summary, error: None })
+    to_line(&VerdictJson {
+        version: VERSION,
+        ok: verdict.is_accepted(),
+        findings: findings.collect(),
+        summary,
+        error: None,
+    })
 }
 
 pub fn render_failure(error: &Error) -> String {
-    let error = Some(Failure::of(error));
-    to_line(&Report { version: VERSION, ok: false, findings: Vec::new(), summary: None, error })
+    let error = Some(JsonError::of(error));
+    to_line(&VerdictJson { version: VERSION, ok: false, findings: Vec::new(), summary: None, error })
 }
 
 /// JSON with the same meaning and nothing that a terminal or a CI runner would act on.

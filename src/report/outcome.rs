@@ -4,7 +4,7 @@ use chrono::TimeDelta;
 use owo_colors::OwoColorize;
 use serde::Serialize;
 
-use super::json::{self, Failure, FindingJson, VERSION};
+use super::json::{self, FindingJson, JsonError, VERSION};
 use super::notes::work;
 use super::{brief, harmless, human, notes};
 use crate::act::notes::WorkNote;
@@ -18,13 +18,13 @@ use crate::query::item::ItemView;
 
 /// The names of these fields are the keys of `--format json`.
 #[derive(Serialize)]
-pub struct Report<'a> {
+pub struct OutcomeJson<'a> {
     version: u32,
     ok: bool,
     commit: Option<String>,
     attempts: u32,
     findings: Vec<FindingJson<'a>>,
-    error: Option<Failure<'a>>,
+    error: Option<JsonError<'a>>,
     item: Option<&'a ItemView>,
     /// All that it was about, of which `item` is the first.
     items: Vec<&'a ItemView>,
@@ -38,7 +38,7 @@ pub struct Report<'a> {
     diff: String,
 }
 
-impl<'a> Report<'a> {
+impl<'a> OutcomeJson<'a> {
     pub fn of(outcome: &'a Outcome) -> Self {
         Self {
             version: VERSION,
@@ -46,7 +46,7 @@ impl<'a> Report<'a> {
             commit: if let Ending::Landed(commit) = outcome.ending { Some(commit.to_string()) } else { None },
             attempts: outcome.attempts,
             findings: outcome.findings.iter().map(FindingJson::of).collect(),
-            error: outcome.error().map(Failure::of),
+            error: outcome.error().map(JsonError::of),
             item: outcome.item().map(|item| &item.view),
             items: outcome.items.iter().map(|item| &item.view).collect(),
             brief: outcome.item().and_then(|item| item.brief.as_ref()).map(brief::text),
@@ -64,7 +64,7 @@ impl<'a> Report<'a> {
 }
 
 pub fn as_json(outcome: &Outcome) -> String {
-    json::to_line(&Report::of(outcome))
+    json::to_line(&OutcomeJson::of(outcome))
 }
 
 /// The changes as `git diff` shows them, with colour codes.

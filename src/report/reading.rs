@@ -14,7 +14,7 @@ use crate::git::short;
 use crate::query::cards::{Cards, Listed, Summary};
 use crate::query::history::{Event, History, Kind};
 use crate::query::list::Matches;
-use crate::query::show::{Details, Progress, Related};
+use crate::query::show::{Details, EpicProgress, RelatedItem};
 use crate::query::work::WorkState;
 
 /// The JSON object of a reading command, with the keys of `answer` beside those that all of them have.
@@ -25,10 +25,10 @@ pub fn as_json(answer: Result<impl Serialize, &Error>, freshness: &Freshness) ->
         #[serde(flatten)]
         answer: Option<T>,
         offline: bool,
-        error: Option<json::Failure<'a>>,
+        error: Option<json::JsonError<'a>>,
     }
     let (error, offline) =
-        (answer.as_ref().err().copied().map(json::Failure::of), !matches!(freshness, Freshness::Current));
+        (answer.as_ref().err().copied().map(json::JsonError::of), !matches!(freshness, Freshness::Current));
     json::to_line(&Report { version: json::VERSION, answer: answer.ok(), offline, error })
 }
 
@@ -147,13 +147,13 @@ fn claim(item: &Summary, now: Time) -> Option<String> {
     Some(format!("{} (generation {}){}", item.holder.as_ref()?, item.generation, lease.unwrap_or_default()))
 }
 
-fn progress(progress: &Progress) -> String {
-    let Progress { items, done_items, points, done_points } = progress;
+fn progress(progress: &EpicProgress) -> String {
+    let EpicProgress { items, done_items, points, done_points } = progress;
     let points = if *points > 0 { format!(", {done_points} of {points} points") } else { String::new() };
     format!("{done_items} of {items} done{points}")
 }
 
-fn related(item: &Related) -> Row<'_> {
+fn related(item: &RelatedItem) -> Row<'_> {
     let replaces = item.replaces.as_ref().map(|named| format!("replaces {named}")).unwrap_or_default();
     let status =
         [item.status.as_deref().unwrap_or("missing"), if item.unmerged { ", not merged" } else { "" }].concat();

@@ -9,31 +9,31 @@ use super::{harmless, json};
 use crate::base::error::Result;
 use crate::base::words::{count, duration, list};
 use crate::query::sprint::SprintLoad;
-use crate::query::status::{BoardStatus, Held, Named, Place, Shown, Status};
+use crate::query::status::{BoardStatus, HeldItem, NamedItem, Shown, Status, StatusSource};
 
 /// Of the lists that can be as long as the board, the table shows so many rows.
 const MOST_ROWS: usize = 20;
 
 #[derive(Serialize)]
-struct Report<'a> {
+struct StatusJson<'a> {
     version: u32,
     boards: &'a [BoardStatus],
     shown: Option<&'a Shown>,
     behind: Option<&'a str>,
     unsettled_faults: usize,
-    error: Option<json::Failure<'a>>,
+    error: Option<json::JsonError<'a>>,
 }
 
 pub fn as_json(status: &Result<Status>) -> String {
     let (boards, behind) =
         status.as_ref().map(|status| (&status.boards[..], status.behind.as_deref())).unwrap_or_default();
-    json::to_line(&Report {
+    json::to_line(&StatusJson {
         version: json::VERSION,
         boards,
         shown: status.as_ref().ok().and_then(|status| status.shown.as_ref()),
         behind,
         unsettled_faults: status.as_ref().map_or(0, |status| status.faults),
-        error: status.as_ref().err().map(json::Failure::of),
+        error: status.as_ref().err().map(json::JsonError::of),
     })
 }
 
@@ -57,10 +57,10 @@ pub fn as_table(status: &Status) -> String {
 
 fn which_board(shown: &Shown) -> String {
     let place = match &shown.place {
-        Place::WorkTree => "in this work tree".to_owned(),
-        Place::Commit { name } => format!("in the commit {name}"),
-        Place::BoardBranch { name, current: true } => format!("on {name}, as it is now"),
-        Place::BoardBranch { name, current: false } => format!("on {name}, as it was last fetched"),
+        StatusSource::WorkTree => "in this work tree".to_owned(),
+        StatusSource::Commit { name } => format!("in the commit {name}"),
+        StatusSource::BoardBranch { name, current: true } => format!("on {name}, as it is now"),
+        StatusSource::BoardBranch { name, current: false } => format!("on {name}, as it was last fetched"),
     };
     let age = match shown.seconds_old.and_then(TimeDelta::try_seconds) {
         Some(age) if age.num_minutes() == 0 => " Its last change is under a minute old.".to_owned(),
@@ -118,7 +118,7 @@ fn board(status: &BoardStatus) -> String {
     format!("{}\n{}", board_label(status.format, &status.path).bold().underline(), sections.concat())
 }
 
-fn about<'a>(named: &'a Named, middle: Row<'a>) -> Row<'a> {
+fn about<'a>(named: &'a NamedItem, middle: Row<'a>) -> Row<'a> {
     let end = row![named.priority.as_deref().unwrap_or_default(), points(named.points), &named.title];
     [row![&named.item], middle, end].concat()
 }
@@ -151,7 +151,7 @@ fn waited(seconds: Option<i64>) -> String {
     seconds.and_then(TimeDelta::try_seconds).map(|span| format!("for {}", duration(span))).unwrap_or_default()
 }
 
-fn lease(held: &Held) -> String {
+fn lease(held: &HeldItem) -> String {
     match held.seconds_left.and_then(TimeDelta::try_seconds) {
         Some(left) if held.expired => format!("ran out {} ago", duration(left)),
         Some(left) => format!("{} left", duration(left)),

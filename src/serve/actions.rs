@@ -10,9 +10,9 @@ use crate::act::review::{Closing, WorkOptions};
 use crate::act::{self, Ending, Options, Outcome, Request, Target};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::model::action::{Action, Proof};
-use crate::model::planning::{Assignment, Changes, NewItem};
-use crate::report::desk::Reply;
-use crate::report::desk::address::Fields;
+use crate::model::planning::{Assignment, FieldEdits, NewItem};
+use crate::report::desk::FormReply;
+use crate::report::desk::address::FormFields;
 use crate::report::desk::forms::Button;
 use crate::report::outcome::{complaints, result};
 
@@ -22,16 +22,16 @@ const REPLIES_KEPT: usize = 64;
 pub struct Replies {
     /// Held while an action runs, so that the second of a double click finds the reply to the first.
     acting: Mutex<()>,
-    latest: Mutex<VecDeque<Arc<Reply>>>,
+    latest: Mutex<VecDeque<Arc<FormReply>>>,
 }
 
 impl Replies {
-    pub fn get(&self, token: &str) -> Option<Arc<Reply>> {
+    pub fn get(&self, token: &str) -> Option<Arc<FormReply>> {
         self.find(|reply| reply.token == token)
     }
 
     /// An error means that no page of the desk sent this form.
-    pub fn perform_once(&self, desk: &Desk, form: Fields) -> Result<Arc<Reply>> {
+    pub fn perform_once(&self, desk: &Desk, form: FormFields) -> Result<Arc<FormReply>> {
         let button = form.get("do").and_then(Button::named).ok_or_else(|| missing("do"))?;
         let _turn = locked(&self.acting);
         if let Some(reply) = self.find(|reply| reply.form == form) {
@@ -64,19 +64,19 @@ impl Replies {
                 .hint("nothing was done. Here it is as it stands now.");
         }
         let words = strip_str(&(result(&outcome) + &complaints(&outcome))).to_string();
-        let reply = Arc::new(Reply { token: format!("{:016x}", fastrand::u64(..)), form, outcome, words });
+        let reply = Arc::new(FormReply { token: format!("{:016x}", fastrand::u64(..)), form, outcome, words });
         let mut latest = locked(&self.latest);
         latest.truncate(REPLIES_KEPT - 1);
         latest.push_front(Arc::clone(&reply));
         Ok(reply)
     }
 
-    fn find(&self, is_it: impl Fn(&Reply) -> bool) -> Option<Arc<Reply>> {
+    fn find(&self, is_it: impl Fn(&FormReply) -> bool) -> Option<Arc<FormReply>> {
         locked(&self.latest).iter().find(|reply| is_it(reply)).cloned()
     }
 }
 
-fn action(button: Button, form: &Fields) -> Result<Action> {
+fn action(button: Button, form: &FormFields) -> Result<Action> {
     let owned = |name: &str| form.get(name).map(str::to_owned);
     Ok(match button {
         Button::Accept | Button::Merge | Button::MergeLater => Action::Accept,
@@ -87,7 +87,10 @@ fn action(button: Button, form: &Fields) -> Result<Action> {
         Button::Move => Action::Move { to: required(form, "to")?, proof: Proof::default(), superseded_by: None },
         Button::Set => {
             let assignment = |key: &str| Assignment { key: key.to_owned(), value: owned(key).unwrap_or_default() };
-            Action::Set(Changes { fields: vec![assignment("priority"), assignment("points")], ..Changes::default() })
+            Action::Set(FieldEdits {
+                fields: vec![assignment("priority"), assignment("points")],
+                ..FieldEdits::default()
+            })
         }
         Button::New => {
             let points = form.get("points").map(str::parse).transpose();
@@ -104,7 +107,7 @@ fn action(button: Button, form: &Fields) -> Result<Action> {
     })
 }
 
-fn required(form: &Fields, name: &str) -> Result<String> {
+fn required(form: &FormFields, name: &str) -> Result<String> {
     form.get(name).map(str::to_owned).ok_or_else(|| missing(name))
 }
 

@@ -7,7 +7,7 @@ use oxhttp::model::header::{HOST, HeaderName, ORIGIN};
 use oxhttp::model::{Body, Method, Request};
 
 use crate::base::error::{Error, Result};
-use crate::report::desk::address::{Fields, KEY, Links, Place};
+use crate::report::desk::address::{FormFields, KEY, Links, Route};
 
 pub struct Door {
     port: u16,
@@ -29,14 +29,14 @@ impl Door {
     }
 
     pub fn address(&self) -> String {
-        format!("http://127.0.0.1:{}{}", self.port, self.links().to(&Place::Inbox))
+        format!("http://127.0.0.1:{}{}", self.port, self.links().to(&Route::Inbox))
     }
 
     pub fn links(&self) -> Links<'_> {
         Links { key: &self.key }
     }
 
-    pub fn admit(&self, request: &Request<Body>, query: &Fields) -> Admission {
+    pub fn admit(&self, request: &Request<Body>, query: &FormFields) -> Admission {
         let values = |name: HeaderName| request.headers().get_all(name).iter().filter_map(|value| value.to_str().ok());
         let is_own = |host: Option<&str>| {
             host.is_some_and(|host| {

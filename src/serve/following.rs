@@ -12,7 +12,7 @@ use crate::git::Oid;
 use crate::query::attention::{Wait, waits};
 use crate::query::board::OpenBoard;
 use crate::query::history::{History, Question, history};
-use crate::report::desk::Outage;
+use crate::report::desk::OutageNotice;
 
 #[derive(Default)]
 pub struct Follower {
@@ -55,9 +55,9 @@ impl Follower {
         }
     }
 
-    pub fn outage(&self) -> Option<Outage> {
+    pub fn outage(&self) -> Option<OutageNotice> {
         let contact = locked(&self.contact);
-        Some(Outage { cause: contact.failure.clone()?, fetched: contact.fetched })
+        Some(OutageNotice { cause: contact.failure.clone()?, fetched: contact.fetched })
     }
 
     /// It changes whenever a page would. Ages are shown in minutes.

@@ -21,7 +21,7 @@ use crate::act::Session;
 use crate::act::reading::Reading;
 use crate::base::error::{Error, Result};
 use crate::base::limits::mebibytes;
-use crate::report::desk::address::{self, Fields};
+use crate::report::desk::address::{self, FormFields};
 use crate::report::desk::{self, SCRIPT};
 
 const FORM_BYTES: usize = 1 << 20;
@@ -107,7 +107,7 @@ impl Server {
     }
 
     fn route(&self, request: &mut Request<Body>) -> Response<Body> {
-        let query = Fields::parse(request.uri().query().unwrap_or_default().as_bytes());
+        let query = FormFields::parse(request.uri().query().unwrap_or_default().as_bytes());
         let path = request.uri().path().to_owned();
         match self.door.admit(request, &query) {
             Admission::Refused(why) => return plain(StatusCode::FORBIDDEN, why),
@@ -140,7 +140,7 @@ impl Server {
             Ok(length) if length > FORM_BYTES => {
                 plain(StatusCode::PAYLOAD_TOO_LARGE, &format!("The form is over {}.", mebibytes(FORM_BYTES)))
             }
-            Ok(_) => match self.replies.perform_once(&self.desk, Fields::parse(&form)) {
+            Ok(_) => match self.replies.perform_once(&self.desk, FormFields::parse(&form)) {
                 Ok(reply) => {
                     with_header(plain(StatusCode::SEE_OTHER, ""), header::LOCATION, &reply.address(self.door.links()))
                 }

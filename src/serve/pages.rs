@@ -12,8 +12,8 @@ use crate::query::flow::flows;
 use crate::query::history::Event;
 use crate::query::offers::Offers;
 use crate::query::review::Wanted;
-use crate::report::desk::address::{Fields, Place};
-use crate::report::desk::{self, Frame, Story};
+use crate::report::desk::address::{FormFields, Route};
+use crate::report::desk::{self, Frame, StoryView};
 use crate::snapshot::only_board;
 
 /// An open page keeps the board fresher than this many rounds, so only the first page after a pause waits for a fetch.
@@ -55,7 +55,7 @@ pub fn look_for_news(server: &Server) -> String {
     version.unwrap_or_default()
 }
 
-pub fn page(server: &Server, path: &str, query: &Fields) -> (StatusCode, String) {
+pub fn page(server: &Server, path: &str, query: &FormFields) -> (StatusCode, String) {
     let Server { desk, follower, replies, .. } = server;
     if follower.outage().is_none() {
         follower.fetch_if_older(desk, desk.every.saturating_mul(ROUNDS_UNTIL_STALE));
@@ -77,7 +77,7 @@ pub fn page(server: &Server, path: &str, query: &Fields) -> (StatusCode, String)
                 is_read_only: desk.is_read_only || board.rules().capabilities().hides_claims,
                 reply: reply.as_deref(),
             };
-            let Some(place) = Place::at(path) else {
+            let Some(place) = Route::at(path) else {
                 return Ok((StatusCode::NOT_FOUND, frame.missing(&Error::usage("the desk has no such page"))));
             };
             fill(server, reading, &frame, &place, query)
@@ -91,17 +91,17 @@ fn fill(
     server: &Server,
     reading: &Reading<'_>,
     frame: &Frame<'_>,
-    place: &Place,
-    query: &Fields,
+    place: &Route,
+    query: &FormFields,
 ) -> Result<(StatusCode, String)> {
     let (follower, board) = (&server.follower, frame.board);
     let page = match place {
-        Place::Inbox => desk::inbox(frame, &follower.waits(reading.landed, board)?, query),
-        Place::Board => desk::board(frame, query, &|item| offers(reading, frame, item)),
-        Place::Flow => follower.with_history(reading.landed, board, |history| {
+        Route::Inbox => desk::inbox(frame, &follower.waits(reading.landed, board)?, query),
+        Route::Board => desk::board(frame, query, &|item| offers(reading, frame, item)),
+        Route::Flow => follower.with_history(reading.landed, board, |history| {
             Ok(desk::flow(frame, &flows(std::slice::from_ref(board), history, None, frame.now)?, history.is_partial))
         })?,
-        Place::Story(typed) => match story(server, reading, frame, typed) {
+        Route::Story(typed) => match story(server, reading, frame, typed) {
             Ok(page) => page,
             Err(error) => return Ok((StatusCode::NOT_FOUND, frame.missing(&error))),
         },
@@ -127,6 +127,6 @@ fn story(server: &Server, reading: &Reading<'_>, frame: &Frame<'_>, typed: &str)
         let all = || history.events.iter().map(|(_, event)| event);
         let life = all().rfind(|event| event.item == item.id).map(|event| event.life);
         let events: Vec<&Event> = all().filter(|event| Some(event.life) == life).collect();
-        Ok(desk::story(frame, &Story { item: &item, listed, review: review.as_ref(), offers, events: &events }))
+        Ok(desk::story(frame, &StoryView { item: &item, listed, review: review.as_ref(), offers, events: &events }))
     })
 }

@@ -8,9 +8,9 @@ use crate::git::PublicKey;
 use crate::model::signing::Signer;
 
 /// A type of its own, so that a malformed key is reported on its own line.
-struct Key(PublicKey);
+struct SignerKey(PublicKey);
 
-impl<'de> Deserialize<'de> for Key {
+impl<'de> Deserialize<'de> for SignerKey {
     fn deserialize<D: Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
         PublicKey::parse(&String::deserialize(source)?).map(Self).map_err(|flaw| {
             let help = "paste the one line of the key's `.pub` file, as in \"ssh-ed25519 AAAAC3Nz… laptop\".";
@@ -20,8 +20,8 @@ impl<'de> Deserialize<'de> for Key {
 }
 
 pub fn read<'de, D: Deserializer<'de>>(source: D) -> Result<Vec<Signer>, D::Error> {
-    let Pairs(entries) = Pairs::<String, Vec<Key>>::deserialize(source)?;
+    let Pairs(entries) = Pairs::<String, Vec<SignerKey>>::deserialize(source)?;
     let signer =
-        |(handle, keys): (String, Vec<Key>)| Signer { handle, keys: keys.into_iter().map(|key| key.0).collect() };
+        |(handle, keys): (String, Vec<SignerKey>)| Signer { handle, keys: keys.into_iter().map(|key| key.0).collect() };
     Ok(entries.into_iter().map(signer).collect())
 }

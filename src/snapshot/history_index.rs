@@ -50,7 +50,7 @@ impl HistoryIndex {
         // What a commit at the boundary of a shallow clone seems to do changes when the clone is deepened.
         let kept = if objects.is_shallow() { None } else { Self::moved_towards(objects, file, tip) };
         let (mut index, new, dropped) = match kept {
-            Some(Moved { index, new, dropped }) => (index, unindexed(objects, tip, Some(&new))?, dropped),
+            Some(MovedIndex { index, new, dropped }) => (index, unindexed(objects, tip, Some(&new))?, dropped),
             None => (Self::default(), unindexed(objects, tip, None)?, 0),
         };
         index.add_commits(reader, &new, indexer)?;
@@ -101,7 +101,7 @@ impl HistoryIndex {
     }
 
     /// `None` if nothing is kept, or if git has pruned commits that it was kept for.
-    fn moved_towards(objects: &Objects, file: &CacheFile, tip: Oid) -> Option<Moved> {
+    fn moved_towards(objects: &Objects, file: &CacheFile, tip: Oid) -> Option<MovedIndex> {
         let mut bytes = file.read()?;
         let kept_at = bytes.split_off(bytes.len().checked_sub(tip.as_bytes().len())?);
         let split = Graph::new(objects).split(&[tip], &[Oid::try_from(kept_at.as_slice()).ok()?]).ok()?;
@@ -111,7 +111,7 @@ impl HistoryIndex {
             let staying = index.framed().filter(|(commit, ..)| !dropped.contains(commit));
             index = Self(staying.map(|(.., frame)| frame).collect::<Vec<_>>().concat());
         }
-        Some(Moved { index, new: split.ours.into_iter().collect(), dropped: dropped.len() })
+        Some(MovedIndex { index, new: split.ours.into_iter().collect(), dropped: dropped.len() })
     }
 
     fn add_commits(&mut self, reader: &Reader<'_>, commits: &[Unindexed], indexer: &dyn Indexer) -> Result<()> {
@@ -132,7 +132,7 @@ impl HistoryIndex {
 }
 
 /// A kept index, less the commits that a tip does not have.
-struct Moved {
+struct MovedIndex {
     index: HistoryIndex,
     /// The tip's commits that it lacks.
     new: OidSet,

@@ -23,10 +23,10 @@ const FILES_PER_THREAD: usize = 1200;
 const FILES_WORTH_KEEPING: usize = 24;
 
 #[derive(Default)]
-pub struct Indexes(RefCell<HashMap<(BoardId, &'static str), Built>>);
+pub struct Indexes(RefCell<HashMap<(BoardId, &'static str), BuiltIndex>>);
 
 #[derive(Serialize, Deserialize)]
-struct Built {
+struct BuiltIndex {
     /// The board that it describes.
     #[serde(with = "id_bytes")]
     tree: Oid,
@@ -47,7 +47,7 @@ impl Indexes {
         let mut all = self.0.borrow_mut();
         let built = match all.entry((board.id, index.name)) {
             hash_map::Entry::Occupied(known) => known.into_mut(),
-            hash_map::Entry::Vacant(place) => place.insert(Built::first(board, index)?),
+            hash_map::Entry::Vacant(place) => place.insert(BuiltIndex::first(board, index)?),
         };
         built.move_to(board, index)?;
         let files = built.files_by_key.get(key).into_iter().flatten().filter(|(path, entry)| wanted(path, **entry));
@@ -55,7 +55,7 @@ impl Indexes {
     }
 }
 
-impl Built {
+impl BuiltIndex {
     /// From the kept one, unless git no longer has the tree that it describes.
     fn first(board: &BoardAt<'_>, index: &'static Index) -> Result<Self> {
         let file = board.reader.cache_file(board.id, &index.name.replace(' ', "-"), "");

@@ -9,10 +9,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use super::conclusion::{Cause, Exit};
-use super::dossier::{Lock, Tree};
-use super::events::Event;
-use super::keeper::{Kept, glance};
-use super::trees::{self, Site};
+use super::dossier::{Lock, SupervisedTree};
+use super::events::FleetEvent;
+use super::keeper::{KeeperHandle, glance};
+use super::trees::{self, AttemptSite};
 use super::{Crew, family};
 use crate::act::claims::OwnClaim;
 use crate::act::notes::{Note, SalvageNote};
@@ -55,7 +55,7 @@ impl Attempt<'_> {
             |reason| move |error| self.cause_to_stop().map_or_else(|| Exit::never_ran(reason, error), stopped);
         let no_tree = unless_stopped("its work tree could not be made");
         let site = self.patiently(true, || trees::prepare(crew, &self.claim)).map_err(no_tree)?;
-        let Site { tree, lacks_earlier_work, notes } = site;
+        let AttemptSite { tree, lacks_earlier_work, notes } = site;
         self.say(notes);
         let inside = tree.as_ref().map_or_else(|| crew.session.clone(), |tree| crew.session.moved_to(&tree.folder));
         let is_apart = tree.as_ref().is_some_and(|tree| crew.checkout.as_ref() != Some(&tree.folder));
@@ -74,7 +74,7 @@ impl Attempt<'_> {
                     return Err(Exit::never_ran("its set-up command failed", error));
                 }
             }
-            crew.dossiers.keep(&Tree { is_ready: true, ..tree.clone() }).map_err(no_tree)?;
+            crew.dossiers.keep(&SupervisedTree { is_ready: true, ..tree.clone() }).map_err(no_tree)?;
         }
         on_start();
         let exit = self.run(&inside, &brief, false, &crew.command)?;
@@ -144,7 +144,7 @@ impl Attempt<'_> {
         }
         let keeper = self.keeper(inside, brief).map_err(never_ran)?;
         let busy_file = crew.dossiers.busy_file(self.id());
-        let mut kept = Kept::start(keeper, &busy_file, job.input, shell, words).map_err(never_ran)?;
+        let mut kept = KeeperHandle::start(keeper, &busy_file, job.input, shell, words).map_err(never_ran)?;
         let start = Instant::now();
         let mut passed_on = 0;
         let mut cause = None;
@@ -229,7 +229,7 @@ impl Attempt<'_> {
         Ok(published)
     }
 
-    pub fn tree(&self) -> Option<Tree> {
+    pub fn tree(&self) -> Option<SupervisedTree> {
         self.crew.dossiers.read(self.id()).trees.into_iter().rfind(|tree| tree.claim.line == self.claim.line)
     }
 
@@ -264,7 +264,7 @@ impl Attempt<'_> {
 
     fn say(&self, notes: Vec<Note>) {
         if !notes.is_empty() {
-            self.crew.observer.tell(&Event::Step(&Outcome { notes, ..Outcome::of(Ending::AlreadySo) }));
+            self.crew.observer.tell(&FleetEvent::Step(&Outcome { notes, ..Outcome::of(Ending::AlreadySo) }));
         }
     }
 }

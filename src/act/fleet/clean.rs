@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::dossier::{Dossiers, Lock, Tree};
+use super::dossier::{Dossiers, Lock, SupervisedTree};
 use super::trees;
 use crate::act::claims::Memory;
 use crate::act::{Landed, Options, Session, fetch_board};
@@ -92,12 +92,12 @@ impl<'a> Cleaner<'a> {
         self.board.cards.get(id).filter(|story| !story.summary.card.stage.is_open() && !story.is_in_doubt)
     }
 
-    fn recorded_trees(&self) -> Vec<Tree> {
+    fn recorded_trees(&self) -> Vec<SupervisedTree> {
         self.dossiers.all().into_iter().flat_map(|dossier| dossier.trees).collect()
     }
 
     /// Those of `claim --worktree`, which are still on the branch that was made for their claim.
-    fn unrecorded_trees(&self) -> Result<Vec<Tree>> {
+    fn unrecorded_trees(&self) -> Result<Vec<SupervisedTree>> {
         let recorded = self.recorded_trees();
         let mut found = Vec::new();
         for repo in self.repo.work_trees()? {
@@ -108,13 +108,13 @@ impl<'a> Cleaner<'a> {
                 && is_branch_of(&branch, &claim.line.item, claim.line.generation)
                 && !recorded.iter().any(|tree| tree.branch == branch)
             {
-                found.push(Tree::new(dunce::canonicalize(&folder).unwrap_or(folder), branch, claim));
+                found.push(SupervisedTree::new(dunce::canonicalize(&folder).unwrap_or(folder), branch, claim));
             }
         }
         Ok(found)
     }
 
-    fn see_to(&self, tree: &Tree, cleaned: &mut Cleaned) -> Result<()> {
+    fn see_to(&self, tree: &SupervisedTree, cleaned: &mut Cleaned) -> Result<()> {
         let id = &tree.claim.line.item;
         let Some(story) = self.closed(id) else { return Ok(()) };
         let hold = match self.dossiers.lock_story(id)? {
@@ -130,7 +130,7 @@ impl<'a> Cleaner<'a> {
     }
 
     /// Gives what keeps it, if anything does.
-    fn remove(&self, tree: &Tree, story: &Listed) -> Result<Option<Hold>> {
+    fn remove(&self, tree: &SupervisedTree, story: &Listed) -> Result<Option<Hold>> {
         // A later attempt went on from a salvaged one's work, and the salvage branch stays until that is merged itself.
         let is_delivered = story.summary.card.stage == Stage::Done && !story.is_unmerged;
         let is_safe = |commit: Oid| -> Result<bool> {

@@ -91,7 +91,7 @@ pub struct Account<'a> {
     pub log: Option<&'a Path>,
 }
 
-pub struct Entry {
+pub struct BoardEntry {
     pub action: Action,
     pub remark: Option<String>,
     pub record: Option<Record>,
@@ -99,7 +99,7 @@ pub struct Entry {
 
 impl Account<'_> {
     /// What of it `story` still lacks. A push may have landed without an answer.
-    pub fn entries(&self, story: &Sight) -> Vec<Entry> {
+    pub fn entries(&self, story: &Sight) -> Vec<BoardEntry> {
         let is_ours = matches!(story.watched, Watched::Held | Watched::GivenUp { is_free: true });
         let failures = self.failures.filter(|failures| is_ours && story.failures < *failures);
         let mut entries = Vec::new();
@@ -110,18 +110,18 @@ impl Account<'_> {
             let log = self.log.map(|log| format!(" The last log is {}", log.display())).unwrap_or_default();
             let action_needed = format!("See why {} failed, then unblock it.{log}", count(failures, "attempt"));
             let action = Action::Block { owner: story.owner.clone(), action_needed };
-            entries.push(Entry { action, remark: None, record: None });
+            entries.push(BoardEntry { action, remark: None, record: None });
         }
         let salvaged = self.salvaged.as_ref().filter(|(branch, _)| !story.mentions(branch)).map(|(_, remark)| remark);
         let whole = salvaged.map_or_else(|| self.reason.clone(), |salvaged| format!("{}; {salvaged}", self.reason));
         let record = failures.map(|_| Record::Failed);
         let note = Action::Note(Proof::default());
         if story.watched == Watched::Held {
-            entries.push(Entry { action: Action::Release, remark: Some(whole), record });
+            entries.push(BoardEntry { action: Action::Release, remark: Some(whole), record });
         } else if record.is_some() {
-            entries.push(Entry { action: note, remark: Some(whole), record });
+            entries.push(BoardEntry { action: note, remark: Some(whole), record });
         } else if salvaged.is_some() && story.item.is_some() {
-            entries.push(Entry { action: note, remark: salvaged.cloned(), record });
+            entries.push(BoardEntry { action: note, remark: salvaged.cloned(), record });
         }
         entries
     }

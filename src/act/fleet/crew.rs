@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::dossier::{Dossiers, Lock};
-use super::events::{Event, Observer};
+use super::events::{FleetEvent, Observer};
 use super::family::{self, Signals};
-use super::{Job, Mode, program, trees};
+use super::{FleetJob, FleetMode, program, trees};
 use crate::act::claims::Workplace;
 use crate::act::perform::{ActingAs, board_with_claims};
 use crate::act::{Effort, Landed, Options, Outcome, Session, fetch_board, fetch_board_to_read};
@@ -20,7 +20,7 @@ use crate::snapshot::{BoardAt, find_item, only_board};
 
 pub struct Crew<'a> {
     pub session: Session,
-    pub job: &'a Job,
+    pub job: &'a FleetJob,
     pub options: Options,
     pub observer: &'a dyn Observer,
     pub workers: Vec<Worker>,
@@ -55,15 +55,15 @@ impl Worker {
 }
 
 impl<'a> Crew<'a> {
-    pub fn muster(session: &Session, job: &'a Job, options: &Options, observer: &'a dyn Observer) -> Result<Self> {
-        let is_fleet = matches!(job.mode, Mode::Fleet { .. });
+    pub fn muster(session: &Session, job: &'a FleetJob, options: &Options, observer: &'a dyn Observer) -> Result<Self> {
+        let is_fleet = matches!(job.mode, FleetMode::Fleet { .. });
         // A fleet tries again by itself.
         let fetch = if is_fleet { fetch_board_to_read } else { fetch_board };
         let fetched = fetch(session, options.timeout);
         let is_online = fetched.is_ok();
         match fetched {
             Err(error) if is_fleet && error.kind != ErrorKind::Usage => {
-                observer.tell(&Event::Trouble(&Outcome::failed(error)));
+                observer.tell(&FleetEvent::Trouble(&Outcome::failed(error)));
             }
             fetched => fetched?,
         }
@@ -86,14 +86,14 @@ impl<'a> Crew<'a> {
     fn check(
         session: Session,
         landed: &Landed<'_>,
-        job: &'a Job,
+        job: &'a FleetJob,
         options: Options,
         observer: &'a dyn Observer,
     ) -> Result<Self> {
         let repo = landed.guard.repo;
         let boards = landed.boards(job.board.as_deref())?;
         let named = match &job.mode {
-            Mode::Run { id: Some(id), .. } => Some(find_item(&boards, id)?),
+            FleetMode::Run { id: Some(id), .. } => Some(find_item(&boards, id)?),
             _ => None,
         };
         let board = landed.open(board_with_claims(&named.as_ref().map_or(boards, |(board, _)| vec![*board]))?)?;
@@ -107,7 +107,7 @@ impl<'a> Crew<'a> {
         let mut locks = Vec::new();
         let mut checkout = None;
         let (workers, folder) = match &job.mode {
-            Mode::Run { work_tree, .. } => {
+            FleetMode::Run { work_tree, .. } => {
                 if work_tree.is_none() {
                     locks.push(Lock::of_work_tree(repo)?);
                     checkout = Some(top.clone());
@@ -117,7 +117,7 @@ impl<'a> Crew<'a> {
                 let folder = work_tree.as_ref().map_or(top, |folder| session.environment.here.join(folder));
                 (vec![Worker { name, agent }], folder)
             }
-            Mode::Fleet { agents, folder, .. } => {
+            FleetMode::Fleet { agents, folder, .. } => {
                 let workers = enlist(landed, board.rules(), agents)?;
                 if landed.settings.stamp {
                     (session.keep_hooks)(landed.guard, Effort::Check)?;
@@ -152,7 +152,7 @@ impl<'a> Crew<'a> {
 
     /// True for `run`.
     pub fn is_alone(&self) -> bool {
-        matches!(self.job.mode, Mode::Run { .. })
+        matches!(self.job.mode, FleetMode::Run { .. })
     }
 
     /// A fleet lets its attempts finish after the first signal.

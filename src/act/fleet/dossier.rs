@@ -28,12 +28,12 @@ pub struct Dossier {
     /// The mark under which this clone last took the story up after it was sent back.
     pub mark: Option<String>,
     /// Oldest first.
-    pub trees: Vec<Tree>,
+    pub trees: Vec<SupervisedTree>,
 }
 
 /// A work tree that a supervisor made.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Tree {
+pub struct SupervisedTree {
     pub folder: PathBuf,
     pub branch: String,
     pub claim: OwnClaim,
@@ -47,7 +47,7 @@ pub struct Tree {
     pub salvaged_index: Option<String>,
 }
 
-impl Tree {
+impl SupervisedTree {
     pub fn new(folder: PathBuf, branch: String, claim: OwnClaim) -> Self {
         Self { folder, branch, claim, is_ready: false, is_open: true, salvaged_commit: None, salvaged_index: None }
     }
@@ -89,7 +89,7 @@ impl Dossiers {
     }
 
     /// Records `tree`, in place of what was known of its branch.
-    pub fn keep(&self, tree: &Tree) -> Result<()> {
+    pub fn keep(&self, tree: &SupervisedTree) -> Result<()> {
         self.update(&tree.claim.line.item, |dossier| {
             dossier.trees.retain(|other| other.branch != tree.branch);
             dossier.trees.push(tree.clone());

@@ -10,13 +10,13 @@ use crate::act::Outcome;
 use crate::base::error::Error;
 
 pub trait Observer: Sync {
-    fn tell(&self, event: &Event<'_>);
+    fn tell(&self, event: &FleetEvent<'_>);
 
     /// How things stand now.
-    fn show(&self, _overview: Overview) {}
+    fn show(&self, _overview: FleetOverview) {}
 }
 
-pub enum Event<'a> {
+pub enum FleetEvent<'a> {
     Began {
         workers: &'a [String],
         folder: &'a Path,
@@ -28,7 +28,7 @@ pub enum Event<'a> {
         way: Way,
         log: Option<&'a Path>,
     },
-    Ended(&'a Finished),
+    Ended(&'a EndedAttempt),
     /// A step went as a board command would report it.
     Step(&'a Outcome),
     /// A step was refused or failed. The same trouble is told once.
@@ -47,7 +47,7 @@ pub enum Event<'a> {
 
 /// An attempt that is over.
 #[derive(Debug, Clone)]
-pub struct Finished {
+pub struct EndedAttempt {
     pub worker: String,
     pub id: String,
     pub conclusion: Conclusion,
@@ -71,7 +71,7 @@ pub struct Tally {
 }
 
 impl Tally {
-    pub fn add(&mut self, finished: &Finished) {
+    pub fn add(&mut self, finished: &EndedAttempt) {
         match finished.conclusion {
             Conclusion::HandedIn => self.handed_in.push(finished.id.clone()),
             Conclusion::Blocked => self.blocked.push(finished.id.clone()),
@@ -85,7 +85,7 @@ impl Tally {
 }
 
 #[derive(Debug, Clone, Default)]
-pub struct Overview {
+pub struct FleetOverview {
     /// Each with its handle.
     pub workers: Vec<(String, Doing)>,
     pub handed_in: usize,
@@ -105,13 +105,13 @@ pub enum Doing {
     Attempt {
         id: String,
         title: String,
-        step: Step,
+        step: WorkerStep,
         since: Instant,
     },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Step {
+pub enum WorkerStep {
     SettingUp,
     Working,
     WindingUp,

@@ -113,13 +113,13 @@ pub fn glance(start: Instant) -> Duration {
 }
 
 /// A keeper, as its supervisor sees it.
-pub struct Kept {
+pub struct KeeperHandle {
     child: Child,
     lifeline: Option<Lock>,
     folder: tempfile::TempDir,
 }
 
-impl Kept {
+impl KeeperHandle {
     /// `keeper` is this program, with the folder, the environment and the output that `words` are to have.
     pub fn start(mut keeper: Command, busy_file: &Path, input: Input, shell: bool, words: &[OsString]) -> Result<Self> {
         let cannot = |error: io::Error| Error::io("start the command's keeper", error);

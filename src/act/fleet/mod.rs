@@ -31,7 +31,7 @@ use std::time::Duration;
 pub use self::clean::{Cleaned, Hold, Removed, clean};
 pub use self::conclusion::Conclusion;
 use self::crew::Crew;
-pub use self::events::{Doing, Event, Finished, Hindrance, Observer, Overview, Step, Tally};
+pub use self::events::{Doing, EndedAttempt, FleetEvent, FleetOverview, Hindrance, Observer, Tally, WorkerStep};
 pub use self::keeper::{Input, Keeping, keep};
 pub use self::schedule::Way;
 use super::{Options, Session};
@@ -39,8 +39,8 @@ use crate::base::error::Result;
 use crate::query::brief::Brief;
 use crate::query::cards::Filter;
 
-pub struct Job {
-    pub mode: Mode,
+pub struct FleetJob {
+    pub mode: FleetMode,
     /// The folder of the board, where there are several.
     pub board: Option<String>,
     pub filter: Filter,
@@ -61,7 +61,7 @@ pub struct Job {
     pub word_brief: fn(&Brief) -> String,
 }
 
-pub enum Mode {
+pub enum FleetMode {
     Run {
         /// As it was typed. Without one, the schedule chooses.
         id: Option<String>,
@@ -87,6 +87,6 @@ pub struct Shift {
 }
 
 /// An error means that the set-up cannot work. Nothing has been claimed then.
-pub fn supervise(session: &Session, job: &Job, options: &Options, observer: &dyn Observer) -> Result<Shift> {
+pub fn supervise(session: &Session, job: &FleetJob, options: &Options, observer: &dyn Observer) -> Result<Shift> {
     supervisor::supervise(&Crew::muster(session, job, options, observer)?)
 }

@@ -24,7 +24,7 @@ pub struct Holding {
     pub id: String,
     pub worker: usize,
     pub tie: Tie,
-    pub lease: Option<Lease>,
+    pub lease: Option<LeaseTimes>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -40,12 +40,12 @@ pub enum Tie {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Lease {
+pub struct LeaseTimes {
     pub renewed: Time,
     pub end: Time,
 }
 
-impl Lease {
+impl LeaseTimes {
     fn after(self, sixths: i32) -> Time {
         self.renewed + (self.end - self.renewed) / 6 * sixths
     }
@@ -236,7 +236,7 @@ mod tests {
 
     /// With an hour's lease that was renewed at the minute `renewed`.
     fn holding(id: &str, worker: usize, tie: Tie, renewed: i64) -> Holding {
-        let lease = Some(Lease { renewed: minute(renewed), end: minute(renewed + 60) });
+        let lease = Some(LeaseTimes { renewed: minute(renewed), end: minute(renewed + 60) });
         Holding { id: id.into(), worker, tie, lease }
     }
 

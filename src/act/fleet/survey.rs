@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Crew;
 use super::dossier::Dossier;
-use super::schedule::{Holding, Lease, Offer, Stories, Tie};
+use super::schedule::{Holding, LeaseTimes, Offer, Stories, Tie};
 use crate::act::Landed;
 use crate::act::claims::{Memory, OwnClaim, Workplace};
 use crate::base::error::Result;
@@ -35,7 +35,7 @@ pub struct Sight {
     pub title: String,
     pub status: String,
     pub is_blocked: bool,
-    pub lease: Option<Lease>,
+    pub lease: Option<LeaseTimes>,
     pub times_sent_back: usize,
     pub failures: usize,
     /// Who is asked when it fails too often.
@@ -253,10 +253,10 @@ impl Surveyor<'_, '_> {
     }
 }
 
-fn lease_of(story: &ClaimAtCommit) -> Option<Lease> {
+fn lease_of(story: &ClaimAtCommit) -> Option<LeaseTimes> {
     let claim = story.state.claim.as_ref()?;
     let end = claim.expires?;
     // A lease that cannot be renewed is due only at its end.
     let has_heartbeats = story.board_config.rules().capabilities().has_heartbeats;
-    Some(Lease { renewed: if has_heartbeats { claim.heartbeat? } else { end }, end })
+    Some(LeaseTimes { renewed: if has_heartbeats { claim.heartbeat? } else { end }, end })
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use super::Crew;
-use super::dossier::Tree;
+use super::dossier::SupervisedTree;
 use crate::act::claims::{Memory, Origin, OwnClaim};
 use crate::act::notes::{ClaimNote, Note};
 use crate::act::perform::{branch_for, require_vacant};
@@ -19,29 +19,29 @@ use crate::query::work::{Code, EarlierWork, SALVAGE_FOLDER};
 static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
 
 /// Where an attempt's command runs.
-pub struct Site {
+pub struct AttemptSite {
     /// `None` is the user's own checkout.
-    pub tree: Option<Tree>,
+    pub tree: Option<SupervisedTree>,
     /// It is new, and has nothing of the story yet.
     pub lacks_earlier_work: bool,
     pub notes: Vec<Note>,
 }
 
-pub fn prepare(crew: &Crew<'_>, claim: &OwnClaim) -> Result<Site> {
+pub fn prepare(crew: &Crew<'_>, claim: &OwnClaim) -> Result<AttemptSite> {
     let rework = crew.landed(|landed| sent_back_work(crew, landed, claim))?;
-    let is_its = |tree: &Tree| {
+    let is_its = |tree: &SupervisedTree| {
         tree.claim.line == claim.line || rework.as_ref().is_some_and(|hand_in| hand_in.branch == tree.branch)
     };
     let old = crew.dossiers.read(&claim.line.item).trees.into_iter().rfind(is_its);
-    if crew.checkout.is_some() && !old.as_ref().is_some_and(Tree::exists) {
+    if crew.checkout.is_some() && !old.as_ref().is_some_and(SupervisedTree::exists) {
         remember(&crew.session.open()?, claim, claim.origin.clone())?;
-        return Ok(Site { tree: None, lacks_earlier_work: false, notes: Vec::new() });
+        return Ok(AttemptSite { tree: None, lacks_earlier_work: false, notes: Vec::new() });
     }
     let pushed = rework.as_ref().map(|hand_in| pushed_tip(crew, hand_in)).transpose()?.flatten();
 
     let mut notes = Vec::new();
     let mut tree = match old {
-        Some(old) if old.exists() => Tree { claim: claim.clone(), is_open: true, ..old },
+        Some(old) if old.exists() => SupervisedTree { claim: claim.clone(), is_open: true, ..old },
         old => {
             let named = old.map(|old| old.branch).or_else(|| rework.as_ref().map(|hand_in| hand_in.branch.clone()));
             crew.landed(|landed| add(crew, landed, claim, named, pushed))?
@@ -66,7 +66,7 @@ pub fn prepare(crew: &Crew<'_>, claim: &OwnClaim) -> Result<Site> {
         Ok(())
     })?;
     let lacks_earlier_work = !tree.is_ready && rework.is_none() && claim.line.generation > 1;
-    Ok(Site { tree: Some(tree), lacks_earlier_work, notes: notes.into_iter().map(Note::Claim).collect() })
+    Ok(AttemptSite { tree: Some(tree), lacks_earlier_work, notes: notes.into_iter().map(Note::Claim).collect() })
 }
 
 /// What was handed in, if `claim` goes on with that after it was sent back.
@@ -101,7 +101,7 @@ fn add(
     claim: &OwnClaim,
     named: Option<String>,
     pushed: Option<Oid>,
-) -> Result<Tree> {
+) -> Result<SupervisedTree> {
     let _turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
     let repo = &crew.session.open()?;
     let mut start = named.as_ref().map(|name| repo.find_ref(&format!("refs/heads/{name}"))).transpose()?.flatten();
@@ -112,7 +112,7 @@ fn add(
     start = start.or(pushed);
     let folder = crew.folder_for(&branch);
     require_vacant(&folder)?;
-    let tree = Tree::new(folder, branch, claim.clone());
+    let tree = SupervisedTree::new(folder, branch, claim.clone());
     // Recorded first, so that a kill leaves nothing unknown behind.
     crew.dossiers.keep(&tree)?;
     let branch = &tree.branch;

@@ -9,7 +9,7 @@ mod work;
 pub use self::claim::ClaimNote;
 pub use self::planning::PlanningNote;
 pub use self::repair::RepairNote;
-pub use self::salvage::{EarlierWork, SalvageNote};
+pub use self::salvage::{AdoptedWork, SalvageNote};
 pub use self::work::WorkNote;
 use crate::base::error::Error;
 

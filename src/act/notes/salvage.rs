@@ -29,7 +29,7 @@ pub enum SalvageNote {
         id: String,
         folder: PathBuf,
     },
-    Earlier(EarlierWork),
+    Earlier(AdoptedWork),
     /// `elsewhere` is another local branch that has work on the item.
     NoWork {
         id: String,
@@ -65,7 +65,7 @@ pub enum SalvageNote {
 
 /// An earlier attempt's work, which a new work tree starts from.
 #[derive(Debug, Clone)]
-pub struct EarlierWork {
+pub struct AdoptedWork {
     pub branch: String,
     /// It conflicts with the default branch, so the work tree starts without it.
     pub has_conflict: bool,

@@ -10,7 +10,7 @@ use crate::model::item::Item;
 use crate::query::cards::Filter;
 use crate::snapshot::{BoardAt, only_board};
 
-type Choice<'a> = Result<(BoardAt<'a>, Arc<Item>)>;
+type ChosenItem<'a> = Result<(BoardAt<'a>, Arc<Item>)>;
 
 /// `handle` is that of `--as`. The inner error says why nothing can be claimed.
 pub fn best<'a>(
@@ -18,7 +18,7 @@ pub fn best<'a>(
     boards: &[BoardAt<'a>],
     filter: &Filter,
     handle: Option<&str>,
-) -> Result<Choice<'a>> {
+) -> Result<ChosenItem<'a>> {
     let board = board_with_claims(boards)?;
     let cards = landed.open(board)?.cards;
     filter.check(std::iter::once(&cards))?;

@@ -87,7 +87,7 @@ pub(super) fn plan_on(
     for (at, errand) in performance.errands.iter().enumerate() {
         let mut subject = None;
         let step = Workplace::with(landed, errand.request.handle.as_deref(), |place, memory| {
-            let mut attempt = Attempt { performance, at, errand, landed, place, memory, tree, progress };
+            let mut attempt = Planning { performance, at, errand, landed, place, memory, tree, progress };
             attempt.recover_proposal()?;
             attempt.step(&mut subject, &mut |place, memory, proposed| reviews.rule(at, landed, place, memory, proposed))
         })?;
@@ -130,7 +130,7 @@ enum Planned {
     NothingToClaim(Error),
 }
 
-struct Attempt<'a, 'm> {
+struct Planning<'a, 'm> {
     performance: &'a Performance<'a>,
     /// The errand's place.
     at: usize,
@@ -152,7 +152,7 @@ struct Meant<'a> {
     own: Option<Held>,
 }
 
-impl<'a> Attempt<'a, '_> {
+impl<'a> Planning<'a, '_> {
     fn step(&mut self, subject: &mut Option<Subject>, rule: &mut Reviewer<'_>) -> Result<Planned> {
         let (request, landed) = (self.errand.request, self.landed);
         let Meant { board, item, own } = match self.find()? {

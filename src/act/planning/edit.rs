@@ -31,16 +31,16 @@ pub struct EditRequest<'a> {
 }
 
 /// A file of the board branch.
-struct Subject {
+struct EditedFile {
     /// From the top of the repository.
     path: String,
     /// Empty if there is no such file yet.
     bytes: Vec<u8>,
-    story: Option<Story>,
+    story: Option<EditedItem>,
 }
 
 /// An item that is merged field by field, and logs the edit.
-struct Story {
+struct EditedItem {
     /// The board's folder.
     root: String,
     id: String,
@@ -66,7 +66,7 @@ pub fn edit(session: &Session, asked: &EditRequest<'_>, options: &Options) -> Re
         _ if has_marker(&revision.edited) && !has_marker(&revision.base) => {
             Outcome::failed(Error::usage("the edit still holds a conflict marker"))
         }
-        Some(Story { root, id, .. }) => {
+        Some(EditedItem { root, id, .. }) => {
             let (action, target) = (Action::Revise(Box::new(revision)), Target::Named(id));
             let (handle, remark) = (asked.handle.clone(), asked.remark.clone());
             perform(session, &Request { action, target, board: Some(root), handle, remark }, options)
@@ -87,7 +87,7 @@ fn plan(landed: &Landed<'_>, path: &str, revision: &Revision, asked: &EditReques
 }
 
 /// Brings a kept edit up to what has landed since. A conflict is marked in it, for the user to resolve.
-fn resumed(scratch: Scratch, subject: &Subject) -> Result<Scratch> {
+fn resumed(scratch: Scratch, subject: &EditedFile) -> Result<Scratch> {
     if scratch.companion(PATH).read()? != subject.path.as_bytes() {
         return Err(Error::usage(format!("{} is no edit of {}", scratch.shown(), subject.path)));
     }
@@ -102,7 +102,7 @@ fn resumed(scratch: Scratch, subject: &Subject) -> Result<Scratch> {
 }
 
 /// A path is tried from the user's folder, from the top, and from each board's folder. Anything else is an id.
-fn subject(landed: &Landed<'_>, typed: &str, only: Option<&str>) -> Result<Subject> {
+fn subject(landed: &Landed<'_>, typed: &str, only: Option<&str>) -> Result<EditedFile> {
     let boards = boards_meant(landed.reader, landed.tip.tree, only)?;
     let repo = landed.guard.repo;
     let real = |path: &Path| repo.environment.here.join(path).canonicalize().ok();
@@ -137,7 +137,7 @@ fn subject(landed: &Landed<'_>, typed: &str, only: Option<&str>) -> Result<Subje
         .hint(format!("name an item, a file in the board's folder, or {SETTINGS_FILE}.")))
 }
 
-fn at(landed: &Landed<'_>, boards: &[BoardAt<'_>], path: &str) -> Result<Subject> {
+fn at(landed: &Landed<'_>, boards: &[BoardAt<'_>], path: &str) -> Result<EditedFile> {
     let mut story = None;
     if let Some((board, inner)) = owner(boards, path)
         && let Some(merge) = board.format().conventions().merge_item
@@ -145,9 +145,9 @@ fn at(landed: &Landed<'_>, boards: &[BoardAt<'_>], path: &str) -> Result<Subject
         && board.format().role(inner, entry.kind) == Role::Item
         && let Ok(item) = board.version(inner, entry)?.item
     {
-        story = Some(Story { root: board.format().root().to_owned(), id: item.id.clone(), merge });
+        story = Some(EditedItem { root: board.format().root().to_owned(), id: item.id.clone(), merge });
     }
-    Ok(Subject { path: path.to_owned(), bytes: landed.bytes(landed.tip.tree, path)?.unwrap_or_default(), story })
+    Ok(EditedFile { path: path.to_owned(), bytes: landed.bytes(landed.tip.tree, path)?.unwrap_or_default(), story })
 }
 
 /// The board that `path` is a file of, and the path from its folder.

@@ -23,7 +23,7 @@ pub fn close_sprint(
     fetch_board(session, options.timeout)?;
     let only = close(String::new()).board;
     let draft = session.with_guard(|guard| Landed::with(guard, |landed| draft(landed, only.as_deref(), name)))?;
-    let Some(Draft { text, is_filed }) = draft else {
+    let Some(RetroDraft { text, is_filed }) = draft else {
         // There is no such open sprint, and the action says so in its own words.
         return Ok(perform(session, &close(String::new()), &Options { dry_run: true, ..*options }));
     };
@@ -43,18 +43,18 @@ pub fn close_sprint(
     Ok(scratch.keep_unless_landed(outcome, &again))
 }
 
-struct Draft {
+struct RetroDraft {
     text: String,
     /// It is a retro that someone has written already.
     is_filed: bool,
 }
 
-fn draft(landed: &Landed<'_>, only: Option<&str>, name: &str) -> Result<Option<Draft>> {
+fn draft(landed: &Landed<'_>, only: Option<&str>, name: &str) -> Result<Option<RetroDraft>> {
     let board = only_board(&boards_meant(landed.reader, landed.tip.tree, only)?)?;
     let cards = landed.open(board)?.cards;
     let Some(sprint) = named(&cards, name).filter(|sprint| sprint.is_open) else { return Ok(None) };
     if let Some(Ok(text)) = board.text(&format!("retros/{}.md", sprint.name))? {
-        return Ok(Some(Draft { text, is_filed: true }));
+        return Ok(Some(RetroDraft { text, is_filed: true }));
     }
     let stories = cards.iter().map(|story| &*story.summary);
     let shipped = stories.filter(|story| story.is_delivered() && story.card.sprint.as_ref() == Some(&sprint.name));
@@ -66,5 +66,5 @@ fn draft(landed: &Landed<'_>, only: Option<&str>, name: &str) -> Result<Option<D
         literal(&sprint.name),
         if shipped.is_empty() { "Nothing.\n" } else { &shipped }
     );
-    Ok(Some(Draft { text, is_filed: false }))
+    Ok(Some(RetroDraft { text, is_filed: false }))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::verify::Check;
+use super::verify::Verification;
 use super::{Case, Closing, Ruling};
 use crate::act::notes::WorkNote;
 use crate::base::error::{Error, Result};
@@ -147,7 +147,7 @@ impl Case<'_> {
         let message = &trailers::with_agent(&message, self.agent);
         let merge = NewCommit { tree, parents: &[self.code.tip, work.commit], message, sign: self.landed.must_sign()? };
         let commit = repo.write_commit(merge, deadline_after(self.code.timeout))?;
-        self.verify(Check { item: self.before.id.clone(), commit, merges: Some(work.commit) }, ruling)?;
+        self.verify(Verification { item: self.before.id.clone(), commit, merges: Some(work.commit) }, ruling)?;
         ruling.merge = Some(commit);
         let others = self.open_items_under(work)?;
         if !others.is_empty() {

@@ -1,6 +1,6 @@
 //! Handing in: which commit is the work, and whether a reviewer can get all of it.
 
-use super::verify::Check;
+use super::verify::Verification;
 use super::{Case, Ruling};
 use crate::act::notes::WorkNote;
 use crate::base::error::Result;
@@ -11,7 +11,7 @@ use crate::model::journal::{HandIn, Journal, Record};
 use crate::model::remedy::{PushWork, Remedy};
 use crate::model::rules::Rule;
 use crate::model::trailers::claim_lines;
-use crate::query::story::Parts;
+use crate::query::story::StoryParts;
 use crate::query::work::{Found, SALVAGE_FOLDER, Stamps};
 
 /// What stands for a detached HEAD among the branches. Git allows no branch of that name.
@@ -56,7 +56,7 @@ impl Case<'_> {
             }
             self.warn_of_other_branches(work, &shared, ruling)?;
         }
-        let unticked = Parts::of(self.after).unticked;
+        let unticked = StoryParts::of(self.after).unticked;
         if !unticked.is_empty() {
             ruling.warnings.push(WorkNote::Unticked(unticked));
         }
@@ -65,7 +65,7 @@ impl Case<'_> {
         if let Some(commit) = commit
             && !self.refuses(ruling)
         {
-            self.verify(Check { item: self.before.id.clone(), commit, merges: None }, ruling)?;
+            self.verify(Verification { item: self.before.id.clone(), commit, merges: None }, ruling)?;
         }
         Ok(work)
     }

@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use super::unsaved::{top_of, unsaved_work};
-use super::verify::{Check, VERIFY_VARIABLE};
+use super::verify::{VERIFY_VARIABLE, Verification};
 use crate::act::{Landed, Session};
 use crate::base::error::{Error, Result};
 use crate::base::words::clip;
@@ -28,7 +28,7 @@ pub struct Failure {
 
 /// `None` if it passes. A hand-in is verified in this work tree if that has just its code, so that what has been built
 /// and installed there is used.
-pub fn run_on(session: &Session, command: &str, check: &Check, meanwhile: &dyn Fn()) -> Result<Option<Failure>> {
+pub fn run_on(session: &Session, command: &str, check: &Verification, meanwhile: &dyn Fn()) -> Result<Option<Failure>> {
     let repo = session.open()?;
     if check.merges.is_none()
         && let Some(top) = top_of(&repo)

@@ -23,7 +23,7 @@ const MOST_ROUNDS: usize = 3;
 
 /// A commit that must pass.
 #[derive(Debug, Clone)]
-pub struct Check {
+pub struct Verification {
     pub item: String,
     pub commit: Oid,
     /// The work that it merges, if it is no hand-in.
@@ -32,8 +32,8 @@ pub struct Check {
 
 pub struct Verifier {
     command: Option<String>,
-    done: RefCell<Vec<(Check, Option<Failure>)>>,
-    wanted: RefCell<Vec<Check>>,
+    done: RefCell<Vec<(Verification, Option<Failure>)>>,
+    wanted: RefCell<Vec<Verification>>,
 }
 
 impl Verifier {
@@ -85,7 +85,7 @@ pub fn transact_verified(
 
 impl Case<'_> {
     /// Takes the command's result into the ruling. If it has not run on this code yet, the verifier learns that it must.
-    pub(super) fn verify(&self, check: Check, ruling: &mut Ruling) -> Result<()> {
+    pub(super) fn verify(&self, check: Verification, ruling: &mut Ruling) -> Result<()> {
         let Some(command) = self.verifier.command.as_deref().map(without_values) else { return Ok(()) };
         let tree = |commit: Oid| self.landed.guard.tip(commit).map(|tip| tip.tree);
         for (done, failure) in self.verifier.done.borrow().iter() {

@@ -5,7 +5,7 @@ use std::time::Instant;
 use super::attempt::handover_of;
 use super::{Handover, branch, head_of, with_item};
 use crate::act::claims::{OwnClaim, Workplace, adopt, adoptable};
-use crate::act::notes::{EarlierWork, Note, SalvageNote};
+use crate::act::notes::{AdoptedWork, Note, SalvageNote};
 use crate::act::{Ending, Landed, Options, Outcome, Session, fetch_board};
 use crate::base::error::{Error, Result};
 use crate::base::words::{clip, shell};
@@ -40,14 +40,14 @@ pub fn start_from(
     board: Option<&str>,
     (branch, tip): (String, Oid),
     options: &Options,
-) -> Result<EarlierWork> {
+) -> Result<AdoptedWork> {
     let handover = &handover_of(claim, board);
     let deadline = deadline_after(options.timeout);
     with_item(session, handover, "adopt", |landed, item| {
         let adoption = Adoption { landed, item, handover, deadline, is_dry_run: false };
         let head = landed.guard.tip(head_of(landed.guard.repo, false)?)?;
         let has_conflict = adoption.commit_work(clip(&branch), tip, head)?.is_none();
-        Ok(EarlierWork { branch, has_conflict })
+        Ok(AdoptedWork { branch, has_conflict })
     })
 }
 

@@ -17,7 +17,7 @@ pub struct OldClaim<'a> {
     /// Its stamp, if that is known. Work with that stamp goes even while the board still shows the claim.
     pub line: Option<ClaimLine>,
     pub tenure: Tenure,
-    pub start: Start,
+    pub start: ClaimStart,
 }
 
 /// Whose work the commits without a stamp are, and the uncommitted changes.
@@ -33,7 +33,7 @@ pub enum Tenure {
 
 /// When the claim was made. By default, nothing is older.
 #[derive(Default)]
-pub struct Start {
+pub struct ClaimStart {
     /// As commits are dated.
     pub date: Option<i64>,
     /// As files are stamped.
@@ -44,7 +44,7 @@ pub struct Start {
 
 /// What a changed path is to the claim.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Share {
+pub enum Ownership {
     Work,
     /// The claimed item's own file.
     Item,
@@ -54,7 +54,7 @@ pub enum Share {
     Board,
 }
 
-impl Start {
+impl ClaimStart {
     /// Notes the commits that `head` had, unless git has dropped them since.
     pub fn with_head(mut self, landed: &Landed<'_>, head: Option<Oid>) -> Self {
         let objects = &landed.guard.repo.objects;
@@ -88,14 +88,14 @@ impl OldClaim<'_> {
     }
 
     /// `versions` are what git has had at that path.
-    pub fn share(&self, path: &WorkPath, versions: [Option<Entry>; 2]) -> Result<Share> {
+    pub fn share(&self, path: &WorkPath, versions: [Option<Entry>; 2]) -> Result<Ownership> {
         let reader = self.landed.reader;
         let path = path.to_string();
         if path == self.item.path {
-            return Ok(Share::Item);
+            return Ok(Ownership::Item);
         }
         if !is_board_path(reader, &path) {
-            return Ok(Share::Work);
+            return Ok(Ownership::Work);
         }
         for board in reader.boards(self.landed.tip.tree) {
             let board = board?;
@@ -104,17 +104,17 @@ impl OldClaim<'_> {
                 continue;
             };
             if Page::all_of(&board).iter().any(|page| page.path() == within) {
-                return Ok(Share::Page);
+                return Ok(Ownership::Page);
             }
             // Some formats move an item's file with its status.
             for entry in versions.into_iter().flatten() {
                 let is_item = board.format().role(within, entry.kind) == Role::Item;
                 if is_item && board.version(within, entry)?.readable().is_some_and(|item| item.id == self.item.id) {
-                    return Ok(Share::Item);
+                    return Ok(Ownership::Item);
                 }
             }
         }
-        Ok(Share::Board)
+        Ok(Ownership::Board)
     }
 
     /// Whether the item is claimed between two trees.

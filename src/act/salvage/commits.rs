@@ -12,13 +12,13 @@
 
 use std::collections::BTreeSet;
 
-use super::claim::{OldClaim, Share, Tenure};
+use super::claim::{OldClaim, Ownership, Tenure};
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::git::{Commit, EntryKind, Graph, Oid, OidSet, Placement, Replayer, WorkPath, inside, short};
+use crate::git::{Commit, EntryKind, Graph, Oid, OidSet, PathContent, Replayer, WorkPath, inside, short};
 use crate::model::trailers::{self, CLAIM_KEY};
 use crate::query::work::SALVAGE_FOLDER;
 
-pub struct Commits<'a> {
+pub struct ClaimCommits<'a> {
     claim: &'a OldClaim<'a>,
     replayer: &'a Replayer<'a>,
     /// The latest commit below HEAD, along first parents, that the board's remote has.
@@ -39,7 +39,7 @@ pub struct Commits<'a> {
     pub has_pushed_work: bool,
 }
 
-impl<'a> Commits<'a> {
+impl<'a> ClaimCommits<'a> {
     pub fn sort(claim: &'a OldClaim<'a>, replayer: &'a Replayer<'a>, head: Oid) -> Result<Self> {
         let objects = &replayer.repo.objects;
         let mut graph = Graph::new(objects);
@@ -144,15 +144,15 @@ impl<'a> Commits<'a> {
         for change in self.replayer.changes_of(commit)? {
             shares.push((self.share(before, &change)?, change));
         }
-        let has = |wanted: Share| shares.iter().any(|(share, _)| *share == wanted);
-        let takes_pages = takes_item && has(Share::Item) && !has(Share::Board);
+        let has = |wanted: Ownership| shares.iter().any(|(share, _)| *share == wanted);
+        let takes_pages = takes_item && has(Ownership::Item) && !has(Ownership::Board);
         let (mut going, mut staying) = (Vec::new(), Vec::new());
         for (share, change) in shares {
             let goes = match share {
-                Share::Work => is_claims,
-                Share::Item => takes_item,
-                Share::Page => takes_pages,
-                Share::Board => false,
+                Ownership::Work => is_claims,
+                Ownership::Item => takes_item,
+                Ownership::Page => takes_pages,
+                Ownership::Board => false,
             };
             if goes { going.push(change) } else { staying.push(change) }
         }
@@ -244,10 +244,10 @@ impl<'a> Commits<'a> {
         Ok(())
     }
 
-    fn note_work(&mut self, commit: &Commit, changes: &[Placement]) -> Result<()> {
+    fn note_work(&mut self, commit: &Commit, changes: &[PathContent]) -> Result<()> {
         let before = self.replayer.parent_tree(commit)?;
         for change in changes {
-            if self.share(before, change)? == Share::Work {
+            if self.share(before, change)? == Ownership::Work {
                 self.paths.insert(change.0.clone());
                 self.blobs.extend(change.1.filter(|entry| entry.kind == EntryKind::File).map(|entry| entry.id));
             }
@@ -255,7 +255,7 @@ impl<'a> Commits<'a> {
         Ok(())
     }
 
-    fn share(&self, before: Oid, (path, entry): &Placement) -> Result<Share> {
+    fn share(&self, before: Oid, (path, entry): &PathContent) -> Result<Ownership> {
         self.claim.share(path, [self.replayer.repo.objects.entry_at(before, path)?, *entry])
     }
 }

@@ -3,29 +3,29 @@
 use std::collections::BTreeSet;
 
 use super::claim::{OldClaim, Tenure};
-use super::commits::Commits;
+use super::commits::ClaimCommits;
 use super::tenure::{old_claim, start_of};
 use super::uncommitted::{Uncommitted, stashes};
-use super::work::{Exit, Published, Reach, Work};
+use super::work::{Leaving, Published, Publishing, SalvagedWork};
 use super::{Handover, branch, head_of, with_item};
 use crate::act::claims::{Held, Memory, Workplace};
 use crate::act::notes::{Note, SalvageNote};
 use crate::act::{Ending, Landed, Options, Outcome, Request, Session, Target, fetch_board, perform};
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::git::{Index, Replayer, WorkPath, deadline_after, inside};
+use crate::git::{GitIndex, Replayer, WorkPath, deadline_after, inside};
 use crate::model::action::{Action, Proof};
 use crate::snapshot::ClaimAtCommit;
 
 pub fn salvage(session: &Session, handover: &Handover, options: &Options) -> Outcome {
-    hand_over(session, handover, Reach::Staged, options)
+    hand_over(session, handover, Publishing::Staged, options)
 }
 
 /// The same, and unstaged edits and untracked files are published too.
 pub fn salvage_uncommitted(session: &Session, handover: &Handover, options: &Options) -> Outcome {
-    hand_over(session, handover, Reach::Uncommitted, options)
+    hand_over(session, handover, Publishing::Uncommitted, options)
 }
 
-fn hand_over(session: &Session, handover: &Handover, reach: Reach, options: &Options) -> Outcome {
+fn hand_over(session: &Session, handover: &Handover, reach: Publishing, options: &Options) -> Outcome {
     let salvaged = fetch_board(session, options.timeout).and_then(|_| {
         with_item(session, handover, "salvage", |landed, item| {
             let claim = &old_claim(landed, item, handover)?;
@@ -48,7 +48,7 @@ pub fn has_work_here(landed: &Landed<'_>, held: &Held) -> Result<bool> {
     let line = Some(held.own.line.clone());
     let claim = OldClaim { landed, item, line, tenure: Tenure::InHand, start: start.unwrap_or_default() };
     let replayer = Replayer { repo, sign: false, deadline: deadline_after(Options::default().timeout) };
-    let has_commits = match Commits::sort(&claim, &replayer, head) {
+    let has_commits = match ClaimCommits::sort(&claim, &replayer, head) {
         Ok(commits) => commits.has_work(),
         Err(error) if error.kind == ErrorKind::Shallow => false,
         Err(error) => return Err(error),
@@ -62,7 +62,7 @@ struct Handing<'a> {
     handover: &'a Handover,
     options: &'a Options,
     claim: &'a OldClaim<'a>,
-    reach: Reach,
+    reach: Publishing,
 }
 
 impl Handing<'_> {
@@ -70,12 +70,12 @@ impl Handing<'_> {
         let OldClaim { landed, item, tenure, .. } = self.claim;
         let repo = landed.guard.repo;
         let head = head_of(repo, *tenure == Tenure::InHand)?;
-        if Index::of(repo)?.has_conflicts() {
+        if GitIndex::of(repo)?.has_conflicts() {
             return Err(Error::usage("the checkout has a conflict that is not resolved")
                 .hint("resolve it and `git add` the files, or abort what caused it. Then salvage again."));
         }
         let replayer = Replayer { repo, sign: landed.must_sign()?, deadline: deadline_after(self.options.timeout) };
-        let work = Work::find(self.claim, &replayer, head, self.reach)?;
+        let work = SalvagedWork::find(self.claim, &replayer, head, self.reach)?;
         let published = work.branch()?;
         // The new holder gets the work even if it cannot leave the checkout.
         let exit = work.exit();
@@ -125,10 +125,10 @@ impl Handing<'_> {
         Ok(SalvageNote::NoWork { id: item.id.clone(), elsewhere, never_held: *tenure == Tenure::Never })
     }
 
-    fn forecast(&self, work: &Work<'_>, exit: &Exit) -> Vec<SalvageNote> {
+    fn forecast(&self, work: &SalvagedWork<'_>, exit: &Leaving) -> Vec<SalvageNote> {
         let is_published = |path: &&WorkPath| {
             let has_draft = work.uncommitted.edited.contains(*path);
-            let sends_draft = self.reach == Reach::Uncommitted && work.uncommitted.drafts.contains(path);
+            let sends_draft = self.reach == Publishing::Uncommitted && work.uncommitted.drafts.contains(path);
             work.commits.paths.contains(*path) && (!has_draft || sends_draft)
         };
         let paths: Vec<String> =
@@ -141,7 +141,7 @@ impl Handing<'_> {
     }
 }
 
-fn left_alone(work: &Work<'_>, exit: &Exit) -> Vec<SalvageNote> {
+fn left_alone(work: &SalvagedWork<'_>, exit: &Leaving) -> Vec<SalvageNote> {
     let staying = |paths: &BTreeSet<WorkPath>| -> Vec<String> {
         paths.iter().filter(|path| !exit.paths.contains(*path)).map(WorkPath::to_string).collect()
     };

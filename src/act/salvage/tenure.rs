@@ -3,7 +3,7 @@
 use std::time::{Duration, SystemTime};
 
 use super::Handover;
-use super::claim::{OldClaim, Start, Tenure};
+use super::claim::{ClaimStart, OldClaim, Tenure};
 use crate::act::Landed;
 use crate::act::claims::{InHand, Memory, OwnClaim, Workplace, adoptable};
 use crate::base::error::{Error, Result};
@@ -48,9 +48,9 @@ pub fn start_of(
     memory: &Memory<'_>,
     item: &ClaimAtCommit,
     own: Option<&OwnClaim>,
-) -> Result<Option<Start>> {
+) -> Result<Option<ClaimStart>> {
     if let Some(origin) = own.and_then(|own| own.origin.as_ref()) {
-        let start = Start { date: Some(origin.time), clock: Some(origin.real_time), ..Start::default() };
+        let start = ClaimStart { date: Some(origin.time), clock: Some(origin.real_time), ..ClaimStart::default() };
         return Ok(Some(start.with_head(landed, origin.head())));
     }
     let agent = place.agent(memory)?;
@@ -59,7 +59,11 @@ pub fn start_of(
     let claiming = tips.find_map(|tip| last_claim(place, agent.as_deref(), &item.id, tip).ok().flatten());
     Ok(claiming.map(|commit| {
         let since = Duration::from_secs(commit.author_date.try_into().unwrap_or(0));
-        Start { date: Some(commit.author_date), clock: SystemTime::UNIX_EPOCH.checked_add(since), ..Start::default() }
+        ClaimStart {
+            date: Some(commit.author_date),
+            clock: SystemTime::UNIX_EPOCH.checked_add(since),
+            ..ClaimStart::default()
+        }
     }))
 }
 

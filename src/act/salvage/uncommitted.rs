@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::claim::{OldClaim, Share, Tenure};
+use super::claim::{OldClaim, Ownership, Tenure};
 use crate::act::claims::Memory;
 use crate::base::error::Result;
-use crate::git::{Index, LocalChange, LocalKind, Oid, Placement, Repo, Stash, WorkPath};
+use crate::git::{GitIndex, LocalChange, LocalKind, Oid, PathContent, Repo, Stash, WorkPath};
 
 /// A larger file is more likely a build product or a data set than work.
 const LARGEST_UNCOMMITTED_FILE: u64 = 1 << 20;
@@ -13,7 +13,7 @@ const LARGEST_UNCOMMITTED_FILE: u64 = 1 << 20;
 #[derive(Default)]
 pub struct Uncommitted {
     /// What was staged under the claim.
-    pub staged: Vec<Placement>,
+    pub staged: Vec<PathContent>,
     /// The unstaged edits and untracked files of the claim.
     pub edited: BTreeSet<WorkPath>,
     /// Those of them that may be published on request.
@@ -34,7 +34,7 @@ impl Uncommitted {
     /// `head` is HEAD's tree.
     pub fn sort(claim: &OldClaim<'_>, head: Oid, is_merging: bool) -> Result<Self> {
         let repo = claim.landed.guard.repo;
-        let index = Index::of(repo)?;
+        let index = GitIndex::of(repo)?;
         let mut sorted = Self::default();
         for LocalChange { path, kind, size, made } in repo.local_changes()? {
             let is_tracked = matches!(kind, LocalKind::Staged | LocalKind::Unstaged);
@@ -48,7 +48,7 @@ impl Uncommitted {
             let share = claim.share(&path, [repo.objects.entry_at(head, &path)?, staged])?;
             let is_of_merge = is_merging && kind == LocalKind::Staged;
             let may_be_work = !path.is_hidden() && size <= LARGEST_UNCOMMITTED_FILE;
-            if !is_of_merge && matches!(share, Share::Board | Share::Page) {
+            if !is_of_merge && matches!(share, Ownership::Board | Ownership::Page) {
                 continue;
             }
             if !is_of_merge && claim.start.is_after(made) {
@@ -67,7 +67,7 @@ impl Uncommitted {
                     sorted.drafts.push(path.clone());
                 }
             }
-            sorted.has_work |= share == Share::Work;
+            sorted.has_work |= share == Ownership::Work;
             sorted.leaving.insert(path);
         }
         // A newer edit to a file would take along what was staged of it before the claim.

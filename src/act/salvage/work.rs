@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::branch;
 use super::claim::{OldClaim, Tenure};
-use super::commits::Commits;
+use super::commits::ClaimCommits;
 use super::uncommitted::{Uncommitted, stashes};
 use crate::act::notes::SalvageNote;
 use crate::base::error::{Error, Result};
@@ -15,19 +15,19 @@ use crate::model::trailers;
 
 /// How much is published besides the commits.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Reach {
+pub enum Publishing {
     /// The checkout is not looked at.
     Committed,
     Staged,
     Uncommitted,
 }
 
-pub struct Work<'a> {
+pub struct SalvagedWork<'a> {
     claim: &'a OldClaim<'a>,
     replayer: &'a Replayer<'a>,
     head: Tip,
     is_merging: bool,
-    pub commits: Commits<'a>,
+    pub commits: ClaimCommits<'a>,
     pub uncommitted: Uncommitted,
 }
 
@@ -41,7 +41,7 @@ pub struct Published {
 }
 
 /// What leaves the checkout.
-pub struct Exit {
+pub struct Leaving {
     /// HEAD's commit before and after.
     head: (Oid, Oid),
     pub paths: BTreeSet<WorkPath>,
@@ -60,7 +60,7 @@ impl Published {
     }
 }
 
-impl Exit {
+impl Leaving {
     pub fn is_empty(&self) -> bool {
         !self.changes_checkout() && self.stashes.is_empty()
     }
@@ -70,12 +70,12 @@ impl Exit {
     }
 }
 
-impl<'a> Work<'a> {
-    pub fn find(claim: &'a OldClaim<'a>, replayer: &'a Replayer<'a>, head: Oid, reach: Reach) -> Result<Self> {
+impl<'a> SalvagedWork<'a> {
+    pub fn find(claim: &'a OldClaim<'a>, replayer: &'a Replayer<'a>, head: Oid, reach: Publishing) -> Result<Self> {
         let head = claim.landed.guard.tip(head)?;
-        let commits = Commits::sort(claim, replayer, head.commit)?;
+        let commits = ClaimCommits::sort(claim, replayer, head.commit)?;
         let mut work = Self { claim, replayer, head, is_merging: false, commits, uncommitted: Uncommitted::default() };
-        if reach == Reach::Committed {
+        if reach == Publishing::Committed {
             return Ok(work);
         }
         let repo = replayer.repo;
@@ -85,7 +85,7 @@ impl<'a> Work<'a> {
         work.uncommitted = Uncommitted::sort(claim, head.tree, work.is_merging)?;
         let staged = repo.tree_with_placements(head.tree, &work.uncommitted.staged)?;
         let tip = work.commit("Staged", staged, head, &merged)?;
-        if reach == Reach::Uncommitted {
+        if reach == Publishing::Uncommitted {
             work.commit("Unfinished", repo.tree_with_files(staged, &work.uncommitted.drafts)?, tip, &[])?;
         }
         Ok(work)
@@ -110,7 +110,7 @@ impl<'a> Work<'a> {
     }
 
     /// Fails if the work cannot leave without harm to other work.
-    pub fn exit(&self) -> Result<Exit> {
+    pub fn exit(&self) -> Result<Leaving> {
         let repo = self.replayer.repo;
         let head = self.commits.remaining()?.map_err(|commit| {
             let floor = short(self.commits.floor);
@@ -129,11 +129,16 @@ impl<'a> Work<'a> {
         // The next `git add -A` would publish these.
         let exposed = repo.exposed_by(&paths, tree)?.into_iter();
         paths.extend(exposed.filter(|file| !self.claim.start.is_after(file.made)).map(|file| file.path));
-        Ok(Exit { head: (self.head.commit, head), paths, stashes: stashes(self.claim)?, ends_merge: self.is_merging })
+        Ok(Leaving {
+            head: (self.head.commit, head),
+            paths,
+            stashes: stashes(self.claim)?,
+            ends_merge: self.is_merging,
+        })
     }
 
     /// Whatever is not in `published` goes on `shelf`.
-    pub fn take_out(&self, exit: &Exit, published: Option<&Published>, shelf: &Shelf) -> Result<()> {
+    pub fn take_out(&self, exit: &Leaving, published: Option<&Published>, shelf: &Shelf) -> Result<()> {
         let repo = self.replayer.repo;
         if exit.changes_checkout() {
             let published = published.map(|published| published.tip.tree);

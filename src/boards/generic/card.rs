@@ -6,7 +6,7 @@ use super::claims::{self, assignees};
 use super::ids::title;
 use super::references::mentions_in;
 use super::tool::{By, Reached};
-use crate::boards::{Card, Place, Priority, Stage, Taken};
+use crate::boards::{Card, Priority, Rank, Stage, Taken};
 use crate::model::item::Item;
 
 /// Sorts after any text.
@@ -58,7 +58,7 @@ fn priority(board: &GenericBoard, name: &str) -> Priority {
 }
 
 /// Its place in the tool's order, as far as the item alone tells.
-fn place(board: &GenericBoard, item: &Item) -> Option<Place> {
+fn place(board: &GenericBoard, item: &Item) -> Option<Rank> {
     let choosing = &board.tool.choosing;
     if choosing.order.is_empty() {
         return None;
@@ -88,5 +88,5 @@ fn place(board: &GenericBoard, item: &Item) -> Option<Place> {
         }
         key.push('\0');
     }
-    Some(Place { score: choosing.score.iter().flat_map(|score| score.values).filter_map(points).sum(), key })
+    Some(Rank { score: choosing.score.iter().flat_map(|score| score.values).filter_map(points).sum(), key })
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::board::GenericBoard;
-use super::description::Versions;
+use super::description::SchemaVersions;
 use super::ids::is_id;
 use super::references::is_well_formed;
 use crate::base::words::{choose, clip, list};
@@ -61,7 +61,7 @@ pub fn check(board: &GenericBoard, item: &Item, out: &mut Vec<Finding>) {
     }
 }
 
-pub fn unknown_version(versions: &Versions, item: &Item) -> Finding {
+pub fn unknown_version(versions: &SchemaVersions, item: &Item) -> Finding {
     let (field, known) = (&versions.field, list(versions.known.iter().map(Node::describe), "or"));
     let own = item.fields.get(field).map(Node::describe).unwrap_or_default();
     let message = format!("`{field}` of {} is {own}, and the settings know only {known}", clip(&item.id));

@@ -18,12 +18,12 @@ pub struct Reference {
     pub is_lenient: bool,
 }
 
-pub struct Versions {
+pub struct SchemaVersions {
     pub field: String,
     pub known: Vec<Node>,
 }
 
-impl Versions {
+impl SchemaVersions {
     pub fn knows(&self, version: &Node) -> bool {
         self.known.iter().any(|known| Node::same(Some(known), Some(version)))
     }
@@ -78,7 +78,7 @@ pub struct Description {
     pub claims: Claiming,
     pub append_only: Vec<String>,
     pub allow_delete: bool,
-    pub versions: Option<Versions>,
+    pub versions: Option<SchemaVersions>,
     /// Each status that the settings name outside `statuses`, after the key that names it, as in `claims.to`.
     pub named_statuses: Vec<(&'static str, String)>,
 }

@@ -4,7 +4,7 @@ use regex_lite::Regex;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 
-use super::description::{Claiming, Description, Reference, Versions};
+use super::description::{Claiming, Description, Reference, SchemaVersions};
 use super::ids::NAMED_IDS;
 use super::names::{ByStatus, Names, is_pattern};
 use super::tool::Tool;
@@ -116,7 +116,7 @@ pub fn preset(tool: &'static Tool) -> Result<Description, Unreadable> {
 /// `board` with the entry `keys` applied to it.
 pub fn apply(mut board: Description, keys: &Map) -> Result<Description, Unreadable> {
     let entry: Keys = typed::from_map(keys, &[&["format", "path", "claims"][..], &Terms::KEYS].concat())?;
-    let mut reading = Reading { keys, named: Vec::new() };
+    let mut reading = KeyReader { keys, named: Vec::new() };
     // No `..` here, so that a new key cannot be forgotten.
     let Keys {
         files,
@@ -213,13 +213,13 @@ fn line_of(word: &str, node: &Node) -> Option<u32> {
 }
 
 /// The checks that need a key's name and line.
-struct Reading<'a> {
+struct KeyReader<'a> {
     keys: &'a Map,
     /// The statuses met so far, each after its key.
     named: Vec<(&'static str, String)>,
 }
 
-impl Reading<'_> {
+impl KeyReader<'_> {
     fn refuse(&self, key: &str, cause: String, help: &str) -> Unreadable {
         Unreadable::new(self.keys.line(key).unwrap_or(1), cause, help)
     }
@@ -291,13 +291,13 @@ impl Reading<'_> {
         patterns.0.iter().map(read).collect()
     }
 
-    fn versions(&self, SchemaVersion { field, known }: SchemaVersion) -> Result<Versions, Unreadable> {
+    fn versions(&self, SchemaVersion { field, known }: SchemaVersion) -> Result<SchemaVersions, Unreadable> {
         const KEY: &str = "schema_version";
         if known.0.is_empty() {
             return Err(self.refuse(KEY, format!("`{KEY}` knows no version"), "list them, as in `known: [1]`."));
         }
         let known = known.0.iter().map(|version| Node { line: 1, value: Value::Text(version.into()) }).collect();
-        Ok(Versions { field: field.unwrap_or_else(|| KEY.to_owned()), known })
+        Ok(SchemaVersions { field: field.unwrap_or_else(|| KEY.to_owned()), known })
     }
 
     /// `claims` is `true`, `false` or a map. Its terms may stand in that map or beside it.

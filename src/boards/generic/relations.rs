@@ -40,7 +40,7 @@ pub fn relate(board: &GenericBoard, items: &mut [Related<'_>]) {
     }
     if let Some(score) = &choosing.score {
         let awaited = |item: &Related<'_>| item.card.depends_on.iter().filter_map(|id| place_of(id)).collect();
-        let graph = Graph::of(items, items.iter().map(awaited).collect());
+        let graph = WaitGraph::of(items, items.iter().map(awaited).collect());
         for (at, points) in graph.points(items, score) {
             if let Some(place) = &mut items[at].card.place {
                 place.score += points;
@@ -50,12 +50,12 @@ pub fn relate(board: &GenericBoard, items: &mut [Related<'_>]) {
 }
 
 /// Who waits for whom, by their places.
-struct Graph {
+struct WaitGraph {
     awaited: Vec<Vec<usize>>,
     waiters: Vec<Vec<usize>>,
 }
 
-impl Graph {
+impl WaitGraph {
     fn of(items: &[Related<'_>], awaited: Vec<Vec<usize>>) -> Self {
         let mut waiters = vec![Vec::new(); items.len()];
         for (waiter, awaited) in awaited.iter().enumerate().filter(|(waiter, _)| !items[*waiter].is_shelved) {

@@ -12,9 +12,9 @@ pub struct Tool {
     pub ids: Option<&'static Ids>,
     /// The values that it takes for each of these fields, best first, unless its configuration lists others.
     pub values: &'static [(&'static str, &'static [&'static str])],
-    pub layout: Layout,
+    pub layout: FileLayout,
     pub config: ConfigFile,
-    pub reading: Reading,
+    pub reading: FileQuirks,
     pub choosing: Choosing,
     pub naming: Naming,
     pub writing: Writing,
@@ -24,7 +24,7 @@ pub struct Tool {
 
 /// Where its files are. Each pattern names a file, or a folder with all that is in it.
 #[derive(Clone, Copy)]
-pub struct Layout {
+pub struct FileLayout {
     /// The first is where a listed board is, unless it says otherwise.
     pub paths: &'static [&'static str],
     /// What shows a board at one of those paths where there is no configuration.
@@ -94,7 +94,7 @@ pub enum Setting {
 
 /// What its files may look like, beyond Markdown with YAML frontmatter.
 #[derive(Clone, Copy)]
-pub struct Reading {
+pub struct FileQuirks {
     /// The body may start on the line of the closing `---`.
     pub has_glued_fences: bool,
     /// A value is the rest of its line, whatever that holds.
@@ -217,7 +217,7 @@ pub struct Writing {
     pub times: Times,
     /// Lists have an entry on each line, and the holder field is a list of `@handle`.
     pub has_block_lists: bool,
-    pub body: Body,
+    pub body: BodyStyle,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -246,7 +246,7 @@ pub enum Times {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Body {
+pub enum BodyStyle {
     /// A note is a line of a list.
     Plain,
     /// A note is paragraphs under its time in bold.
@@ -286,7 +286,7 @@ impl Tool {
         keys: "",
         ids: None,
         values: &[],
-        layout: Layout {
+        layout: FileLayout {
             paths: &[],
             sign: Sign::None,
             holds_tasks: true,
@@ -297,7 +297,7 @@ impl Tool {
             dropped: &[],
         },
         config: ConfigFile { paths: &[], mark: None, keys: &[], usual_statuses: &[] },
-        reading: Reading {
+        reading: FileQuirks {
             has_glued_fences: false,
             has_raw_values: false,
             has_pages: false,
@@ -341,7 +341,7 @@ impl Tool {
             stamps: &[],
             times: Times::AsBefore,
             has_block_lists: false,
-            body: Body::Plain,
+            body: BodyStyle::Plain,
         },
         blocking: Blocking::StatusOrFields { flag: "blocked", reason: "block_reason" },
         claim: None,

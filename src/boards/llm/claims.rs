@@ -22,7 +22,7 @@ pub fn check(
     out: &mut Vec<Finding>,
 ) -> Result<()> {
     let checker = LeaseChecker { step, item: new.0, terms: board.schema.terms, notation: Notation::Fields };
-    let claims = Claims { board, step, old, new, checker };
+    let claims = ClaimRules { board, step, old, new, checker };
     out.extend(claims.generation(change));
     out.extend(match claims.intrusion(change) {
         Some(refusal) if refusal.refuses() => Some(refusal),
@@ -61,7 +61,7 @@ fn written(story: Story<'_>) -> Written<'_> {
     }
 }
 
-struct Claims<'a> {
+struct ClaimRules<'a> {
     board: &'a LlmBoard,
     step: &'a Step<'a>,
     old: Story<'a>,
@@ -69,7 +69,7 @@ struct Claims<'a> {
     checker: LeaseChecker<'a>,
 }
 
-impl Claims<'_> {
+impl ClaimRules<'_> {
     /// A fall is the judge's to report.
     fn generation(&self, change: ClaimChange) -> Option<Finding> {
         let (before, after) = (self.old.generation()?, self.new.generation()?);

@@ -21,7 +21,7 @@ const DATES: [&str; 3] = ["updated", "completed", "blocked_since"];
 const EARLIEST_ZONE: TimeDelta = TimeDelta::hours(14);
 
 pub fn check(board: &LlmBoard, values: &Values<'_>, out: &mut Vec<Finding>) -> Result<()> {
-    let change = Change { board, values, old: values.old.map(Story), new: Story(values.new) };
+    let change = FieldChange { board, values, old: values.old.map(Story), new: Story(values.new) };
     let mut found = Vec::new();
     for key in OWNERS.into_iter().filter(|key| change.sets(key)) {
         found.extend(change.unknown_handle(key)?);
@@ -38,14 +38,14 @@ pub fn check(board: &LlmBoard, values: &Values<'_>, out: &mut Vec<Finding>) -> R
     Ok(())
 }
 
-struct Change<'a> {
+struct FieldChange<'a> {
     board: &'a LlmBoard,
     values: &'a Values<'a>,
     old: Option<Story<'a>>,
     new: Story<'a>,
 }
 
-impl Change<'_> {
+impl FieldChange<'_> {
     fn sets(&self, key: &str) -> bool {
         self.new.text(key).is_some_and(|new| self.old.and_then(|old| old.text(key)) != Some(new))
     }

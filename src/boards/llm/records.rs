@@ -44,7 +44,7 @@ pub fn check(schema: &Schema, records: &Records<'_>, out: &mut Vec<Finding>) -> 
             None => {}
             Some(Ok(text)) => {
                 let before = records.before.first().copied();
-                judge(&Page { before, ..Page::new(schema, board, path, &text)? }, out)?
+                judge(&RecordPage { before, ..RecordPage::new(schema, board, path, &text)? }, out)?
             }
             Some(Err(why)) => out.push(Finding { rule, ..Finding::unreadable(rule, path, &why) }),
         }
@@ -52,9 +52,9 @@ pub fn check(schema: &Schema, records: &Records<'_>, out: &mut Vec<Finding>) -> 
     Ok(())
 }
 
-type Judge = fn(&Page<'_>, &mut Vec<Finding>) -> Result<()>;
+type Judge = fn(&RecordPage<'_>, &mut Vec<Finding>) -> Result<()>;
 
-pub struct Page<'a> {
+pub struct RecordPage<'a> {
     pub schema: &'a Schema,
     pub board: &'a dyn View,
     pub path: &'a str,
@@ -64,7 +64,7 @@ pub struct Page<'a> {
     prefixes: HashSet<String>,
 }
 
-impl<'a> Page<'a> {
+impl<'a> RecordPage<'a> {
     pub fn new(schema: &'a Schema, board: &'a dyn View, path: &'a str, text: &'a str) -> Result<Self> {
         Ok(Self { schema, board, path, text, before: None, prefixes: prefixes(schema, board)? })
     }
@@ -94,7 +94,7 @@ fn prefixes(schema: &Schema, board: &dyn View) -> Result<HashSet<String>> {
     Ok(prefixes)
 }
 
-fn render(page: &Page<'_>, out: &mut Vec<Finding>) -> Result<()> {
+fn render(page: &RecordPage<'_>, out: &mut Vec<Finding>) -> Result<()> {
     let is_ours = page.text.starts_with(GENERATED_MARK);
     let help = match is_ours {
         true => "run `kanban-guard render`; the page is never edited by hand.",
@@ -119,7 +119,7 @@ fn render(page: &Page<'_>, out: &mut Vec<Finding>) -> Result<()> {
 }
 
 /// An id on a page.
-struct Mention<'a> {
+struct PageMention<'a> {
     id: &'a str,
     line: u32,
     /// The status that it is listed under.
@@ -132,14 +132,14 @@ fn column<'a>(schema: &'a Schema, heading: &str) -> Option<&'a str> {
 }
 
 /// Every id on another generator's page. A line lists its first story; any others are what that one depends on.
-fn mentions<'a>(page: &Page<'a>) -> Vec<Mention<'a>> {
+fn mentions<'a>(page: &RecordPage<'a>) -> Vec<PageMention<'a>> {
     let mut mentions = Vec::new();
     for section in markdown::sections(page.text, 1, &[""; 0]) {
         let column = column(page.schema, &section.title);
         for line in section.lines.iter().filter(|line| !line.fenced) {
             for (place, id) in page.ids_in(line.text).enumerate() {
                 let is_listed = place == 0 && !line.text.starts_with([' ', '\t']);
-                mentions.push(Mention { id, line: line.number, column: column.filter(|_| is_listed) });
+                mentions.push(PageMention { id, line: line.number, column: column.filter(|_| is_listed) });
             }
         }
     }
@@ -147,7 +147,7 @@ fn mentions<'a>(page: &Page<'a>) -> Vec<Mention<'a>> {
 }
 
 /// The rows that a commit adds to a page of ours. Every command rewrites the page, and must not pay for all its stories.
-fn new_rows<'a>(page: &Page<'a>) -> Result<Vec<Mention<'a>>> {
+fn new_rows<'a>(page: &RecordPage<'a>) -> Result<Vec<PageMention<'a>>> {
     let before = page.before.map(|board| board.text(page.path)).transpose()?.flatten();
     let before = before.and_then(Result::ok).unwrap_or_default();
     let known: HashSet<_> = rows(page.schema, &before).map(|row| (row.column, row.id)).collect();
@@ -155,16 +155,16 @@ fn new_rows<'a>(page: &Page<'a>) -> Result<Vec<Mention<'a>>> {
 }
 
 /// A row starts with a link to its story. The rest of it is users' text, in which an id may mean anything.
-fn rows<'a>(schema: &'a Schema, text: &'a str) -> impl Iterator<Item = Mention<'a>> {
+fn rows<'a>(schema: &'a Schema, text: &'a str) -> impl Iterator<Item = PageMention<'a>> {
     let mut under = None;
     text.lines().zip(1..).filter_map(move |(text, line)| {
         under = text.strip_prefix("## ").map_or(under, |heading| column(schema, heading));
         let (id, _) = text.strip_prefix("| [")?.split_once(']')?;
-        story::is_id(id).then_some(Mention { id, line, column: under })
+        story::is_id(id).then_some(PageMention { id, line, column: under })
     })
 }
 
-fn retro(page: &Page<'_>, out: &mut Vec<Finding>) -> Result<()> {
+fn retro(page: &RecordPage<'_>, out: &mut Vec<Finding>) -> Result<()> {
     let sections = markdown::sections(page.text, 1, &[ACTION_ITEMS]);
     let missing =
         RETRO_SECTIONS.iter().filter(|(mark, _)| !sections.iter().any(|section| section.title.contains(mark)));
@@ -188,7 +188,7 @@ fn retro(page: &Page<'_>, out: &mut Vec<Finding>) -> Result<()> {
 }
 
 /// The lines of each action item of a retro that neither names a story nor stands in `backlog.md`.
-pub fn unlisted_actions<'a>(page: &Page<'a>) -> Result<Vec<Vec<Line<'a>>>> {
+pub fn unlisted_actions<'a>(page: &RecordPage<'a>) -> Result<Vec<Vec<Line<'a>>>> {
     let backlog = plain(&page.board.text("backlog.md")?.and_then(Result::ok).unwrap_or_default());
     let is_bullet = |line: &Line<'_>| !line.fenced && action(line.text).is_some();
     let mut unlisted = Vec::new();

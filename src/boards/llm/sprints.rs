@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use super::config::Schema;
-use super::records::Page;
+use super::records::RecordPage;
 use super::story::{DONE, Story};
 use crate::base::error::Result;
 use crate::base::words::{clip, list, shell};
@@ -35,7 +35,7 @@ pub fn unknown_sprint(story: Story<'_>, board: &dyn View) -> Result<Option<Findi
     Ok(Some(story.at("sprint", Rule::SprintRecord, message, help).remedy(Remedy::None)))
 }
 
-pub fn check(page: &Page<'_>, out: &mut Vec<Finding>) -> Result<()> {
+pub fn check(page: &RecordPage<'_>, out: &mut Vec<Finding>) -> Result<()> {
     let read =
         Document::split(page.text).and_then(|document| document.frontmatter.map(|_| document.fields()).transpose());
     let named: Vec<(&str, u32)> = match &read {
@@ -61,7 +61,7 @@ pub fn check(page: &Page<'_>, out: &mut Vec<Finding>) -> Result<()> {
     Ok(())
 }
 
-fn record(page: &Page<'_>, fields: &Map, out: &mut Vec<Finding>) -> Result<()> {
+fn record(page: &RecordPage<'_>, fields: &Map, out: &mut Vec<Finding>) -> Result<()> {
     let mut warn = |key: &str, what: String, help: &str| {
         out.push(page.warning(Rule::SprintRecord, fields.line(key).unwrap_or(1), &what, help))
     };
@@ -87,7 +87,7 @@ fn record(page: &Page<'_>, fields: &Map, out: &mut Vec<Finding>) -> Result<()> {
         }
     }
     let name = page.path.rsplit('/').next().unwrap_or(page.path).trim_end_matches(".md");
-    let tally = Tally::of(page.schema, page.board, name, fields)?;
+    let tally = SprintTally::of(page.schema, page.board, name, fields)?;
     let carried = carried_points(page.board, name, fields, &tally)?;
     // Stories that have left the sprint may have been in review when it closed.
     let moved_on = carried.end().saturating_sub(points(&tally.unfinished)).max(0);
@@ -120,7 +120,7 @@ fn record(page: &Page<'_>, fields: &Map, out: &mut Vec<Finding>) -> Result<()> {
 
 /// What a closed sprint can have carried over. Teams differ on stories in review, and one that has gone on to another
 /// sprint may have been dropped rather than carried.
-fn carried_points(board: &dyn View, name: &str, fields: &Map, tally: &Tally) -> Result<RangeInclusive<i64>> {
+fn carried_points(board: &dyn View, name: &str, fields: &Map, tally: &SprintTally) -> Result<RangeInclusive<i64>> {
     let stories = |key: &str| -> Result<Vec<Arc<Item>>> {
         fields.texts(key).collect::<BTreeSet<_>>().into_iter().filter_map(|id| board.item(id).transpose()).collect()
     };
@@ -142,7 +142,7 @@ pub fn kept(fields: &Map) -> impl Iterator<Item = &str> {
 }
 
 /// What a sprint's stories add up to as the board stands. A superseded story counts for nothing.
-pub struct Tally {
+pub struct SprintTally {
     /// The points of those that are done.
     pub accepted: i64,
     /// The same with those in review, whose work is finished too.
@@ -151,7 +151,7 @@ pub struct Tally {
     pub unfinished: Vec<Arc<Item>>,
 }
 
-impl Tally {
+impl SprintTally {
     /// A sprint's stories are those that name it, and those it [`kept`] that name no sprint.
     pub fn of(schema: &Schema, board: &dyn View, name: &str, fields: &Map) -> Result<Self> {
         let mut stories = board.indexed(&BY_SPRINT, name)?;

@@ -7,7 +7,7 @@ use super::content::unknown_stage;
 use super::entry::{LogLine, Malformed, Verb};
 use super::links::open_dependencies;
 use super::pipeline::{DONE, FAILED, Phase, Pipeline, TODO};
-use super::task::{Claims, DEPENDENCIES, Task};
+use super::task::{DEPENDENCIES, LoggedClaims, Task};
 use crate::base::error::Result;
 use crate::base::words::{clip, list};
 use crate::boards::{Step, clock};
@@ -81,7 +81,7 @@ struct Replay<'a, 'o> {
     now: Time,
     /// `None` for a new file, which starts in any open stage.
     stage: Option<&'a str>,
-    claims: Claims<'a>,
+    claims: LoggedClaims<'a>,
     /// For faults that leave no doubt about the stage.
     out: &'o mut Vec<Finding>,
 }

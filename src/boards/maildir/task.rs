@@ -67,7 +67,7 @@ pub fn read(path: &str, text: &str) -> Result<Item, Unreadable> {
 
 /// What a log says of its task's claims.
 #[derive(Default)]
-pub struct Claims<'a> {
+pub struct LoggedClaims<'a> {
     pub count: u64,
     pub claimer: Option<&'a str>,
     /// When the timeout last started to run.
@@ -114,8 +114,8 @@ impl<'a> Task<'a> {
         declared.map(Node::entries).unwrap_or_default().iter().flat_map(slugs).collect()
     }
 
-    pub fn claims(self, pipeline: &Pipeline) -> Claims<'a> {
-        let (mut claims, mut is_held) = (Claims::default(), false);
+    pub fn claims(self, pipeline: &Pipeline) -> LoggedClaims<'a> {
+        let (mut claims, mut is_held) = (LoggedClaims::default(), false);
         for entry in self.0.log(LOG).iter().filter_map(LogLine::read) {
             let is_claim = match (entry.kind, entry.key("to")) {
                 // The first advance into flight is the claim, even if the pipeline has changed since.

@@ -14,7 +14,7 @@ use crate::model::rules::Rule;
 const LONGEST_LINE: usize = 200;
 
 #[derive(Clone, Copy)]
-enum Shape {
+enum FieldShape {
     Word,
     Line,
     Timestamp,
@@ -24,29 +24,29 @@ enum Shape {
     Action,
 }
 
-const FIELDS: [(&str, Shape); 8] = [
-    ("id", Shape::Word),
-    ("title", Shape::Line),
-    ("status", Shape::Word),
-    ("assignee", Shape::Word),
-    ("created", Shape::Timestamp),
-    ("updated", Shape::Timestamp),
-    ("rev", Shape::Count),
-    (HISTORY, Shape::List),
+const FIELDS: [(&str, FieldShape); 8] = [
+    ("id", FieldShape::Word),
+    ("title", FieldShape::Line),
+    ("status", FieldShape::Word),
+    ("assignee", FieldShape::Word),
+    ("created", FieldShape::Timestamp),
+    ("updated", FieldShape::Timestamp),
+    ("rev", FieldShape::Count),
+    (HISTORY, FieldShape::List),
 ];
 
-const ENTRY_KEYS: [(&str, Shape); 8] = [
-    ("at", Shape::Timestamp),
-    ("action", Shape::Action),
-    ("by", Shape::Word),
-    ("from", Shape::Word),
-    ("to", Shape::Word),
-    ("assignee", Shape::Word),
-    ("forced", Shape::Flag),
-    ("reason", Shape::Line),
+const ENTRY_KEYS: [(&str, FieldShape); 8] = [
+    ("at", FieldShape::Timestamp),
+    ("action", FieldShape::Action),
+    ("by", FieldShape::Word),
+    ("from", FieldShape::Word),
+    ("to", FieldShape::Word),
+    ("assignee", FieldShape::Word),
+    ("forced", FieldShape::Flag),
+    ("reason", FieldShape::Line),
 ];
 
-impl Shape {
+impl FieldShape {
     fn fits(self, node: &Node) -> bool {
         match self {
             Self::Word => node.text().is_some(),

@@ -13,7 +13,7 @@ pub const ACTIONS: [(&str, &[&str]); 5] = [
 ];
 
 #[derive(Clone, Copy)]
-pub enum Action<'a> {
+pub enum LoggedAction<'a> {
     Create { to: &'a str },
     Move { from: &'a str, to: &'a str },
     Assign { assignee: &'a str },
@@ -25,7 +25,7 @@ pub enum Action<'a> {
 pub struct HistoryEntry<'a> {
     pub line: u32,
     pub by: &'a str,
-    pub action: Action<'a>,
+    pub action: LoggedAction<'a>,
     keys: &'a Map,
 }
 
@@ -34,11 +34,11 @@ impl<'a> HistoryEntry<'a> {
     pub fn read(entry: &'a LogEntry) -> Option<Self> {
         let keys = entry.node.as_ref()?.map()?;
         let action = match keys.text("action")? {
-            "create" => Action::Create { to: keys.text("to")? },
-            "move" => Action::Move { from: keys.text("from")?, to: keys.text("to")? },
-            "assign" => Action::Assign { assignee: keys.text("assignee")? },
-            "force-assign" => Action::ForceAssign { assignee: keys.text("assignee")? },
-            "unassign" => Action::Unassign { assignee: keys.text("assignee"), forced: keys.is_true("forced") },
+            "create" => LoggedAction::Create { to: keys.text("to")? },
+            "move" => LoggedAction::Move { from: keys.text("from")?, to: keys.text("to")? },
+            "assign" => LoggedAction::Assign { assignee: keys.text("assignee")? },
+            "force-assign" => LoggedAction::ForceAssign { assignee: keys.text("assignee")? },
+            "unassign" => LoggedAction::Unassign { assignee: keys.text("assignee"), forced: keys.is_true("forced") },
             _ => return None,
         };
         Some(Self { line: entry.line, by: keys.text("by")?, action, keys })

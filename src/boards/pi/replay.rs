@@ -1,6 +1,6 @@
 //! New history entries, played from a task's old status and assignee. They must lead to its new ones.
 
-use super::history::{Action, HistoryEntry};
+use super::history::{HistoryEntry, LoggedAction};
 use super::task::{HISTORY, Task};
 use super::workflow::{Workflow, Workflows};
 use crate::base::words::{clip, list};
@@ -19,7 +19,7 @@ pub fn objection(
 ) -> Option<Finding> {
     // Without a workflow nothing can be told, and `config-invalid` refuses the change.
     workflows.newest()?;
-    let writes_history = matches!(entries.first().map(|entry| entry.action), Some(Action::Create { .. }));
+    let writes_history = matches!(entries.first().map(|entry| entry.action), Some(LoggedAction::Create { .. }));
     let start = old.filter(|old| !(writes_history && old.log(HISTORY).is_empty()));
     let status = start.map(|old| old.status().unwrap_or_default());
     let is_ending = status.is_some_and(|status| workflows.may_be_terminal(status));
@@ -45,25 +45,25 @@ impl<'a> Replay<'a> {
         let other_holder = self.holder.filter(|holder| *holder != entry.by);
         let id = &self.task.0.id;
         match (entry.action, self.status) {
-            (Action::Create { to }, None) => self.create(to),
-            (Action::Create { .. }, Some(_)) => {
+            (LoggedAction::Create { to }, None) => self.create(to),
+            (LoggedAction::Create { .. }, Some(_)) => {
                 Some(self.illegal(format!("{id} is created a second time"), "a task has one `create` entry."))
             }
             (_, None) => Some(self.illegal(format!("the history of {id} does not start with `create`"), USE_CREATE)),
-            (Action::Move { from, .. }, Some(status)) if from != status => {
+            (LoggedAction::Move { from, .. }, Some(status)) if from != status => {
                 let message = format!("{id} is moved from {}, but it was in {}", clip(from), clip(status));
                 Some(self.illegal(message, "pull, look at the task again, and move it with `kanban_move`."))
             }
-            (Action::Move { from, to }, _) => self.change_status(entry.by, from, to),
-            (Action::Assign { assignee }, _) => {
+            (LoggedAction::Move { from, to }, _) => self.change_status(entry.by, from, to),
+            (LoggedAction::Assign { assignee }, _) => {
                 self.holder = Some(assignee);
                 other_holder.map(|holder| self.held(holder, entry.by, "assigns"))
             }
-            (Action::ForceAssign { assignee }, _) => {
+            (LoggedAction::ForceAssign { assignee }, _) => {
                 self.holder = Some(assignee);
                 None
             }
-            (Action::Unassign { assignee, forced }, _) => {
+            (LoggedAction::Unassign { assignee, forced }, _) => {
                 let holder = self.holder.take()?;
                 match assignee.filter(|named| *named != holder) {
                     Some(named) => Some(self.held(holder, entry.by, &format!("releases {} from", clip(named)))),

@@ -1,6 +1,6 @@
 //! A change to one task. The tool does not commit, so it may hold any number of calls.
 
-use super::history::{Action, HistoryEntry};
+use super::history::{HistoryEntry, LoggedAction};
 use super::replay;
 use super::task::{COMMENTS, HISTORY, Task};
 use super::workflow::Workflows;
@@ -26,7 +26,8 @@ pub fn check(workflows: &Workflows, step: &Step<'_>, out: &mut Vec<Finding>) {
 
 /// Moves keep their order and so do assignments, but a rebase may leave the two interleaved.
 fn backdated(step: &Step<'_>) -> Option<Finding> {
-    let is_move = |entry: HistoryEntry<'_>| matches!(entry.action, Action::Create { .. } | Action::Move { .. });
+    let is_move =
+        |entry: HistoryEntry<'_>| matches!(entry.action, LoggedAction::Create { .. } | LoggedAction::Move { .. });
     [true, false].into_iter().find_map(|moves| {
         order::backdated(step, HISTORY, |entry| HistoryEntry::read(entry).is_some_and(|entry| is_move(entry) == moves))
     })
@@ -36,15 +37,15 @@ fn backdated(step: &Step<'_>) -> Option<Finding> {
 fn seizure(workflows: &Workflows, step: &Step<'_>, old: Task<'_>, entries: &[HistoryEntry<'_>]) -> Option<Finding> {
     let (holder, workflow) = (old.assignee()?, workflows.newest()?);
     let ends_claim = |entry: &HistoryEntry<'_>| match entry.action {
-        Action::Move { to, .. } => workflows.may_be_terminal(to),
-        Action::Create { .. } => false,
+        LoggedAction::Move { to, .. } => workflows.may_be_terminal(to),
+        LoggedAction::Create { .. } => false,
         _ => true,
     };
     let (earlier, rest) = entries.split_at(entries.iter().position(ends_claim)?);
     let end = rest.first().filter(|end| end.by != holder)?;
     let seizure = match end.action {
-        Action::Unassign { forced: true, .. } => Seizure::Release,
-        Action::ForceAssign { assignee } if assignee != holder => Seizure::ForcedReclaim,
+        LoggedAction::Unassign { forced: true, .. } => Seizure::Release,
+        LoggedAction::ForceAssign { assignee } if assignee != holder => Seizure::ForcedReclaim,
         _ => return None,
     };
     let state = old.state(workflows);
@@ -71,7 +72,7 @@ fn seizure(workflows: &Workflows, step: &Step<'_>, old: Task<'_>, entries: &[His
 /// The status that `entries` leave a task in, if they move it.
 fn last_move<'a>(entries: &[HistoryEntry<'a>]) -> Option<&'a str> {
     entries.iter().rev().find_map(|entry| match entry.action {
-        Action::Move { to, .. } => Some(to),
+        LoggedAction::Move { to, .. } => Some(to),
         _ => None,
     })
 }
@@ -84,7 +85,7 @@ fn changed_creation(old: Task<'_>, new: Task<'_>) -> Option<Finding> {
 }
 
 fn unexplained_takeover(task: Task<'_>, entry: HistoryEntry<'_>) -> Option<Finding> {
-    let Action::ForceAssign { assignee } = entry.action else { return None };
+    let LoggedAction::ForceAssign { assignee } = entry.action else { return None };
     (!entry.has_reason()).then(|| {
         let message = format!("{} forces {} over to {} without a reason", clip(entry.by), task.id, clip(assignee));
         let help = "pass `reason` along with `force`. For this takeover, say why with `kanban_comment`.";
@@ -94,7 +95,7 @@ fn unexplained_takeover(task: Task<'_>, entry: HistoryEntry<'_>) -> Option<Findi
 
 fn bad_rev(old: Task<'_>, new: Task<'_>, entries: &[HistoryEntry<'_>], comments: usize) -> Option<Finding> {
     let (before, after) = (old.rev()?, new.rev()?);
-    let moves = entries.iter().filter(|entry| matches!(entry.action, Action::Move { .. })).count();
+    let moves = entries.iter().filter(|entry| matches!(entry.action, LoggedAction::Move { .. })).count();
     let calls = (moves + comments).max(usize::from(!entries.is_empty()));
     let least = before.saturating_add(calls as u64);
     (after < least).then(|| {

@@ -6,7 +6,7 @@ use chrono::TimeDelta;
 use memchr::memmem;
 
 use super::history;
-use super::history::{Action, HistoryEntry};
+use super::history::{HistoryEntry, LoggedAction};
 use super::workflow::Workflows;
 use crate::boards::{HELD, Index};
 use crate::document::{Document, Time, Unreadable, Value, markdown};
@@ -117,7 +117,7 @@ impl<'a> Task<'a> {
 
     pub fn state(self, workflows: &Workflows) -> State {
         let assignment = |entry: HistoryEntry<'a>| match entry.action {
-            Action::Assign { assignee } | Action::ForceAssign { assignee } => Some((assignee, entry.at())),
+            LoggedAction::Assign { assignee } | LoggedAction::ForceAssign { assignee } => Some((assignee, entry.at())),
             _ => None,
         };
         let assignments: Vec<_> =

@@ -13,7 +13,7 @@ use crate::model::rules::Rule;
 
 pub const FILES: [&str; 3] = ["workflow.yaml", "workflow.yml", "workflow.json"];
 
-struct Status {
+struct WorkflowStatus {
     id: String,
     line: u32,
     active: bool,
@@ -23,7 +23,7 @@ struct Status {
 }
 
 pub struct Workflow {
-    statuses: Vec<Status>,
+    statuses: Vec<WorkflowStatus>,
     pub initial: String,
 }
 
@@ -121,7 +121,7 @@ impl Workflow {
         self.names().enumerate().filter(move |(at, _)| exits.is_none_or(|exits| exits.contains(at))).map(|(_, id)| id)
     }
 
-    fn status(&self, id: &str) -> Option<&Status> {
+    fn status(&self, id: &str) -> Option<&WorkflowStatus> {
         self.statuses.iter().find(|status| status.id == id)
     }
 
@@ -186,8 +186,8 @@ impl Workflow {
         let mut policy = Policy::from([("the initial status".to_owned(), self.initial.clone())]);
         for status in &self.statuses {
             let kind = match status {
-                Status { active: true, .. } => "active",
-                Status { terminal: true, .. } => "terminal",
+                WorkflowStatus { active: true, .. } => "active",
+                WorkflowStatus { terminal: true, .. } => "terminal",
                 _ => "listed",
             };
             policy.insert(format!("status {}", status.id), kind.into());
@@ -201,13 +201,13 @@ impl Workflow {
     }
 }
 
-fn read_statuses(keys: &Map) -> Result<Vec<Status>, Unreadable> {
+fn read_statuses(keys: &Map) -> Result<Vec<WorkflowStatus>, Unreadable> {
     let node = keys.get("statuses").ok_or_else(|| {
         Unreadable::new(1, "it has no `statuses`", "list them, as in `statuses: [todo, doing, done]`.")
     })?;
     let entries = node.list().filter(|entries| (1..=STATUSES).contains(&entries.len()));
     let entries = entries.ok_or_else(|| mistyped("statuses", node, &format!("a list of 1 to {STATUSES} statuses")))?;
-    let mut statuses: Vec<Status> = entries.iter().map(read_status).collect::<Result<_, _>>()?;
+    let mut statuses: Vec<WorkflowStatus> = entries.iter().map(read_status).collect::<Result<_, _>>()?;
     let mut seen = BTreeSet::new();
     if let Some(repeat) = statuses.iter().find(|status| !seen.insert(&status.id)) {
         return Err(Unreadable::new(repeat.line, format!("it lists `{}` twice", clip(&repeat.id)), "keep one."));
@@ -221,7 +221,7 @@ fn read_statuses(keys: &Map) -> Result<Vec<Status>, Unreadable> {
     Ok(statuses)
 }
 
-fn read_status(entry: &Node) -> Result<Status, Unreadable> {
+fn read_status(entry: &Node) -> Result<WorkflowStatus, Unreadable> {
     let id = entry.text().or_else(|| entry.map()?.text("id"));
     let id = id.ok_or_else(|| Unreadable::new(entry.line, "a status has no `id`", "write it as `- id: its-name`."))?;
     let is = |key: &str| entry.map().and_then(|keys| keys.get(key)).map_or(Ok(false), |node| flag(key, node));
@@ -229,5 +229,5 @@ fn read_status(entry: &Node) -> Result<Status, Unreadable> {
     if active && terminal {
         return Err(Unreadable::new(entry.line, format!("`{}` is both active and terminal", clip(id)), "keep one."));
     }
-    Ok(Status { id: id.to_owned(), line: entry.line, active, terminal, exits: BTreeSet::new() })
+    Ok(WorkflowStatus { id: id.to_owned(), line: entry.line, active, terminal, exits: BTreeSet::new() })
 }

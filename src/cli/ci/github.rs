@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Change, Request, SquashMessage, Trigger, commit_id};
+use super::{CiEvent, SquashMessage, SquashSource, Trigger, commit_id};
 use crate::base::error::{Error, Result};
 use crate::cli::session::variable;
 use crate::git::Person;
@@ -21,16 +21,16 @@ pub fn event() -> Result<Option<Trigger>> {
             let (pushed, after) = (text("/ref"), commit_id(Some(required("/after")?)));
             let branch = pushed.as_ref().and_then(|name| name.strip_prefix("refs/heads/")).map(str::to_owned);
             if after.is_none() {
-                (Change::Deletion, None)
+                (CiEvent::Deletion, None)
             } else if pushed.is_some() && branch.is_none() {
-                (Change::Tag, None)
+                (CiEvent::Tag, None)
             } else {
-                (Change::Push { branch, before: commit_id(text("/before")) }, after)
+                (CiEvent::Push { branch, before: commit_id(text("/before")) }, after)
             }
         }
         // The job checks out a trial merge by GitHub, which is nobody's work.
         _ if name.starts_with("pull_request") => (
-            Change::Proposal {
+            CiEvent::Proposal {
                 target: text("/pull_request/base/ref"),
                 base: commit_id(text("/pull_request/base/sha")),
             },
@@ -40,11 +40,11 @@ pub fn event() -> Result<Option<Trigger>> {
         "merge_group" => {
             let target = text("/merge_group/base_ref").map(|name| name.trim_start_matches("refs/heads/").to_owned());
             let base = commit_id(text("/merge_group/base_sha")).filter(|_| target.is_none());
-            (Change::Proposal { target, base }, Some(required("/merge_group/head_sha")?))
+            (CiEvent::Proposal { target, base }, Some(required("/merge_group/head_sha")?))
         }
-        _ => (Change::None, None),
+        _ => (CiEvent::None, None),
     };
-    let request = (name != "merge_group").then(|| Request {
+    let request = (name != "merge_group").then(|| SquashSource {
         opener: payload.pointer("/pull_request/user").and_then(person),
         title: text("/pull_request/title").unwrap_or_default(),
         usual_message: SquashMessage::Commits,

@@ -8,7 +8,7 @@ use super::output;
 use crate::base::error::{Error, Result};
 use crate::base::words::shell;
 use crate::git::{Graph, Oid, Person, Repo, USUAL_REMOTE, parse_id};
-use crate::judge::{Guard, Range, Source, SquashForecast};
+use crate::judge::{CheckSource, Guard, Range, SquashForecast};
 use crate::query::overview::overview;
 use crate::report::harmless;
 use crate::snapshot::{BoardBranch, Remote};
@@ -33,7 +33,7 @@ enum SquashMessage {
 }
 
 /// What a squash on this service is made from.
-struct Request {
+struct SquashSource {
     opener: Option<Person>,
     title: String,
     usual_message: SquashMessage,
@@ -41,14 +41,14 @@ struct Request {
 
 /// What started the job. Commits are as the service names them; one that is absent or all zeros is `None`.
 pub struct Trigger {
-    change: Change,
+    change: CiEvent,
     head: Option<String>,
     default_branch: Option<String>,
     /// `None` if the commits land as they are, as those of a merge queue do.
-    request: Option<Request>,
+    request: Option<SquashSource>,
 }
 
-enum Change {
+enum CiEvent {
     /// A service that names no branch is taken to mean the board branch.
     Push {
         branch: Option<String>,
@@ -77,7 +77,7 @@ impl Trigger {
 
     pub fn range(&self, guard: &Guard<'_>, args: &JobArgs) -> Result<Range> {
         let repo = guard.repo;
-        let clone = Fetched { repo, remote: repo.default_remote()?.unwrap_or_else(|| USUAL_REMOTE.into()) };
+        let clone = JobCheckout { repo, remote: repo.default_remote()?.unwrap_or_else(|| USUAL_REMOTE.into()) };
         let head = self.head.as_deref().map_or_else(|| repo.resolve("HEAD"), |head| clone.commit(head))?;
         let proposal = |base: Oid| Range { base: Some(base), head, is_update: false };
         // The reason goes to stderr, because a program may be reading the report.
@@ -86,31 +86,31 @@ impl Trigger {
         };
         let (board_branch, destination) = self.branches(&clone)?;
         match &self.change {
-            Change::Push { branch: Some(branch), .. } if ![&board_branch, &destination].contains(&branch) => {
+            CiEvent::Push { branch: Some(branch), .. } if ![&board_branch, &destination].contains(&branch) => {
                 let base = clone.branch(&destination)?;
-                if !args.unguarded_too && overview(guard, Source::Commit(base))?.settings.is_unguarded(branch) {
+                if !args.unguarded_too && overview(guard, CheckSource::Commit(base))?.settings.is_unguarded(branch) {
                     return nothing(&format!("the settings list {branch} as `unguarded`"));
                 }
                 Ok(proposal(base))
             }
-            Change::Push { before, .. } => {
+            CiEvent::Push { before, .. } => {
                 let base = before.as_deref().map(|before| clone.commit(before)).transpose()?;
                 Ok(Range { base, head, is_update: true })
             }
-            Change::Proposal { target, base: Some(base) } => {
+            CiEvent::Proposal { target, base: Some(base) } => {
                 clone.latest(clone.commit(base)?, target.as_deref()).map(proposal)
             }
-            Change::Proposal { target, base: None } => {
+            CiEvent::Proposal { target, base: None } => {
                 clone.branch(target.as_ref().unwrap_or(&destination)).map(proposal)
             }
-            Change::Tag => nothing("this job is for a tag, and only branches are guarded"),
-            Change::Deletion => nothing("this job is for a deletion, which brings no commits"),
-            Change::None => clone.branch(&destination).map(proposal),
+            CiEvent::Tag => nothing("this job is for a tag, and only branches are guarded"),
+            CiEvent::Deletion => nothing("this job is for a deletion, which brings no commits"),
+            CiEvent::None => clone.branch(&destination).map(proposal),
         }
     }
 
     /// The board branch, and the branch that work is headed for: the default branch, if the board has one of its own.
-    fn branches(&self, clone: &Fetched<'_>) -> Result<(String, String)> {
+    fn branches(&self, clone: &JobCheckout<'_>) -> Result<(String, String)> {
         // A CI checkout does not record the remote's default branch, but the event does.
         let default_tip = self.default_branch.as_ref().map(|name| clone.tip(name)).transpose()?.flatten();
         let found = BoardBranch::beside(clone.repo, default_tip)?;
@@ -125,12 +125,12 @@ impl Trigger {
 }
 
 /// The job's checkout, which may lack any part of the repository.
-struct Fetched<'a> {
+struct JobCheckout<'a> {
     repo: &'a Repo,
     remote: String,
 }
 
-impl Fetched<'_> {
+impl JobCheckout<'_> {
     fn commit(&self, id: &str) -> Result<Oid> {
         if parse_id(id).is_some_and(|id| !self.repo.objects.contains(id)) {
             return Err(self.lacks(&format!("the commit {id}"), id));

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::places::{self, Place, Shape};
+use super::places::{self, Shape, ValuePlace};
 use super::source::{line_end, line_start, whole_lines};
 use super::spell::{self, Quotes, Yaml};
 use crate::document::{Map, Node, Unreadable, Value, yaml};
@@ -16,7 +16,7 @@ const STAND_IN: &str = "\u{e040}";
 /// A YAML map, read both for its values and for where they stand.
 pub struct Fields<'a> {
     text: &'a str,
-    root: Place,
+    root: ValuePlace,
     pub values: Map,
 }
 
@@ -79,7 +79,7 @@ impl<'a> Fields<'a> {
         }
     }
 
-    fn replace(&self, key: &Place, old: &Place, value: &Yaml) -> Vec<Splice> {
+    fn replace(&self, key: &ValuePlace, old: &ValuePlace, value: &Yaml) -> Vec<Splice> {
         let colon = places::after_colon(self.text, key);
         let key_line_end = line_end(self.text, colon);
         let in_flow = self.root.is_flow();
@@ -105,7 +105,7 @@ impl<'a> Fields<'a> {
     }
 
     /// Entries that stay keep their text and their comments, as long as they keep their order.
-    fn relist(&self, list: &Place, nodes: &[Node], new: &[Yaml]) -> Vec<Splice> {
+    fn relist(&self, list: &ValuePlace, nodes: &[Node], new: &[Yaml]) -> Vec<Splice> {
         let mut added = new.iter().peekable();
         let stays: Vec<bool> = nodes.iter().map(|node| added.next_if(|entry| entry.is(node)).is_some()).collect();
         let added: Vec<Yaml> = added.cloned().collect();
@@ -126,7 +126,7 @@ impl<'a> Fields<'a> {
         dropped.chain(self.extend(list, &added)).collect()
     }
 
-    fn extend(&self, list: &Place, entries: &[Yaml]) -> Option<Splice> {
+    fn extend(&self, list: &ValuePlace, entries: &[Yaml]) -> Option<Splice> {
         let last = list.parts.last()?;
         let quotes = last.quotes(self.text);
         if list.is_flow() {
@@ -141,14 +141,14 @@ impl<'a> Fields<'a> {
     }
 
     /// What stands between the entries of a flow list.
-    fn comma(&self, list: &Place) -> &str {
+    fn comma(&self, list: &ValuePlace) -> &str {
         let between =
             list.parts.first().zip(list.parts.get(1)).and_then(|(a, b)| self.text.get(a.range.end..b.range.start));
         between.filter(|between| between.trim() == ",").unwrap_or(", ")
     }
 
     /// The start of the line that has a block entry's dash. The entry itself may begin on a later one.
-    fn dash_line(&self, entry: &Place) -> usize {
+    fn dash_line(&self, entry: &ValuePlace) -> usize {
         let mut start = line_start(self.text, entry.range.start);
         while start > 0 && !self.text[start..].trim_start_matches(' ').starts_with('-') {
             start = line_start(self.text, start - 1);

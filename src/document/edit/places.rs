@@ -8,11 +8,11 @@ use super::spell::Quotes;
 
 /// A value, without the comments and space round it.
 #[derive(Debug, Clone)]
-pub struct Place {
+pub struct ValuePlace {
     pub range: Range<usize>,
     pub shape: Shape,
     /// A list's entries, or a map's keys and values in turn.
-    pub parts: Vec<Place>,
+    pub parts: Vec<ValuePlace>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -23,13 +23,13 @@ pub enum Shape {
 }
 
 /// The top value of `yaml`. One that is empty is an empty map.
-pub fn locate(yaml: &str) -> Option<Place> {
-    let mut open: Vec<Place> = Vec::new();
+pub fn locate(yaml: &str) -> Option<ValuePlace> {
+    let mut open: Vec<ValuePlace> = Vec::new();
     for parsed in Parser::new_from_str(yaml) {
         let (event, span) = parsed.ok()?;
         let range = span.byte_range()?;
         let range = range.start..range.start + yaml.get(range)?.trim_end_matches([' ', '\t', '\n']).len();
-        let place = |shape| Place { range: range.clone(), shape, parts: Vec::new() };
+        let place = |shape| ValuePlace { range: range.clone(), shape, parts: Vec::new() };
         let finished = match event {
             Event::Scalar { value, .. } => place(Shape::Scalar(value.into_owned())),
             Event::Alias { .. } => place(Shape::Scalar(String::new())),
@@ -50,10 +50,10 @@ pub fn locate(yaml: &str) -> Option<Place> {
             None => break,
         }
     }
-    Some(Place { range: yaml.len()..yaml.len(), shape: Shape::Map { flow: false }, parts: Vec::new() })
+    Some(ValuePlace { range: yaml.len()..yaml.len(), shape: Shape::Map { flow: false }, parts: Vec::new() })
 }
 
-impl Place {
+impl ValuePlace {
     /// A block ends with its last part. The parser reports its end only at the next token, past any comments.
     fn closed(mut self, yaml: &str, reported: usize) -> Self {
         let is_map = matches!(self.shape, Shape::Map { .. });
@@ -91,7 +91,7 @@ impl Place {
     }
 }
 
-pub fn after_colon(yaml: &str, key: &Place) -> usize {
+pub fn after_colon(yaml: &str, key: &ValuePlace) -> usize {
     let rest = yaml[key.range.end..].trim_start_matches([' ', '\t']);
     rest.strip_prefix(':').map_or(key.range.end, |rest| yaml.len() - rest.len())
 }

@@ -9,11 +9,11 @@ use std::path::Path;
 
 use gix::bstr::ByteSlice;
 
-use super::journal::{Journal, Stamp};
+use super::journal::{MoveJournal, Stamp};
 use crate::base::error::{Error, Result};
 use crate::base::limits::FILE_BYTES;
 use crate::git::scratch_index::ScratchIndex;
-use crate::git::{Entry, EntryKind, Oid, Placement, Repo, WorkPath, parse_id};
+use crate::git::{Entry, EntryKind, Oid, PathContent, Repo, WorkPath, parse_id};
 
 /// Each with the stamp that it had before it was read.
 #[derive(Default)]
@@ -25,7 +25,7 @@ impl Expendable {
     }
 
     /// Adds the files that are as a checkout of `versions` would write them.
-    pub fn add(&mut self, repo: &Repo, journal: &Journal, versions: &[Placement]) -> Result<()> {
+    pub fn add(&mut self, repo: &Repo, journal: &MoveJournal, versions: &[PathContent]) -> Result<()> {
         let mut unlike_the_blob = Vec::new();
         for (path, entry, found) in self.candidates(repo, journal.top(), versions) {
             if blob_id(repo, &path.under(journal.top())) == Some(entry.id) {
@@ -53,7 +53,7 @@ impl Expendable {
     }
 
     /// Adds the files that differ from `versions` only in line ends which git would not commit.
-    pub fn add_despite_line_ends(&mut self, repo: &Repo, top: &Path, versions: &[Placement]) -> Result<()> {
+    pub fn add_despite_line_ends(&mut self, repo: &Repo, top: &Path, versions: &[PathContent]) -> Result<()> {
         for (path, entry, found) in self.candidates(repo, top, versions) {
             if !found.is_file() || found.len() > FILE_BYTES as u64 {
                 continue;
@@ -75,7 +75,7 @@ impl Expendable {
         &self,
         repo: &Repo,
         top: &Path,
-        versions: &'a [Placement],
+        versions: &'a [PathContent],
     ) -> Vec<(&'a WorkPath, Entry, Metadata)> {
         let mut candidates = Vec::new();
         for (path, entry) in versions.iter().filter(|(path, _)| !self.0.contains_key(path)) {

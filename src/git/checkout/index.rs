@@ -8,7 +8,7 @@ use std::time::{Duration, Instant, SystemTime};
 use gix::bstr::ByteSlice;
 use gix::index::entry::Flags;
 
-use super::journal::Journal;
+use super::journal::MoveJournal;
 use crate::base::error::{Error, Result};
 use crate::git::scratch_index::copy_with_time;
 use crate::git::{Entry, EntryKind, Repo, WorkPath, cannot_write};
@@ -21,12 +21,12 @@ const SIGNATURE: &[u8] = b"kanban-guard\n";
 const BEFORE: &str = "index-before";
 const AFTER: &str = "index-after";
 
-pub struct Index<'a> {
+pub struct GitIndex<'a> {
     repo: &'a Repo,
     file: gix::index::File,
 }
 
-impl<'a> Index<'a> {
+impl<'a> GitIndex<'a> {
     pub fn of(repo: &'a Repo) -> Result<Self> {
         Self::at(repo, &repo.absolute(repo.git_dir()).join("index"))
     }
@@ -85,11 +85,11 @@ impl<'a> Index<'a> {
 
 /// While it is held, no git command changes the index or the files.
 pub(super) struct IndexLock<'a> {
-    journal: &'a Journal,
+    journal: &'a MoveJournal,
 }
 
 impl<'a> IndexLock<'a> {
-    pub fn take(journal: &'a Journal) -> Result<Self> {
+    pub fn take(journal: &'a MoveJournal) -> Result<Self> {
         let path = lock_path(journal);
         let failed = |error: std::io::Error| cannot_write(journal.git_dir(), &error);
         let start = Instant::now();
@@ -113,7 +113,7 @@ impl<'a> IndexLock<'a> {
     }
 
     /// The lock that a killed move has left.
-    pub fn left_behind(journal: &'a Journal) -> Option<Self> {
+    pub fn left_behind(journal: &'a MoveJournal) -> Option<Self> {
         if is_ours(&lock_path(journal)) { Some(Self { journal }) } else { None }
     }
 
@@ -132,14 +132,14 @@ impl<'a> IndexLock<'a> {
     pub fn restore(&self, repo: &Repo) -> Result<()> {
         let (index, folder) = (self.journal.git_dir().join("index"), self.journal.folder());
         let is_replaced =
-            |after: Index<'_>| Index::at(repo, &index).is_ok_and(|current| current.stages_the_same(&after));
-        if Self::has_replaced(self.journal) && Index::at(repo, &folder.join(AFTER)).is_ok_and(is_replaced) {
+            |after: GitIndex<'_>| GitIndex::at(repo, &index).is_ok_and(|current| current.stages_the_same(&after));
+        if Self::has_replaced(self.journal) && GitIndex::at(repo, &folder.join(AFTER)).is_ok_and(is_replaced) {
             fs::rename(folder.join(BEFORE), &index).map_err(|error| Error::io("put the index back", error))?;
         }
         Ok(())
     }
 
-    pub fn has_replaced(journal: &Journal) -> bool {
+    pub fn has_replaced(journal: &MoveJournal) -> bool {
         [BEFORE, AFTER].iter().all(|name| journal.folder().join(name).exists())
     }
 }
@@ -150,7 +150,7 @@ impl Drop for IndexLock<'_> {
     }
 }
 
-fn lock_path(journal: &Journal) -> PathBuf {
+fn lock_path(journal: &MoveJournal) -> PathBuf {
     journal.git_dir().join("index.lock")
 }
 

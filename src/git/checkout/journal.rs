@@ -40,27 +40,27 @@ impl Stamp {
 }
 
 #[derive(Serialize, Deserialize)]
-enum Record {
+enum MoveRecord {
     /// The move is over once HEAD has left this commit.
     Head(String),
     Rename {
-        from: Place,
-        to: Place,
+        from: RootedPath,
+        to: RootedPath,
         stamp: Stamp,
     },
 }
 
 /// A path from one of [`Journal::roots`], so that a clone which is copied or renamed mends itself and no other.
 #[derive(Serialize, Deserialize)]
-struct Place(usize, OsString);
+struct RootedPath(usize, OsString);
 
-pub struct Journal {
+pub struct MoveJournal {
     /// This work tree's git directory, the common one, and the top of the work tree.
     roots: [PathBuf; 3],
     _locked: File,
 }
 
-impl Journal {
+impl MoveJournal {
     /// Waits for any other move in this work tree.
     pub fn open(repo: &Repo, top: &Path) -> Result<Self> {
         let journal = Self::unlocked(repo, top)?;
@@ -98,13 +98,13 @@ impl Journal {
     }
 
     pub fn begin(&self, head: Oid) -> Result<()> {
-        let begun = fs::create_dir(self.folder()).and_then(|()| self.log(&Record::Head(head.to_string())));
+        let begun = fs::create_dir(self.folder()).and_then(|()| self.log(&MoveRecord::Head(head.to_string())));
         begun.map_err(|error| cannot_write(self.git_dir(), &error))
     }
 
     /// True if the log is that of a move which began at `head`.
     pub fn began_at(&self, head: Oid) -> bool {
-        matches!(self.records().first(), Some(Record::Head(start)) if parse_id(start) == Some(head))
+        matches!(self.records().first(), Some(MoveRecord::Head(start)) if parse_id(start) == Some(head))
     }
 
     /// Moves a file, a link or a folder. A folder is merged into one that is there.
@@ -119,7 +119,7 @@ impl Journal {
             }
             Ok(_) => Err(ErrorKind::AlreadyExists.into()),
             Err(_) => {
-                self.log(&Record::Rename { from: self.place(from), to: self.place(to), stamp: Stamp::of(&found) })?;
+                self.log(&MoveRecord::Rename { from: self.place(from), to: self.place(to), stamp: Stamp::of(&found) })?;
                 carry(from, to)
             }
         }
@@ -128,7 +128,7 @@ impl Journal {
     /// Takes back every rename, but leaves a file that the user has written since where it is.
     pub fn undo(&self) -> Result<()> {
         for record in self.records().into_iter().rev() {
-            let Record::Rename { from, to, stamp } = record else { continue };
+            let MoveRecord::Rename { from, to, stamp } = record else { continue };
             let (origin, moved) = (self.path(&from), self.path(&to));
             let _ = remove(&moved.with_file_name(PART));
             // What goes back into the journal's folder is deleted with it.
@@ -153,13 +153,13 @@ impl Journal {
         closed.map_err(|error| Error::io(format_args!("remove {}", self.folder().display()), error))
     }
 
-    fn log(&self, record: &Record) -> io::Result<()> {
+    fn log(&self, record: &MoveRecord) -> io::Result<()> {
         let bytes = postcard::to_stdvec(record).map_err(io::Error::other)?;
         File::options().create(true).append(true).open(self.folder().join(LOG))?.write_all(&bytes)
     }
 
     /// The last one may be cut short. Its rename was then never made.
-    fn records(&self) -> Vec<Record> {
+    fn records(&self) -> Vec<MoveRecord> {
         let bytes = fs::read(self.folder().join(LOG)).unwrap_or_default();
         let mut rest = bytes.as_slice();
         let mut records = Vec::new();
@@ -170,13 +170,13 @@ impl Journal {
         records
     }
 
-    fn place(&self, path: &Path) -> Place {
-        let from = |(at, root): (usize, &PathBuf)| Some(Place(at, path.strip_prefix(root).ok()?.into()));
+    fn place(&self, path: &Path) -> RootedPath {
+        let from = |(at, root): (usize, &PathBuf)| Some(RootedPath(at, path.strip_prefix(root).ok()?.into()));
         let places = self.roots.iter().enumerate().filter_map(from);
-        places.min_by_key(|place| place.1.len()).unwrap_or_else(|| Place(0, path.into()))
+        places.min_by_key(|place| place.1.len()).unwrap_or_else(|| RootedPath(0, path.into()))
     }
 
-    fn path(&self, Place(root, rest): &Place) -> PathBuf {
+    fn path(&self, RootedPath(root, rest): &RootedPath) -> PathBuf {
         self.roots.get(*root).map_or(self.top(), PathBuf::as_path).join(rest)
     }
 }

@@ -21,13 +21,13 @@ mod stash;
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
-pub use self::index::Index;
+pub use self::index::GitIndex;
 use self::index::IndexLock;
-use self::journal::Journal;
+use self::journal::MoveJournal;
 use self::mover::{Mover, local_edits};
 pub use self::shelf::Shelf;
 pub use self::stash::Stash;
-use super::{Oid, Placement, Repo, WorkPath};
+use super::{Oid, PathContent, Repo, WorkPath};
 use crate::base::error::{Error, Result};
 
 /// Taking work out of a checkout.
@@ -71,7 +71,7 @@ impl Repo {
     pub fn clear_checkout(&self, clearing: &Clearing<'_>, reason: &str) -> Result<()> {
         let Clearing { head: (old, new), paths, published, shelf, ends_merge } = *clearing;
         let new_tree = self.objects.commit(new)?.tree;
-        let versions_in = |tree: Oid| -> Result<Vec<Placement>> {
+        let versions_in = |tree: Oid| -> Result<Vec<PathContent>> {
             paths.iter().map(|path| Ok((path.clone(), self.objects.entry_at(tree, path)?))).collect()
         };
         let placements = versions_in(new_tree)?;
@@ -84,7 +84,7 @@ impl Repo {
             for tree in published.into_iter().chain([new_tree]) {
                 let safe = versions_in(tree)?;
                 mover.expendable.add(self, journal, &safe)?;
-                let safe = HashSet::<Placement>::from_iter(safe);
+                let safe = HashSet::<PathContent>::from_iter(safe);
                 only_staged.retain(|staged| !safe.contains(staged));
             }
             mover.shelve_staged(&only_staged, shelf)?;
@@ -144,12 +144,12 @@ impl Repo {
     /// Puts the checkout back if a command was killed while it changed it.
     pub fn undo_killed_move(&self) -> Result<()> {
         let Some(top) = self.work_dir() else { return Ok(()) };
-        Journal::abandoned(self, top)?.map_or(Ok(()), |journal| self.recover(&journal))
+        MoveJournal::abandoned(self, top)?.map_or(Ok(()), |journal| self.recover(&journal))
     }
 
     /// Runs `change`, which starts at the commit `head`, and takes back what it did if it fails.
-    fn changing_files(&self, head: Oid, change: impl FnOnce(&Journal) -> Result<()>) -> Result<()> {
-        let journal = Journal::open(self, self.top()?)?;
+    fn changing_files(&self, head: Oid, change: impl FnOnce(&MoveJournal) -> Result<()>) -> Result<()> {
+        let journal = MoveJournal::open(self, self.top()?)?;
         self.recover(&journal)?;
         let changed = journal.begin(head).and_then(|()| change(&journal));
         if changed.is_err() {
@@ -158,7 +158,7 @@ impl Repo {
         changed.and(journal.close())
     }
 
-    fn recover(&self, journal: &Journal) -> Result<()> {
+    fn recover(&self, journal: &MoveJournal) -> Result<()> {
         if !journal.folder().exists() {
             return Ok(());
         }
@@ -170,7 +170,7 @@ impl Repo {
         journal.close()
     }
 
-    fn put_back(&self, journal: &Journal) -> Result<()> {
+    fn put_back(&self, journal: &MoveJournal) -> Result<()> {
         journal.undo()?;
         if IndexLock::has_replaced(journal) { IndexLock::take(journal)?.restore(self) } else { Ok(()) }
     }

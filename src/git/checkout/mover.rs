@@ -4,19 +4,19 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::content::Expendable;
-use super::index::{Index, IndexLock};
-use super::journal::{Journal, make_room, prune};
+use super::index::{GitIndex, IndexLock};
+use super::journal::{MoveJournal, make_room, prune};
 use super::shelf::Shelf;
 use super::sparse::Sparse;
 use crate::base::error::{Error, Result};
 use crate::git::scratch_index::ScratchIndex;
-use crate::git::{EntryKind, Oid, Placement, Repo, WorkPath};
+use crate::git::{EntryKind, Oid, PathContent, Repo, WorkPath};
 
 pub struct Mover<'a> {
     repo: &'a Repo,
-    journal: &'a Journal,
+    journal: &'a MoveJournal,
     /// As it was when the change began.
-    pub index: Index<'a>,
+    pub index: GitIndex<'a>,
     pub expendable: Expendable,
     /// Without one, anything of the user's that is in the way is an error.
     shelf: Option<&'a Shelf>,
@@ -24,8 +24,8 @@ pub struct Mover<'a> {
 }
 
 impl<'a> Mover<'a> {
-    pub fn new(repo: &'a Repo, journal: &'a Journal, shelf: Option<&'a Shelf>) -> Result<Self> {
-        let index = Index::of(repo)?;
+    pub fn new(repo: &'a Repo, journal: &'a MoveJournal, shelf: Option<&'a Shelf>) -> Result<Self> {
+        let index = GitIndex::of(repo)?;
         if index.has_conflicts() {
             return Err(Error::usage("the checkout has a conflict that is not resolved").hint("resolve it first."));
         }
@@ -33,7 +33,7 @@ impl<'a> Mover<'a> {
     }
 
     /// Makes the files and the index follow `placements`, and then moves HEAD.
-    pub fn switch(&self, placements: &[Placement], (old, new): (Oid, Oid), reason: &str) -> Result<()> {
+    pub fn switch(&self, placements: &[PathContent], (old, new): (Oid, Oid), reason: &str) -> Result<()> {
         let written = self.journal.folder().join("new");
         let arriving = placements.iter().filter(|(_, entry)| entry.is_some()).map(|(path, _)| path);
         let (on_disk, left_out): (Vec<_>, Vec<_>) = arriving.partition(|path| self.belongs_on_disk(path));
@@ -54,7 +54,7 @@ impl<'a> Mover<'a> {
         }
 
         let lock = IndexLock::take(self.journal)?;
-        if !Index::of(self.repo)?.stages_the_same(&self.index) {
+        if !GitIndex::of(self.repo)?.stages_the_same(&self.index) {
             return Err(
                 Error::io("update the checkout", "another git command has changed the index").hint("try again.")
             );
@@ -117,7 +117,7 @@ impl<'a> Mover<'a> {
     }
 
     /// Keeps these staged versions, but for those whose file on disk has the same bytes.
-    pub fn shelve_staged(&self, staged: &[Placement], shelf: &Shelf) -> Result<()> {
+    pub fn shelve_staged(&self, staged: &[PathContent], shelf: &Shelf) -> Result<()> {
         let mut as_on_disk = Expendable::default();
         as_on_disk.add(self.repo, self.journal, staged)?;
         let mut staged = staged.to_vec();
@@ -166,7 +166,7 @@ impl<'a> Mover<'a> {
     }
 
     /// Nothing depends on this. It drops emptied folders, and spares git a second look at the new files.
-    fn tidy(&self, placements: &[Placement], written: &[&WorkPath]) {
+    fn tidy(&self, placements: &[PathContent], written: &[&WorkPath]) {
         let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| PathBuf::from(path));
         let (top, here) = (real(self.top()), real(&self.repo.environment.here));
         for (path, _) in placements {

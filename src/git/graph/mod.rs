@@ -8,15 +8,15 @@ use std::collections::BinaryHeap;
 pub use self::ancestors::{Ancestor, Ancestors};
 use self::walk::{COMMON, OURS, THEIRS, Walk};
 
-use super::commit::Links;
+use super::commit::CommitLinks;
 use super::{Objects, Oid, OidMap, OidSet, short};
 use crate::base::error::{Error, ErrorKind, Result};
 
 pub(super) const UNSHALLOW: &str =
     "get the history (in CI, `fetch-depth: 0` or `GIT_DEPTH: 0`):\n    git fetch --unshallow";
 
-struct Node {
-    links: Links,
+struct GraphNode {
+    links: CommitLinks,
     /// The parents are beyond a shallow clone's boundary.
     cut: bool,
     /// A place in the order of [`Graph::rank`], or 0.
@@ -25,7 +25,7 @@ struct Node {
 
 pub struct Graph<'a> {
     objects: &'a Objects,
-    nodes: OidMap<Node>,
+    nodes: OidMap<GraphNode>,
     prepared: Option<Prepared>,
 }
 
@@ -170,14 +170,14 @@ impl<'a> Graph<'a> {
         Ok(Walk::run(self, &[commit], tips, OURS)?.only(OURS).next().is_none())
     }
 
-    fn node(&mut self, id: Oid) -> Result<&Node> {
+    fn node(&mut self, id: Oid) -> Result<&GraphNode> {
         use gix::hashtable::hash_map::Entry;
         Ok(match self.nodes.entry(id) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(place) => {
-                let links = self.objects.with_commit(id, Links::parse)?;
+                let links = self.objects.with_commit(id, CommitLinks::parse)?;
                 let cut = self.objects.is_shallow() && !links.parents.iter().all(|id| self.objects.contains(*id));
-                place.insert(Node { links, cut, rank: 0 })
+                place.insert(GraphNode { links, cut, rank: 0 })
             }
         })
     }

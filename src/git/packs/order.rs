@@ -7,14 +7,14 @@ use crate::git::Oid;
 
 /// Each object's turn when every family of deltas is read depth first, so that a base is read just before its deltas.
 pub fn turns(packs: &Packs, ids: impl ExactSizeIterator<Item = Oid>) -> Vec<usize> {
-    let mut forest = Forest { nodes: HashMap::with_capacity(2 * ids.len()), links: vec![Links::default()] };
+    let mut forest = Forest { nodes: HashMap::with_capacity(2 * ids.len()), links: vec![DeltaLinks::default()] };
     let mut recent = 0;
     let nodes: Vec<usize> =
         ids.map(|id| packs.position(id, &mut recent).map_or(ROOT, |at| forest.add(packs, at))).collect();
     let (mut turns, mut pending, mut turn) = (vec![0; forest.links.len()], vec![ROOT], 0);
     while let Some(node) = pending.pop() {
         (turns[node], turn) = (turn, turn + 1);
-        let Links { first_delta, next_sibling } = forest.links[node];
+        let DeltaLinks { first_delta, next_sibling } = forest.links[node];
         pending.extend([next_sibling, first_delta].into_iter().filter(|next| *next != ROOT));
     }
     nodes.into_iter().map(|node| turns[node]).collect()
@@ -23,13 +23,13 @@ pub fn turns(packs: &Packs, ids: impl ExactSizeIterator<Item = Oid>) -> Vec<usiz
 /// Objects under their bases. Whole objects stand under [`ROOT`], which also serves as "none".
 struct Forest {
     nodes: HashMap<Position, usize>,
-    links: Vec<Links>,
+    links: Vec<DeltaLinks>,
 }
 
 const ROOT: usize = 0;
 
 #[derive(Clone, Copy, Default)]
-struct Links {
+struct DeltaLinks {
     first_delta: usize,
     next_sibling: usize,
 }
@@ -44,7 +44,7 @@ impl Forest {
                 known if known < first_new => break known,
                 // In a damaged pack, deltas may rest on each other.
                 repeated if repeated < self.links.len() => break ROOT,
-                _ => self.links.push(Links::default()),
+                _ => self.links.push(DeltaLinks::default()),
             }
             next = packs.base_of(position);
         };

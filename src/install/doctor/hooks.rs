@@ -9,11 +9,11 @@ use crate::git::Repo;
 use crate::install::files::{entries, is_executable, mentions};
 use crate::install::hook::Hook;
 use crate::install::merge_driver::DRIVER_KEY;
-use crate::install::site::Site;
-use crate::install::{PATH_KEY, Side};
+use crate::install::site::HookSite;
+use crate::install::{HookSide, PATH_KEY};
 
-pub fn check(repo: &Repo, side: Side, on_path: &[PathBuf]) -> Result<Vec<Check>> {
-    let site = Site::of(repo, side)?;
+pub fn check(repo: &Repo, side: HookSide, on_path: &[PathBuf]) -> Result<Vec<Check>> {
+    let site = HookSite::of(repo, side)?;
     let (spares, mut hooks): (Vec<Hook>, Vec<Hook>) = site.hooks(side).into_iter().partition(|hook| hook.is_spare);
     let mut checks = Vec::new();
     if Host::of(repo) == Host::Forgejo && !spares.is_empty() {
@@ -39,7 +39,7 @@ pub fn check(repo: &Repo, side: Side, on_path: &[PathBuf]) -> Result<Vec<Check>>
         })
     };
     let doubts = |hook: &Hook| {
-        let (topic, access) = (hook.name, hook.doubt_of_access(repo).filter(|_| side == Side::Server));
+        let (topic, access) = (hook.name, hook.doubt_of_access(repo).filter(|_| side == HookSide::Server));
         hook.check_unedited()
             .err()
             .into_iter()
@@ -58,7 +58,7 @@ pub fn runs_guard(repo: &Repo, hook: &Hook) -> Result<bool> {
 
 fn missing_spare(spare: &Hook) -> Check {
     let found = format!("{} is not installed, and Forgejo would run no other hook", spare.path.display());
-    Check::weak(spare.name, found, format!("run:\n    {}", Side::Server.install_command()))
+    Check::weak(spare.name, found, format!("run:\n    {}", HookSide::Server.install_command()))
 }
 
 /// lefthook skips a `pre-push` command unless the branch in hand has files to push, but always runs a script.
@@ -99,7 +99,7 @@ fn calls_guard(file: &Path, hook: &Hook) -> bool {
 
 /// Whether a repository with a work tree has been set up to receive pushes as well.
 pub fn also_serves(repo: &Repo) -> Result<bool> {
-    Ok(Site::of(repo, Side::Server)?.hooks(Side::Server).iter().any(Hook::is_ours))
+    Ok(HookSite::of(repo, HookSide::Server)?.hooks(HookSide::Server).iter().any(Hook::is_ours))
 }
 
 /// What the hook does, or what is wrong with it.

@@ -5,9 +5,9 @@ use std::path::Path;
 use super::{Check, Health};
 use crate::base::error::Result;
 use crate::git::Repo;
-use crate::install::Side;
+use crate::install::HookSide;
 use crate::install::files::{mentions, real};
-use crate::install::site::{Site, is_gitlab};
+use crate::install::site::{HookSite, is_gitlab};
 use crate::model::signing::has_keys;
 use crate::settings::Settings;
 
@@ -79,7 +79,7 @@ fn pusher(repo: &Repo, host: Host, settings: &Settings) -> Result<Check> {
             _ => Check::sound(topic, found),
         });
     }
-    let hooks = Site::of(repo, Side::Server)?.hooks(Side::Server).into_iter().map(|hook| hook.path);
+    let hooks = HookSite::of(repo, HookSide::Server)?.hooks(HookSide::Server).into_iter().map(|hook| hook.path);
     let keys = repo.environment.home.iter().map(|home| home.join(".ssh/authorized_keys"));
     let Settings { maintainers, signers, .. } = settings;
     let all_sign = !maintainers.is_empty() && maintainers.iter().all(|handle| has_keys(signers, handle));

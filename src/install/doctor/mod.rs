@@ -9,14 +9,14 @@ mod signers;
 use std::path::PathBuf;
 
 pub(super) use self::hooks::runs_guard;
-use super::Side;
+use super::HookSide;
 use crate::act::claims::Memory;
 use crate::audit::Audit;
 use crate::base::error::{Error, Result};
 use crate::base::words::{count, list, shell};
 use crate::boards::LLM_KANBAN;
 use crate::git::{Repo, join, short};
-use crate::judge::{Guard, Source, check};
+use crate::judge::{CheckSource, Guard, check};
 use crate::model::SETTINGS_FILE;
 use crate::model::rules::Level;
 use crate::query::overview::{Overview, overview};
@@ -67,24 +67,24 @@ pub struct Overlay {
 /// `on_path` are the binaries that a shell would find.
 pub fn diagnose(guard: &Guard<'_>, overlay: Option<&Overlay>, on_path: &[PathBuf]) -> Result<Vec<Check>> {
     let repo = guard.repo;
-    let side = if repo.work_dir().is_some() { Side::Clone } else { Side::Server };
+    let side = if repo.work_dir().is_some() { HookSide::Clone } else { HookSide::Server };
     let branch = BoardBranch::of_clone(repo)?;
     let audit = Audit::as_fetched(guard, branch.as_ref());
     let guard = &audit.applied_to(guard);
     let faults = audit.faults.len();
-    let tip = branch.as_ref().and_then(|branch| branch.tip).map(Source::Commit);
-    let source = if side == Side::Clone { Some(Source::WorkTree) } else { tip };
-    let overview = |source: Option<Source>| source.map(|source| overview(guard, source)).transpose();
+    let tip = branch.as_ref().and_then(|branch| branch.tip).map(CheckSource::Commit);
+    let source = if side == HookSide::Clone { Some(CheckSource::WorkTree) } else { tip };
+    let overview = |source: Option<CheckSource>| source.map(|source| overview(guard, source)).transpose();
     let landed = overview(tip)?;
     let unborn = || Overview { settings: guard.overlay.clone().unwrap_or_default(), ..Overview::default() };
     let here = overview(source)?.unwrap_or_else(unborn);
 
     let mut checks = hooks::check(repo, side, on_path)?;
-    let also_serves = side == Side::Clone && hooks::also_serves(repo)?;
+    let also_serves = side == HookSide::Clone && hooks::also_serves(repo)?;
     if also_serves {
-        checks.extend(hooks::check(repo, Side::Server, on_path)?);
+        checks.extend(hooks::check(repo, HookSide::Server, on_path)?);
     }
-    if also_serves || side == Side::Server {
+    if also_serves || side == HookSide::Server {
         checks.extend(host::check_server(repo, &landed.as_ref().unwrap_or(&here).settings)?);
     }
     checks.extend(host::check_jj(repo));
@@ -96,7 +96,7 @@ pub fn diagnose(guard: &Guard<'_>, overlay: Option<&Overlay>, on_path: &[PathBuf
         let found = format!("the board branch has {}", count(faults, "unsettled fault"));
         Check::weak("audit", found, "`kanban-guard audit` says what to do.")
     }));
-    if let Some(branch) = branch.as_ref().filter(|_| side == Side::Server) {
+    if let Some(branch) = branch.as_ref().filter(|_| side == HookSide::Server) {
         checks.extend(unborn_default(repo, branch)?);
     }
     checks.extend(overlay.and_then(|overlay| settings::overlay(repo, side, overlay)));
@@ -105,7 +105,7 @@ pub fn diagnose(guard: &Guard<'_>, overlay: Option<&Overlay>, on_path: &[PathBuf
     if let Some(source) = source {
         checks.extend(signers::check(guard, landed.as_ref().unwrap_or(&here), tip.unwrap_or(source))?);
     }
-    if side == Side::Clone {
+    if side == HookSide::Clone {
         checks.extend([author(repo, &here), claim(repo)]);
     }
     checks.extend(here.boards.iter().filter(|board| board.format == LLM_KANBAN && board.registry.is_empty()).map(
@@ -118,7 +118,7 @@ pub fn diagnose(guard: &Guard<'_>, overlay: Option<&Overlay>, on_path: &[PathBuf
     Ok(checks)
 }
 
-fn board(guard: &Guard<'_>, here: &Overview, source: Option<Source>) -> Result<Check> {
+fn board(guard: &Guard<'_>, here: &Overview, source: Option<CheckSource>) -> Result<Check> {
     let Some(source) = source else { return unborn_board(guard.repo) };
     if here.boards.is_empty() {
         let help = format!("start one with `kanban-guard init`, or say where it is under `boards` in {SETTINGS_FILE}.");

@@ -5,8 +5,8 @@ use std::path::Path;
 use super::{Check, Health, Overlay};
 use crate::base::words::count;
 use crate::git::{Graph, Oid, Repo};
-use crate::install::access::Need;
-use crate::install::{Side, access};
+use crate::install::access::Permission;
+use crate::install::{HookSide, access};
 use crate::judge::Guard;
 use crate::model::SETTINGS_FILE;
 use crate::query::overview::Overview;
@@ -53,9 +53,9 @@ pub fn check(guard: &Guard<'_>, here: &Overview, landed: Option<&Overview>, over
     checks
 }
 
-pub fn overlay(repo: &Repo, side: Side, overlay: &Overlay) -> Option<Check> {
+pub fn overlay(repo: &Repo, side: HookSide, overlay: &Overlay) -> Option<Check> {
     let fault = overlay.fault.clone().map(|fault| Check::of_error(Health::Broken, TOPIC, fault));
-    let doubt = || access::doubt(repo, &overlay.path, Need::Read).filter(|_| side == Side::Server);
+    let doubt = || access::doubt(repo, &overlay.path, Permission::Read).filter(|_| side == HookSide::Server);
     fault.or_else(|| doubt().map(|doubt| Check::of_error(Health::Weak, TOPIC, doubt)))
 }
 

@@ -6,7 +6,7 @@ use crate::base::error::Result;
 use crate::base::words::list;
 use crate::boards::Stage;
 use crate::git::PublicKey;
-use crate::judge::{Guard, Source, load_source};
+use crate::judge::{CheckSource, Guard, load_source};
 use crate::model::SETTINGS_FILE;
 use crate::model::identity::same_handle;
 use crate::model::signing::has_keys;
@@ -16,7 +16,7 @@ use crate::query::overview::Overview;
 const TOPIC: &str = "signers";
 
 /// `overview` is that of `source`.
-pub fn check(guard: &Guard<'_>, overview: &Overview, source: Source) -> Result<Vec<Check>> {
+pub fn check(guard: &Guard<'_>, overview: &Overview, source: CheckSource) -> Result<Vec<Check>> {
     let (repo, signers, owners) = (guard.repo, &overview.settings.signers, acceptance_owners(guard, source)?);
     let mut keyless: Vec<&str> = Vec::new();
     for handle in overview.settings.maintainers.iter().chain(&owners).filter(|handle| !has_keys(signers, handle)) {
@@ -53,7 +53,7 @@ pub fn check(guard: &Guard<'_>, overview: &Overview, source: Source) -> Result<V
 }
 
 /// Those who alone may accept some open item.
-fn acceptance_owners(guard: &Guard<'_>, source: Source) -> Result<Vec<String>> {
+fn acceptance_owners(guard: &Guard<'_>, source: CheckSource) -> Result<Vec<String>> {
     let ((scope, tree), mut owners) = (load_source(guard, source)?, Vec::new());
     for board in scope.reader(&guard.repo.objects, guard.threads).boards(tree) {
         let Some(board) = OpenBoard::read(guard.repo, board?, &Audit::default())? else { continue };

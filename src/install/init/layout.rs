@@ -10,7 +10,7 @@ use crate::base::words::{list, shell};
 use crate::boards::{LLM_KANBAN, View};
 use crate::document::edit::escape::literal;
 use crate::git::join;
-use crate::judge::{Guard, Source, load_source};
+use crate::judge::{CheckSource, Guard, load_source};
 use crate::model::SETTINGS_FILE;
 use crate::model::identity::same_handle;
 use crate::query::board::OpenBoard;
@@ -96,7 +96,7 @@ pub fn new_board(guard: &Guard<'_>, top: &Path, prefix: Option<&str>, handle: &s
 
 /// What the llm-kanban boards of the work tree lack, the generated pages included, and remarks on it.
 pub fn missing(guard: &Guard<'_>, handle: &str) -> Result<(Vec<NewFile>, Vec<String>)> {
-    let (scope, tree) = load_source(guard, Source::WorkTree)?;
+    let (scope, tree) = load_source(guard, CheckSource::WorkTree)?;
     let reader = guard.reader(&scope.formats);
     let (mut files, mut remarks) = (Vec::new(), Vec::new());
     for board in reader.boards(tree) {

@@ -18,7 +18,7 @@ use self::writer::Writer;
 use super::{Steps, files};
 use crate::base::error::{Error, Result};
 use crate::base::words::list;
-use crate::judge::{Guard, Source};
+use crate::judge::{CheckSource, Guard};
 use crate::model::SETTINGS_FILE;
 use crate::query::overview::overview;
 use crate::snapshot::BoardBranch;
@@ -64,7 +64,7 @@ fn write_board(
     here: &Path,
     writer: &mut Writer<'_>,
 ) -> Result<()> {
-    let (mut overview, person) = (overview(guard, Source::WorkTree)?, guard.repo.author());
+    let (mut overview, person) = (overview(guard, CheckSource::WorkTree)?, guard.repo.author());
     let folder = here.strip_prefix(top).unwrap_or(Path::new(""));
     let mut boards_setting = nearby::add(guard, &mut overview, folder)?;
     let unlisted = existing::find(guard, &overview, top, folder, options)?;

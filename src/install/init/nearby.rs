@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::base::error::{Error, Result};
 use crate::base::words::list;
 use crate::git::join;
-use crate::judge::{Guard, Source};
+use crate::judge::{CheckSource, Guard};
 use crate::model::SETTINGS_FILE;
 use crate::query::overview::{BoardOverview, Overview, overview};
 use crate::settings::Settings;
@@ -39,7 +39,7 @@ fn boards(guard: &Guard<'_>, folder: &Path) -> Result<Vec<BoardOverview>> {
     }
     let listed = Settings::parse(&format!("boards: [{}]", places.join(", ")))
         .map_err(|why| Error::usage(format!("cannot look for a board in {}: {}", folder.display(), why.cause)))?;
-    Ok(overview(&Guard { overlay: Some(listed), remembered: None, ..guard.clone() }, Source::WorkTree)?.boards)
+    Ok(overview(&Guard { overlay: Some(listed), remembered: None, ..guard.clone() }, CheckSource::WorkTree)?.boards)
 }
 
 /// The `boards` setting that lists these.

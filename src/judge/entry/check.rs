@@ -16,13 +16,13 @@ use crate::model::finding::Finding;
 use crate::snapshot::{BoardAt, BoardBranch, BoardConfig, ClaimAtCommit};
 
 #[derive(Debug, Clone, Copy)]
-pub enum Source {
+pub enum CheckSource {
     WorkTree,
     Commit(Oid),
 }
 
 /// Every fault of the boards at its full level. `paths`, from the top of the repository, limit what is reported.
-pub fn check(guard: &Guard<'_>, source: Source, paths: &[String]) -> Result<Verdict> {
+pub fn check(guard: &Guard<'_>, source: CheckSource, paths: &[String]) -> Result<Verdict> {
     within_limits(|| {
         let (scope, tree) = load_source(guard, source)?;
         let reader = guard.reader(&scope.formats);
@@ -51,10 +51,10 @@ pub fn check(guard: &Guard<'_>, source: Source, paths: &[String]) -> Result<Verd
 }
 
 /// The settings and boards of `source`, and a tree that holds them.
-pub fn load_source<'a>(guard: &'a Guard<'_>, source: Source) -> Result<(Scope<'a>, Oid)> {
+pub fn load_source<'a>(guard: &'a Guard<'_>, source: CheckSource) -> Result<(Scope<'a>, Oid)> {
     let tree = match source {
-        Source::Commit(commit) => guard.tip(commit)?.tree,
-        Source::WorkTree => {
+        CheckSource::Commit(commit) => guard.tip(commit)?.tree,
+        CheckSource::WorkTree => {
             let settings = scope_under(guard, guard.repo.work_tree(&[SETTINGS_FILE])?, &[])?.settings;
             let roots = settings.boards.iter().map(|format| format.root());
             let configs = settings.boards.iter().filter_map(|format| config_at_top(&**format));

@@ -13,7 +13,7 @@ use crate::judge::run::judge_each;
 use crate::judge::scope::Scope;
 use crate::judge::verdict::RawFindings;
 use crate::model::finding::{Finding, Weight};
-use crate::model::remedy::{Remedy, Upstream};
+use crate::model::remedy::{BoardRef, Remedy};
 use crate::model::rules::Rule;
 use crate::model::trailers;
 use crate::model::trailers::{CLAIM_KEY, OVERRIDE_KEY};
@@ -118,7 +118,7 @@ pub fn backward(scope: &Scope<'_>, other: Option<&str>, dropped: usize) -> Optio
         "to rewrite it, a maintainer puts `{OVERRIDE_KEY}: board-rewound the reason` on the new tip.\n\
          Otherwise put your commits on top of what has landed, then push without force:"
     );
-    let upstream = Upstream { branch: other.map(str::to_owned).or(scope.branch.clone()), ..scope.upstream() };
+    let upstream = BoardRef { branch: other.map(str::to_owned).or(scope.branch.clone()), ..scope.upstream() };
     Some(Finding::new(Rule::BoardRewound, message, help).remedy(Remedy::Rebase(upstream)).weight(Weight::OnArrival))
 }
 

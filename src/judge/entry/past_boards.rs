@@ -30,7 +30,7 @@ pub fn with_past_boards<'a>(
         other => other?,
     };
     let objects = &guard.repo.objects;
-    let mut search = Search { objects, head: head.tree, named: HashSet::new(), sought: Vec::new() };
+    let mut search = BoardSearch { objects, head: head.tree, named: HashSet::new(), sought: Vec::new() };
     let (mut waiting, mut settings_seen) = (vec![head.commit], HashSet::new());
     while let Some(commit) = waiting.pop() {
         if !unseen.remove(&commit) {
@@ -50,7 +50,7 @@ pub fn with_past_boards<'a>(
     Ok(scope)
 }
 
-struct Search<'a> {
+struct BoardSearch<'a> {
     objects: &'a Objects,
     head: Oid,
     /// The format and folder of each board that any settings so far have named.
@@ -59,7 +59,7 @@ struct Search<'a> {
     sought: Vec<(Arc<dyn Format>, Option<Oid>)>,
 }
 
-impl Search<'_> {
+impl BoardSearch<'_> {
     /// A board that is still there is either in the scope already, or has been unlisted on purpose.
     fn add(&mut self, boards: &[Arc<dyn Format>]) -> Result<()> {
         for format in boards {

@@ -24,7 +24,7 @@ pub struct Update {
     pub new: Option<Oid>,
 }
 
-struct Push<'a> {
+struct PushJudge<'a> {
     guard: &'a Guard<'a>,
     remote: &'a Remote<'a>,
     pusher: Option<&'a str>,
@@ -51,7 +51,7 @@ pub fn check_push(
         branches.iter().filter(|update| update.new.is_some()).map(|update| update.name.as_str()).collect();
     let board = remote.find_board_branch(&pushed, None)?;
     let board_branch = board.as_ref().map(|branch| branch.name.clone());
-    let push = Push { guard, remote, pusher, only_with_settings, updates: &branches, board };
+    let push = PushJudge { guard, remote, pusher, only_with_settings, updates: &branches, board };
     let is_board = |update: &&Update| board_branch.as_ref().is_none_or(|name| *name == update.name);
     let mut graph = Graph::new(&guard.repo.objects);
     let mut verdict = Verdict::default();
@@ -85,7 +85,7 @@ pub fn check_push(
     Ok(verdict)
 }
 
-impl<'a> Push<'a> {
+impl<'a> PushJudge<'a> {
     /// `is_named` is false if nothing names a board branch, so that the pushed branch is only assumed to be it.
     fn board_branch(&self, graph: &mut Graph<'_>, update: &Update, is_named: bool) -> Result<Verdict> {
         // Git deletes a ref even when the client names an old value that it never had.

@@ -40,7 +40,7 @@ pub fn excuse_copies(reader: &Reader<'_>, scope: &Scope<'_>, plan: &Agenda, judg
     for ((item, tip), mut commits) in stale {
         commits.dedup();
         let tip = Tip { commit: tip, tree: graph.tree(tip)? };
-        match (Search { reader, graph: &mut graph, item: &item, tip }).copies_among(&commits) {
+        match (OriginalSearch { reader, graph: &mut graph, item: &item, tip }).copies_among(&commits) {
             Err(error) if matches!(error.kind, ErrorKind::Shallow | ErrorKind::Limit) => {}
             copies => excused.extend(copies?.into_iter().map(|commit| (commit, item.clone()))),
         }
@@ -59,7 +59,7 @@ fn stale_item(finding: &Finding) -> Option<&str> {
 }
 
 /// A search for the originals of one item's stale work in the history of `tip`.
-struct Search<'a, 'g> {
+struct OriginalSearch<'a, 'g> {
     reader: &'a Reader<'a>,
     graph: &'a mut Graph<'g>,
     item: &'a str,
@@ -71,7 +71,7 @@ struct PatchedCommit {
     patch: Patch,
 }
 
-impl Search<'_, '_> {
+impl OriginalSearch<'_, '_> {
     fn copies_among(&mut self, commits: &[Oid]) -> Result<Vec<Oid>> {
         let read = |id: &Oid| self.work(self.reader.objects.commit(*id)?, &|_| true);
         let stale: Vec<PatchedCommit> = commits.iter().map(read).collect::<Result<_>>()?;

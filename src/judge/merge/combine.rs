@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::checklists::dropped_criterion;
-use super::expected::Parts;
+use super::expected::PartMerger;
 use super::fork::Fork;
 use super::half_steps::half_steps;
 use super::item_versions::ItemVersions;
@@ -45,7 +45,7 @@ pub fn check_combined(
             return Ok(());
         }
     };
-    let mut expected = Parts { board, sides, fork: &versions.fork, merged }.expected(sources)?;
+    let mut expected = PartMerger { board, sides, fork: &versions.fork, merged }.expected(sources)?;
     // In a format that replays its log, the merge may take one side's state further by the other side's entries, as
     // after a squash. Those entries then count as new, so that they are replayed.
     let own = board.state(merged);

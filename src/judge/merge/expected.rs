@@ -32,7 +32,7 @@ impl Expected {
     }
 }
 
-pub struct Parts<'a> {
+pub struct PartMerger<'a> {
     pub board: &'a dyn Board,
     pub sides: &'a [Side<Arc<Item>>],
     pub fork: &'a Fork<Option<Arc<Item>>>,
@@ -40,7 +40,7 @@ pub struct Parts<'a> {
 }
 
 /// How one part of an item is merged.
-struct Choice {
+struct PartMerge {
     /// The side whose value is expected, unless the merge's own will do.
     source: Option<usize>,
     undone: bool,
@@ -50,7 +50,7 @@ struct Choice {
 /// The comparable form of each field or section, by name. What is absent is empty.
 type Forms = HashMap<String, String>;
 
-impl Parts<'_> {
+impl PartMerger<'_> {
     pub fn expected(&self, sources: Option<Sources>) -> Result<Expected> {
         let mut expected =
             Expected { item: self.merged.clone(), undone: Vec::new(), dropped: Vec::new(), lost_entries: Vec::new() };
@@ -82,7 +82,7 @@ impl Parts<'_> {
         let (own, mut fields) = (self.merged.fields.by_key(), Vec::new());
         let grouping =
             FieldMerge { status: sources.map(|it| it.status), claim: sources.map(|it| it.claim), bookkeeping: None };
-        for (key, Choice { source, undone, dropped }) in self.choose(&forms, Some(grouping))? {
+        for (key, PartMerge { source, undone, dropped }) in self.choose(&forms, Some(grouping))? {
             if undone {
                 expected.undone.push(format!("`{}`", clip(&key)));
             }
@@ -123,7 +123,7 @@ impl Parts<'_> {
 
     /// Merges each named part three ways. Fields have a `grouping`. Sections have none, and one that several sides
     /// changed may mix their lines.
-    fn choose(&self, forms: &dyn Fn(&Item) -> Forms, grouping: Option<FieldMerge>) -> Result<Vec<(String, Choice)>> {
+    fn choose(&self, forms: &dyn Fn(&Item) -> Forms, grouping: Option<FieldMerge>) -> Result<Vec<(String, PartMerge)>> {
         fn form<'a>(forms: &'a Forms, name: &str) -> &'a str {
             forms.get(name).map_or("", String::as_str)
         }
@@ -138,7 +138,7 @@ impl Parts<'_> {
             let value = |side: &usize| values[*side];
             let changers = match grouping.unwrap_or_default().source(self.board.group(name), forked.as_slice(), &values)
             {
-                FieldSource::WithGroup(side) => return Choice { source: Some(side), undone: false, dropped: false },
+                FieldSource::WithGroup(side) => return PartMerge { source: Some(side), undone: false, dropped: false },
                 FieldSource::Changed(changers) => changers,
             };
             let (binding, free): (Vec<usize>, Vec<usize>) =
@@ -152,7 +152,7 @@ impl Parts<'_> {
             } else {
                 binding.iter().any(|side| value(side) == own)
             };
-            Choice {
+            PartMerge {
                 source: (!is_inherited && !is_mixture).then(|| binding.first().or(free.first()).copied().unwrap_or(0)),
                 undone: !binding.is_empty() && free.is_empty() && Some(own) == forked,
                 dropped: is_inherited && free.iter().any(|side| value(side) != own),

@@ -17,13 +17,13 @@ use crate::judge::plan::Base;
 pub struct Fork<V> {
     pub values: Vec<V>,
     below: Option<Box<Fork<V>>>,
-    landed: Option<Box<Landed<V>>>,
+    landed: Option<Box<LandedValue<V>>>,
     /// In an octopus: for each two parents, their own fork and their two values.
     pairs: Vec<(Fork<V>, [V; 2])>,
 }
 
 /// The value at the commits that replace a merge base which has not landed. See `plan::merge::LandedBase`.
-struct Landed<V> {
+struct LandedValue<V> {
     fork: Fork<V>,
     /// For each binding side: its value, and the value at the newest commit of the board branch that it contains.
     sides: Vec<(V, V)>,
@@ -38,12 +38,12 @@ impl<V: Default> Fork<V> {
         let landed = base
             .landed
             .as_ref()
-            .map(|landed| Landed::new(Self::at(&landed.base, value)?, &landed.sides, &|tree| value(*tree)));
+            .map(|landed| LandedValue::new(Self::at(&landed.base, value)?, &landed.sides, &|tree| value(*tree)));
         Ok(Self { values, below, landed: landed.transpose()?, pairs: Vec::new() })
     }
 }
 
-impl<V> Landed<V> {
+impl<V> LandedValue<V> {
     fn new<U>(fork: Fork<V>, sides: &[(U, U)], convert: &dyn Fn(&U) -> Result<V>) -> Result<Box<Self>> {
         let sides = sides.iter().map(|(side, met)| Ok((convert(side)?, convert(met)?))).collect::<Result<_>>()?;
         Ok(Box::new(Self { fork, sides }))
@@ -106,7 +106,7 @@ impl<V> Fork<V> {
     pub fn try_map<W>(&self, convert: &dyn Fn(&V) -> Result<W>) -> Result<Fork<W>> {
         let below = self.below.as_ref().map(|below| below.try_map(convert).map(Box::new)).transpose()?;
         let landed =
-            self.landed.as_ref().map(|landed| Landed::new(landed.fork.try_map(convert)?, &landed.sides, convert));
+            self.landed.as_ref().map(|landed| LandedValue::new(landed.fork.try_map(convert)?, &landed.sides, convert));
         let pair = |(fork, [a, b]): &(Self, [V; 2])| Ok((fork.try_map(convert)?, [convert(a)?, convert(b)?]));
         let pairs = self.pairs.iter().map(pair).collect::<Result<_>>()?;
         let values = self.values.iter().map(convert).collect::<Result<_>>()?;

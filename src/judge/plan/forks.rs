@@ -14,13 +14,13 @@ pub struct ForkPoints {
     /// For each commit of the range, the newest commits below the range that it contains.
     points: OidMap<Vec<Oid>>,
     /// Many merges compare the same fork points, which may lie far apart.
-    compared: HashMap<[Vec<Oid>; 2], Comparison>,
+    compared: HashMap<[Vec<Oid>; 2], Kinship>,
     joined: HashMap<Vec<Oid>, Vec<Oid>>,
 }
 
 /// How two commits are related.
 #[derive(Clone)]
-pub struct Comparison {
+pub struct Kinship {
     /// For each of the two: it contains commits of the board branch that the other lacks.
     pub binds: [bool; 2],
     /// Their merge bases, sorted.
@@ -62,7 +62,7 @@ impl ForkPoints {
     }
 
     /// A common ancestor lies either in the range, where ranks find it quickly, or below both commits' fork points.
-    pub fn compare(&mut self, graph: &mut Graph<'_>, a: Oid, b: Oid) -> Result<Comparison> {
+    pub fn compare(&mut self, graph: &mut Graph<'_>, a: Oid, b: Oid) -> Result<Kinship> {
         let below = self.compare_points(graph, [self.of(a), self.of(b)])?;
         let mut bases = graph.ranked_bases(a, b);
         let covered: Vec<Oid> = bases.iter().flat_map(|base| self.of(*base)).collect();
@@ -72,13 +72,13 @@ impl ForkPoints {
             }
         }
         bases.sort();
-        Ok(Comparison { bases, ..below })
+        Ok(Kinship { bases, ..below })
     }
 
-    fn compare_points(&mut self, graph: &mut Graph<'_>, points: [Vec<Oid>; 2]) -> Result<Comparison> {
+    fn compare_points(&mut self, graph: &mut Graph<'_>, points: [Vec<Oid>; 2]) -> Result<Kinship> {
         let [a, b] = &points;
         if a == b {
-            return Ok(Comparison { binds: [false; 2], bases: a.clone() });
+            return Ok(Kinship { binds: [false; 2], bases: a.clone() });
         }
         if let Some(known) = self.compared.get(&points) {
             return Ok(known.clone());
@@ -86,6 +86,6 @@ impl ForkPoints {
         let split = graph.split(a, b)?;
 
         let binds = [split.ours, split.theirs].map(|own| self.landed.is_some() && !own.is_empty());
-        Ok(self.compared.entry(points).or_insert(Comparison { binds, bases: split.bases }).clone())
+        Ok(self.compared.entry(points).or_insert(Kinship { binds, bases: split.bases }).clone())
     }
 }

@@ -16,13 +16,13 @@ const FILES_WORTH_KEEPING: usize = 100;
 /// The summary of each of `files`, in their order. An unreadable file has none.
 pub fn summaries(board: &BoardAt<'_>, rules: &dyn Board, files: &[File]) -> Result<Vec<Option<Box<Summary>>>> {
     let cache = board.reader.cache_file(board.id, "cards", &format!("{:?}", board.config_entries()?));
-    let keys: Vec<Key<'_>> = files.iter().map(key).collect();
+    let keys: Vec<FileKey<'_>> = files.iter().map(key).collect();
     let bytes = (files.len() >= FILES_WORTH_KEEPING).then(|| cache.read()).flatten();
-    let mut kept: Vec<(Key<'_>, Option<Box<Summary>>)> =
+    let mut kept: Vec<(FileKey<'_>, Option<Box<Summary>>)> =
         bytes.as_ref().and_then(|bytes| decode(bytes).ok()).unwrap_or_default();
 
     let places: Vec<Option<usize>> = {
-        let places: HashMap<Key<'_>, usize> = kept.iter().map(|(key, _)| *key).zip(0..).collect();
+        let places: HashMap<FileKey<'_>, usize> = kept.iter().map(|(key, _)| *key).zip(0..).collect();
         keys.iter().map(|key| places.get(key).copied()).collect()
     };
     let unknown = files.iter().zip(&places).filter(|(_, place)| place.is_none());
@@ -38,9 +38,9 @@ pub fn summaries(board: &BoardAt<'_>, rules: &dyn Board, files: &[File]) -> Resu
 }
 
 /// A file's mode, id and path.
-type Key<'a> = (u32, &'a [u8], &'a str);
+type FileKey<'a> = (u32, &'a [u8], &'a str);
 
-fn key(file: &File) -> Key<'_> {
+fn key(file: &File) -> FileKey<'_> {
     (file.entry.mode(), file.entry.id.as_bytes(), &file.path)
 }
 

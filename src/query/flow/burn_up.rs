@@ -19,14 +19,14 @@ use crate::query::sprint::SprintLoad;
 pub struct BurnUp {
     pub sprint: String,
     /// The start, each change, and the end. The last has the figures of the sprint's velocity.
-    pub steps: Vec<Step>,
+    pub steps: Vec<BurnUpPoint>,
     /// From its first day until it was closed. For an open one, through its last day or until now.
     #[serde(skip)]
     pub period: Range<Time>,
 }
 
 #[derive(Debug, Serialize)]
-pub struct Step {
+pub struct BurnUpPoint {
     pub time: String,
     pub points: i64,
     pub done_points: i64,
@@ -34,7 +34,7 @@ pub struct Step {
     pub at: Time,
 }
 
-impl Step {
+impl BurnUpPoint {
     fn new(at: Time, points: i64, done_points: i64) -> Self {
         Self { time: time::show(at), points, done_points, at }
     }
@@ -51,7 +51,7 @@ pub fn burn_up(
     let open = || sprints.iter().filter(|sprint| sprint.is_open);
     let running = open().rfind(|sprint| sprint.start.is_none_or(|start| start <= now));
     let Some(sprint) = running.or(open().next()).or(sprints.last()) else { return Ok(None) };
-    let past = Past { sprint, versions: versions(board, sprint, records, now)? };
+    let past = SprintHistory { sprint, versions: versions(board, sprint, records, now)? };
     let lines: Vec<&Timeline> = timelines.iter().filter(|line| past.ever_had(line)).collect();
 
     let end = past.closed_at(&lines).unwrap_or(now).min(now);
@@ -64,11 +64,11 @@ pub fn burn_up(
     let mut steps = Vec::new();
     for (time, change) in changes {
         sum.add(change, 1);
-        steps.push(Step::new(time, sum.planned, sum.done));
+        steps.push(BurnUpPoint::new(time, sum.planned, sum.done));
     }
     steps.dedup_by_key(|step| (step.points, step.done_points));
     let load = SprintLoad::of(sprint, &board.cards);
-    steps.push(Step::new(end, load.points, load.done_points));
+    steps.push(BurnUpPoint::new(end, load.points, load.done_points));
 
     let last_shown = if sprint.is_open { planned_end(sprint).unwrap_or(now).max(now) } else { end };
     Ok(Some(BurnUp { sprint: sprint.name.clone(), steps, period: start..last_shown }))
@@ -109,12 +109,12 @@ impl Points {
     }
 }
 
-struct Past<'a> {
+struct SprintHistory<'a> {
     sprint: &'a Sprint,
     versions: Vec<(Time, Sprint)>,
 }
 
-impl Past<'_> {
+impl SprintHistory<'_> {
     fn ever_had(&self, line: &Timeline) -> bool {
         line.spans.iter().any(|span| span.item.card.sprint.as_ref() == Some(&self.sprint.name))
             || self.versions.iter().any(|(_, version)| version.committed.contains(&line.id))

@@ -35,11 +35,11 @@ pub struct Flow {
     pub time_blocked: Spread,
     pub time_awaiting_acceptance: Spread,
     pub rework: Rework,
-    pub agents: Vec<Agent>,
+    pub agents: Vec<AgentClaims>,
     pub sprints: Vec<SprintLoad>,
     pub burn_up: Option<BurnUp>,
     /// In the order in which they were finished.
-    pub finished: Vec<Finished>,
+    pub finished: Vec<FinishedItem>,
     #[serde(skip)]
     pub window: Range<Time>,
     #[serde(skip)]
@@ -86,7 +86,7 @@ pub struct Rework {
 }
 
 #[derive(Debug, Default, Serialize)]
-pub struct Agent {
+pub struct AgentClaims {
     pub agent: String,
     pub claims: usize,
     /// The claims that it took over.
@@ -96,7 +96,7 @@ pub struct Agent {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Finished {
+pub struct FinishedItem {
     pub item: String,
     pub time: String,
     pub lead_seconds: i64,
@@ -171,11 +171,11 @@ fn awaits_acceptance(item: &Summary) -> bool {
     item.card.stage == Stage::InReview && item.card.acceptance_owner.is_some()
 }
 
-fn finished(timelines: &[&Timeline], window: &Range<Time>) -> Vec<Finished> {
+fn finished(timelines: &[&Timeline], window: &Range<Time>) -> Vec<FinishedItem> {
     let of = |line: &&Timeline| {
         let at = line.finished().filter(|at| *at >= window.start)?;
         let since = |start: Time| (at - start).num_seconds();
-        Some(Finished {
+        Some(FinishedItem {
             item: line.id.clone(),
             time: time::show(at),
             lead_seconds: since(line.created()?),
@@ -184,16 +184,16 @@ fn finished(timelines: &[&Timeline], window: &Range<Time>) -> Vec<Finished> {
             points: line.last()?.card.points,
         })
     };
-    let mut finished: Vec<Finished> = timelines.iter().filter_map(of).collect();
+    let mut finished: Vec<FinishedItem> = timelines.iter().filter_map(of).collect();
     finished.sort_by_key(|done| done.at);
     finished
 }
 
-fn agents(events: &[&Event], window: &Range<Time>) -> Vec<Agent> {
-    let mut agents: BTreeMap<String, Agent> = BTreeMap::new();
-    let mut count = |item: Option<&Summary>, counter: fn(&mut Agent) -> &mut usize| {
+fn agents(events: &[&Event], window: &Range<Time>) -> Vec<AgentClaims> {
+    let mut agents: BTreeMap<String, AgentClaims> = BTreeMap::new();
+    let mut count = |item: Option<&Summary>, counter: fn(&mut AgentClaims) -> &mut usize| {
         let Some(holder) = item.and_then(|item| item.holder.as_ref()) else { return };
-        let new = || Agent { agent: holder.clone(), ..Agent::default() };
+        let new = || AgentClaims { agent: holder.clone(), ..AgentClaims::default() };
         *counter(agents.entry(holder.to_lowercase()).or_insert_with(new)) += 1;
     };
     for event in events.iter().filter(|event| event.time >= window.start) {
@@ -210,7 +210,7 @@ fn agents(events: &[&Event], window: &Range<Time>) -> Vec<Agent> {
 }
 
 impl Throughput {
-    fn of(finished: &[Finished], points: i64, window: &Range<Time>) -> Self {
+    fn of(finished: &[FinishedItem], points: i64, window: &Range<Time>) -> Self {
         let (week, period) = (TimeDelta::weeks(1), window.end - window.start);
         let day = window.start.date_naive();
         let monday =

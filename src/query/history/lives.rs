@@ -13,14 +13,14 @@ pub struct Life(usize);
 /// The items of one board, as far as its history has been read.
 #[derive(Default)]
 pub struct Lives {
-    all: Vec<Known>,
+    all: Vec<KnownItem>,
     /// Those that are on the board. An id has several while a clash is not mended.
     by_id: HashMap<String, Vec<Life>>,
     /// Every item that has shared its id with another.
     twins: Vec<Life>,
 }
 
-struct Known {
+struct KnownItem {
     /// Its last version, on any branch.
     named: Arc<Summary>,
     /// Its version after its last step. `None` before the first, and once it is removed.
@@ -40,7 +40,7 @@ impl Lives {
             return found;
         };
         let life = found.unwrap_or_else(|| {
-            self.all.push(Known { named: Arc::clone(after), stepped: None });
+            self.all.push(KnownItem { named: Arc::clone(after), stepped: None });
             Life(self.all.len() - 1)
         });
         if !self.with_id(&after.id).contains(&life) {

@@ -31,7 +31,7 @@ pub enum Arrival {
 pub fn arrival(repo: &Repo, reader: &Reader<'_>, work: Oid, tip: Oid) -> Result<Option<Arrival>> {
     let mut graph = Graph::new(reader.objects);
     let mut split = graph.split(&[work], &[tip])?;
-    let landed = Kept::walk(reader, &mut graph, tip, &split.theirs.iter().copied().collect())?;
+    let landed = KeptHistory::walk(reader, &mut graph, tip, &split.theirs.iter().copied().collect())?;
     if split.ours.is_empty() {
         if landed.boundary.contains(&work) {
             return Ok(Some(Arrival::Itself));
@@ -83,11 +83,11 @@ pub fn work_between(reader: &Reader<'_>, old: Oid, new: Oid) -> Result<Vec<Chang
 pub fn parents_first(reader: &Reader<'_>, tip: Oid, known: &[Oid]) -> Result<Vec<Oid>> {
     let mut graph = Graph::new(reader.objects);
     let within = graph.exclusive(&[tip], known)?;
-    Ok(Kept::walk(reader, &mut graph, tip, &within)?.commits)
+    Ok(KeptHistory::walk(reader, &mut graph, tip, &within)?.commits)
 }
 
 /// Some of a tip's history, without the sides that a merge took nothing from, as `git merge -s ours` does.
-struct Kept {
+struct KeptHistory {
     /// Parents first.
     commits: Vec<Oid>,
     /// The commits outside at which the walk ended.
@@ -96,7 +96,7 @@ struct Kept {
     dropped: Vec<(Oid, Vec<Oid>)>,
 }
 
-impl Kept {
+impl KeptHistory {
     fn walk(reader: &Reader<'_>, graph: &mut Graph<'_>, tip: Oid, within: &OidSet) -> Result<Self> {
         let mut kept = Self { commits: Vec::new(), boundary: OidSet::default(), dropped: Vec::new() };
         let mut seen = OidSet::default();
@@ -132,7 +132,7 @@ impl Kept {
 }
 
 /// One commit of the work. A merge has no changes of its own.
-struct Step {
+struct WorkCommit {
     commit: Oid,
     changes: Vec<Change>,
 }
@@ -156,7 +156,7 @@ struct FileRun {
 struct Series<'a> {
     reader: &'a Reader<'a>,
     effects: Effects<'a>,
-    steps: Vec<Step>,
+    steps: Vec<WorkCommit>,
     /// Where a run may end: so many steps, and the tree after them.
     stops: Vec<(usize, Oid)>,
     /// The same for what has arrived.
@@ -166,7 +166,7 @@ struct Series<'a> {
 impl<'a> Series<'a> {
     fn read(reader: &'a Reader<'a>, graph: &mut Graph<'_>, base: Oid, work: Oid, own: &OidSet) -> Result<Self> {
         let (mut steps, mut stops, mut is_linear) = (Vec::new(), Vec::new(), true);
-        for commit in Kept::walk(reader, graph, work, own)?.commits {
+        for commit in KeptHistory::walk(reader, graph, work, own)?.commits {
             let tree = graph.tree(commit)?;
             let changes = if let [parent] = graph.parents(commit)?[..] {
                 work_between(reader, graph.tree(parent)?, tree)?
@@ -174,7 +174,7 @@ impl<'a> Series<'a> {
                 is_linear = false;
                 Vec::new()
             };
-            steps.push(Step { commit, changes });
+            steps.push(WorkCommit { commit, changes });
             stops.push((steps.len(), tree));
         }
         // The trees before a merge lack what it brought in, so such work arrives whole or not at all.

@@ -20,7 +20,7 @@ pub fn look_at_code(repo: &Repo, board: &BoardAt<'_>, cards: &mut Cards) {
     }
     let Ok(Some(branch @ BoardBranch { tip: Some(tip), .. })) = BoardBranch::of_clone(repo) else { return };
     let code = Code::new(repo, board.reader, &branch, tip);
-    let before = Known::load(&code);
+    let before = KnownMerges::load(&code);
     let mut known = before.clone().brought_up_to(&code);
     cards.look_at_code(|file| {
         let Some(item) = board.read(file).ok().and_then(|version| version.item.ok()) else { return false };
@@ -29,12 +29,12 @@ pub fn look_at_code(repo: &Repo, board: &BoardAt<'_>, cards: &mut Cards) {
         latest.is_none_or(|hand_in| known.is_merged(&code, &item.id, hand_in).unwrap_or(false))
     });
     if known != before {
-        Known::file(repo).write(&serde_json::to_vec(&known).unwrap_or_default());
+        KnownMerges::file(repo).write(&serde_json::to_vec(&known).unwrap_or_default());
     }
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-struct Known {
+struct KnownMerges {
     /// A commit of the default branch that has all of `merged`.
     tip: String,
     /// Commits that were handed in, each with its work if that could be told.
@@ -61,7 +61,7 @@ impl Merged {
     }
 }
 
-impl Known {
+impl KnownMerges {
     fn file(repo: &Repo) -> CacheFile {
         repo.objects.cache_file("merged", "")
     }

@@ -11,7 +11,7 @@ use crate::model::journal::HandIn;
 use crate::model::trailers::claim_lines;
 
 #[derive(Debug, Clone)]
-pub struct Span {
+pub struct CommitSpan {
     pub base: Oid,
     pub commit: Oid,
     paths: Paths,
@@ -54,11 +54,11 @@ impl Code<'_> {
     }
 
     /// `item_path` is left out, since the reviewer is shown the item itself.
-    pub(super) fn span(&self, hand_in: &HandIn, id: &str, item_path: String) -> Result<Option<Span>> {
+    pub(super) fn span(&self, hand_in: &HandIn, id: &str, item_path: String) -> Result<Option<CommitSpan>> {
         let Some(base) = self.start_of(hand_in)? else { return Ok(None) };
         let own = self.paths_among_others(hand_in, base, id)?;
         let paths = if own.is_empty() { Paths::AllBut(item_path) } else { Paths::Only(own) };
-        Ok(Some(Span { base, commit: hand_in.commit, paths }))
+        Ok(Some(CommitSpan { base, commit: hand_in.commit, paths }))
     }
 
     /// The same work, with each of its files named.

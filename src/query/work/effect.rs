@@ -14,11 +14,11 @@ pub enum Effect {
     Changes,
 }
 
-type Version = Option<Entry>;
+type FileVersion = Option<Entry>;
 
 pub struct Effects<'a> {
     objects: &'a Objects,
-    known: HashMap<[Version; 3], Effect>,
+    known: HashMap<[FileVersion; 3], Effect>,
 }
 
 impl<'a> Effects<'a> {
@@ -26,7 +26,7 @@ impl<'a> Effects<'a> {
         Self { objects, known: HashMap::new() }
     }
 
-    pub fn of(&mut self, change: &Change, version: Version) -> Result<Effect> {
+    pub fn of(&mut self, change: &Change, version: FileVersion) -> Result<Effect> {
         if version == change.new || change.old == change.new {
             return Ok(Effect::Nothing);
         }
@@ -47,12 +47,12 @@ impl<'a> Effects<'a> {
     }
 
     /// Whether the change makes `after` of `before`, as a cherry-pick without a conflict does.
-    pub fn leads_to(&self, change: &Change, before: Version, after: Version) -> Result<bool> {
+    pub fn leads_to(&self, change: &Change, before: FileVersion, after: FileVersion) -> Result<bool> {
         let merged = self.merge(change, before)?;
         Ok(merged.is_some() && merged == self.text(after)?)
     }
 
-    fn merge(&self, change: &Change, version: Version) -> Result<Option<Text>> {
+    fn merge(&self, change: &Change, version: FileVersion) -> Result<Option<Text>> {
         let (Some(old), Some(new), Some(other)) = (self.text(change.old)?, self.text(change.new)?, self.text(version)?)
         else {
             return Ok(None);
@@ -63,7 +63,7 @@ impl<'a> Effects<'a> {
     }
 
     /// `None` unless it is a file that can be merged line by line.
-    fn text(&self, version: Version) -> Result<Option<Text>> {
+    fn text(&self, version: FileVersion) -> Result<Option<Text>> {
         let Some(Entry { kind: EntryKind::File, is_executable, id }) = version else { return Ok(None) };
         let bytes = self.objects.scan_blob(id, <[u8]>::to_vec)?.ok();
         Ok(bytes.filter(|bytes| !bytes.contains(&0)).map(|bytes| Text { bytes, is_executable }))

@@ -14,7 +14,7 @@ use serde::Serialize;
 
 pub use self::awaited::look_at_code;
 pub use self::code::Code;
-use self::diff::Span;
+use self::diff::CommitSpan;
 pub use self::earlier::EarlierWork;
 use self::reversal::{Extent, is_taken_out, reverted_by};
 pub use self::salvaged::{SALVAGE_FOLDER, is_salvage_of, salvage_prefix};
@@ -40,7 +40,7 @@ pub struct Work {
     /// The paths in which it conflicts with the default branch.
     pub conflicts: Vec<String>,
     #[serde(skip)]
-    span: Option<Span>,
+    span: Option<CommitSpan>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
@@ -179,7 +179,7 @@ impl Code<'_> {
     }
 
     /// Git is asked only if both sides have changed something that could conflict.
-    fn conflicts(&self, span: &Span) -> Result<Vec<String>> {
+    fn conflicts(&self, span: &CommitSpan) -> Result<Vec<String>> {
         let tree = |commit: Oid| self.reader.objects.commit(commit).map(|commit| commit.tree);
         let (base, work) = (tree(span.base)?, tree(span.commit)?);
         if !differ_in_work(self.reader, base, tree(self.tip)?)? && same_boards(self.reader, base, work)? {

@@ -18,7 +18,7 @@ pub fn encoded(id: &str) -> String {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Place {
+pub enum Route {
     Inbox,
     Board,
     Flow,
@@ -26,7 +26,7 @@ pub enum Place {
     Story(String),
 }
 
-impl Place {
+impl Route {
     pub fn at(path: &str) -> Option<Self> {
         Some(match path {
             "/" => Self::Inbox,
@@ -53,7 +53,7 @@ pub struct Links<'a> {
 }
 
 impl Links<'_> {
-    pub fn to(self, place: &Place) -> String {
+    pub fn to(self, place: &Route) -> String {
         self.to_path(&place.path())
     }
 
@@ -61,15 +61,15 @@ impl Links<'_> {
         format!("{path}?{KEY}={}", self.key)
     }
 
-    pub fn with_query(self, place: &Place, query: &Fields) -> String {
+    pub fn with_query(self, place: &Route, query: &FormFields) -> String {
         format!("{}?{}", place.path(), query.clone().with(KEY, self.key).encoded())
     }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Fields(Vec<(String, String)>);
+pub struct FormFields(Vec<(String, String)>);
 
-impl Fields {
+impl FormFields {
     pub fn parse(encoded: &[u8]) -> Self {
         // Browsers send every line break as CR LF.
         let pairs =

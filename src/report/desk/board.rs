@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use maud::{Markup, html};
 
-use super::address::{Fields, KEY, Place, encoded};
+use super::address::{FormFields, KEY, Route, encoded};
 use super::{Frame, forms, paging};
 use crate::base::words::count;
 use crate::boards::Stage;
@@ -24,7 +24,7 @@ const CARDS_IN_A_COLUMN: usize = 30;
 
 type Offering<'a> = &'a dyn Fn(&Listed) -> Offers;
 
-pub fn board(frame: &Frame<'_>, query: &Fields, offers: Offering<'_>) -> String {
+pub fn board(frame: &Frame<'_>, query: &FormFields, offers: Offering<'_>) -> String {
     let query = &query.only(&VIEW);
     let items = matching(frame, query);
     let all_columns = Column::all(frame.board);
@@ -35,7 +35,7 @@ pub fn board(frame: &Frame<'_>, query: &Fields, offers: Offering<'_>) -> String 
     let summaries = || frame.board.cards.iter().map(|item| &*item.summary);
     let content = html! {
         div.bar { h1 { "Board" } span.muted { (count(shown, "item")) } }
-        form.filters role="search" action=(Place::Board.path()) autocomplete="off" {
+        form.filters role="search" action=(Route::Board.path()) autocomplete="off" {
             label { "Text" input #text type="search" name="text" value=[query.get("text")]; }
             (choice("Holder", "holder", summaries().flat_map(|item| item.people()), query.get("holder")))
             (choice("Sprint", "sprint", summaries().filter_map(|item| item.card.sprint.as_deref()), query.get("sprint")))
@@ -48,11 +48,11 @@ pub fn board(frame: &Frame<'_>, query: &Fields, offers: Offering<'_>) -> String 
         @if !frame.is_read_only { (forms::new_story(frame)) }
         div.columns { @for column in columns { (cards_in(frame, column, &items, query, offers)) } }
     };
-    frame.page(Some(&Place::Board), "Board", &content)
+    frame.page(Some(&Route::Board), "Board", &content)
 }
 
 /// The open ones best first, and the closed ones latest first.
-fn matching<'a>(frame: &Frame<'a>, query: &Fields) -> Vec<&'a Listed> {
+fn matching<'a>(frame: &Frame<'a>, query: &FormFields) -> Vec<&'a Listed> {
     let given = |name: &str| query.get(name).map(str::to_owned);
     let filter = Filter { kind: given("type"), epic: given("epic"), sprint: given("sprint") };
     let words: Vec<String> = query.get("text").unwrap_or_default().split_whitespace().map(str::to_lowercase).collect();
@@ -68,12 +68,12 @@ fn matching<'a>(frame: &Frame<'a>, query: &Fields) -> Vec<&'a Listed> {
     items
 }
 
-fn cards_in(frame: &Frame<'_>, column: &Column, items: &[&Listed], query: &Fields, offers: Offering<'_>) -> Markup {
+fn cards_in(frame: &Frame<'_>, column: &Column, items: &[&Listed], query: &FormFields, offers: Offering<'_>) -> Markup {
     let own: Vec<&Listed> = items.iter().copied().filter(|item| column.is(&item.summary.status)).collect();
     let (shown, more) = if query.get("status").is_some() {
-        paging::part(&own, frame.links, &Place::Board, query)
+        paging::part(&own, frame.links, &Route::Board, query)
     } else {
-        let alone = frame.links.with_query(&Place::Board, &query.clone().with("status", &column.status));
+        let alone = frame.links.with_query(&Route::Board, &query.clone().with("status", &column.status));
         let more = html! { @if own.len() > CARDS_IN_A_COLUMN { a href=(alone) { "Show all " (own.len()) } } };
         (&own[..own.len().min(CARDS_IN_A_COLUMN)], more)
     };
@@ -81,7 +81,7 @@ fn cards_in(frame: &Frame<'_>, column: &Column, items: &[&Listed], query: &Field
 }
 
 /// One that nobody has started can be planned where it lies.
-fn card(frame: &Frame<'_>, item: &Listed, query: &Fields, offers: Offering<'_>) -> Markup {
+fn card(frame: &Frame<'_>, item: &Listed, query: &FormFields, offers: Offering<'_>) -> Markup {
     let id = item.summary.id.as_str();
     let offers = if item.summary.card.stage < Stage::InProgress { offers(item) } else { Offers::default() };
     let back = html! { input type="hidden" name=(BACK) value={ "?" (query.encoded()) }; };
@@ -104,7 +104,7 @@ fn anchor(id: &str) -> String {
 }
 
 /// The query and the anchor of the card that sent `form`, if a card did.
-pub(super) fn origin_of(form: &Fields) -> Option<(Fields, String)> {
-    let query = Fields::parse(form.get(BACK)?.strip_prefix('?')?.as_bytes());
+pub(super) fn origin_of(form: &FormFields) -> Option<(FormFields, String)> {
+    let query = FormFields::parse(form.get(BACK)?.strip_prefix('?')?.as_bytes());
     Some((query.only(&VIEW), anchor(form.get("id")?)))
 }

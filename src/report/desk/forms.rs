@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use super::{Frame, Story, address};
+use super::{Frame, StoryView, address};
 use crate::model::planning::Estimates;
 use crate::query::cards::{Listed, Summary};
 use crate::query::offers::Offers;
@@ -64,7 +64,7 @@ fn text_area(frame: &Frame<'_>, id: Option<&str>, label: &str, name: &str) -> Ma
     html! { label.wide { (label) textarea id=(name) name=(name) rows="3" { (frame.typed(id, name).unwrap_or_default()) } } }
 }
 
-pub(super) fn decisions(frame: &Frame<'_>, story: &Story<'_>) -> Markup {
+pub(super) fn decisions(frame: &Frame<'_>, story: &StoryView<'_>) -> Markup {
     let (offers, id) = (&story.offers, Some(story.item.id.as_str()));
     let has_buttons = offers.accept || offers.reject || offers.unblock || offers.release;
     html! {
@@ -104,7 +104,7 @@ pub(super) fn planning(frame: &Frame<'_>, item: &Listed, offers: &Offers, hidden
 }
 
 /// Work that could not be shown is not offered for a merge.
-fn ways_to_accept(story: &Story<'_>) -> Markup {
+fn ways_to_accept(story: &StoryView<'_>) -> Markup {
     let state = story.review.and_then(|review| review.as_ref().ok()).map(|review| review.work.state);
     let is_open = story.listed.summary.card.stage.is_open();
     html! {

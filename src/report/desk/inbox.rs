@@ -2,17 +2,17 @@
 
 use maud::html;
 
-use super::address::{Fields, Place};
+use super::address::{FormFields, Route};
 use super::{Frame, paging};
 use crate::query::attention::Wait;
 use crate::report::html::waits;
 
-pub fn inbox(frame: &Frame<'_>, all: &[Wait], query: &Fields) -> String {
+pub fn inbox(frame: &Frame<'_>, all: &[Wait], query: &FormFields) -> String {
     let is_mine = |wait: &&Wait| wait.need.owner().is_none_or(|owner| frame.viewer.is(owner));
     let (mine, others): (Vec<&Wait>, Vec<&Wait>) = all.iter().partition(is_mine);
     let shows_others = query.get("for") == Some("others");
     let listed = if shows_others { &others } else { &mine };
-    let (shown, more) = paging::part(listed, frame.links, &Place::Inbox, &query.only(&["for", "page"]));
+    let (shown, more) = paging::part(listed, frame.links, &Route::Inbox, &query.only(&["for", "page"]));
     let content = html! {
         div.bar {
             h1 { @if shows_others { "Waiting for others" } @else { "Waiting for you" } }
@@ -24,9 +24,9 @@ pub fn inbox(frame: &Frame<'_>, all: &[Wait], query: &Fields) -> String {
         }
         (more)
         @if !shows_others && !others.is_empty() {
-            p { a href=(frame.links.with_query(&Place::Inbox, &Fields::default().with("for", "others"))) { "Waiting for others: " (others.len()) } }
+            p { a href=(frame.links.with_query(&Route::Inbox, &FormFields::default().with("for", "others"))) { "Waiting for others: " (others.len()) } }
         }
     };
     let title = if mine.is_empty() { "Inbox".to_owned() } else { format!("({}) Inbox", mine.len()) };
-    frame.page(Some(&Place::Inbox), &title, &content)
+    frame.page(Some(&Route::Inbox), &title, &content)
 }

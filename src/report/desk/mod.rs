@@ -10,10 +10,10 @@ mod work;
 
 use maud::{Markup, PreEscaped, html};
 
-use self::address::{Fields, Links, Place};
+use self::address::{FormFields, Links, Route};
 pub use self::board::board;
 pub use self::inbox::inbox;
-pub use self::story::{Story, story};
+pub use self::story::{StoryView, story};
 use super::flow::ABOUT_TIMES;
 use super::flow::page::Section;
 use super::html::{STYLE, document, text};
@@ -44,47 +44,47 @@ pub struct Frame<'a> {
     pub links: Links<'a>,
     /// The page is fetched again when the server tells of another.
     pub version: String,
-    pub outage: Option<Outage>,
+    pub outage: Option<OutageNotice>,
     pub is_read_only: bool,
-    pub reply: Option<&'a Reply>,
+    pub reply: Option<&'a FormReply>,
 }
 
 /// The remote does not answer.
-pub struct Outage {
+pub struct OutageNotice {
     pub cause: String,
     /// When it last did, unless that was before the desk started.
     pub fetched: Option<Time>,
 }
 
 /// A form that was sent, and what came of it.
-pub struct Reply {
+pub struct FormReply {
     pub token: String,
-    pub form: Fields,
+    pub form: FormFields,
     pub outcome: Outcome,
     /// What a terminal would show of it, without colours.
     pub words: String,
 }
 
-impl Reply {
+impl FormReply {
     /// Of the page that tells how it went.
     pub fn address(&self, links: Links<'_>) -> String {
-        let with_reply = |place: Place, query: Fields| links.with_query(&place, &query.with("reply", &self.token));
+        let with_reply = |place: Route, query: FormFields| links.with_query(&place, &query.with("reply", &self.token));
         if let Some((query, card)) = board::origin_of(&self.form) {
-            return format!("{}#{card}", with_reply(Place::Board, query));
+            return format!("{}#{card}", with_reply(Route::Board, query));
         }
         let created = self.outcome.item().filter(|_| self.outcome.is_ok()).map(|item| item.view.id.as_str());
-        let place = self.form.get("id").or(created).map_or(Place::Board, |id| Place::Story(id.to_owned()));
-        with_reply(place, Fields::default())
+        let place = self.form.get("id").or(created).map_or(Route::Board, |id| Route::Story(id.to_owned()));
+        with_reply(place, FormFields::default())
     }
 }
 
 impl Frame<'_> {
     fn href(&self, id: &str) -> Option<String> {
-        Some(self.links.to(&Place::Story(id.to_owned())))
+        Some(self.links.to(&Route::Story(id.to_owned())))
     }
 
-    fn page(&self, place: Option<&Place>, title: &str, content: &Markup) -> String {
-        let tabs = [(Place::Inbox, "Inbox"), (Place::Board, "Board"), (Place::Flow, "Flow")];
+    fn page(&self, place: Option<&Route>, title: &str, content: &Markup) -> String {
+        let tabs = [(Route::Inbox, "Inbox"), (Route::Board, "Board"), (Route::Flow, "Flow")];
         let board = self.board;
         let body = html! {
             header.bar {
@@ -112,7 +112,7 @@ impl Frame<'_> {
         whole(self.links, title, &body)
     }
 
-    fn staleness(&self, outage: &Outage) -> Markup {
+    fn staleness(&self, outage: &OutageNotice) -> Markup {
         let committed = || Time::from_timestamp(self.board.at.reader.objects.commit(self.commit).ok()?.date, 0);
         let ago = |time: Time| duration((self.now - time).max(chrono::TimeDelta::seconds(1)));
         html! {
@@ -133,7 +133,7 @@ impl Frame<'_> {
     }
 
     /// The form about the item `id`, or about none, if it has just been refused.
-    fn refused(&self, id: Option<&str>) -> Option<&Fields> {
+    fn refused(&self, id: Option<&str>) -> Option<&FormFields> {
         self.reply.filter(|reply| !reply.outcome.is_ok() && reply.form.get("id") == id).map(|reply| &reply.form)
     }
 
@@ -144,7 +144,7 @@ impl Frame<'_> {
 }
 
 /// The page for a board that cannot be read at all. It goes on looking for one that can.
-pub fn failure(links: Links<'_>, error: &Error, reply: Option<&Reply>) -> String {
+pub fn failure(links: Links<'_>, error: &Error, reply: Option<&FormReply>) -> String {
     whole(links, "Error", &html! { (notices(reply)) main data-version="" { (complaint(error)) } })
 }
 
@@ -167,7 +167,7 @@ pub fn flow(frame: &Frame<'_>, flows: &[Flow], is_partial: bool) -> String {
         }
         p.muted { (ABOUT_TIMES) }
     };
-    frame.page(Some(&Place::Flow), "Flow", &content)
+    frame.page(Some(&Route::Flow), "Flow", &content)
 }
 
 fn whole(links: Links<'_>, title: &str, body: &Markup) -> String {
@@ -177,7 +177,7 @@ fn whole(links: Links<'_>, title: &str, body: &Markup) -> String {
 }
 
 /// They stay while the rest of the page follows the board. The script shows the hidden ones.
-fn notices(reply: Option<&Reply>) -> Markup {
+fn notices(reply: Option<&FormReply>) -> Markup {
     html! {
         div #notices role="status" {
             @if let Some(reply) = reply {

@@ -20,7 +20,7 @@ use crate::report::table::points;
 const MOST_CHARACTERS: usize = 40_000;
 const MOST_ROWS: usize = 100;
 
-pub struct Story<'a> {
+pub struct StoryView<'a> {
     pub item: &'a Item,
     pub listed: &'a Listed,
     pub review: Option<&'a Result<Review>>,
@@ -29,7 +29,7 @@ pub struct Story<'a> {
     pub events: &'a [&'a Event],
 }
 
-pub fn story(frame: &Frame<'_>, story: &Story<'_>) -> String {
+pub fn story(frame: &Frame<'_>, story: &StoryView<'_>) -> String {
     let (summary, card) = (&story.listed.summary, &story.listed.summary.card);
     let title = format!("{} {}", text(&summary.id), text(&card.title));
     let content = html! {

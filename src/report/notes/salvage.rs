@@ -1,4 +1,4 @@
-use crate::act::notes::{EarlierWork, SalvageNote};
+use crate::act::notes::{AdoptedWork, SalvageNote};
 use crate::base::words::{count, list, shell};
 use crate::git::short;
 
@@ -36,10 +36,10 @@ pub fn lines(note: &SalvageNote) -> Vec<String> {
                 shell(id)
             )
         }
-        SalvageNote::Earlier(EarlierWork { branch, has_conflict: false }) => {
+        SalvageNote::Earlier(AdoptedWork { branch, has_conflict: false }) => {
             format!("The work tree starts from the work on {branch}.")
         }
-        SalvageNote::Earlier(EarlierWork { branch, has_conflict: true }) => {
+        SalvageNote::Earlier(AdoptedWork { branch, has_conflict: true }) => {
             format!("The work on {branch} conflicts with the default branch, so the work tree starts without it.")
         }
         SalvageNote::NoWork { id, elsewhere, never_held } => {

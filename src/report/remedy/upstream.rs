@@ -5,9 +5,9 @@ use super::recipe::Recipe;
 use super::rewrite::ABORT;
 use crate::base::words::shell;
 use crate::git::short;
-use crate::model::remedy::{GiveWay, Site, Upstream};
+use crate::model::remedy::{BoardRef, GiveWay, Site};
 
-pub fn rebase(site: &Site, upstream: &Upstream) -> String {
+pub fn rebase(site: &Site, upstream: &BoardRef) -> String {
     let onto = shell(&format!("{}/{}", upstream.remote, upstream.branch.as_deref().unwrap_or("HEAD")));
     let mut recipe = Recipe::starting(&site.approach);
     recipe.run([fetch(upstream)]);
@@ -30,6 +30,6 @@ pub fn give_way(site: &Site, lost: &[GiveWay]) -> String {
     format!("To go on with this branch, merge the board branch and take its version:{}", merge.written())
 }
 
-fn fetch(upstream: &Upstream) -> String {
+fn fetch(upstream: &BoardRef) -> String {
     format!("git fetch {}", shell(&upstream.remote))
 }

@@ -1,10 +1,10 @@
 //! A supervisor's changes to the board: all that is due goes in one push.
 
 use super::Supervisor;
-use super::under_way::Phase;
+use super::under_way::AttemptPhase;
 use crate::act::claims::OwnClaim;
-use crate::act::fleet::Mode;
-use crate::act::fleet::events::Event;
+use crate::act::fleet::FleetMode;
+use crate::act::fleet::events::FleetEvent;
 use crate::act::fleet::schedule::{Orders, Start, Tie, Way};
 use crate::act::perform::{Answer, Requester, Workplaces, perform_each, require_vacant};
 use crate::act::{Landed, Options, Request, Target};
@@ -25,12 +25,12 @@ impl Supervisor<'_, '_> {
     pub(super) fn land(&mut self, orders: &Orders) -> bool {
         let crew = self.crew;
         let has_news =
-            !orders.starts.is_empty() || self.attempts.iter().any(|it| matches!(it.phase, Phase::Reporting(_)));
+            !orders.starts.is_empty() || self.attempts.iter().any(|it| matches!(it.phase, AttemptPhase::Reporting(_)));
         if self.look.is_stalled || !has_news && orders.heartbeats.is_empty() {
             return false;
         }
         let is_here = crew.checkout.is_some();
-        let is_at_work = self.attempts.iter().any(|it| matches!(it.phase, Phase::Working { .. }));
+        let is_at_work = self.attempts.iter().any(|it| matches!(it.phase, AttemptPhase::Working { .. }));
         let options = Options {
             timeout: self.timeout(),
             updates_checkout: is_here && has_news && !is_at_work,
@@ -65,7 +65,7 @@ impl Supervisor<'_, '_> {
             self.code.get_or_insert(2);
         }
         if is_hopeless || self.crew.is_alone() || self.crew.must_stop() {
-            let reporting = self.attempts.iter().filter(|it| matches!(it.phase, Phase::Reporting(_)));
+            let reporting = self.attempts.iter().filter(|it| matches!(it.phase, AttemptPhase::Reporting(_)));
             let ids: Vec<String> = reporting.map(|it| it.id().to_owned()).collect();
             ids.iter().for_each(|id| self.finish(id, false));
         }
@@ -76,7 +76,7 @@ impl Supervisor<'_, '_> {
         let is_under_way = self.attempts.iter().any(|it| it.id() == id);
         let action = &answer.request.action;
         if outcome.is_ok() && *action != Action::Heartbeat {
-            self.crew.observer.tell(&Event::Step(outcome));
+            self.crew.observer.tell(&FleetEvent::Step(outcome));
         }
         match action {
             Action::Heartbeat => drop(self.look.renewed.insert(id.to_owned())),
@@ -152,7 +152,7 @@ impl Supervisor<'_, '_> {
             (Way::Claim | Way::Rework, _) => Action::Claim,
         };
         let mut request = self.request(*worker, id, action);
-        if let Mode::Run { work_tree, remark, .. } = &crew.job.mode {
+        if let FleetMode::Run { work_tree, remark, .. } = &crew.job.mode {
             if work_tree.is_some() && *way != Way::Rework {
                 require_vacant(&crew.folder)?;
             }

@@ -8,13 +8,13 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread::Scope;
 use std::time::{Duration, Instant};
 
-use self::under_way::{Message, Phase, UnderWay};
+use self::under_way::{AttemptPhase, Message, UnderWay};
 use super::dossier::Lock;
-use super::events::{Doing, Event, Hindrance, Overview, Tally};
+use super::events::{Doing, FleetEvent, FleetOverview, Hindrance, Tally};
 use super::outage::Outage;
 use super::schedule::{self, Activity, Clock, Limits, Orders, Tie, Way};
 use super::survey::{Survey, Watched, survey};
-use super::{Crew, Mode, Shift, clean};
+use super::{Crew, FleetMode, Shift, clean};
 use crate::act::perform::best;
 use crate::act::{Ending, Landed, Outcome, fetch_board};
 use crate::base::error::{Error, Result};
@@ -30,7 +30,7 @@ pub fn supervise(crew: &Crew<'_>) -> Result<Shift> {
     crew.interrupts.on_each(move || drop(waker.send(Message::Signal)));
     if !crew.is_alone() {
         let workers: Vec<String> = crew.workers.iter().map(|worker| worker.name.clone()).collect();
-        crew.observer.tell(&Event::Began { workers: &workers, folder: &crew.folder });
+        crew.observer.tell(&FleetEvent::Began { workers: &workers, folder: &crew.folder });
     }
     std::thread::scope(|scope| Supervisor::new(crew, scope, sender).run(&messages))
 }
@@ -138,7 +138,7 @@ impl<'s, 'a> Supervisor<'s, 'a> {
             self.stops_seen = stops;
             self.look.is_stalled = false;
             self.code.get_or_insert(if self.crew.is_alone() { super::family::STOPPED } else { 0 });
-            self.crew.observer.tell(&Event::Stopping { is_at_once: stops > 1 });
+            self.crew.observer.tell(&FleetEvent::Stopping { is_at_once: stops > 1 });
         }
     }
 
@@ -146,7 +146,7 @@ impl<'s, 'a> Supervisor<'s, 'a> {
         let fetched = fetch_board(&self.crew.session, self.timeout());
         if fetched.is_ok() && !self.look.is_online {
             self.told.clear();
-            self.crew.observer.tell(&Event::Reconnected);
+            self.crew.observer.tell(&FleetEvent::Reconnected);
         }
         self.look = Look { is_online: fetched.is_ok(), is_fresh: true, ..Look::default() };
         self.next_look = deadline_after(self.crew.job.every);
@@ -210,7 +210,7 @@ impl<'s, 'a> Supervisor<'s, 'a> {
 
     /// The schedule's orders, with a lock on each story that they start.
     fn orders(&mut self, will_push: bool) -> Orders {
-        let will_push = will_push || self.attempts.iter().any(|it| matches!(it.phase, Phase::Reporting(_)));
+        let will_push = will_push || self.attempts.iter().any(|it| matches!(it.phase, AttemptPhase::Reporting(_)));
         self.look.passed_over.extend(self.hopeless.iter().cloned());
         loop {
             let clock = Clock { time: self.crew.session.now(), running: self.start.elapsed() };
@@ -263,11 +263,11 @@ impl<'s, 'a> Supervisor<'s, 'a> {
     }
 
     fn max_waiting(&self) -> Option<usize> {
-        if let Mode::Fleet { max_waiting, .. } = self.crew.job.mode { max_waiting } else { None }
+        if let FleetMode::Fleet { max_waiting, .. } = self.crew.job.mode { max_waiting } else { None }
     }
 
     fn ends_when_idle(&self) -> bool {
-        !matches!(self.crew.job.mode, Mode::Fleet { until_idle: false, .. })
+        !matches!(self.crew.job.mode, FleetMode::Fleet { until_idle: false, .. })
     }
 
     fn activities(&self) -> Vec<Activity> {
@@ -284,7 +284,7 @@ impl<'s, 'a> Supervisor<'s, 'a> {
         }
         if self.crew.is_alone() {
             let outcome = self.crew.landed(|landed| self.why_nothing_starts(landed))?;
-            self.crew.observer.tell(&Event::Step(&outcome));
+            self.crew.observer.tell(&FleetEvent::Step(&outcome));
             return Ok(Some(outcome.exit_code()));
         }
         if !self.ends_when_idle() || is_gathering || !self.look.is_online || self.look.is_stalled {
@@ -318,7 +318,7 @@ impl<'s, 'a> Supervisor<'s, 'a> {
     /// A network that hangs must not keep a command running long past its lease.
     fn timeout(&self) -> Duration {
         let now = self.crew.session.now();
-        let working = self.attempts.iter().filter(|it| matches!(it.phase, Phase::Working { .. }));
+        let working = self.attempts.iter().filter(|it| matches!(it.phase, AttemptPhase::Working { .. }));
         let leases = working.filter_map(|it| self.survey.sights.get(it.id())?.lease);
         let bounds = leases.map(|lease| ((lease.end - now) / 3).to_std().unwrap_or_default().max(SHORTEST_TIMEOUT));
         bounds.fold(self.crew.options.timeout, Ord::min)
@@ -332,7 +332,7 @@ impl<'s, 'a> Supervisor<'s, 'a> {
         self.swept = self.survey.tips;
         let crew = self.crew;
         match crew.landed(|landed| clean::sweep(landed, crew.board(landed)?, &crew.folder)) {
-            Ok(removed) => removed.iter().for_each(|removed| crew.observer.tell(&Event::Removed(removed))),
+            Ok(removed) => removed.iter().for_each(|removed| crew.observer.tell(&FleetEvent::Removed(removed))),
             Err(error) => self.trouble(&Outcome::failed(error)),
         }
     }
@@ -359,11 +359,11 @@ impl<'s, 'a> Supervisor<'s, 'a> {
         let gist = |error: &Error| error.cause.split(':').next().unwrap_or_default().to_owned();
         let findings = outcome.findings.iter().map(|finding| format!("{:?} {:?}", finding.rule, finding.item));
         if self.told.insert(findings.chain(outcome.error().map(gist)).collect()) {
-            self.crew.observer.tell(&Event::Trouble(outcome));
+            self.crew.observer.tell(&FleetEvent::Trouble(outcome));
         }
     }
 
-    fn overview(&self) -> Overview {
+    fn overview(&self) -> FleetOverview {
         let stories = &self.survey.stories;
         let doing = |worker: usize| match self.attempts.iter().find(|it| it.worker == worker) {
             Some(under_way) => under_way.doing(),
@@ -381,7 +381,7 @@ impl<'s, 'a> Supervisor<'s, 'a> {
         } else {
             self.max_waiting().is_some_and(|most| stories.in_review >= most).then_some(Hindrance::Review)
         };
-        Overview {
+        FleetOverview {
             workers: self.crew.workers.iter().enumerate().map(|(at, it)| (it.name.clone(), doing(at))).collect(),
             handed_in: self.tally.handed_in.len(),
             failed: self.tally.failed.len(),

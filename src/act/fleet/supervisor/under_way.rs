@@ -13,9 +13,9 @@ use std::time::Instant;
 use super::Supervisor;
 use crate::act::claims::OwnClaim;
 use crate::act::fleet::attempt::Attempt;
-use crate::act::fleet::conclusion::{Account, Cause, Conclusion, Entry, Exit, conclude};
-use crate::act::fleet::dossier::{Lock, Tree};
-use crate::act::fleet::events::{Doing, Event, Finished, Step};
+use crate::act::fleet::conclusion::{Account, BoardEntry, Cause, Conclusion, Exit, conclude};
+use crate::act::fleet::dossier::{Lock, SupervisedTree};
+use crate::act::fleet::events::{Doing, EndedAttempt, FleetEvent, WorkerStep};
 use crate::act::fleet::schedule::{Start, Tie, Way};
 use crate::act::fleet::survey::{Sight, Survey, Watched, survey};
 use crate::act::fleet::trees::{LOGS, vacant_path};
@@ -37,7 +37,7 @@ pub enum Message {
 pub struct UnderWay<'a> {
     pub attempt: Attempt<'a>,
     pub worker: usize,
-    pub phase: Phase,
+    pub phase: AttemptPhase,
     /// It began during an outage.
     pub is_try: bool,
     /// The story as the attempt found it.
@@ -46,18 +46,18 @@ pub struct UnderWay<'a> {
     _lock: Lock,
 }
 
-pub enum Phase {
+pub enum AttemptPhase {
     Working {
         is_running: bool,
     },
     Ended(Exit),
-    Salvaging(Report),
+    Salvaging(AttemptReport),
     /// The board is still to be told.
-    Reporting(Report),
+    Reporting(AttemptReport),
 }
 
 #[derive(Clone)]
-pub struct Report {
+pub struct AttemptReport {
     exit: Exit,
     conclusion: Conclusion,
     /// The story's failures with this one, if it counts.
@@ -75,13 +75,13 @@ impl UnderWay<'_> {
     }
 
     pub fn seems_to_have_failed(&self, survey: &Survey) -> bool {
-        let (Phase::Ended(exit), Some(last)) = (&self.phase, survey.sights.get(self.id())) else { return false };
+        let (AttemptPhase::Ended(exit), Some(last)) = (&self.phase, survey.sights.get(self.id())) else { return false };
         conclude(exit, &self.first, last) != Conclusion::HandedIn
     }
 
     /// What must land before it is finished. So many `attempts` block a story.
-    pub fn entries(&self, survey: &Survey, attempts: usize) -> Vec<Entry> {
-        let (Phase::Reporting(report), Some(story)) = (&self.phase, survey.sights.get(self.id())) else {
+    pub fn entries(&self, survey: &Survey, attempts: usize) -> Vec<BoardEntry> {
+        let (AttemptPhase::Reporting(report), Some(story)) = (&self.phase, survey.sights.get(self.id())) else {
             return Vec::new();
         };
         let account = Account {
@@ -96,9 +96,9 @@ impl UnderWay<'_> {
 
     pub fn doing(&self) -> Doing {
         let step = match self.phase {
-            Phase::Working { is_running: false } => Step::SettingUp,
-            Phase::Working { is_running: true } => Step::Working,
-            _ => Step::WindingUp,
+            AttemptPhase::Working { is_running: false } => WorkerStep::SettingUp,
+            AttemptPhase::Working { is_running: true } => WorkerStep::Working,
+            _ => WorkerStep::WindingUp,
         };
         Doing::Attempt { id: self.id().to_owned(), title: self.first.title.clone(), step, since: self.since }
     }
@@ -111,7 +111,7 @@ impl Drop for UnderWay<'_> {
     }
 }
 
-impl Report {
+impl AttemptReport {
     fn reason(&self, story: &Sight) -> String {
         match (self.conclusion, &story.watched) {
             (Conclusion::Blocked, _) => "it is blocked".into(),
@@ -130,7 +130,7 @@ impl<'a> Supervisor<'_, 'a> {
             return;
         };
         if crew.options.dry_run {
-            crew.observer.tell(&Event::Step(&Outcome::of(Ending::WouldLand)));
+            crew.observer.tell(&FleetEvent::Step(&Outcome::of(Ending::WouldLand)));
             self.code = Some(0);
             return;
         }
@@ -143,10 +143,10 @@ impl<'a> Supervisor<'_, 'a> {
         let stem = format!("{}-{}", slug(id).to_lowercase(), claim.line.generation);
         let log = (!crew.is_alone()).then(|| vacant_path(&crew.folder.join(LOGS), &stem, ".log"));
         let (name, title) = (&crew.workers[*worker].name, &first.title);
-        crew.observer.tell(&Event::Started { worker: name, id, title, way, log: log.as_deref() });
+        crew.observer.tell(&FleetEvent::Started { worker: name, id, title, way, log: log.as_deref() });
         if matches!(way, Way::Resume | Way::Rework) {
             let note = ClaimNote::Resumed { id: id.clone(), is_rework: way == Way::Rework };
-            crew.observer.tell(&Event::Step(&Outcome::noting(Note::Claim(note))));
+            crew.observer.tell(&FleetEvent::Step(&Outcome::noting(Note::Claim(note))));
         }
         self.told.clear();
 
@@ -159,8 +159,10 @@ impl<'a> Supervisor<'_, 'a> {
             drop(sender.send(Message::Ended(id, exit)));
         };
         let phase = match std::thread::Builder::new().spawn_scoped(self.scope, work) {
-            Ok(_) => Phase::Working { is_running: false },
-            Err(error) => Phase::Ended(Exit::never_ran("its supervisor failed", Error::io("start a thread", error))),
+            Ok(_) => AttemptPhase::Working { is_running: false },
+            Err(error) => {
+                AttemptPhase::Ended(Exit::never_ran("its supervisor failed", Error::io("start a thread", error)))
+            }
         };
         let (is_try, since) = (self.outage.is_on(), Instant::now());
         self.attempts.push(UnderWay { attempt, worker: *worker, phase, is_try, first, since, _lock: lock });
@@ -170,7 +172,9 @@ impl<'a> Supervisor<'_, 'a> {
     pub(super) fn take_in_leftovers(&mut self) {
         let crew = self.crew;
         for dossier in crew.dossiers.all() {
-            let Some(Tree { claim, .. }) = dossier.trees.into_iter().rfind(|tree| tree.is_open) else { continue };
+            let Some(SupervisedTree { claim, .. }) = dossier.trees.into_iter().rfind(|tree| tree.is_open) else {
+                continue;
+            };
             let id = &claim.line.item;
             let worker = crew.workers.iter().position(|worker| same_handle(&worker.name, &claim.holder));
             let Some(worker) = worker else { continue };
@@ -193,7 +197,7 @@ impl<'a> Supervisor<'_, 'a> {
 
     fn take_in(&mut self, worker: usize, claim: OwnClaim, first: Sight, lock: Lock) {
         let attempt = Attempt { crew: self.crew, claim, log: None, is_halted: Arc::default() };
-        let phase = Phase::Ended(Exit { code: 1, cause: Cause::Abandoned });
+        let phase = AttemptPhase::Ended(Exit { code: 1, cause: Cause::Abandoned });
         let since = Instant::now();
         self.attempts.push(UnderWay { attempt, worker, phase, is_try: false, first, since, _lock: lock });
     }
@@ -204,17 +208,17 @@ impl<'a> Supervisor<'_, 'a> {
 
     pub(super) fn receive(&mut self, message: Message) {
         match message {
-            Message::Running(id) => self.enter(&id, Phase::Working { is_running: true }),
+            Message::Running(id) => self.enter(&id, AttemptPhase::Working { is_running: true }),
             Message::Ended(id, exit) => {
                 self.look.is_fresh = false;
-                self.enter(&id, Phase::Ended(exit));
+                self.enter(&id, AttemptPhase::Ended(exit));
             }
             Message::Salvaged(id, salvaged) => self.note_salvage(&id, salvaged),
             Message::Signal => {}
         }
     }
 
-    fn enter(&mut self, id: &str, phase: Phase) {
+    fn enter(&mut self, id: &str, phase: AttemptPhase) {
         if let Some(under_way) = self.under_way(id) {
             under_way.phase = phase;
         }
@@ -228,21 +232,21 @@ impl<'a> Supervisor<'_, 'a> {
             let Some(under_way) = self.attempts.iter().find(|it| it.id() == id) else { continue };
             let Some(story) = self.survey.sights.get(id) else { continue };
             match &under_way.phase {
-                Phase::Working { .. } => {
+                AttemptPhase::Working { .. } => {
                     let was_not_renewed = self.look.is_stalled || self.look.renewed.contains(id);
                     let has_lapsed = was_not_renewed && story.lease.is_some_and(|lease| lease.has_run_out(now));
                     if has_lapsed || matches!(story.watched, Watched::Lost(_)) {
                         under_way.attempt.is_halted.store(true, Ordering::Relaxed);
                     }
                 }
-                Phase::Ended(exit) => {
+                AttemptPhase::Ended(exit) => {
                     let (exit, conclusion) = (exit.clone(), conclude(exit, &under_way.first, story));
                     self.wind_up(id, exit, conclusion, story.failures);
                 }
-                Phase::Reporting(_) if under_way.entries(&self.survey, self.crew.job.attempts).is_empty() => {
+                AttemptPhase::Reporting(_) if under_way.entries(&self.survey, self.crew.job.attempts).is_empty() => {
                     self.finish(id, true);
                 }
-                Phase::Salvaging(_) | Phase::Reporting(_) => {}
+                AttemptPhase::Salvaging(_) | AttemptPhase::Reporting(_) => {}
             }
         }
     }
@@ -250,7 +254,7 @@ impl<'a> Supervisor<'_, 'a> {
     fn wind_up(&mut self, id: &str, exit: Exit, conclusion: Conclusion, earlier_failures: usize) {
         // An agent that cannot push says nothing about its story.
         let counts = conclusion == Conclusion::Failed && !self.outage.is_on() && self.look.is_online;
-        let report = Report {
+        let report = AttemptReport {
             exit,
             conclusion,
             failures: counts.then_some(earlier_failures + 1),
@@ -262,11 +266,11 @@ impl<'a> Supervisor<'_, 'a> {
         let (sender, scope) = (self.sender.clone(), self.scope);
         let Some(under_way) = self.under_way(id) else { return };
         if conclusion == Conclusion::HandedIn {
-            under_way.phase = Phase::Reporting(report);
+            under_way.phase = AttemptPhase::Reporting(report);
             self.outage.note_success();
             return self.finish(id, true);
         }
-        under_way.phase = Phase::Salvaging(report);
+        under_way.phase = AttemptPhase::Salvaging(report);
         let (attempt, is_try, own_id) = (under_way.attempt.clone(), under_way.is_try, id.to_owned());
         let salvage = move || drop(sender.send(Message::Salvaged(own_id, without_panic(|| attempt.salvage()))));
         if let Err(error) = std::thread::Builder::new().spawn_scoped(scope, salvage) {
@@ -285,29 +289,30 @@ impl<'a> Supervisor<'_, 'a> {
         if self.ends_when_idle() {
             self.code.get_or_insert(if self.outage.is_of_set_up() { 2 } else { 1 });
         }
-        self.crew.observer.tell(&Event::Outage { pause: self.code.is_none().then_some(pause) });
+        self.crew.observer.tell(&FleetEvent::Outage { pause: self.code.is_none().then_some(pause) });
     }
 
     fn note_salvage(&mut self, id: &str, salvaged: Result<Option<Published>>) {
         let observer = self.crew.observer;
         self.look.is_stalled = false;
         let Some(under_way) = self.under_way(id) else { return };
-        let Phase::Salvaging(report) = &under_way.phase else { return };
+        let AttemptPhase::Salvaging(report) = &under_way.phase else { return };
         let mut report = report.clone();
         match salvaged {
             Ok(None) => {}
             Ok(Some(published)) => {
-                observer.tell(&Event::Step(&Outcome::noting(Note::Salvage(published.note(id, false)))));
+                observer.tell(&FleetEvent::Step(&Outcome::noting(Note::Salvage(published.note(id, false)))));
                 report.salvaged = Some((published.branch.clone(), published.remark()));
             }
             Err(error) => {
                 report.is_work_unpublished = true;
-                let unpublished = |tree: Tree| SalvageNote::NotPublished { id: id.to_owned(), folder: tree.folder };
+                let unpublished =
+                    |tree: SupervisedTree| SalvageNote::NotPublished { id: id.to_owned(), folder: tree.folder };
                 let warnings = under_way.attempt.tree().map(unpublished).map(Note::Salvage).into_iter().collect();
-                observer.tell(&Event::Trouble(&Outcome { warnings, ..Outcome::failed(error) }));
+                observer.tell(&FleetEvent::Trouble(&Outcome { warnings, ..Outcome::failed(error) }));
             }
         }
-        under_way.phase = Phase::Reporting(report);
+        under_way.phase = AttemptPhase::Reporting(report);
     }
 
     /// `owner` is whom the story now waits for, unless it could not be blocked.
@@ -315,7 +320,7 @@ impl<'a> Supervisor<'_, 'a> {
         if owner.is_none() {
             self.hopeless.insert(id.to_owned());
         }
-        if let Some(UnderWay { phase: Phase::Reporting(report), .. }) = self.under_way(id) {
+        if let Some(UnderWay { phase: AttemptPhase::Reporting(report), .. }) = self.under_way(id) {
             report.cannot_block = true;
             report.blocked_for = owner.cloned();
         }
@@ -326,7 +331,7 @@ impl<'a> Supervisor<'_, 'a> {
         let crew = self.crew;
         let Some(at) = self.attempts.iter().position(|it| it.id() == id) else { return };
         let under_way = self.attempts.remove(at);
-        let Phase::Reporting(report) = &under_way.phase else { return };
+        let AttemptPhase::Reporting(report) = &under_way.phase else { return };
         let (claim, story) = (&under_way.attempt.claim, self.survey.sights.get(id).unwrap_or(&under_way.first));
         let reason = report.reason(story);
         // The next supervisor here sees to what this one gives up on.
@@ -336,7 +341,7 @@ impl<'a> Supervisor<'_, 'a> {
         self.explain(&under_way, report, &reason, is_reported);
 
         let is_cut_off = report.conclusion == Conclusion::Lost || matches!(report.exit.cause, Cause::Halted);
-        let finished = Finished {
+        let finished = EndedAttempt {
             worker: crew.workers[under_way.worker].name.clone(),
             id: id.to_owned(),
             conclusion: report.conclusion,
@@ -348,7 +353,7 @@ impl<'a> Supervisor<'_, 'a> {
             blocked_for: report.blocked_for.clone(),
         };
         self.tally.add(&finished);
-        crew.observer.tell(&Event::Ended(&finished));
+        crew.observer.tell(&FleetEvent::Ended(&finished));
         if crew.is_alone() {
             self.code = Some(if is_cut_off { 1 } else { report.exit.code });
         }
@@ -358,7 +363,7 @@ impl<'a> Supervisor<'_, 'a> {
     }
 
     /// What a person who watches one attempt needs to hear at its end.
-    fn explain(&self, under_way: &UnderWay<'_>, report: &Report, reason: &str, is_reported: bool) {
+    fn explain(&self, under_way: &UnderWay<'_>, report: &AttemptReport, reason: &str, is_reported: bool) {
         let (crew, id) = (self.crew, under_way.id().to_owned());
         let error = match (&report.exit.cause, report.conclusion) {
             (_, Conclusion::HandedIn) => return,
@@ -368,21 +373,21 @@ impl<'a> Supervisor<'_, 'a> {
             _ => None,
         };
         if let Some(error) = error {
-            crew.observer.tell(&Event::Step(&Outcome::failed(error)));
+            crew.observer.tell(&FleetEvent::Step(&Outcome::failed(error)));
         }
-        let tree = under_way.attempt.tree().filter(Tree::exists).map(|tree| tree.folder);
+        let tree = under_way.attempt.tree().filter(SupervisedTree::exists).map(|tree| tree.folder);
         if !is_reported && self.is_held(&id) {
             let folder = tree.unwrap_or_else(|| crew.session.environment.here.clone());
             return crew
                 .observer
-                .tell(&Event::Trouble(&Outcome::noting(Note::Claim(ClaimNote::NotReleased { id, folder }))));
+                .tell(&FleetEvent::Trouble(&Outcome::noting(Note::Claim(ClaimNote::NotReleased { id, folder }))));
         }
         let note = match tree {
             Some(folder) if !report.is_work_unpublished => Note::Salvage(SalvageNote::LeftInWorkTree(folder)),
             None if crew.checkout.is_some() => Note::Claim(ClaimNote::NotSalvaged { id }),
             _ => return,
         };
-        crew.observer.tell(&Event::Step(&Outcome::noting(note)));
+        crew.observer.tell(&FleetEvent::Step(&Outcome::noting(note)));
     }
 
     /// If this fails, the next supervisor salvages once more, which does no harm.

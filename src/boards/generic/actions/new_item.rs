@@ -8,7 +8,7 @@ use crate::base::words::{choose, clip};
 use crate::boards::generic::board::GenericBoard;
 use crate::boards::generic::names::is_pattern;
 use crate::boards::generic::read;
-use crate::boards::generic::tool::{Body, IdForm, Setting, Title};
+use crate::boards::generic::tool::{BodyStyle, IdForm, Setting, Title};
 use crate::boards::{Acting, drafting};
 use crate::document::Unreadable;
 use crate::document::edit::{Editor, Yaml, escape};
@@ -26,7 +26,7 @@ pub fn create(board: &GenericBoard, acting: &Acting<'_>, new: &NewItem) -> Resul
         return Err(Error::usage(format!("cannot tell how this board names a new item: {} will not do", name.path))
             .hint("add the file by hand, then commit and push."));
     }
-    let draft = Draft { board, acting, new, title: &title, name: &name, model: issued.latest() };
+    let draft = ItemDraft { board, acting, new, title: &title, name: &name, model: issued.latest() };
     let unreadable = |why: Unreadable| why.in_file(&name.path);
     let editor = draft.write(draft.fields()?).map_err(unreadable)?;
     let item = read::item(description, &name.path, editor.text()).map_err(unreadable)?;
@@ -60,7 +60,7 @@ fn options_taken(board: &GenericBoard) -> Vec<&'static str> {
     options
 }
 
-struct Draft<'a> {
+struct ItemDraft<'a> {
     board: &'a GenericBoard,
     acting: &'a Acting<'a>,
     new: &'a NewItem,
@@ -70,7 +70,7 @@ struct Draft<'a> {
     model: Option<&'a Item>,
 }
 
-impl<'a> Draft<'a> {
+impl<'a> ItemDraft<'a> {
     /// Of two with one key, the later counts.
     fn fields(&self) -> Result<Vec<(&'a str, Yaml)>> {
         let (board, new) = (self.board, self.new);
@@ -157,7 +157,7 @@ impl<'a> Draft<'a> {
         if writing.title == Title::Both || !self.has_title_field() {
             editor.append_to_body(&format!("# {}", escape::line(self.title)));
         }
-        let blocks = if writing.body == Body::Marked { marked_blocks } else { drafting::body_blocks };
+        let blocks = if writing.body == BodyStyle::Marked { marked_blocks } else { drafting::body_blocks };
         for block in blocks(self.new) {
             editor.append_to_body(&block);
         }

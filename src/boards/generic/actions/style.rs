@@ -2,7 +2,7 @@
 
 use crate::boards::generic::claims;
 use crate::boards::generic::description::Description;
-use crate::boards::generic::tool::{Body, Times, Writing};
+use crate::boards::generic::tool::{BodyStyle, Times, Writing};
 use crate::boards::{Acting, drafting};
 use crate::document::edit::{Editor, Yaml, escape};
 use crate::document::time::{leading_date, show};
@@ -50,7 +50,7 @@ pub fn note_into(
     const MARK: &str = "SECTION:NOTES";
     let (time, who) = (show(acting.now), escape::literal(acting.handle));
     match description.tool.writing.body {
-        Body::Marked => {
+        BodyStyle::Marked => {
             let (text, body) = (escape::paragraphs(text), editor.body());
             match body.find(&format!("\n<!-- {MARK}:END -->")) {
                 Some(end) => {
@@ -63,8 +63,8 @@ pub fn note_into(
                 None => editor.append(MARKED_NOTES, &marked(MARK, &text)),
             }
         }
-        Body::TimedNotes => editor.append(NOTES, &format!("**{time}**\n\n{}", escape::paragraphs(text))),
-        Body::Plain => {
+        BodyStyle::TimedNotes => editor.append(NOTES, &format!("**{time}**\n\n{}", escape::paragraphs(text))),
+        BodyStyle::Plain => {
             let log = description.append_only.iter().find(|name| !name.eq_ignore_ascii_case(claims::LOG));
             editor.append(log.map_or(NOTES, String::as_str), &format!("- {time} {who}: {}", escape::line(text)))
         }

@@ -15,7 +15,7 @@ allow_delete: true",
         ("priority", &["high", "medium", "low"]),
         ("type", &["bug", "feature", "enhancement", "task", "chore", "docs", "spike"]),
     ],
-    layout: Layout {
+    layout: FileLayout {
         paths: &["backlog", ".backlog"],
         owns_folder: true,
         shelved: &["drafts", "archive"],
@@ -39,7 +39,7 @@ allow_delete: true",
         usual_statuses: &["To Do", "In Progress", "Done"],
     },
     // Older versions wrote glued fences, and left `Draft` on a draft that they made a task.
-    reading: Reading { has_glued_fences: true, leftover_status: Some("Draft"), ..Tool::NONE.reading },
+    reading: FileQuirks { has_glued_fences: true, leftover_status: Some("Draft"), ..Tool::NONE.reading },
     choosing: Choosing {
         new_items_are_ready: true,
         order: &[By::Value { field: "priority", otherwise: None }, By::IdNumbers],
@@ -75,7 +75,7 @@ allow_delete: true",
         updated: Some("updated_date"),
         times: Times::Minute,
         has_block_lists: true,
-        body: Body::Marked,
+        body: BodyStyle::Marked,
         ..Writing::OF_A_TOOL
     },
     blocking: Blocking::StatusOrLabel("labels"),

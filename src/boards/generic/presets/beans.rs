@@ -16,7 +16,7 @@ allow_delete: true",
         ("priority", &["critical", "high", "normal", "low", "deferred"]),
         ("type", &["milestone", "epic", "bug", "feature", "task"]),
     ],
-    layout: Layout { paths: &[".beans"], sign: Sign::Folder, ..Tool::NONE.layout },
+    layout: FileLayout { paths: &[".beans"], sign: Sign::Folder, ..Tool::NONE.layout },
     config: ConfigFile {
         paths: &["/.beans.yml"],
         keys: &[
@@ -28,7 +28,7 @@ allow_delete: true",
         ],
         ..Tool::NONE.config
     },
-    reading: Reading { replaces_bodies: true, ..Tool::NONE.reading },
+    reading: FileQuirks { replaces_bodies: true, ..Tool::NONE.reading },
     choosing: Choosing {
         blocks: Some("blocking"),
         waits_for_missing: false,

@@ -16,7 +16,7 @@ allow_delete: true",
         ("priority", &["critical", "high", "medium", "low"]),
         ("class", &["expedite", "fixed-date", "standard", "intangible"]),
     ],
-    layout: Layout { paths: &["kanban", ".kanban", ""], owns_folder: true, ..Tool::NONE.layout },
+    layout: FileLayout { paths: &["kanban", ".kanban", ""], owns_folder: true, ..Tool::NONE.layout },
     config: ConfigFile {
         paths: &["config.yml"],
         mark: Some("tasks_dir"),
@@ -35,7 +35,7 @@ allow_delete: true",
         ],
         usual_statuses: &["backlog", "todo", "in-progress", "review", "done"],
     },
-    reading: Reading { replaces_bodies: true, ..Tool::NONE.reading },
+    reading: FileQuirks { replaces_bodies: true, ..Tool::NONE.reading },
     choosing: Choosing {
         waits_for_missing: false,
         order: &[

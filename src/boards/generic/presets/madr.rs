@@ -8,13 +8,13 @@ files: '**/[0-9][0-9][0-9][0-9]-*.md'
 id_in_name: '^(\d+)-'
 default_status: accepted
 finished: [accepted]",
-    layout: Layout {
+    layout: FileLayout {
         paths: &["docs/decisions", "docs/adr", "docs/adrs", "doc/adr", "doc/decisions", "decisions", "adr"],
         sign: Sign::File("[0-9][0-9][0-9][0-9]-*.md"),
         holds_tasks: false,
         ..Tool::NONE.layout
     },
-    reading: Reading { has_status_in_body: true, ..Tool::NONE.reading },
+    reading: FileQuirks { has_status_in_body: true, ..Tool::NONE.reading },
     naming: Naming { strategy: Strategy::Counted, width: 4, id: IdForm::Absent, ..Tool::NONE.naming },
     writing: Writing {
         defaults: &[("status", "proposed")],

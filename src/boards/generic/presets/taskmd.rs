@@ -20,7 +20,7 @@ allow_delete: true",
         ("type", &["feature", "bug", "improvement", "chore", "docs"]),
         ("effort", &["small", "medium", "large"]),
     ],
-    layout: Layout {
+    layout: FileLayout {
         paths: &["tasks"],
         ignored: &[
             "**/AGENTS.md",
@@ -52,7 +52,7 @@ allow_delete: true",
         ],
         ..Tool::NONE.config
     },
-    reading: Reading { has_pages: true, replaces_bodies: true, ..Tool::NONE.reading },
+    reading: FileQuirks { has_pages: true, replaces_bodies: true, ..Tool::NONE.reading },
     choosing: Choosing {
         score: Some(Score {
             values: &[("priority", &[30, 20, 10]), ("effort", &[5, 2]), ("phase", &[25, 20, 15, 10, 5])],

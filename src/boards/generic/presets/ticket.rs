@@ -11,8 +11,8 @@ finished: [closed]
 claims: {from: [open], to: in_progress, holder: assignee}
 allow_delete: true",
     values: &[("priority", &["0", "1", "2", "3", "4"])],
-    layout: Layout { paths: &[".tickets"], sign: Sign::Folder, ..Tool::NONE.layout },
-    reading: Reading { has_raw_values: true, ..Tool::NONE.reading },
+    layout: FileLayout { paths: &[".tickets"], sign: Sign::Folder, ..Tool::NONE.layout },
+    reading: FileQuirks { has_raw_values: true, ..Tool::NONE.reading },
     choosing: Choosing {
         assigns_author: true,
         order: &[By::Value { field: "priority", otherwise: Some("2") }, By::IdText],
@@ -24,7 +24,7 @@ allow_delete: true",
         defaults: &[("status", "open"), ("deps", "[]"), ("links", "[]"), ("type", "task"), ("priority", "2")],
         title: Title::Heading,
         created: &["created"],
-        body: Body::TimedNotes,
+        body: BodyStyle::TimedNotes,
         ..Writing::OF_A_TOOL
     },
     blocking: Blocking::StatusOrLabel("tags"),

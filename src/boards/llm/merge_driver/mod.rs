@@ -11,7 +11,7 @@ use diffy::{ConflictStyle, MergeOptions};
 
 use super::actions::HEADINGS;
 use super::story::{ACTIVITY, CLAIM_FIELDS, Story, group};
-use crate::boards::{FieldMerge, FieldSource, Group, Merged};
+use crate::boards::{FieldMerge, FieldSource, Group, MergedText};
 use crate::document;
 use crate::document::edit::Editor;
 use crate::document::{Document, Node};
@@ -21,10 +21,10 @@ const OURS: usize = 0;
 const THEIRS: usize = 1;
 
 /// Files that are not stories are merged line by line, as git would.
-pub fn merge_story(base: &[u8], ours: &[u8], theirs: &[u8]) -> Merged {
+pub fn merge_story(base: &[u8], ours: &[u8], theirs: &[u8]) -> MergedText {
     as_stories(base, ours, theirs).unwrap_or_else(|| match options().merge_bytes(base, ours, theirs) {
-        Ok(bytes) => Merged { bytes, has_conflict: false },
-        Err(bytes) => Merged { bytes, has_conflict: true },
+        Ok(bytes) => MergedText { bytes, has_conflict: false },
+        Err(bytes) => MergedText { bytes, has_conflict: true },
     })
 }
 
@@ -34,7 +34,7 @@ fn options() -> MergeOptions {
     options
 }
 
-fn as_stories(base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Merged> {
+fn as_stories(base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<MergedText> {
     let (base, mine, theirs) = (Pieces::cut(base)?, Pieces::cut(ours)?, Pieces::cut(theirs)?);
     let mut merge = Merge { base: &base, ours: &mine, theirs: &theirs, text: String::new(), has_conflict: false };
     merge.by_line(|pieces| &pieces.opening);
@@ -47,7 +47,7 @@ fn as_stories(base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Merged> {
         // An alias may have lost its anchor.
         Document::with_frontmatter(&text).and_then(|document| document.fields()).ok()?;
     }
-    Some(Merged { bytes: Editor::open(ours).ok()?.encode(&text), has_conflict })
+    Some(MergedText { bytes: Editor::open(ours).ok()?.encode(&text), has_conflict })
 }
 
 /// A story's text, cut so that the pieces put together give it back.

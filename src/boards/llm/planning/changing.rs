@@ -12,11 +12,11 @@ use crate::boards::llm::story::{CLAIM_FIELDS, Story};
 use crate::document::edit::Yaml;
 use crate::document::{Node, time};
 use crate::model::action::{FileEdit, Proposal};
-use crate::model::planning::{Assignment, Changes, Revision};
+use crate::model::planning::{Assignment, FieldEdits, Revision};
 
 const GATE: &str = "requires_acceptance";
 
-pub fn set(schema: &Schema, mut edit: StoryEdit<'_>, changes: &Changes) -> Result<Proposal> {
+pub fn set(schema: &Schema, mut edit: StoryEdit<'_>, changes: &FieldEdits) -> Result<Proposal> {
     let (acting, old, assignments) = (edit.acting, edit.old, &changes.fields);
     let (mut sprints, mut deeds, mut keys) = (Sprints::read(acting)?, Vec::new(), Vec::new());
     for Assignment { key, value } in assignments {

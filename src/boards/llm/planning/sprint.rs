@@ -9,8 +9,8 @@ use crate::base::files::is_device_name;
 use crate::base::words::{clip, list, shell};
 use crate::boards::llm::actions::StoryEdit;
 use crate::boards::llm::config::Schema;
-use crate::boards::llm::records::{self, Page};
-use crate::boards::llm::sprints::{self, Tally};
+use crate::boards::llm::records::{self, RecordPage};
+use crate::boards::llm::sprints::{self, SprintTally};
 use crate::boards::llm::story::{Story, is_aside};
 use crate::boards::{Acting, Sprint};
 use crate::document::Document;
@@ -137,7 +137,8 @@ fn close(
     let Sprint { name, committed, .. } = still_open(sprint)?;
     let text = acting.board.text(&path)?.and_then(Result::ok).unwrap_or_default();
     let fields = Document::split(&text).and_then(|document| document.fields()).map_err(|why| why.in_file(&path))?;
-    let Tally { accepted, completed, unfinished: mut carried } = Tally::of(schema, acting.board, &name, &fields)?;
+    let SprintTally { accepted, completed, unfinished: mut carried } =
+        SprintTally::of(schema, acting.board, &name, &fields)?;
 
     let mut edits = vec![FileEdit::write(&retro_path, retro)];
     edits.extend(backlog::with_ideas(acting, &action_items(schema, acting, retro)?, &format!("retro {name}"))?);
@@ -167,7 +168,7 @@ fn close(
 /// The words of each action item of `retro` that is on no list yet.
 fn action_items(schema: &Schema, acting: &Acting<'_>, retro: &str) -> Result<Vec<String>> {
     let mut items = Vec::new();
-    for lines in records::unlisted_actions(&Page::new(schema, acting.board, "", retro)?)? {
+    for lines in records::unlisted_actions(&RecordPage::new(schema, acting.board, "", retro)?)? {
         let wrapped = lines[1..].iter().take_while(|line| !line.text.trim().is_empty() && !line.fenced);
         let words = records::action(lines[0].text).into_iter().chain(wrapped.map(|line| line.text.trim()));
         items.push(words.collect::<Vec<_>>().join(" "));

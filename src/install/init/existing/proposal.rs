@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use super::survey::{self, Page, STATUS_FIELDS};
+use super::survey::{self, STATUS_FIELDS, SurveyedFile};
 use super::{Listing, flow_list, scalar};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::boards::{GENERIC, Version, file_stem};
@@ -35,13 +35,14 @@ pub fn propose(guard: &Guard<'_>, root: String) -> Result<Listing> {
         Error::usage(format!("no Markdown file in {root}/ has a `status` in its frontmatter"))
             .hint("name the folder that holds the items. Files that git ignores do not count.")
     })?;
-    let (items, others): (Vec<&Page>, Vec<&Page>) = pages.iter().partition(|page| page.text(status_field).is_some());
+    let (items, others): (Vec<&SurveyedFile>, Vec<&SurveyedFile>) =
+        pages.iter().partition(|page| page.text(status_field).is_some());
     let mut board = Listing::new(GENERIC, root, Vec::new());
     board.keys.extend((status_field != STATUS_FIELDS[0]).then(|| format!("status_field: {status_field}")));
     let ids = describe_ids(&items, &mut board.keys);
     let default_status = describe_others(&items, &others, &mut board.keys);
 
-    let past = Past::of(guard, &board, status_field)?;
+    let past = ObservedMoves::of(guard, &board, status_field)?;
     let mut statuses = Statuses::default();
     past.moves.iter().flat_map(|(from, to)| [from, to]).for_each(|status| statuses.note_past(status));
     items.iter().filter_map(|page| page.text(status_field)).chain(default_status).for_each(|it| statuses.note_now(it));
@@ -57,15 +58,17 @@ pub fn propose(guard: &Guard<'_>, root: String) -> Result<Listing> {
 }
 
 /// Adds the key that says where an item's id is, and gives the ids.
-fn describe_ids(items: &[&Page], keys: &mut Vec<String>) -> HashSet<String> {
+fn describe_ids(items: &[&SurveyedFile], keys: &mut Vec<String>) -> HashSet<String> {
     let is_common =
-        |fits: &dyn Fn(&Page) -> bool| items.iter().filter(|page| fits(page)).count() * 10 >= items.len() * 9;
-    let digits =
-        |page: &Page| file_stem(&page.path).split(|c: char| !c.is_ascii_digit()).next().unwrap_or_default().to_owned();
+        |fits: &dyn Fn(&SurveyedFile) -> bool| items.iter().filter(|page| fits(page)).count() * 10 >= items.len() * 9;
+    let digits = |page: &SurveyedFile| {
+        file_stem(&page.path).split(|c: char| !c.is_ascii_digit()).next().unwrap_or_default().to_owned()
+    };
     // As `eip: 20` does in `eip-20.md`.
     let repeats_name = |key: &&str| {
-        let is_in_name =
-            |page: &Page, value: &str| file_stem(&page.path).split(['-', '_']).any(|part| plain(part) == plain(value));
+        let is_in_name = |page: &SurveyedFile, value: &str| {
+            file_stem(&page.path).split(['-', '_']).any(|part| plain(part) == plain(value))
+        };
         is_common(&|page| page.text(key).is_some_and(|value| value.parse::<u64>().is_ok() && is_in_name(page, value)))
     };
     let first_keys =
@@ -74,13 +77,13 @@ fn describe_ids(items: &[&Page], keys: &mut Vec<String>) -> HashSet<String> {
         .filter(|key| is_common(&|page| page.text(key).is_some()))
         .or_else(|| first_keys.into_iter().find(repeats_name));
     // A date such as `2026-06-01-launch.md` is no id.
-    let is_numbered = |page: &Page| {
+    let is_numbered = |page: &SurveyedFile| {
         let (stem, digits) = (file_stem(&page.path), digits(page));
         !digits.is_empty()
             && stem[digits.len()..].starts_with('-')
             && crate::document::time::leading_date(stem).is_none()
     };
-    let id = |page: &&Page| match field {
+    let id = |page: &&SurveyedFile| match field {
         Some(key) => page.text(key).map(plain),
         None if is_numbered(page) => Some(plain(&digits(page))),
         None => Some(plain(file_stem(&page.path))),
@@ -98,10 +101,10 @@ fn plain(id: &str) -> String {
 }
 
 /// Says what the files without a status are. Gives the `default_status`, if it takes them for items.
-fn describe_others(items: &[&Page], others: &[&Page], keys: &mut Vec<String>) -> Option<&'static str> {
+fn describe_others(items: &[&SurveyedFile], others: &[&SurveyedFile], keys: &mut Vec<String>) -> Option<&'static str> {
     const UNSET: &str = "unset";
     // Frontmatter that is broken is a fault to report, not a file to leave out.
-    let others: Vec<&&Page> =
+    let others: Vec<&&SurveyedFile> =
         others.iter().filter(|page| page.fields.as_ref().is_none_or(|it| !it.0.is_empty())).collect();
     if others.len() > MOST_EXCLUDED.min(items.len().max(2)) {
         keys.extend([
@@ -110,7 +113,7 @@ fn describe_others(items: &[&Page], others: &[&Page], keys: &mut Vec<String>) ->
         ]);
         return Some(UNSET);
     }
-    let literal = |page: &&&Page| page.path.replace(['*', '?', '[', '{', '!'], "?");
+    let literal = |page: &&&SurveyedFile| page.path.replace(['*', '?', '[', '{', '!'], "?");
     keys.extend((!others.is_empty()).then(|| format!("exclude: {}", flow_list(others.iter().map(literal)))));
     None
 }
@@ -153,7 +156,7 @@ fn generalised(status: &str) -> String {
     status.split_once(" by ").map_or_else(|| status.to_owned(), |(verb, _)| format!("{verb} by *"))
 }
 
-fn transitions(past: &Past, statuses: &Statuses) -> Vec<String> {
+fn transitions(past: &ObservedMoves, statuses: &Statuses) -> Vec<String> {
     let (names, mut rows): (Vec<&str>, BTreeMap<usize, BTreeSet<usize>>) = (statuses.kept().collect(), BTreeMap::new());
     let moves = past.moves.iter().filter_map(|(from, to)| statuses.place(from).zip(statuses.place(to)));
     moves.filter(|(from, to)| from != to).for_each(|(from, to)| _ = rows.entry(from).or_default().insert(to));
@@ -168,7 +171,7 @@ fn transitions(past: &Past, statuses: &Statuses) -> Vec<String> {
 }
 
 /// The usual fields for references, where nearly all of their values are among `ids`.
-fn references(items: &[&Page], ids: &HashSet<String>) -> Vec<String> {
+fn references(items: &[&SurveyedFile], ids: &HashSet<String>) -> Vec<String> {
     let names_items = |key: &&str| {
         let values = items.iter().flat_map(|page| &page.fields).flat_map(|fields| fields.texts(key));
         let named: Vec<bool> = values.flat_map(|value| value.split(',')).map(|id| ids.contains(&plain(id))).collect();
@@ -181,7 +184,7 @@ fn references(items: &[&Page], ids: &HashSet<String>) -> Vec<String> {
 
 /// What the items' history shows.
 #[derive(Default)]
-struct Past {
+struct ObservedMoves {
     /// Oldest first.
     moves: Vec<(String, String)>,
     has_deletions: bool,
@@ -189,7 +192,7 @@ struct Past {
     is_whole: bool,
 }
 
-impl Past {
+impl ObservedMoves {
     fn of(guard: &Guard<'_>, board: &Listing, status_field: &str) -> Result<Self> {
         let (mut past, settings) = (Self::default(), settings_with(board)?);
         let reader = guard.reader(&settings.boards);

@@ -16,14 +16,14 @@ const SAMPLED: usize = 6;
 const NO_BOARDS: [&str; 8] =
     ["test", "tests", "testdata", "fixtures", "examples", "templates", "vendor", "node_modules"];
 
-pub struct Page {
+pub struct SurveyedFile {
     /// From the folder that was surveyed.
     pub path: String,
     /// `None` if it has no frontmatter. Frontmatter that cannot be read has no fields.
     pub fields: Option<Map>,
 }
 
-impl Page {
+impl SurveyedFile {
     pub fn text(&self, key: &str) -> Option<&str> {
         self.fields.as_ref()?.text(key).map(str::trim)
     }
@@ -34,7 +34,7 @@ impl Page {
 }
 
 /// The Markdown files under `root` in the work tree.
-pub fn pages(repo: &Repo, root: &str) -> Result<Vec<Page>> {
+pub fn pages(repo: &Repo, root: &str) -> Result<Vec<SurveyedFile>> {
     let (objects, tree) = (&repo.objects, repo.work_tree(&[root])?);
     let Some(folder) = objects.folder(tree, root)? else { return Ok(Vec::new()) };
     markdown_files(objects, folder)?.into_iter().map(|(path, entry)| page(objects, path, entry)).collect()
@@ -42,7 +42,7 @@ pub fn pages(repo: &Repo, root: &str) -> Result<Vec<Page>> {
 
 /// The folder of the first file under `root` that has a status.
 pub fn board_inside(repo: &Repo, root: &str) -> Result<Option<String>> {
-    let first = pages(repo, root)?.into_iter().find(Page::has_status).filter(|_| !root.is_empty());
+    let first = pages(repo, root)?.into_iter().find(SurveyedFile::has_status).filter(|_| !root.is_empty());
     Ok(first.map(|page| crate::git::join(root, folder_of(&page.path))))
 }
 
@@ -76,7 +76,7 @@ fn markdown_files(objects: &Objects, tree: Oid) -> Result<Vec<(String, Entry)>> 
         .collect())
 }
 
-fn page(objects: &Objects, path: String, entry: Entry) -> Result<Page> {
+fn page(objects: &Objects, path: String, entry: Entry) -> Result<SurveyedFile> {
     let fields = read_text(objects, entry)?.and_then(|text| frontmatter_of(&text));
-    Ok(Page { path, fields: fields.unwrap_or_else(|_| Some(Map::default())) })
+    Ok(SurveyedFile { path, fields: fields.unwrap_or_else(|_| Some(Map::default())) })
 }

@@ -11,7 +11,7 @@ use crate::git::{Graph, WorkPath};
 use crate::install::init::forge::Setup;
 use crate::install::init::{InitOptions, NewFile, init, quoted};
 use crate::install::{Steps, files};
-use crate::judge::{Source, load_source};
+use crate::judge::{CheckSource, load_source};
 use crate::model::SETTINGS_FILE;
 use crate::snapshot::{Reader, same_boards};
 
@@ -43,7 +43,7 @@ impl Checkout {
                 Error::usage(format!("the board or its settings have {what} here, which the move would leave behind"))
                     .hint(format!("land that on {} or take it back, then run this again.", landed.branch.name))
             };
-            let (scope, _) = load_source(guard, Source::Commit(head.commit))?;
+            let (scope, _) = load_source(guard, CheckSource::Commit(head.commit))?;
             if !same_boards(&scope.reader(&repo.objects, guard.threads), fork, head.tree)? {
                 return Err(unlanded("commits that have not landed"));
             }
@@ -78,7 +78,7 @@ impl Checkout {
         let roots = tracked_places(landed)?.into_iter().map(pathspec);
         let roots = roots.collect::<Vec<_>>().join(" ");
         if !self.has_pointer {
-            let (scope, tree) = load_source(landed.guard, Source::WorkTree)?;
+            let (scope, tree) = load_source(landed.guard, CheckSource::WorkTree)?;
             let board = board_files(&scope.reader(landed.reader.objects, landed.guard.threads), tree)?;
             let board: Vec<WorkPath> = board.iter().map(|path| path.as_str().into()).collect();
             let pointer = format!(

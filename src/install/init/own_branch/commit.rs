@@ -7,7 +7,7 @@ use crate::document::Unreadable;
 use crate::document::edit::{Editor, Yaml};
 use crate::git::{Change, Entry, Graph, Oid, Tip};
 use crate::install::init::{person, settings};
-use crate::judge::{Source, load_source};
+use crate::judge::{CheckSource, load_source};
 use crate::model::SETTINGS_FILE;
 use crate::model::action::FileEdit;
 use crate::model::rules::{Level, Rule};
@@ -52,7 +52,7 @@ pub fn next(landed: &Landed<'_>, name: &str, existing: Option<Tip>) -> Result<Op
 fn first_tree(landed: &Landed<'_>) -> Result<Oid> {
     let (guard, objects) = (landed.guard, landed.reader.objects);
     let is_new = landed.reader.formats.is_empty();
-    let source = if is_new { Source::WorkTree } else { Source::Commit(landed.tip.commit) };
+    let source = if is_new { CheckSource::WorkTree } else { CheckSource::Commit(landed.tip.commit) };
     let (scope, tree) = load_source(guard, source)?;
     let (mut entries, mut edits) = (Vec::new(), vec![FileEdit::write(SETTINGS_FILE, audited(landed, source, tree)?)]);
     for path in board_files(&scope.reader(objects, guard.threads), tree)? {
@@ -66,7 +66,7 @@ fn first_tree(landed: &Landed<'_>) -> Result<Oid> {
 }
 
 /// The settings in `tree` with the audit on. It starts here, unless they say where the history to be judged begins.
-fn audited(landed: &Landed<'_>, source: Source, tree: Oid) -> Result<Vec<u8>> {
+fn audited(landed: &Landed<'_>, source: CheckSource, tree: Oid) -> Result<Vec<u8>> {
     let (overview, person) = (overview(landed.guard, source)?, landed.guard.repo.author());
     let handle = || person::handle(&overview, &person);
     let bytes = match landed.bytes(tree, SETTINGS_FILE)? {
@@ -96,7 +96,7 @@ fn carried_over(landed: &Landed<'_>, name: &str, tip: Tip) -> Result<(Oid, Vec<O
     let is_code = |change: &Change| change.old.is_none() && !is_ci_file(&change.path);
     let mut is_shared = |change: &Change| Ok(is_code(change) && objects.file(landed.tip.tree, &change.path)?.is_some());
     let has_code = any_work(landed.reader, objects.empty_tree(), tip.tree, &mut is_shared)?;
-    if has_code || overview(landed.guard, Source::Commit(tip.commit))?.boards.is_empty() {
+    if has_code || overview(landed.guard, CheckSource::Commit(tip.commit))?.boards.is_empty() {
         return Err(unfit("is not the board's".into()).hint("name a branch that does not exist yet."));
     }
 
@@ -116,8 +116,10 @@ fn carried_over(landed: &Landed<'_>, name: &str, tip: Tip) -> Result<(Oid, Vec<O
     }
     let mut edits = Vec::new();
     if objects.file(fork, SETTINGS_FILE)? != objects.file(landed.tip.tree, SETTINGS_FILE)? {
-        edits
-            .push(FileEdit::write(SETTINGS_FILE, audited(landed, Source::Commit(landed.tip.commit), landed.tip.tree)?));
+        edits.push(FileEdit::write(
+            SETTINGS_FILE,
+            audited(landed, CheckSource::Commit(landed.tip.commit), landed.tip.tree)?,
+        ));
     }
     let brings_any = !entries.is_empty() || !edits.is_empty();
     let parents = [tip.commit].into_iter().chain(brings_any.then_some(landed.tip.commit)).collect();

@@ -17,7 +17,7 @@ const DOWN: usize = HEIGHT + 12;
 /// The room that an arrow takes in a column that it only passes.
 const LANE: usize = 10;
 
-struct Node<'a> {
+struct DrawnItem<'a> {
     item: &'a Listed,
     /// The places of the nodes that it waits for.
     awaits: Vec<usize>,
@@ -47,14 +47,14 @@ pub fn dependencies(section: &Section<'_>) -> Markup {
 }
 
 /// The best items that wait, and those that they wait for. Also tells how many there would be without a limit.
-fn nodes<'a>(section: &Section<'a>) -> (Vec<Node<'a>>, usize) {
+fn nodes<'a>(section: &Section<'a>) -> (Vec<DrawnItem<'a>>, usize) {
     let cards = &section.board.cards;
-    let (mut nodes, mut places) = (Vec::<Node<'a>>::new(), HashMap::<&str, usize>::new());
+    let (mut nodes, mut places) = (Vec::<DrawnItem<'a>>::new(), HashMap::<&str, usize>::new());
     for item in cards.best_first(&Filter::default()).into_iter().filter(|item| item.summary.card.stage.is_open()) {
         for awaited in cards.awaited(item).into_iter().filter_map(|id| cards.get(id)) {
             let [from, to] = [awaited, item].map(|item| {
                 *places.entry(&item.summary.id).or_insert_with(|| {
-                    nodes.push(Node { item, awaits: Vec::new(), column: 0, top: 0, lanes: Vec::new() });
+                    nodes.push(DrawnItem { item, awaits: Vec::new(), column: 0, top: 0, lanes: Vec::new() });
                     nodes.len() - 1
                 })
             });
@@ -69,7 +69,7 @@ fn nodes<'a>(section: &Section<'a>) -> (Vec<Node<'a>>, usize) {
 }
 
 /// Gives each node its column and height, and returns the places of each group of connected nodes.
-fn lay_out(nodes: &mut [Node<'_>]) -> Vec<Vec<usize>> {
+fn lay_out(nodes: &mut [DrawnItem<'_>]) -> Vec<Vec<usize>> {
     let count = nodes.len();
     let edges: Vec<(usize, usize)> =
         nodes.iter().zip(0..).flat_map(|(node, to)| node.awaits.iter().map(move |from| (*from, to))).collect();
@@ -106,7 +106,7 @@ fn lay_out(nodes: &mut [Node<'_>]) -> Vec<Vec<usize>> {
     groups
 }
 
-fn drawing(section: &Section<'_>, nodes: &[Node<'_>], group: &[usize]) -> Markup {
+fn drawing(section: &Section<'_>, nodes: &[DrawnItem<'_>], group: &[usize]) -> Markup {
     let members = || group.iter().map(|place| &nodes[*place]);
     let width = members().map(|node| node.column * ACROSS).max().unwrap_or(0) + WIDTH + 4;
     let lanes = members().flat_map(|node| node.lanes.iter().flatten().copied());
@@ -119,7 +119,7 @@ fn drawing(section: &Section<'_>, nodes: &[Node<'_>], group: &[usize]) -> Markup
     }
 }
 
-fn arrow(from: &Node<'_>, lanes: &[usize], to: &Node<'_>) -> Markup {
+fn arrow(from: &DrawnItem<'_>, lanes: &[usize], to: &DrawnItem<'_>) -> Markup {
     let bend = |(x1, y1): (usize, usize), (x2, y2): (usize, usize)| {
         let middle = x1.midpoint(x2);
         format!("C{middle} {y1} {middle} {y2} {x2} {y2}")
@@ -134,7 +134,7 @@ fn arrow(from: &Node<'_>, lanes: &[usize], to: &Node<'_>) -> Markup {
     html! { path.arrow d={ (path) "m-7 -4l7 4l-7 4" } {} }
 }
 
-fn shape(section: &Section<'_>, node: &Node<'_>) -> Markup {
+fn shape(section: &Section<'_>, node: &DrawnItem<'_>) -> Markup {
     let item = &node.item.summary;
     let (x, y, id, title) = (node.column * ACROSS, node.top, text(&item.id), text(&item.card.title));
     html! {

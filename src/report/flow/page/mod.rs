@@ -29,7 +29,7 @@ const MOST_CARDS: usize = 2000;
 const WAITS_AT_FIRST: usize = 12;
 
 /// Where the figures come from.
-pub struct Origin<'a> {
+pub struct FiguresSource<'a> {
     pub branch: &'a str,
     pub commit: Oid,
     pub now: Time,
@@ -38,7 +38,7 @@ pub struct Origin<'a> {
 }
 
 /// `flows` and `waits` have an entry for each of `boards`.
-pub fn render(boards: &[OpenBoard<'_>], flows: &[Flow], waits: &[Vec<Wait>], origin: &Origin<'_>) -> String {
+pub fn render(boards: &[OpenBoard<'_>], flows: &[Flow], waits: &[Vec<Wait>], origin: &FiguresSource<'_>) -> String {
     let head = html! {
         meta http-equiv="Content-Security-Policy" content=(POLICY);
         style { (PreEscaped(STYLE)) }
