@@ -10,7 +10,7 @@ cp Cargo.lock fuzz/
 mkdir -p "$target"
 cat >"$target/rustc-fuzzing" <<'WRAPPER'
 #!/bin/sh
-[ "${CARGO_PKG_NAME-}" != kanban-guard ] || set -- "$@" --cfg fuzzing
+[ "${CARGO_PKG_NAME-}" != kanban-guard-core ] || set -- "$@" --cfg fuzzing
 exec "$@"
 WRAPPER
 chmod +x "$target/rustc-fuzzing"

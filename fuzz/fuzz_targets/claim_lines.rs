@@ -1,3 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|data: &[u8]| kanban_guard::fuzzing::claim_lines(data));
+libfuzzer_sys::fuzz_target!(|data: &[u8]| kanban_guard_core::fuzzing::claim_lines(data));

@@ -1,3 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|data: &[u8]| kanban_guard::fuzzing::signatures(data));
+libfuzzer_sys::fuzz_target!(|data: &[u8]| kanban_guard_core::fuzzing::signatures(data));

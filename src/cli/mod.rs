@@ -15,7 +15,6 @@ mod explain;
 mod fleet;
 mod flow;
 mod help;
-pub(crate) mod hook_input;
 mod init;
 mod input;
 mod install;

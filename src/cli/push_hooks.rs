@@ -3,9 +3,10 @@
 use std::io::Read;
 
 use super::session::{Audience, JudgeArgs, variable};
-use super::{ExitOutcome, hook_input, output};
+use super::{ExitOutcome, output};
 use crate::base::error::{Error, Result};
 use crate::git::{Graph, Repo, USUAL_REMOTE};
+use crate::judge::hook_input;
 use crate::judge::{Update, check_push};
 use crate::report::warned::drop_shown_warnings;
 use crate::snapshot::{BoardBranch, Remote, Upstream};

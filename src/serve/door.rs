@@ -7,7 +7,7 @@ use oxhttp::model::header::{HOST, HeaderName, ORIGIN};
 use oxhttp::model::{Body, Method, Request};
 
 use crate::base::error::{Error, Result};
-use crate::report::desk::address::{FormFields, KEY, Links, Route};
+use crate::report::desk::address::{Addresses, FormFields, KEY, Route};
 
 pub struct Door {
     port: u16,
@@ -32,8 +32,8 @@ impl Door {
         format!("http://127.0.0.1:{}{}", self.port, self.links().to(&Route::Inbox))
     }
 
-    pub fn links(&self) -> Links<'_> {
-        Links { key: &self.key }
+    pub fn links(&self) -> Addresses<'_> {
+        Addresses { key: &self.key }
     }
 
     pub fn admit(&self, request: &Request<Body>, query: &FormFields) -> Admission {

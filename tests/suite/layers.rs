@@ -1,5 +1,6 @@
 //! The architecture of `docs/architecture.md`, checked on the source.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 /// A layer may use only itself and those before it.
@@ -66,6 +67,11 @@ fn without_comments(path: &Path, text: &str) -> String {
     text.split_inclusive('\n').filter(|line| !is_comment(line.trim_start())).collect()
 }
 
+/// The files of both crates, each by its path from its `src`.
+pub fn product_sources() -> Vec<(PathBuf, String)> {
+    ["core/src", "src"].iter().flat_map(|src| rust_sources(&Path::new(env!("CARGO_MANIFEST_DIR")).join(src))).collect()
+}
+
 /// The modules at the top of the crate that `code` names. Its file lies `depth` modules deep.
 fn modules_used(code: &str, depth: usize) -> Vec<&str> {
     let up_to_the_top = "super::".repeat(depth);
@@ -104,10 +110,27 @@ fn faults(path: &Path, code: &str) -> Vec<String> {
 
 #[test]
 fn the_source_keeps_to_its_layers() {
-    let sources = rust_sources(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src"));
+    let sources = product_sources();
     assert!(sources.iter().any(|(path, _)| path.ends_with("judge/mod.rs")));
     let found = sources.iter().flat_map(|(path, code)| faults(path, code).into_iter().map(move |fault| (path, fault)));
     assert_eq!(found.collect::<Vec<_>>(), []);
+}
+
+/// Each of these means one thing, and has a version for each command, format or system.
+const NAMES_OF_VERSIONS: [&str; 5] = ["Args", "Family", "Replay", "Signals", "Task"];
+
+#[test]
+fn a_types_name_has_one_meaning() {
+    let definition = regex_lite::Regex::new(r"(?m)^(?:pub\S* )?(?:struct|enum|trait|type) (\w+)").unwrap();
+    let mut places: BTreeMap<String, Vec<PathBuf>> = BTreeMap::new();
+    for (path, code) in product_sources() {
+        for found in definition.captures_iter(&code) {
+            places.entry(found[1].to_owned()).or_default().push(path.clone());
+        }
+    }
+    assert!(places.contains_key("Standing"));
+    places.retain(|name, paths| paths.len() > 1 && !NAMES_OF_VERSIONS.contains(&name.as_str()));
+    assert_eq!(places, BTreeMap::new());
 }
 
 #[test]
@@ -141,7 +164,7 @@ fn each_kind_of_breach_is_seen() {
 
 /// The files of `boards/generic`, each by its module there.
 fn generic_sources() -> Vec<(String, String)> {
-    let sources = rust_sources(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src/boards/generic"));
+    let sources = rust_sources(&Path::new(env!("CARGO_MANIFEST_DIR")).join("core/src/boards/generic"));
     let module = |path: &Path| Path::new(path.iter().next().unwrap()).file_stem().unwrap().to_str().unwrap().to_owned();
     sources.into_iter().map(|(path, code)| (module(&path), code)).filter(|(module, _)| module != "mod").collect()
 }

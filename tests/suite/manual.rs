@@ -85,7 +85,7 @@ fn a_missing_page_or_anchor_is_noticed() {
 fn every_page_that_the_source_names_exists() {
     let page_name = regex_lite::Regex::new(r"\bdocs/[a-z-]+\.md").unwrap();
     let mut seen = 0;
-    for source in files_under(&project().join("src"), "rs") {
+    for source in ["core/src", "src"].iter().flat_map(|src| files_under(&project().join(src), "rs")) {
         for name in page_name.find_iter(&fs::read_to_string(&source).unwrap()) {
             seen += 1;
             assert!(project().join(name.as_str()).exists(), "{} names {}", source.display(), name.as_str());

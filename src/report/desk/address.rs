@@ -48,11 +48,11 @@ impl Route {
 
 /// Makes addresses that have the key.
 #[derive(Clone, Copy)]
-pub struct Links<'a> {
+pub struct Addresses<'a> {
     pub key: &'a str,
 }
 
-impl Links<'_> {
+impl Addresses<'_> {
     pub fn to(self, place: &Route) -> String {
         self.to_path(&place.path())
     }

@@ -10,7 +10,7 @@ mod work;
 
 use maud::{Markup, PreEscaped, html};
 
-use self::address::{FormFields, Links, Route};
+use self::address::{Addresses, FormFields, Route};
 pub use self::board::board;
 pub use self::inbox::inbox;
 pub use self::story::{StoryView, story};
@@ -41,7 +41,7 @@ pub struct Frame<'a> {
     pub branch: &'a str,
     pub commit: Oid,
     pub now: Time,
-    pub links: Links<'a>,
+    pub links: Addresses<'a>,
     /// The page is fetched again when the server tells of another.
     pub version: String,
     pub outage: Option<OutageNotice>,
@@ -67,7 +67,7 @@ pub struct FormReply {
 
 impl FormReply {
     /// Of the page that tells how it went.
-    pub fn address(&self, links: Links<'_>) -> String {
+    pub fn address(&self, links: Addresses<'_>) -> String {
         let with_reply = |place: Route, query: FormFields| links.with_query(&place, &query.with("reply", &self.token));
         if let Some((query, card)) = board::origin_of(&self.form) {
             return format!("{}#{card}", with_reply(Route::Board, query));
@@ -144,7 +144,7 @@ impl Frame<'_> {
 }
 
 /// The page for a board that cannot be read at all. It goes on looking for one that can.
-pub fn failure(links: Links<'_>, error: &Error, reply: Option<&FormReply>) -> String {
+pub fn failure(links: Addresses<'_>, error: &Error, reply: Option<&FormReply>) -> String {
     whole(links, "Error", &html! { (notices(reply)) main data-version="" { (complaint(error)) } })
 }
 
@@ -170,7 +170,7 @@ pub fn flow(frame: &Frame<'_>, flows: &[Flow], is_partial: bool) -> String {
     frame.page(Some(&Route::Flow), "Flow", &content)
 }
 
-fn whole(links: Links<'_>, title: &str, body: &Markup) -> String {
+fn whole(links: Addresses<'_>, title: &str, body: &Markup) -> String {
     let (style, script) = (links.to_path(address::STYLE), links.to_path(address::SCRIPT));
     let head = html! { link rel="stylesheet" href=(style); script src=(script) defer {} };
     document(&format!("{title} · kanban-guard"), &head, body)

@@ -2,12 +2,12 @@
 
 use maud::{Markup, html};
 
-use super::address::{FormFields, Links, Route};
+use super::address::{Addresses, FormFields, Route};
 
 const PER_PAGE: usize = 100;
 
 /// The part of `all` that `query` asks for, and the links to the parts beside it.
-pub fn part<'a, T>(all: &'a [T], links: Links<'_>, place: &Route, query: &FormFields) -> (&'a [T], Markup) {
+pub fn part<'a, T>(all: &'a [T], links: Addresses<'_>, place: &Route, query: &FormFields) -> (&'a [T], Markup) {
     let pages = all.len().div_ceil(PER_PAGE).max(1);
     let page = query.get("page").and_then(|page| page.parse().ok()).unwrap_or(1_usize).clamp(1, pages);
     let to = |page: usize| links.with_query(place, &query.clone().with("page", &page.to_string()));

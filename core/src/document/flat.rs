@@ -64,7 +64,7 @@ mod tests {
 
     #[test]
     fn it_takes_an_ordinary_story() {
-        let story = include_str!("../../fixtures/llm-kanban/kanban/stories/WB-001.md");
+        let story = include_str!("../../../fixtures/llm-kanban/kanban/stories/WB-001.md");
         let frontmatter = crate::document::Document::split(story).unwrap().frontmatter.unwrap();
         assert_eq!(super::fields(frontmatter, 2).unwrap().len(), 28);
     }

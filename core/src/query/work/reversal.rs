@@ -15,7 +15,7 @@ use crate::git::{Change, Entry, EntryKind, Graph, Oid, OidMap, parse_id};
 use crate::snapshot::Reader;
 
 /// Where a piece of work is to be read: in these files, from `base` to `commit`.
-pub struct Extent {
+pub struct WorkExtent {
     pub base: Oid,
     pub commit: Oid,
     pub paths: Vec<String>,
@@ -72,7 +72,7 @@ pub fn reverted_by(message: &str) -> impl Iterator<Item = Oid> {
 }
 
 /// Whether one of `later` takes the work out, and none brings it back.
-pub fn is_taken_out(reader: &Reader<'_>, work: &Extent, later: &[Rc<Later>]) -> Result<bool> {
+pub fn is_taken_out(reader: &Reader<'_>, work: &WorkExtent, later: &[Rc<Later>]) -> Result<bool> {
     let paths: HashSet<&str> = work.paths.iter().map(String::as_str).collect();
     let touches = |commit: &Later| commit.changes.iter().any(|change| paths.contains(change.path.as_str()));
     // A revert follows a file that has been renamed.
@@ -105,13 +105,13 @@ pub fn is_taken_out(reader: &Reader<'_>, work: &Extent, later: &[Rc<Later>]) -> 
 struct Trace<'a> {
     reader: &'a Reader<'a>,
     effects: Effects<'a>,
-    work: &'a Extent,
+    work: &'a WorkExtent,
     paths: &'a HashSet<&'a str>,
     sum: Vec<Change>,
 }
 
 impl<'a> Trace<'a> {
-    fn read(reader: &'a Reader<'a>, work: &'a Extent, paths: &'a HashSet<&'a str>) -> Result<Self> {
+    fn read(reader: &'a Reader<'a>, work: &'a WorkExtent, paths: &'a HashSet<&'a str>) -> Result<Self> {
         let mut trace = Self { reader, effects: Effects::new(reader.objects), work, paths, sum: Vec::new() };
         trace.sum = trace.between(work.base, work.commit)?;
         Ok(trace)

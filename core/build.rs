@@ -6,7 +6,7 @@ use std::path::Path;
 
 fn main() -> io::Result<()> {
     let mut hasher = DefaultHasher::new();
-    for path in ["src", "Cargo.lock"] {
+    for path in ["src", "Cargo.toml"] {
         println!("cargo::rerun-if-changed={path}");
         hash(Path::new(path), &mut hasher)?;
     }

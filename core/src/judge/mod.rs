@@ -17,6 +17,7 @@ mod verdict;
 pub use code_branch::{headed_for, is_code};
 pub use commit::Context;
 pub use entry::check::{CheckSource, check, load_source};
+pub use entry::hook_input;
 pub use entry::past_push::{PastPush, check_past_push};
 pub use entry::pending::{Invocation, PendingCommit};
 pub use entry::push::{Update, check_push};

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::reversal::{Extent, is_taken_out};
+use super::reversal::{WorkExtent, is_taken_out};
 use super::{Code, WorkState};
 use crate::base::error::Result;
 use crate::git::{CacheFile, Graph, Repo, parse_id};
@@ -38,26 +38,26 @@ struct KnownMerges {
     /// A commit of the default branch that has all of `merged`.
     tip: String,
     /// Commits that were handed in, each with its work if that could be told.
-    merged: BTreeMap<String, Option<Merged>>,
+    merged: BTreeMap<String, Option<StoredExtent>>,
     /// Those that the remote does not have. It is not asked for them again.
     lost: BTreeSet<String>,
 }
 
-/// An [`Extent`], as it is stored.
+/// A [`WorkExtent`], as it is stored.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-struct Merged {
+struct StoredExtent {
     base: String,
     commit: String,
     paths: Vec<String>,
 }
 
-impl Merged {
-    fn of(Extent { base, commit, paths }: Extent) -> Self {
+impl StoredExtent {
+    fn of(WorkExtent { base, commit, paths }: WorkExtent) -> Self {
         Self { base: base.to_string(), commit: commit.to_string(), paths }
     }
 
-    fn extent(&self) -> Option<Extent> {
-        Some(Extent { base: parse_id(&self.base)?, commit: parse_id(&self.commit)?, paths: self.paths.clone() })
+    fn extent(&self) -> Option<WorkExtent> {
+        Some(WorkExtent { base: parse_id(&self.base)?, commit: parse_id(&self.commit)?, paths: self.paths.clone() })
     }
 }
 
@@ -81,9 +81,10 @@ impl KnownMerges {
             let Ok(later) = code.later.since(code.reader, code.tip, &[tip]) else {
                 return Self { tip: code.tip.to_string(), ..Self::default() };
             };
-            let is_out = |work: Extent| is_taken_out(code.reader, &work, &later).unwrap_or(false);
-            self.merged
-                .retain(|_, work| later.is_empty() || !work.as_ref().and_then(Merged::extent).is_some_and(is_out));
+            let is_out = |work: WorkExtent| is_taken_out(code.reader, &work, &later).unwrap_or(false);
+            self.merged.retain(|_, work| {
+                later.is_empty() || !work.as_ref().and_then(StoredExtent::extent).is_some_and(is_out)
+            });
         }
         Self { tip: code.tip.to_string(), ..self }
     }
@@ -106,7 +107,7 @@ impl KnownMerges {
             self.lost.remove(&commit);
             let is_at_hand = code.repo.objects.contains(hand_in.commit);
             let work = if is_at_hand { code.extent(hand_in, id)? } else { code.stamped_since(id, hand_in)? };
-            self.merged.insert(commit, work.map(Merged::of));
+            self.merged.insert(commit, work.map(StoredExtent::of));
         }
         Ok(is_merged)
     }

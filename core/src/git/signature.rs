@@ -138,7 +138,7 @@ fn without_other_signature(commit: &[u8], hash: gix::hash::Kind) -> Vec<u8> {
 mod tests {
     use super::*;
 
-    const SIGNED: &[u8] = include_bytes!("../../fixtures/fuzz/signatures/ed25519");
+    const SIGNED: &[u8] = include_bytes!("../../../fixtures/fuzz/signatures/ed25519");
 
     fn is_valid(commit: &[u8]) -> bool {
         matches!(Signature::read(commit, gix::hash::Kind::Sha1, &|_| true), Signature::Valid(_))
@@ -167,8 +167,8 @@ mod tests {
     /// No security key is at hand in a test, so these commits were signed once, in that format, by keys in software.
     #[test]
     fn security_keys_are_verified() {
-        let ed25519 = include_str!("../../fixtures/fuzz/signatures/sk-ed25519");
-        for commit in [ed25519, include_str!("../../fixtures/fuzz/signatures/sk-ecdsa")] {
+        let ed25519 = include_str!("../../../fixtures/fuzz/signatures/sk-ed25519");
+        for commit in [ed25519, include_str!("../../../fixtures/fuzz/signatures/sk-ecdsa")] {
             let [Signature::Valid(key), _] = Signature::of_raw(commit.as_bytes()) else { panic!("{commit}") };
             assert!(key.to_string().starts_with("sk-"));
             assert_eq!(PublicKey::parse(&format!("  {key}\tmy laptop ")), Ok(key));

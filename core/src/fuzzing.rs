@@ -167,7 +167,10 @@ pub fn claim_lines(data: &[u8]) {
 
 /// What a push gives a hook: the lines on standard input, and raw commits, trees and deltas.
 pub fn hook_input(data: &[u8]) {
-    std::hint::black_box((crate::cli::hook_input::pre_receive(data).ok(), crate::cli::hook_input::pre_push(data).ok()));
+    std::hint::black_box((
+        crate::judge::hook_input::pre_receive(data).ok(),
+        crate::judge::hook_input::pre_push(data).ok(),
+    ));
     let [first, second] = parts(data);
     crate::git::parse_raw(first, second);
 }
@@ -182,7 +185,7 @@ pub fn signatures(data: &[u8]) {
 
 /// A pack. A push sends no index, git makes it, so that of the seed `deltas` serves for every input.
 pub fn packs(data: &[u8]) {
-    std::hint::black_box(crate::git::read_raw_pack(include_bytes!("../fixtures/fuzz/packs.idx"), data).ok());
+    std::hint::black_box(crate::git::read_raw_pack(include_bytes!("../../fixtures/fuzz/packs.idx"), data).ok());
 }
 
 #[cfg(test)]
@@ -204,7 +207,7 @@ mod tests {
             ("packs", packs),
         ];
         for (name, target) in targets {
-            let seeds = std::fs::read_dir(format!("{}/fixtures/fuzz/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+            let seeds = std::fs::read_dir(format!("{}/../fixtures/fuzz/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap();
             let ran = seeds.map(|seed| target(&std::fs::read(seed.unwrap().path()).unwrap())).count();
             assert!(ran > 0, "{name} has no seeds");
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::arrival::work_between;
-use super::reversal::Extent;
+use super::reversal::WorkExtent;
 use super::{Code, Work};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::git::{Comparison, Graph, Merged, Oid, Paths, short};
@@ -62,11 +62,11 @@ impl Code<'_> {
     }
 
     /// The same work, with each of its files named.
-    pub(super) fn extent(&self, hand_in: &HandIn, id: &str) -> Result<Option<Extent>> {
+    pub(super) fn extent(&self, hand_in: &HandIn, id: &str) -> Result<Option<WorkExtent>> {
         let Some(base) = self.start_of(hand_in)? else { return Ok(None) };
         let own = self.paths_among_others(hand_in, base, id)?;
         let paths = if own.is_empty() { self.paths_between(base, hand_in.commit)? } else { own };
-        Ok(Some(Extent { base, commit: hand_in.commit, paths }))
+        Ok(Some(WorkExtent { base, commit: hand_in.commit, paths }))
     }
 
     /// Where the work left the default branch.

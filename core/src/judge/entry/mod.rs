@@ -2,6 +2,7 @@
 
 pub mod check;
 mod force_push;
+pub mod hook_input;
 mod past_boards;
 pub mod past_push;
 pub mod pending;

@@ -16,7 +16,7 @@ pub use self::awaited::look_at_code;
 pub use self::code::Code;
 use self::diff::CommitSpan;
 pub use self::earlier::EarlierWork;
-use self::reversal::{Extent, is_taken_out, reverted_by};
+use self::reversal::{WorkExtent, is_taken_out, reverted_by};
 pub use self::salvaged::{SALVAGE_FOLDER, is_salvage_of, salvage_prefix};
 pub use self::search::{Found, Stamps};
 use crate::base::error::{ErrorKind, Result};
@@ -136,7 +136,7 @@ impl Code<'_> {
     }
 
     /// Whether the default branch has taken work that it had out again, or may have.
-    fn is_reverted(&self, work: &Extent) -> Result<bool> {
+    fn is_reverted(&self, work: &WorkExtent) -> Result<bool> {
         let look = || is_taken_out(self.reader, work, &self.later.since(self.reader, self.tip, &[work.commit])?);
         match self.deeply(&[], look) {
             Err(error) if matches!(error.kind, ErrorKind::Shallow | ErrorKind::Limit) => Ok(true),
@@ -155,7 +155,7 @@ impl Code<'_> {
     }
 
     /// Code with the item's stamp that has reached the default branch since the hand-in, and has not been reverted.
-    fn stamped_since(&self, id: &str, hand_in: &HandIn) -> Result<Option<Extent>> {
+    fn stamped_since(&self, id: &str, hand_in: &HandIn) -> Result<Option<WorkExtent>> {
         let objects = self.reader.objects;
         let Some(base) = self.base_of(hand_in)? else { return Ok(None) };
         let arrived = match self.deeply(&[], || Graph::new(objects).exclusive(&[self.tip], &[base])) {
@@ -169,7 +169,8 @@ impl Code<'_> {
                 && reverted_by(&commit.message).next().is_none()
                 && let Some(parent) = commit.parents.first()
             {
-                let code = Extent { base: *parent, commit: commit.id, paths: self.paths_between(*parent, commit.id)? };
+                let code =
+                    WorkExtent { base: *parent, commit: commit.id, paths: self.paths_between(*parent, commit.id)? };
                 if !code.paths.is_empty() && !self.is_reverted(&code)? {
                     return Ok(Some(code));
                 }
