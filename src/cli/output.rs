@@ -31,7 +31,11 @@ pub fn has_colour() -> bool {
 
 /// `text` with colour only if stdout wants it. Left to the stream, stripping costs a system call for each coloured line.
 pub fn as_shown(text: &str) -> Cow<'_, str> {
-    if has_colour() { text.into() } else { anstream::adapter::strip_str(text).to_string().into() }
+    if has_colour() || !text.contains('\x1b') {
+        text.into()
+    } else {
+        anstream::adapter::strip_str(text).to_string().into()
+    }
 }
 
 pub fn to_stderr(text: &str) -> Result<()> {

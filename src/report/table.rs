@@ -25,13 +25,14 @@ pub fn table(mut rows: Vec<Row<'_>>, indent: &str) -> String {
         }
         widths[column] = widths[column].max(width_of(cell));
     }
+    let spaces = " ".repeat(widths.iter().max().unwrap_or(&0) + 2);
     let mut text =
         String::with_capacity(rows.len() * (indent.len() + widths.iter().map(|width| width + 2).sum::<usize>()));
     for row in &rows {
         text.push_str(indent);
         for (cell, width) in row.iter().zip(&widths).filter(|(_, width)| **width > 0) {
             text.push_str(cell);
-            text.extend(std::iter::repeat_n(' ', width - width_of(cell) + 2));
+            text.push_str(&spaces[..width - width_of(cell) + 2]);
         }
         text.truncate(text.trim_end_matches(' ').len());
         text.push('\n');
@@ -41,7 +42,7 @@ pub fn table(mut rows: Vec<Row<'_>>, indent: &str) -> String {
 
 /// Most cells need neither cutting nor escaping, and a list may have a hundred thousand.
 fn is_plain(cell: &str) -> bool {
-    cell.len() <= 100 && cell.bytes().all(|byte| matches!(byte, b' '..=b'~') && byte != b'#' && byte != b':')
+    cell.len() <= 100 && cell.as_bytes().iter().all(|byte| matches!(byte, b' '..=b'~') && !matches!(byte, b'#' | b':'))
 }
 
 fn width_of(cell: &str) -> usize {

@@ -176,6 +176,6 @@ impl Map {
     }
 
     fn written(&self, key: &str) -> Option<&Node> {
-        self.0.iter().find(|field| field.key == key).map(|field| &field.node)
+        self.0.iter().find(|field| field.key.as_str() == key).map(|field| &field.node)
     }
 }
