@@ -1,6 +1,6 @@
 //! Board formats: pure functions from items to findings.
 //!
-//! A format is a folder here and a row in [`KINDS`]. It implements [`Format`], which finds and reads a board, and
+//! A format is a folder here and a row in `KINDS`. It implements [`Format`], which finds and reads a board, and
 //! [`Board`], which judges items under one configuration. Logs, merges, the fence, old faults and levels are the judge's.
 
 mod acting;

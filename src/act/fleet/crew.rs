@@ -194,6 +194,11 @@ fn enlist(landed: &Landed<'_>, rules: &dyn Board, named: &[String]) -> Result<Ve
     } else {
         named.iter().map(String::as_str).collect()
     };
+    if handles.is_empty() && !rules.registry().is_empty() {
+        let file = rules.capabilities().registry_file;
+        return Err(Error::usage("the board has no registered agents besides its maintainers")
+            .hint(format!("register one for each worker, with `kanban-guard edit {file}`.")));
+    }
     if handles.is_empty() {
         return Err(Error::usage("the board has no registered agents")
             .hint("name the workers, as in `--agents agent-a,agent-b`."));

@@ -7,7 +7,7 @@ use super::{Errand, Performance, Request, Target, closing, creating, perform, wo
 use crate::act::claims::{Memory, OwnClaim, Workplace};
 use crate::act::notes::{ClaimNote, Note, WorkNote};
 use crate::act::outcome::ItemAfter;
-use crate::act::review::{advise_reviewer, keep_the_cause};
+use crate::act::review::{advise_reviewer, advise_to_wait, keep_the_cause};
 use crate::act::salvage::latest_first;
 use crate::act::{Ending, Landed, Options, Outcome};
 use crate::base::error::{Error, Result};
@@ -70,6 +70,9 @@ pub fn finish(performance: &Performance<'_>, progress: Learned, outcome: &mut Ou
                     keep_the_cause(&mut outcome.findings, &subject.id);
                     if item.stage() == Stage::InReview && subject.own.is_none() {
                         advise_reviewer(&mut outcome.findings, &subject.id);
+                    }
+                    if matches!(errand.request.action, Action::Accept) && subject.own.is_none() {
+                        advise_to_wait(&mut outcome.findings, &subject.id);
                     }
                     explain_rights(subject, outcome);
                 } else if is_real && !matches!(errand.request.action, Action::NewAll(_)) {

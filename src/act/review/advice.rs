@@ -24,3 +24,13 @@ pub fn advise_reviewer(findings: &mut [Finding], id: &str) {
         }
     }
 }
+
+/// Whoever accepts too early has no other move to make, since the next one is the worker's.
+pub fn advise_to_wait(findings: &mut [Finding], id: &str) {
+    for finding in findings {
+        if finding.item.as_deref() == Some(id) && finding.rule == Rule::IllegalTransition {
+            finding.help =
+                "only an item in review can be accepted. `kanban-guard wait` returns when one needs you.".into();
+        }
+    }
+}

@@ -14,7 +14,7 @@ mod shell;
 mod unsaved;
 mod verify;
 
-pub use self::advice::{advise_reviewer, keep_the_cause};
+pub use self::advice::{advise_reviewer, advise_to_wait, keep_the_cause};
 pub use self::dependents::awaited_code;
 pub use self::epics::epic_in_the_way;
 pub use self::expect::require_unchanged;

@@ -154,3 +154,9 @@ fn a_set_up_that_cannot_work_claims_nothing() {
     lead.by("agent-a").guard(&["fleet", "--", "true"]).unjudged("cannot act as agent-b");
     assert_eq!(forge.tip("main"), before);
 }
+
+#[test]
+fn a_board_without_agents_says_how_to_register_them() {
+    let forge = Forge::llm(&[("kanban/agents.yaml", "[lead]\n"), (".kanban-guard.yaml", "maintainers: [lead]\n")]);
+    forge.checkout("lead").guard(&["fleet", "--", "true"]).unjudged("`kanban-guard edit agents.yaml`");
+}

@@ -287,7 +287,10 @@ fn a_refused_command_names_one_cause_and_claims_no_deed() {
     let text = lead.guard(&["move", "1", "--to", "done"]).refused(&["illegal-transition"]).text();
     assert_eq!(text.matches("error[").count(), 1, "{text}");
     let agent = forge.checkout("agent-a");
-    agent.run("kanban-guard claim 1; kanban-guard move --to in-review");
+    agent.run("kanban-guard claim 1");
+    let text = lead.guard(&["accept", "1"]).refused(&["illegal-transition"]).says("`kanban-guard wait`").text();
+    assert!(!text.contains("--to STATUS"), "{text}");
+    agent.run("kanban-guard move --to in-review");
     for refused in [agent.guard(&["accept", "1"]), lead.guard(&["accept", "1"])] {
         let text = refused.text();
         assert!(refused.code == 1 && !["is closed", "is done", "--tick"].iter().any(|it| text.contains(it)), "{text}");

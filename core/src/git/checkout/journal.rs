@@ -22,7 +22,7 @@ const LOG: &str = "log";
 /// Beside a file's new place while it is copied there from another file system.
 const PART: &str = ".kanban-guard-part";
 
-/// Where the top of the work tree is among [`Journal::roots`].
+/// Where the top of the work tree is among [`MoveJournal::roots`].
 const TOP: usize = 2;
 
 /// Tells whether a file has been written to.
@@ -50,7 +50,7 @@ enum MoveRecord {
     },
 }
 
-/// A path from one of [`Journal::roots`], so that a clone which is copied or renamed mends itself and no other.
+/// A path from one of [`MoveJournal::roots`], so that a copied or renamed clone mends itself and no other.
 #[derive(Serialize, Deserialize)]
 struct RootedPath(usize, OsString);
 

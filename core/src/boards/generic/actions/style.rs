@@ -35,7 +35,7 @@ pub fn holder_value(writing: &Writing, old: Option<&Node>, handle: &str) -> Yaml
     }
 }
 
-/// A section's text in a [`Body::Marked`].
+/// A section's text in a [`BodyStyle::Marked`].
 pub fn marked(name: &str, text: &str) -> String {
     format!("<!-- {name}:BEGIN -->\n{text}\n<!-- {name}:END -->")
 }
