@@ -18,4 +18,5 @@ chmod +x "$target/rustc-fuzzing"
 # Nothing is linked, so naming a libFuzzer saves compiling one.
 RUSTC_WRAPPER=$target/rustc-fuzzing CUSTOM_LIBFUZZER_PATH=$target/libfuzzer.a \
     cargo check --manifest-path fuzz/Cargo.toml --target-dir "$target" --bins \
-    --config profile.dev.debug=false --config=profile.dev.package.{memchr,sha1dc,zlib-rs}.opt-level=1
+    --config profile.dev.debug=false --config 'profile.dev.package."*".debug-assertions=false' \
+    --config=profile.dev.package.{memchr,sha1dc,zlib-rs}.opt-level=1

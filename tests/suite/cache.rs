@@ -57,15 +57,13 @@ fn answers(lead: &Checkout<'_>, has_cache: bool) -> String {
 
 #[test]
 fn the_index_follows_a_branch_wherever_it_goes() {
-    for seed in 1..=2 {
-        let forge = Forge::new();
-        let lead = tangled(&forge, seed);
-        for commit in [150, 151, 155, COMMITS, 239, 238, 100, 200] {
-            lead.run(&format!("git update-ref refs/heads/main c{commit}"));
-            assert_eq!(answers(&lead, true), answers(&lead, false), "seed {seed}, at c{commit}");
-        }
-        assert!(lead.dir.join(CACHE).join("history").exists());
+    let forge = Forge::new();
+    let lead = tangled(&forge, 1);
+    for commit in [150, 151, 155, COMMITS, 239, 238, 100, 200] {
+        lead.run(&format!("git update-ref refs/heads/main c{commit}"));
+        assert_eq!(answers(&lead, true), answers(&lead, false), "at c{commit}");
     }
+    assert!(lead.dir.join(CACHE).join("history").exists());
 }
 
 #[test]

@@ -25,7 +25,7 @@ use super::Oid;
 const FEW_PACKS: usize = 8;
 
 /// A pack, and an offset in it.
-type Position = (usize, u64);
+type PackPosition = (usize, u64);
 
 pub struct Packs {
     hash: gix::hash::Kind,
@@ -90,7 +90,7 @@ impl Packs {
     }
 
     /// `recent` is the place in `uncovered` to try first, and becomes the one that has the object.
-    fn position(&self, id: Oid, recent: &mut usize) -> Option<Position> {
+    fn position(&self, id: Oid, recent: &mut usize) -> Option<PackPosition> {
         if id.kind() != self.hash {
             return None;
         }
@@ -129,7 +129,7 @@ impl Packs {
         pack.data.get_or_init(|| data::File::at(pack.index_path.with_extension("pack"), self.hash).ok()).as_ref()
     }
 
-    fn base_of(&self, (place, offset): Position) -> Option<Position> {
+    fn base_of(&self, (place, offset): PackPosition) -> Option<PackPosition> {
         Some((place, self.base_offset(place, &self.data(place)?.entry(offset).ok()?)?))
     }
 

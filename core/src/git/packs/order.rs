@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashMapExt};
 
-use super::{Packs, Position};
+use super::{PackPosition, Packs};
 use crate::git::Oid;
 
 /// Each object's turn when every family of deltas is read depth first, so that a base is read just before its deltas.
@@ -22,7 +22,7 @@ pub fn turns(packs: &Packs, ids: impl ExactSizeIterator<Item = Oid>) -> Vec<usiz
 
 /// Objects under their bases. Whole objects stand under [`ROOT`], which also serves as "none".
 struct Forest {
-    nodes: HashMap<Position, usize>,
+    nodes: HashMap<PackPosition, usize>,
     links: Vec<DeltaLinks>,
 }
 
@@ -36,7 +36,7 @@ struct DeltaLinks {
 
 impl Forest {
     /// Adds an object and those of its bases that are new, and gives its node.
-    fn add(&mut self, packs: &Packs, start: Position) -> usize {
+    fn add(&mut self, packs: &Packs, start: PackPosition) -> usize {
         let (first_new, mut next) = (self.links.len(), Some(start));
         let mut base = loop {
             let Some(position) = next else { break ROOT };

@@ -6,7 +6,7 @@ use gix::objs::Kind;
 use gix::odb::pack::data::{self, Entry, entry::Header};
 
 use super::delta::{self, Bytes, Patched};
-use super::{Packs, Position};
+use super::{PackPosition, Packs};
 use crate::base::cache::Cache;
 use crate::base::limits::TREE_BYTES;
 use crate::git::Oid;
@@ -27,8 +27,8 @@ const LONGEST_CHAIN: usize = 4095;
 
 /// One thread's state for reading packs.
 pub struct PackReader {
-    small: Cache<Position, (Kind, Bytes)>,
-    large: Cache<Position, (Kind, Bytes)>,
+    small: Cache<PackPosition, (Kind, Bytes)>,
+    large: Cache<PackPosition, (Kind, Bytes)>,
     inflate: gix::zlib::Inflate,
     /// The pack that had the last object, which is likely to have the next.
     recent: usize,
