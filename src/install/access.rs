@@ -41,6 +41,6 @@ pub fn doubt(repo: &Repo, file: &Path, need: Permission) -> Option<Error> {
 }
 
 #[cfg(not(unix))]
-pub fn doubt(_: &Repo, _: &Path, _: Need) -> Option<Error> {
+pub fn doubt(_: &Repo, _: &Path, _: Permission) -> Option<Error> {
     None
 }
